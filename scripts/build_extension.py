@@ -1,0 +1,40 @@
+"""Build and validate the extension zip with the tool that ships in the bpy wheel."""
+
+from __future__ import annotations
+
+import importlib.metadata
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+MANIFEST = ROOT / "blender_manifest.toml"
+
+
+def build(folder: Path) -> Path:
+    wheel = Path(str(importlib.metadata.distribution("bpy").locate_file("bpy")))
+    tool = next(wheel.glob("*/scripts/addons_core/bl_pkg/cli/blender_ext.py"))
+    tags = next(wheel.glob("*/scripts/modules/**/tags.py"))
+    manifest = tomllib.loads(MANIFEST.read_text(encoding="utf-8"))
+    archive = folder / f"{manifest['id']}-{manifest['version']}.zip"
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        # The zip needs `__init__.py` beside the manifest.
+        stage = Path(scratch) / "stage"
+        shutil.copytree(ROOT / "motion_addon", stage, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copy(MANIFEST, stage)
+        shutil.copy(ROOT / "LICENSE", stage)
+        steps: list[list[str | Path]] = [
+            ["build", "--source-dir", stage, "--output-filepath", archive],
+            ["validate", archive],
+        ]
+        for step in steps:
+            subprocess.run([sys.executable, tool, *step, "--valid-tags", tags], check=True)
+    return archive
+
+
+if __name__ == "__main__":
+    print(build(Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / "dist"))

@@ -1,0 +1,70 @@
+"""Developer commands. Each one sets up the pinned environment that it needs."""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from environments import BLENDERS, DEFAULT_BLENDER, ROOT, blender_python, lint_python
+
+
+def run(*command: str | Path) -> None:
+    subprocess.run(command, check=True, cwd=ROOT)
+
+
+def demo(series: str, arguments: list[str]) -> None:
+    folder = Path(arguments[0]).resolve() if arguments else ROOT / "build" / "demo"
+    run(blender_python(series), "-m", "motion_addon", "demo", folder)
+
+
+def test(series: str, arguments: list[str]) -> None:
+    run(blender_python(series), "-m", "pytest", "--ignore=tests/window", *arguments)
+
+
+def window(series: str, arguments: list[str]) -> None:
+    run(blender_python(series), "-m", "pytest", "tests/window", *arguments)
+
+
+def build(series: str, arguments: list[str]) -> None:
+    run(blender_python(series), ROOT / "scripts" / "build_extension.py", *arguments)
+
+
+def lint(_series: str, _arguments: list[str]) -> None:
+    python = lint_python()
+    run(python, "-m", "ruff", "check", ".")
+    run(python, "-m", "ruff", "format", "--check", ".")
+    run(python, "-m", "mypy")
+
+
+COMMANDS = {"demo": demo, "test": test, "window": window, "build": build, "lint": lint}
+HELP = """\
+demo [FOLDER]    build the showcase .blend and its contact sheet (default: build/demo)
+test [ARGS]      run pytest against real bpy
+window [ARGS]    test the built zip in a windowed Blender ($BLENDER or PATH) under Xvfb
+build [FOLDER]   write and validate the extension zip (default: dist)
+lint             run ruff and mypy
+"""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog=HELP,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("command", choices=COMMANDS)
+    parser.add_argument("--bpy", choices=[*BLENDERS, "all"], default=DEFAULT_BLENDER)
+    options, arguments = parser.parse_known_args()
+    try:
+        for series in BLENDERS if options.bpy == "all" else [options.bpy]:
+            COMMANDS[options.command](series, arguments)
+    except subprocess.CalledProcessError as failure:
+        return failure.returncode
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
