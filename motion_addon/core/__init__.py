@@ -1,0 +1,1 @@
+"""The mathematics: numpy arrays in and out, never bpy or mathutils."""

@@ -1,0 +1,41 @@
+"""Array types, and vector helpers that work on the last axis."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+UP = np.array([0.0, 0.0, 1.0])
+FLOAT32_EPSILON = float(np.finfo(np.float32).eps)
+
+
+def dot(a: Array, b: Array) -> Array:
+    return np.asarray(np.sum(a * b, axis=-1, keepdims=True))
+
+
+def norm(vectors: Array) -> Array:
+    return np.asarray(np.sqrt(dot(vectors, vectors)))
+
+
+def unit(vectors: Array, fallback: Array | float = 0.0, *, shortest: float = 1e-12) -> Array:
+    """Vectors of length 1, with `fallback` for those too short to have a direction."""
+    length = norm(vectors)
+    return np.where(length > shortest, vectors / np.maximum(length, shortest), fallback)
+
+
+def reject(vectors: Array, direction: Array) -> Array:
+    """The part of each vector that is square to a unit direction."""
+    return np.asarray(vectors - dot(vectors, direction) * direction)
+
+
+def perpendicular(direction: Array) -> Array:
+    return unit(np.cross(direction, np.eye(3)[np.argmin(np.abs(direction), axis=-1)]))
+
+
+def index_before(grid: Array, times: Array) -> Array:
+    """For each time, the last grid entry at or before it, or else the first."""
+    return np.asarray(np.maximum(np.searchsorted(grid, times, side="right") - 1, 0))

@@ -1,0 +1,126 @@
+"""Fit a track to any motion that can be sampled, so that subframes are right too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from .arrays import FLOAT32_EPSILON, Array
+from .bezier import bernstein
+from .errors import MotionError
+from .jobs import Job, portion
+from .track import QUARTERS, Track
+
+Motion: TypeAlias = Callable[[Array], Array]
+"""From frames, in any order, to one row of channel values for each."""
+
+_BASIS = bernstein(QUARTERS[1:-1])
+_SOLVE_HANDLES = np.linalg.pinv(_BASIS[:, 1:3])
+# Noise never fits. This bounds the keys that it can cost.
+_MOST_SPLITS_PER_PIECE = 16
+
+
+def finest_step(frames: Array) -> float:
+    """The shortest piece. Blender merges keys within 0.01 frames, and keeps time as float32."""
+    return max(1 / 64, 8 * float(np.spacing(np.float32(np.abs(frames).max()))))
+
+
+def whole_frames(start: float, end: float) -> Array:
+    """Both ends and the whole frames between them."""
+    ends = np.array([start, max(end, start + finest_step(np.array([start])))], dtype=float)
+    return merge_cuts(ends, np.arange(np.ceil(start), end))
+
+
+def merge_cuts(cuts: Array, more: Array) -> Array:
+    """`cuts`, and those of `more` that lie inside them and leave no piece too short."""
+    shortest = 0.99 * finest_step(cuts)
+    more = np.unique(more[(more > cuts[0]) & (more < cuts[-1])])
+    after = np.searchsorted(cuts, more)
+    more = more[np.minimum(cuts[after] - more, more - cuts[after - 1]) >= shortest]
+    return np.asarray(np.union1d(cuts, more[np.diff(more, prepend=-np.inf) >= shortest]))
+
+
+def travel_tolerance(values: Array, fraction: float) -> Array:
+    """A fraction of how far these channels move, and no finer than float32 can tell."""
+    noise = 4 * FLOAT32_EPSILON * np.abs(values).max()
+    return np.full(values.shape[1], max(fraction * np.ptp(values, axis=0).max(), noise, 1e-9))
+
+
+def fit(
+    motion: Motion, cuts: Array, tolerance: Callable[[Array], Array], *, batch: int = 2048
+) -> Job[Track]:
+    """A track that is exact at the cuts, halving each piece until it is within tolerance.
+
+    `tolerance` gives each channel's allowed error from a first pass of samples.
+    """
+    starts, widths = cuts[:-1], np.diff(cuts)
+    grid = np.append((starts[:, None] + widths[:, None] * QUARTERS[:-1]).ravel(), cuts[-1])
+    first = yield from portion(_sample(motion, grid, batch), 0.0, 0.8)
+    allowed = tolerance(first)
+    samples = first[4 * np.arange(len(starts))[:, None] + np.arange(5)]
+    shortest = 0.99 * finest_step(cuts)
+    budget = _MOST_SPLITS_PER_PIECE * len(starts) + 256
+    done_starts, done_controls = [], []
+    progress = 0.8
+    while True:
+        controls, error = _cubics(samples)
+        failing = np.any(error > allowed, axis=1)
+        finest = failing & (widths < 2 * shortest)
+        controls[finest] = _lines_or_holds(samples[finest], allowed)
+        split = failing & ~finest
+        budget -= int(split.sum())
+        split &= budget >= 0
+        done_starts.append(starts[~split])
+        done_controls.append(controls[~split])
+        if not split.any():
+            break
+        starts, widths, coarse = starts[split], widths[split] / 2, samples[split]
+        between = (starts[:, None] + widths[:, None] * (np.arange(4) / 2 + 0.25)).ravel()
+        earlier, progress = progress, (progress + 1) / 2
+        fresh = yield from portion(_sample(motion, between, batch), earlier, progress)
+        fine = np.empty((len(coarse), 9, coarse.shape[2]))
+        fine[:, ::2], fine[:, 1::2] = coarse, fresh.reshape(len(coarse), 4, -1)
+        samples = np.concatenate([fine[:, :5], fine[:, 4:]])
+        starts, widths = np.concatenate([starts, starts + widths]), np.tile(widths, 2)
+    edges = np.concatenate(done_starts)
+    order = np.argsort(edges)
+    return Track(
+        np.append(edges[order], cuts[-1]), np.concatenate(done_controls)[order], first[-1], allowed
+    )
+
+
+def _sample(motion: Motion, frames: Array, batch: int) -> Job[Array]:
+    rows = []
+    for start in range(0, len(frames), batch):
+        rows.append(motion(frames[start : start + batch]))
+        yield min((start + batch) / len(frames), 1.0)
+    values = np.concatenate(rows)
+    broken = ~np.isfinite(values).all(axis=1)
+    if broken.any():
+        raise MotionError(
+            f"The motion is not a finite number at frame {frames[broken][0]:g}. "
+            "Check the transforms, keys and drivers of the inputs."
+        )
+    return values
+
+
+def _cubics(samples: Array) -> tuple[Array, Array]:
+    """The cubic through each piece's ends that is nearest its inner samples, and its error."""
+    start = samples[:, :1]
+    relative = samples - start
+    inner = relative[:, 1:-1] - _BASIS[:, 3:] * relative[:, -1:]
+    handles = _SOLVE_HANDLES @ inner
+    error = np.abs(_BASIS[:, 1:3] @ handles - inner).max(axis=1)
+    # Between the samples the error is a few times what it is at them.
+    return np.concatenate([start, start + handles, samples[:, -1:]], axis=1), 4 * error
+
+
+def _lines_or_holds(samples: Array, allowed: Array) -> Array:
+    """For pieces too short to split: a straight line, or a hold where the motion jumps."""
+    steps = np.abs(np.diff(samples, axis=1))
+    largest = steps.max(axis=1)
+    jumps = np.any((largest > 0.9 * steps.sum(axis=1)) & (largest > 4 * allowed), axis=1)
+    change = (samples[:, -1:] - samples[:, :1]) * ~jumps[:, None, None]
+    return np.asarray(samples[:, :1] + np.linspace(0.0, 1.0, 4)[:, None] * change)

@@ -1,0 +1,36 @@
+"""Long work as generators, so that a caller can show progress and cancel by closing them."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from contextlib import closing
+from typing import TypeAlias, TypeVar, cast
+
+T = TypeVar("T")
+
+Job: TypeAlias = Generator[float, None, T]
+"""Yields the fraction done, from 0 to 1, and returns its result."""
+
+
+def finish(job: Job[T]) -> T:
+    with closing(job):
+        try:
+            while True:
+                next(job)
+        except StopIteration as done:
+            return cast("T", done.value)
+
+
+def portion(job: Job[T], start: float, end: float) -> Job[T]:
+    """The same job, reporting its progress as the span `start` to `end` of a larger one."""
+    with closing(job):
+        try:
+            while True:
+                yield start + (end - start) * next(job)
+        except StopIteration as done:
+            return cast("T", done.value)
+
+
+def step(job: Job[T], index: int, count: int) -> Job[T]:
+    """One of `count` equal parts of a larger job."""
+    return portion(job, index / count, (index + 1) / count)
