@@ -1,0 +1,1 @@
+"""Adapters between the core's arrays and Blender's data."""

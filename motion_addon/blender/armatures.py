@@ -1,0 +1,65 @@
+"""A straight chain of connected bones, and its pose."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Armature, Object
+
+from ..core.arrays import Array
+from .sampling import scratch_scene
+from .transaction import Transaction, mark_generated
+
+# Bones are found by this plain property, so that users may rename them.
+_SEGMENT = "motion_segment"
+
+
+def new_chain(tx: Transaction, name: str, segments: int, length: float) -> Armature:
+    """Deforming bones from the origin along +Y."""
+    armature = mark_generated(tx.new(bpy.data.armatures.new(name)))
+    armature.display_type = "STICK"
+    # Bones can only be made in Edit Mode. A scratch scene keeps that from the user's own mode.
+    with scratch_scene() as scene:
+        holder, view_layer = bpy.data.objects.new(name, armature), scene.view_layers[0]
+        scene.collection.objects.link(holder)
+        view_layer.update()
+        view_layer.objects.active = holder
+        members = {"scene": scene, "view_layer": view_layer, "active_object": holder}
+        with bpy.context.temp_override(**members, object=holder, edit_object=None):
+            bpy.ops.object.mode_set(mode="EDIT")
+        parent = None
+        for index in range(segments):
+            bone = armature.edit_bones.new(f"Segment.{index + 1:03}")
+            bone.head = (0.0, length * index / segments, 0.0)
+            bone.tail = (0.0, length * (index + 1) / segments, 0.0)
+            bone.parent, bone.use_connect = parent, parent is not None
+            bone[_SEGMENT] = index
+            parent = bone
+        with bpy.context.temp_override(**members, object=holder, edit_object=holder):
+            bpy.ops.object.mode_set(mode="OBJECT")
+    return armature
+
+
+def chain_bones(obj: Object) -> list[Any]:
+    """The chain's pose bones, from the root."""
+    bones = [bone for bone in obj.pose.bones if _SEGMENT in bone.bone] if obj.pose else []
+    return sorted(bones, key=lambda bone: bone.bone[_SEGMENT])
+
+
+def read_pose(obj: Object) -> Array:
+    """The root's location, and then each bone's quaternion."""
+    bones = chain_bones(obj)
+    rotations = [value for bone in bones for value in bone.rotation_quaternion]
+    return np.array([*bones[0].location, *rotations] if bones else [])
+
+
+def write_pose(obj: Object, pose: Array) -> None:
+    bones = chain_bones(obj)
+    if bones:
+        bones[0].location = pose[:3]
+    for bone, rotation in zip(bones, pose[3:].reshape(-1, 4).tolist(), strict=True):
+        if bone.rotation_mode != "QUATERNION":
+            bone.rotation_mode = "QUATERNION"
+        bone.rotation_quaternion = rotation

@@ -1,0 +1,41 @@
+"""The box around an object and what it carries."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from ..core.arrays import Array
+
+_SOLID = {"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "GREASEPENCIL"}
+
+
+def local_box(obj: Object, carried: Sequence[Object], graph: Depsgraph) -> tuple[Array, Array]:
+    """Centre and half size in the object's own space. Both are 0 if nothing is solid."""
+    into_own = np.linalg.pinv(np.array(obj.evaluated_get(graph).matrix_world))
+    corners = _corners(obj, np.eye(4), graph)
+    for child in carried:
+        matrix = into_own @ np.array(child.evaluated_get(graph).matrix_world)
+        corners += _corners(child, matrix, graph)
+    points = np.concatenate(corners) if corners else np.zeros((1, 3))
+    low, high = points.min(axis=0), points.max(axis=0)
+    return (low + high) / 2, (high - low) / 2
+
+
+def _corners(obj: Object, matrix: Array, graph: Depsgraph) -> list[Array]:
+    if obj.type in _SOLID:
+        return [np.array(obj.evaluated_get(graph).bound_box) @ matrix[:3, :3].T + matrix[:3, 3]]
+    collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+    if collection is None:
+        return []
+    shift = np.eye(4)
+    shift[:3, 3] = -np.array(collection.instance_offset)
+    return [
+        corners
+        for member in collection.all_objects
+        for corners in _corners(
+            member, matrix @ shift @ np.array(member.evaluated_get(graph).matrix_world), graph
+        )
+    ]

@@ -1,0 +1,60 @@
+"""What differs between Blender 4.2 and 5.x. No other module knows versions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+from bpy.types import Action, FCurve
+
+HAS_SLOTS = "slots" in bpy.types.Action.bl_rna.properties
+
+
+def slot_of(user: Any) -> Any:
+    """The slot that animation data, an NLA strip or an Action constraint plays."""
+    return getattr(user, "action_slot", None)
+
+
+def played_curves(user: Any) -> list[FCurve]:
+    """The curves that animation data, an NLA strip or an Action constraint plays."""
+    action = user.action if user else None
+    if action is None:
+        return []
+    if not HAS_SLOTS:
+        return list(action.fcurves)
+    slot = user.action_slot
+    strips = [strip for layer in action.layers for strip in layer.strips] if slot else []
+    return [curve for strip in strips if (bag := strip.channelbag(slot)) for curve in bag.fcurves]
+
+
+def assign_action(animation: Any, action: Action | None, slot_identifier: str | None) -> None:
+    animation.action = action
+    if HAS_SLOTS and action:
+        slots = [slot for slot in action.slots if slot.identifier == slot_identifier]
+        animation.action_slot = slots[0] if slots else None
+
+
+def editable_channels(animation: Any) -> Any:
+    """What holds the `fcurves` and `groups` of an object's action, made on demand."""
+    action = animation.action
+    if not HAS_SLOTS:
+        action.id_root = "OBJECT"
+        return action
+    if animation.action_slot is None:
+        animation.action_slot = action.slots.new("OBJECT", animation.id_data.name)
+    layer = action.layers[0] if action.layers else action.layers.new("Layer")
+    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+    return strip.channelbag(animation.action_slot, ensure=True)
+
+
+def node_modifier_inputs(modifier: Any) -> Iterator[tuple[Any, str]]:
+    """Each input of a Geometry Nodes modifier, as a struct and the path to it from there."""
+    if not hasattr(modifier, "properties"):
+        yield from ((modifier, f'["{key}"]') for key in sorted(modifier.keys()))
+        return
+    inputs = modifier.properties.inputs if modifier.node_group else None
+    for socket in inputs.bl_rna.properties if inputs else ():
+        value = getattr(inputs, socket.identifier)
+        if hasattr(value, "value"):
+            yield value, "value"

@@ -1,0 +1,79 @@
+"""Drivers with simple expressions, which Blender runs with scripts off."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import ID, FCurve, Object
+
+_LONGEST_EXPRESSION = 255
+
+
+@dataclass(frozen=True)
+class Property:
+    """A variable that reads a plain property. Registered ones vanish with the extension."""
+
+    owner: ID
+    path: str
+
+
+@dataclass(frozen=True)
+class WorldPosition:
+    obj: Object
+    bone: str
+    axis: int
+
+
+def number(value: float) -> str:
+    """A constant for an expression, as exact as float32 and safe after any operator."""
+    return f"({value:.9g})" if value < 0 else f"{abs(value):.9g}"
+
+
+def drive(
+    owner: Any, path: str, index: int, expression: str, /, **variables: Property | WorldPosition
+) -> FCurve:
+    """Add a driver to an ID. An `index` of -1 means that the property is no array."""
+    curve: Any = owner.driver_add(path, index)
+    # New drivers come with keys or a modifier that would bend the value.
+    curve.keyframe_points.clear()
+    for modifier in list(curve.modifiers):
+        curve.modifiers.remove(modifier)
+    for name, source in variables.items():
+        variable = curve.driver.variables.new()
+        variable.name = name
+        if isinstance(source, Property):
+            target = variable.targets[0]
+            target.id_type, target.id, target.data_path = source.owner.id_type, source.owner, source.path
+        else:
+            variable.type = "TRANSFORMS"
+            target = variable.targets[0]
+            target.id, target.bone_target = source.obj, source.bone
+            target.transform_type = f"LOC_{'XYZ'[source.axis]}"
+            target.transform_space = "WORLD_SPACE"
+    set_expression(curve, expression)
+    result: FCurve = curve
+    return result
+
+
+def set_expression(curve: Any, expression: str) -> None:
+    # Blender would cut a longer one silently, and what is left can still be valid.
+    if len(expression) > _LONGEST_EXPRESSION:
+        raise ValueError(f"Driver expression is too long: {expression}")
+    curve.driver.expression = expression
+
+
+def find(owner: Any, path: str, index: int = 0) -> Any:
+    animation = owner.animation_data
+    return animation.drivers.find(path, index=index) if animation else None
+
+
+def undrive(owner: Any, path: str) -> None:
+    """Remove a driver, and the animation data too if nothing else is in it."""
+    if not (curve := find(owner, path)):
+        return
+    animation = owner.animation_data
+    animation.drivers.remove(curve)
+    if not (animation.drivers or animation.action or animation.nla_tracks):
+        owner.animation_data_clear()
+    owner.update_tag()

@@ -1,0 +1,114 @@
+"""Write keys in bulk, always into a fresh copy of the action."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, FCurve, Object
+
+from ..core.errors import MotionError
+from ..core.track import Keys, Track
+from . import compat
+from .transaction import Transaction, mark_generated
+
+TRANSFORM_GROUP = "Object Transforms"
+
+_KEY = bpy.types.Keyframe.bl_rna.properties
+
+
+def _code(name: str, item: str) -> int:
+    enum: Any = _KEY[name]
+    return int(enum.enum_items[item].value)
+
+
+@dataclass(frozen=True)
+class Channel:
+    path: str
+    index: int
+    keys: Keys
+    group: str = TRANSFORM_GROUP
+
+
+def channels(path: str, track: Track, columns: slice, group: str = TRANSFORM_GROUP) -> list[Channel]:
+    """The channels of one vector property, from consecutive columns of a track."""
+    return [
+        Channel(path, index, track.keys(column), group)
+        for index, column in enumerate(range(columns.start, columns.stop))
+    ]
+
+
+def ensure_animation(tx: Transaction, owner: Any) -> Any:
+    if owner.animation_data is None:
+        owner.animation_data_create()
+        tx.on_rollback(owner.animation_data_clear)
+    return owner.animation_data
+
+
+def strips_of(animation: Any) -> Iterator[Any]:
+    """The NLA strips that are not muted, those inside meta strips too."""
+    pending = [s for track in animation.nla_tracks if not track.mute for s in track.strips]
+    for strip in pending:
+        if not strip.mute:
+            pending.extend(strip.strips)
+            yield strip
+
+
+def all_played_curves(owner: Any) -> list[FCurve]:
+    """The curves of the active action and of the NLA."""
+    animation = getattr(owner, "animation_data", None)
+    users = [animation, *strips_of(animation)] if animation else []
+    return [curve for user in users for curve in compat.played_curves(user)]
+
+
+def copy_action(tx: Transaction, obj: Object) -> Action:
+    """Give the object its own copy of its action, or a new one."""
+    animation = ensure_animation(tx, obj)
+    if animation.use_tweak_mode:
+        raise MotionError(f'Leave NLA tweak mode on "{obj.name}" first.')
+    old, slot = animation.action, compat.slot_of(animation)
+    identifier = slot.identifier if slot else None
+    action: Action = tx.new(old.copy() if old else bpy.data.actions.new(f"{obj.name}Action"))
+    action.use_fake_user = False
+    tx.on_rollback(lambda: compat.assign_action(animation, old, identifier))
+    compat.assign_action(animation, mark_generated(action), identifier)
+    tx.supersede(old, action)
+    return action
+
+
+def replace_curves(
+    tx: Transaction, obj: Object, outdated: Callable[[str], bool], new: Iterable[Channel]
+) -> None:
+    """Swap the curves whose path is outdated for new ones. Any other curves stay."""
+    new = list(new)
+    played = compat.played_curves(obj.animation_data)
+    if not new and not any(outdated(curve.data_path) for curve in played):
+        return
+    action = copy_action(tx, obj)
+    holder = compat.editable_channels(obj.animation_data)
+    for curve in [curve for curve in holder.fcurves if outdated(curve.data_path)]:
+        holder.fcurves.remove(curve)
+    for channel in new:
+        curve = holder.fcurves.new(channel.path, index=channel.index)
+        curve.group = holder.groups.get(channel.group) or holder.groups.new(channel.group)
+        _write(curve, channel.keys)
+    if not holder.fcurves:
+        compat.assign_action(obj.animation_data, None, None)
+        tx.supersede(action, None)
+    obj.update_tag(refresh={"OBJECT", "TIME"})
+
+
+def _write(curve: FCurve, keys: Keys) -> None:
+    points: Any = curve.keyframe_points
+    points.add(len(keys.points))
+    free = np.full(len(keys.points), _code("handle_left_type", "FREE"), dtype=np.int32)
+    points.foreach_set("handle_left_type", free)
+    points.foreach_set("handle_right_type", free)
+    shapes = np.where(keys.held, *(_code("interpolation", i) for i in ("CONSTANT", "BEZIER")))
+    points.foreach_set("interpolation", shapes.astype(np.int32))
+    for name, values in (("co", keys.points), ("handle_left", keys.left), ("handle_right", keys.right)):
+        points.foreach_set(name, values.astype(np.float32).ravel())
+    curve.update()

@@ -1,0 +1,169 @@
+"""Read evaluated motion at any frame without disturbing the user's scene."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+
+from ..core.arrays import Array
+from ..core.errors import MotionError
+from ..core.fitting import fit, whole_frames
+from ..core.jobs import Job, portion
+from ..core.track import Track
+from ..core.transforms import matrix_tolerance
+from .objects import Place, object_and_bone
+from .tracing import Trace
+from .unkeyed import unkeyed_values_kept
+
+MOST_FRAMES = 100_000
+_FRAMES_PER_BATCH = 32
+
+
+def frames_per_second(scene: Scene) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
+def time_stretch(scene: Scene) -> float:
+    """The frames of animation that pass in one frame of the scene."""
+    return scene.render.frame_map_old / scene.render.frame_map_new
+
+
+def scene_range(scene: Scene) -> tuple[int, int]:
+    stretch = time_stretch(scene)
+    return math.floor(scene.frame_start * stretch), math.ceil(scene.frame_end * stretch)
+
+
+def check_range(start: float, end: float) -> None:
+    if end < start:
+        raise MotionError(f"The end frame ({end:g}) is before the start ({start:g}). Swap them.")
+    if end - start > MOST_FRAMES:
+        raise MotionError(
+            f"The range is {end - start:,.0f} frames long. Shorten it to {MOST_FRAMES:,} or fewer."
+        )
+
+
+@contextmanager
+def scratch_scene() -> Iterator[Scene]:
+    scene = bpy.data.scenes.new("Motion Scratch")
+    try:
+        yield scene
+    finally:
+        bpy.data.batch_remove([*scene.collection.objects, scene])
+
+
+class Sampler:
+    """Evaluates only what its probes depend on, in a scratch scene.
+
+    Reading through a probe also evaluates objects that are disabled in viewports.
+    """
+
+    def __init__(self, scene: Scene, trace: Trace) -> None:
+        self._home = self._scene = scene
+        self._trace = trace
+        self._probes: list[Object] = []
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Sampler:
+        home = self._home
+        if self._trace.needs_scene:
+            self._cleanup.enter_context(unkeyed_values_kept())
+            self._cleanup.callback(home.frame_set, home.frame_current, subframe=home.frame_subframe)
+        else:
+            scene = self._scene = self._cleanup.enter_context(scratch_scene())
+            scene.render.fps, scene.render.fps_base = home.render.fps, home.render.fps_base
+        self._cleanup.callback(self.clear)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    def clear(self) -> None:
+        """Drop the probes, so that what they read is no longer evaluated."""
+        bpy.data.batch_remove(self._probes)
+        self._probes.clear()
+
+    def probe(self, place: Place) -> Object:
+        """An empty with the world matrix of an object or a bone."""
+        probe = self._new_probe()
+        copy: Any = probe.constraints.new("COPY_TRANSFORMS")
+        copy.target, copy.subtarget = object_and_bone(place)
+        return probe
+
+    def parent_probe(self, obj: Object) -> Object:
+        """An empty that stands where the object would with all its channels cleared."""
+        probe = self._new_probe()
+        if obj.parent:
+            for name in ("parent", "parent_type", "parent_bone", "parent_vertices"):
+                setattr(probe, name, getattr(obj, name))
+            probe.matrix_parent_inverse = obj.matrix_parent_inverse
+        return probe
+
+    def need_geometry(self, obj: Object) -> None:
+        variable: Any = self._new_probe().driver_add("empty_display_size")
+        target = variable.driver.variables.new().targets[0]
+        variable.driver.type = "SUM"
+        target.id, target.data_path = obj, "dimensions[0]"
+
+    def at(self, frame: float) -> Depsgraph:
+        frame /= time_stretch(self._scene)
+        whole = math.floor(frame)
+        self._scene.frame_set(whole, subframe=frame - whole)
+        return self._scene.view_layers[0].depsgraph
+
+    def matrices(self, probes: Sequence[Object], start: float, end: float) -> Job[Track]:
+        return self.track(lambda graph: matrix_rows(probes, graph), start, end, matrix_tolerance)
+
+    def track(
+        self,
+        read: Callable[[Depsgraph], Sequence[float]],
+        start: float,
+        end: float,
+        tolerance: Callable[[Array], Array],
+    ) -> Job[Track]:
+        cuts = whole_frames(start, end)
+        if not self._trace.animated:
+            still = np.array(read(self.at(start)))
+            return (yield from fit(lambda at: np.tile(still, (len(at), 1)), cuts, tolerance))
+        if self._trace.simulated:
+            frames, rows = yield from portion(self._simulate(read, start, end), 0.0, 0.9)
+
+            def between(at: Array) -> Array:
+                return np.column_stack([np.interp(at, frames, column) for column in rows.T])
+
+            return (yield from portion(fit(between, cuts, tolerance), 0.9, 1.0))
+
+        def motion(at: Array) -> Array:
+            return np.array([read(self.at(frame)) for frame in at.tolist()])
+
+        return (yield from fit(motion, cuts, tolerance, batch=_FRAMES_PER_BATCH))
+
+    def _simulate(
+        self, read: Callable[[Depsgraph], Sequence[float]], start: float, end: float
+    ) -> Job[tuple[Array, Array]]:
+        """A simulation only advances over whole frames, in order, from its own start."""
+        world = self._home.rigidbody_world
+        first = min(start, self._home.frame_start, world.point_cache.frame_start if world else start)
+        frames = np.arange(math.floor(first), math.ceil(end) + 1)
+        rows = []
+        for frame in frames.tolist():
+            rows.append(read(self.at(frame)))
+            yield len(rows) / len(frames)
+        return frames, np.array(rows)
+
+    def _new_probe(self) -> Object:
+        probe = bpy.data.objects.new("Motion Probe", None)
+        self._probes.append(probe)
+        self._scene.collection.objects.link(probe)
+        return probe
+
+
+def matrix_rows(objects: Sequence[Object], graph: Depsgraph) -> list[float]:
+    """The top three rows of each object's evaluated world matrix."""
+    matrices: list[Any] = [obj.evaluated_get(graph).matrix_world for obj in objects]
+    return [value for matrix in matrices for row in matrix[:3] for value in row]

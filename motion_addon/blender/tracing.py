@@ -1,0 +1,343 @@
+"""Find everything that some motion depends on, and fingerprint it, without evaluating anything.
+
+The fingerprint ignores object names, the selection and the current frame: an animated property
+contributes its curves instead of its value.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections import deque
+from collections.abc import Collection, Iterable
+from typing import Any, Literal, TypeAlias
+
+import bpy
+import numpy as np
+from bpy.types import ID, Constraint, Object, Scene
+
+from . import compat
+from .keys import all_played_curves, strips_of
+from .meshes import mesh_contents, read
+from .objects import Place, object_and_bone
+
+Aspect: TypeAlias = Literal["transform", "pose", "geometry", "data"]
+
+_CHANNELS = ("rotation_mode", "location", "scale")
+_OBJECT_EXTRAS = (
+    *("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale"),
+    *("parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse"),
+)
+_BONE_SETTINGS = (
+    *("use_connect", "use_inherit_rotation", "inherit_scale", "use_local_location"),
+    *("use_relative_parent", "use_deform", "bbone_segments"),
+)
+_POSE_BONE_PREFIXES = ("ik_", "lock_ik_", "use_ik_", "bbone_")
+_KEY_FIELDS = {"co": 2, "handle_left": 2, "handle_right": 2, "back": 1, "amplitude": 1, "period": 1}
+_READS_GEOMETRY = {"CLAMP_TO", "FOLLOW_PATH", "GEOMETRY_ATTRIBUTE", "SHRINKWRAP", "SPLINE_IK"}
+_SIMULATIONS = {"CLOTH", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY"}
+_COSMETIC = {
+    *("rna_type", "name", "label", "active", "is_active", "hide", "color", "use_custom_color"),
+    *("show_expanded", "show_options", "show_preview", "show_on_cage", "show_in_editmode"),
+    *("use_pin_to_last", "width", "height", "location_absolute", "parent", "internal_links"),
+    *("animation_data", "original", "override_library", "preview", "asset_data", "library"),
+    *("library_weak_reference", "tag", "use_fake_user", "use_extra_user", "is_runtime_data"),
+    *("action_slot", "action_suitable_slots", "point_cache", "bakes", "panels", "node_warnings"),
+    *("texspace_location", "texspace_size", "materials", "node_tree", "links", "properties"),
+}
+# Paths to results of evaluation, which change with the frame although no curve names them.
+_EVALUATED = ("matrix", "dimensions", "bound_box", ".head", ".tail")
+# Reading weights takes a Python loop, so on larger meshes a change to them alone goes unnoticed.
+_MOST_WEIGHTED_VERTICES = 50_000
+
+
+def rotation_path(mode: str) -> str:
+    return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(
+        mode, "rotation_euler"
+    )
+
+
+class Trace:
+    """Tell it what is read. It follows parents, constraints, modifiers and drivers from there."""
+
+    def __init__(self, scene: Scene, ignored: Collection[Constraint] = ()) -> None:
+        self.reads: set[tuple[ID, Aspect]] = set()
+        self.animated = False
+        """Whether anything that was read can change with time."""
+        self.needs_scene = False
+        """Whether it only evaluates correctly in its own scene."""
+        self.simulated = False
+        """Whether frames must be stepped in order."""
+        self._scene = scene
+        self._ignored = set(ignored)
+        self._hash = hashlib.blake2b(digest_size=16)
+        self._numbers: dict[ID, int] = {}
+        self._curves: dict[ID, dict[str, list[Any]]] = {}
+        self._seen: set[Any] = set()
+        self._pending: deque[tuple[Any, Aspect]] = deque()
+        self._walking = False
+
+    @property
+    def fingerprint(self) -> str:
+        return self._hash.hexdigest()
+
+    def add(self, *values: object) -> None:
+        for value in values:
+            self._hash.update(value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode())
+
+    def place(self, place: Place) -> None:
+        obj, bone = object_and_bone(place)
+        self.follow(obj, "transform")
+        if bone and obj.pose:
+            self.add(obj.pose.bones.find(bone))
+            self.follow(obj, "pose")
+
+    def world_scale(self, obj: Object | None) -> None:
+        while obj:
+            self._properties(obj, ("scale", "delta_scale", "matrix_parent_inverse"))
+            obj = obj.parent
+
+    def follow(self, data: ID, aspect: Aspect) -> None:
+        self.add(self._numbers.setdefault(data, len(self._numbers)), aspect)
+        if (data, aspect) in self.reads:
+            return
+        self.reads.add((data, aspect))
+        self._pending.append((data, aspect))
+        # A queue, since a long chain of parents would exhaust the stack.
+        if not self._walking:
+            self._walking = True
+            while self._pending:
+                item, wanted = self._pending.popleft()
+                getattr(self, f"_walk_{wanted}")(item)
+            self._walking = False
+
+    def _walk_transform(self, obj: Any) -> None:
+        self._properties(obj, _OBJECT_EXTRAS)
+        self._channels_and_constraints(obj)
+        if parent := obj.parent:
+            self.place((parent, obj.parent_bone if obj.parent_type == "BONE" else ""))
+            if "VERTEX" in obj.parent_type or getattr(parent.data, "use_path", False):
+                self.follow(parent, "geometry")
+        if obj.rigid_body and self._scene.rigidbody_world:
+            self.animated = self.needs_scene = self.simulated = True
+            self._struct(obj.rigid_body)
+            if self._first_time(self._scene.rigidbody_world):
+                self._properties(self._scene, ("gravity", "use_gravity"))
+                self._struct(self._scene.rigidbody_world)
+
+    def _walk_pose(self, obj: Any) -> None:
+        self.add(obj.data.pose_position)
+        bones = obj.pose.bones if obj.pose else ()
+        properties = bpy.types.PoseBone.bl_rna.properties.keys()
+        extras = [name for name in properties if name.startswith(_POSE_BONE_PREFIXES)]
+        for pose_bone in bones:
+            bone = pose_bone.bone
+            self.add(np.array(bone.matrix_local), bone.length, len(bone.parent_recursive))
+            self._properties(bone, _BONE_SETTINGS)
+            self._properties(pose_bone, extras)
+            self._channels_and_constraints(pose_bone)
+
+    def _walk_geometry(self, obj: Any) -> None:
+        if obj.data:
+            self.follow(obj.data, "data")
+        if obj.instance_collection:
+            self.follow(obj.instance_collection, "data")
+        for modifier in obj.modifiers:
+            known = len(self._numbers)
+            self._struct(modifier, with_geometry=True)
+            if modifier.type == "NODES":
+                for struct, path in compat.node_modifier_inputs(modifier):
+                    self._path(struct, path, with_geometry=True)
+            if len(self._numbers) > known:
+                self.follow(obj, "transform")
+            self.animated |= modifier.type in {"NODES", "WAVE", "OCEAN", "MESH_SEQUENCE_CACHE"}
+            if modifier.type in _SIMULATIONS:
+                self.animated = self.needs_scene = self.simulated = True
+        vertices = obj.data.vertices if obj.type == "MESH" else ()
+        if obj.modifiers and obj.vertex_groups and len(vertices) <= _MOST_WEIGHTED_VERTICES:
+            self.add([(entry.group, entry.weight) for v in vertices for entry in v.groups])
+
+    def _walk_data(self, data: Any) -> None:
+        if isinstance(data, bpy.types.Mesh):
+            self.add(*mesh_contents(data))
+            self._pointer(data.shape_keys, with_geometry=True)
+        elif isinstance(data, bpy.types.Key):
+            self._properties(data, ("use_relative", "eval_time"))
+            for block in data.key_blocks:
+                self._properties(block, ("value", "mute", "vertex_group"))
+                self.add(read(block.data, "co", 3))
+        elif isinstance(data, bpy.types.Collection):
+            for obj in data.all_objects:
+                self._pointer(obj, with_geometry=True)
+        elif isinstance(data, bpy.types.NodeTree):
+            self._node_tree(data)
+        elif isinstance(data, bpy.types.Curve | bpy.types.Lattice | bpy.types.Texture):
+            self._struct(data, with_geometry=True, depth=3)
+
+    def _node_tree(self, tree: Any) -> None:
+        for link in tree.links:
+            ends = link.from_node.name, link.from_socket.identifier, link.to_node.name
+            self.add(ends, link.to_socket.identifier, link.is_muted)
+        for node in tree.nodes:
+            self._struct(node, with_geometry=True, skip={"location", "outputs"})
+            self._pointer(getattr(node, "node_tree", None), with_geometry=True)
+            for socket in node.outputs:
+                if hasattr(socket, "default_value"):
+                    self._path(socket, "default_value")
+            if node.type == "SIMULATION_OUTPUT":
+                self.needs_scene = self.simulated = True
+
+    def _channels_and_constraints(self, owner: Any) -> None:
+        self._properties(owner, (*_CHANNELS, rotation_path(owner.rotation_mode)))
+        for constraint in owner.constraints:
+            if constraint in self._ignored:
+                continue
+            self.add(constraint.type)
+            shaped = constraint.type in _READS_GEOMETRY or bool(getattr(constraint, "subtarget", ""))
+            self._struct(constraint, with_geometry=shaped or constraint.type == "ARMATURE")
+            if constraint.type == "ACTION":
+                for curve in compat.played_curves(constraint):
+                    self._curve(curve)
+            if constraint.type in {"CAMERA_SOLVER", "FOLLOW_TRACK", "OBJECT_SOLVER"}:
+                self.animated = self.needs_scene = True
+            self.animated |= constraint.type == "TRANSFORM_CACHE"
+
+    def _struct(
+        self, struct: Any, *, with_geometry: bool = False, depth: int = 1, skip: Collection[str] = ()
+    ) -> None:
+        plain = []
+        for prop in struct.bl_rna.properties:
+            name = prop.identifier
+            if name in _COSMETIC or name in skip or name.startswith(("select", "bl_", "open_")):
+                continue
+            if prop.type not in {"POINTER", "COLLECTION"}:
+                plain += [] if prop.is_readonly else [name]
+                continue
+            value = getattr(struct, name)
+            for item in value if prop.type == "COLLECTION" else [value]:
+                if isinstance(item, ID):
+                    self._pointer(item, with_geometry=with_geometry)
+                elif item is not None and depth:
+                    self._struct(item, with_geometry=with_geometry, depth=depth - 1)
+        self._properties(struct, plain)
+
+    def _pointer(self, data: ID | None, *, with_geometry: bool) -> None:
+        if isinstance(data, Object):
+            self.follow(data, "transform")
+            if with_geometry:
+                self.follow(data, "pose" if data.type == "ARMATURE" else "geometry")
+        elif data is not None:
+            self.follow(data, "data")
+
+    def _properties(self, struct: Any, names: Iterable[str]) -> None:
+        curves, prefix = self._curves_and_prefix(struct)
+        for name in names:
+            found = curves.get(f"{prefix}.{name}" if prefix else name, [])
+            self._value(getattr(struct, name), found, struct.id_data)
+
+    def _path(self, struct: Any, path: str, *, with_geometry: bool = False) -> None:
+        """One property, by a path that may end in an array index."""
+        head, _, tail = path.rpartition("[")
+        if tail[:-1].isdigit():
+            path = head
+        try:
+            value = struct.path_resolve(path)
+        except ValueError:
+            return
+        if isinstance(value, ID):
+            self._pointer(value, with_geometry=with_geometry)
+            return
+        curves, prefix = self._curves_and_prefix(struct)
+        joint = "." if prefix and not path.startswith("[") else ""
+        self._value(value, curves.get(prefix + joint + path, []), struct.id_data)
+
+    def _value(self, value: Any, curves: list[Any], owner: Any) -> None:
+        for curve in curves:
+            self._curve(curve)
+            if not curve.driver and self._first_time(owner):
+                self._nla(owner.animation_data)
+        animated = {curve.array_index for curve in curves}
+        if isinstance(value, set):
+            self.add(sorted(value))
+        elif isinstance(value, str | int | float):
+            self.add(None if animated else value)
+        elif hasattr(value, "__len__") and not isinstance(value, bpy.types.bpy_prop_collection):
+            for index, item in enumerate(value):
+                self._value(None if index in animated else item, [], owner)
+
+    def _curves_and_prefix(self, struct: Any) -> tuple[dict[str, list[Any]], str]:
+        """The curves and drivers of the struct's ID by path, and the struct's own path."""
+        owner = struct.id_data
+        if owner not in self._curves:
+            curves = self._curves[owner] = {}
+            animation = getattr(owner, "animation_data", None)
+            for curve in [*all_played_curves(owner), *animation.drivers] if animation else ():
+                if not (curve.mute or (curve.group and curve.group.mute) or _is_blank(curve)):
+                    curves.setdefault(curve.data_path, []).append(curve)
+        curves = self._curves[owner]
+        if not curves or struct == owner:
+            return curves, ""
+        try:
+            return curves, struct.path_from_id()
+        except ValueError:
+            return {}, ""
+
+    def _first_time(self, item: object) -> bool:
+        new = item not in self._seen
+        self._seen.add(item)
+        return new
+
+    def _curve(self, curve: Any) -> None:
+        self.animated = True
+        if not self._first_time(curve):
+            return
+        self.add(curve.array_index, curve.extrapolation, read(curve.sampled_points, "co", 2))
+        points = curve.keyframe_points
+        self.add(*(read(points, name, width) for name, width in _KEY_FIELDS.items()))
+        self.add(*(read(points, name, 1, np.int32) for name in ("interpolation", "easing")))
+        for modifier in curve.modifiers:
+            self._struct(modifier)
+        if curve.driver:
+            self._driver(curve.driver)
+
+    def _nla(self, animation: Any) -> None:
+        self.add(animation.use_nla, animation.action_blend_type, animation.action_influence)
+        self.add(animation.action_extrapolation, [t.is_solo for t in animation.nla_tracks])
+        for strip in strips_of(animation):
+            changing = {"influence", "strip_time", "fcurves", "strips", "last_slot_identifier"}
+            self._struct(strip, skip=changing)
+            for curve in strip.fcurves:
+                self._curve(curve)
+
+    def _driver(self, driver: Any) -> None:
+        self.add(driver.type, driver.expression)
+        if driver.type == "SCRIPTED" and not driver.is_simple_expression:
+            self.needs_scene = True
+        for variable in driver.variables:
+            self.add(variable.name, variable.type)
+            for target in variable.targets:
+                self._driver_target(variable.type, target)
+
+    def _driver_target(self, kind: str, target: Any) -> None:
+        data = self._scene if kind == "CONTEXT_PROP" else target.id
+        if data is None:
+            return
+        if kind not in {"SINGLE_PROP", "CONTEXT_PROP"}:
+            self.add(target.transform_type, target.transform_space, target.rotation_mode)
+            self.place((data, target.bone_target))
+        elif isinstance(data, Scene):
+            self.needs_scene = True
+            self.add(target.data_path)
+            if not target.data_path.startswith(("frame_current", "frame_float", "camera")):
+                self._path(data, target.data_path)
+            elif target.data_path.startswith("camera"):
+                self._pointer(data.camera, with_geometry=False)
+        elif isinstance(data, Object) and any(w in target.data_path for w in _EVALUATED):
+            self.add(target.data_path)
+            self._pointer(data, with_geometry=not target.data_path.startswith("matrix"))
+        else:
+            self.add(target.data_path[-3:])
+            self._path(data, target.data_path)
+
+
+def _is_blank(curve: Any) -> bool:
+    return not curve.driver and curve.is_empty

@@ -1,0 +1,86 @@
+"""All-or-nothing changes to a file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from types import TracebackType
+from typing import Any, TypeVar
+
+import bpy
+from bpy.types import ID
+from mathutils import Euler, Matrix, Quaternion, Vector
+
+AnyID = TypeVar("AnyID", bound=ID)
+
+_GENERATED = "motion_generated"
+
+
+def mark_generated(data: AnyID) -> AnyID:
+    """Note that an effect made this data, and so may delete it."""
+    data[_GENERATED] = True
+    return data
+
+
+def unmark_generated(data: ID) -> None:
+    data.pop(_GENERATED, None)
+
+
+def delete_unused(data: Iterable[ID | None]) -> None:
+    """Delete the generated data that nothing uses. A duplicate may still share some."""
+    unused = {item for item in data if item and item.users == 0 and _GENERATED in item}
+    if unused:
+        bpy.data.batch_remove(unused)
+
+
+class Transaction:
+    """Undoes its changes on an error or a cancel. Nothing is deleted until it has succeeded."""
+
+    def __init__(self) -> None:
+        self._new: list[ID] = []
+        self._rollbacks: list[Callable[[], object]] = []
+        self._commits: list[Callable[[], object]] = []
+
+    def __enter__(self) -> Transaction:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        for action in reversed(self._rollbacks) if kind else self._commits:
+            action()
+        if kind and self._new:
+            bpy.data.batch_remove(self._new)
+
+    def new(self, data: AnyID) -> AnyID:
+        self._new.append(data)
+        return data
+
+    def set(self, struct: Any, name: str, value: object) -> None:
+        old = getattr(struct, name)
+        if isinstance(old, Vector | Matrix | Quaternion | Euler):
+            old = old.copy()
+        setattr(struct, name, value)
+        self.on_rollback(lambda: setattr(struct, name, old))
+
+    def supersede(self, old: ID | None, new: ID | None) -> None:
+        """Once done, delete `old` unless it is still used, and hand its name on."""
+        if old is None:
+            return
+
+        def retire() -> None:
+            name, unused = old.name, old.users == 0 and _GENERATED in old
+            delete_unused([old])
+            if new and unused:
+                new.name = name
+
+        self.on_commit(retire)
+
+    def replace_data(self, obj: Any, data: ID) -> None:
+        self.supersede(obj.data, data)
+        self.set(obj, "data", data)
+
+    def on_rollback(self, action: Callable[[], object]) -> None:
+        self._rollbacks.append(action)
+
+    def on_commit(self, action: Callable[[], object]) -> None:
+        self._commits.append(action)

@@ -1,0 +1,53 @@
+"""Keep values that the user has changed but not keyed, which a frame change would wipe."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import bpy
+
+from .keys import all_played_curves
+
+_ANIMATED_DATA = (
+    *("objects", "armatures", "cameras", "curves", "lattices", "lights", "materials"),
+    *("meshes", "node_groups", "scenes", "shape_keys", "worlds"),
+)
+
+
+@contextmanager
+def unkeyed_values_kept() -> Iterator[None]:
+    saved = [(owner, path, _get(owner, path)) for owner, path in _keyed_properties()]
+    try:
+        yield
+    finally:
+        for owner, path, value in saved:
+            if value is not None and _get(owner, path) != value:
+                _set(owner, path, value)
+
+
+def _keyed_properties() -> Iterator[tuple[Any, str]]:
+    for name in _ANIMATED_DATA:
+        for data in getattr(bpy.data, name):
+            for owner in (data, getattr(data, "node_tree", None)):
+                paths = {curve.data_path for curve in all_played_curves(owner)}
+                yield from ((owner, path) for path in paths)
+
+
+def _get(owner: Any, path: str) -> Any:
+    with suppress(ValueError):
+        value = owner.path_resolve(path)
+        return value if isinstance(value, str | int | float | set) else tuple(value)
+    return None
+
+
+def _set(owner: Any, path: str, value: Any) -> None:
+    if path.endswith('"]'):
+        head, _, key = path.rpartition('["')
+        struct = owner.path_resolve(head) if head else owner
+        struct[bpy.utils.unescape_identifier(key[:-2])] = value
+        owner.update_tag()
+    else:
+        head, _, name = path.rpartition(".")
+        setattr(owner.path_resolve(head) if head else owner, name, value)
