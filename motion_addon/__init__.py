@@ -1,0 +1,23 @@
+"""Motion Toolkit: the motion of games, baked yet still editable.
+
+Blender is only imported on registering, so `motion_addon.core` works without it.
+"""
+
+
+def register() -> None:
+    from . import ui
+    from .effects import record
+    from .effects.kinds import KINDS
+
+    if not record.is_registered():
+        record.register(KINDS.values())
+        ui.register()
+
+
+def unregister() -> None:
+    from . import ui
+    from .effects import record
+
+    if record.is_registered():
+        ui.unregister()
+        record.unregister()

@@ -112,6 +112,11 @@ def smooth(points: ArrayLike, *, cyclic: bool = False) -> Spline:
     return _from_segments(knots, right[:-1], left[1:], cyclic)
 
 
+def even_tangents(points: ArrayLike) -> Array:
+    """Hermite tangents that point from each knot's predecessor to its successor."""
+    return np.asarray(np.gradient(_at_least_two(points), axis=0))
+
+
 def _at_least_two(points: ArrayLike) -> Array:
     knots = np.asarray(points, dtype=float)
     if knots.ndim != 2 or len(knots) < 2:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import UP, Array, unit
+from .track import Keys
 
 
 @dataclass(frozen=True)
@@ -45,3 +46,11 @@ def fly(
     axis = np.column_stack([across * np.cos(around), across * np.sin(around), height])
     shares = 1 - randomness * draws[:, 2:]
     return Flight(unit(directions, UP) * distance * shares[:, :1], axis, spin * shares[:, 1])
+
+
+def progress_keys(start: float, end: float) -> Keys:
+    """From 0 to 1 with a bang: fastest at first, and slowing evenly to a stop."""
+    points = np.array([[start, 0.0], [end, 1.0]])
+    third = (end - start) / 3
+    left, right = points - [third, 0.0], points + np.array([[third, 2 / 3], [third, 0.0]])
+    return Keys(points, left, right, np.zeros(2, dtype=bool))

@@ -1,0 +1,106 @@
+"""The scripting interface. It needs no selection and no 3D view, so it works in background mode.
+
+Positions are in world space and durations in seconds. A keyword that is left out, or None, takes
+its default. docs/scripting.md lists every setting.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+from .core.errors import MotionError
+from .core.jobs import Job, finish
+from .effects import lifecycle
+from .effects.copies import separate_duplicates
+from .effects.handle import Effect
+from .effects.kinds import KINDS
+
+__all__ = [
+    "Effect",
+    "MotionError",
+    "add_curve",
+    "add_hose",
+    "add_in_steps",
+    "add_spring",
+    "bake_all",
+    "bake_all_in_steps",
+    "effects",
+    "explode",
+    "flip",
+]
+
+
+def add_curve(points: Iterable[Any], *, scene: Scene | None = None, **settings: Any) -> Effect:
+    """A Bezier curve from vectors and objects. It follows the objects from then on.
+
+    Settings: kind, tangents, cyclic, controls.
+    """
+    return finish(add_in_steps("CURVE", scene=scene, points=points, **settings))
+
+
+def add_hose(anchor: Any, target: Any, *, scene: Scene | None = None, **settings: Any) -> Effect:
+    """A hose between two ends: objects, (armature, bone name), or positions to make empties at.
+
+    Settings: mode, segments, length, radius, roll, style, frame_start, frame_end.
+    """
+    return finish(add_in_steps("HOSE", scene=scene, anchor=anchor, target=target, **settings))
+
+
+def add_spring(obj: Object, *, scene: Scene | None = None, **settings: Any) -> Effect:
+    """Let an object lag behind its own motion and overshoot it.
+
+    Settings: duration and bounce, or k, damping and mass; use_location, use_rotation, use_scale,
+    frame_start, frame_end.
+    """
+    return finish(add_in_steps("SPRING", scene=scene, obj=obj, **settings))
+
+
+def flip(objects: Iterable[Object], *, scene: Scene | None = None, **settings: Any) -> Effect:
+    """A half turn for each object.
+
+    Settings: frame_start, duration, stagger, axis, reverse, lift, ease.
+    """
+    return finish(add_in_steps("FLIP", scene=scene, objects=objects, **settings))
+
+
+def explode(obj: Object, *, scene: Scene | None = None, **settings: Any) -> Effect:
+    """Break a mesh into pieces that fly apart as `effect.owner["progress"]` goes from 0 to 1.
+
+    Settings: pieces, output, direction, distance, spin, randomness, seed, freeze_frame, animate,
+    frame_start, frame_end.
+    """
+    return finish(add_in_steps("EXPLODE", scene=scene, obj=obj, **settings))
+
+
+def effects(*, scene: Scene | None = None) -> list[Effect]:
+    return [Effect(effect) for effect in lifecycle.in_scene(_prepared(scene))]
+
+
+def bake_all(*, scene: Scene | None = None) -> list[Effect]:
+    """Bake the stale effects in dependency order, and return them."""
+    return finish(bake_all_in_steps(scene=scene))
+
+
+def add_in_steps(effect: str, /, *, scene: Scene | None = None, **settings: Any) -> Job[Effect]:
+    """Make an effect of this kind as a generator of progress. Closing it early changes nothing."""
+    if effect not in KINDS:
+        raise MotionError(f"The kind of effect must be one of {', '.join(KINDS)}, not {effect!r}.")
+    known = KINDS[effect].settings_type.specs()
+    given = {name: v for name, v in settings.items() if v is not None or name not in known}
+    return Effect((yield from lifecycle.create(KINDS[effect], _prepared(scene), given)))
+
+
+def bake_all_in_steps(*, scene: Scene | None = None) -> Job[list[Effect]]:
+    return [Effect(effect) for effect in (yield from lifecycle.bake_stale(_prepared(scene)))]
+
+
+def _prepared(scene: Scene | None) -> Scene:
+    scene = bpy.context.scene if scene is None else scene
+    if not isinstance(scene, Scene):
+        raise MotionError(f"scene must be a scene, not {scene!r}.")
+    separate_duplicates(scene)
+    return scene

@@ -1,0 +1,1 @@
+"""The effects, and the life cycle that they share."""

@@ -1,0 +1,120 @@
+"""What an effect is made of, and what each kind of effect must provide."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
+
+from bpy.types import ID, Depsgraph, Object, Scene
+
+from ..blender.objects import delete_objects
+from ..blender.tracing import Aspect, Trace
+from ..blender.transaction import Transaction
+from ..core.errors import MotionError
+from ..core.jobs import Job
+from .settings import Settings
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Part:
+    """An object or collection that an effect made."""
+
+    role: str
+    data: Any
+    """None once the user has deleted it."""
+    subject: Object | None = None
+    """For a layer's helper, the object that it moves."""
+
+
+@dataclass
+class Instance(Generic[S]):
+    """One effect, read from the file. Changes reach the file through `record.save`."""
+
+    kind: Kind[S]
+    id: str
+    scene: Scene
+    host: Object
+    """The local object that carries the record."""
+    settings: S
+    parts: list[Part] = field(default_factory=list)
+    state: dict[str, Any] = field(default_factory=dict)
+    """What the kind remembers between bakes. Stored as JSON."""
+    fingerprint: str = ""
+
+    def made(self, role: str) -> list[Any]:
+        return [part.data for part in self.parts if part.role == role and part.data]
+
+    def set_made(self, role: str, items: Iterable[ID]) -> None:
+        others = [part for part in self.parts if part.role != role]
+        self.parts = [*others, *(Part(role, item) for item in items)]
+
+    @property
+    def created(self) -> list[Object]:
+        made = [self.host, *(part.data for part in self.parts)]
+        return [item for item in dict.fromkeys(made) if isinstance(item, Object)]
+
+
+class Kind(ABC, Generic[S]):
+    """One kind of effect. It holds no state, and writes only through the transaction."""
+
+    name: ClassVar[str]
+    icon: ClassVar[str]
+    settings_type: type[S]
+    converts_to_keyframes: ClassVar[bool] = False
+    previews: ClassVar[bool] = False
+    sliders: ClassVar[tuple[str, ...]] = ()
+    """Plain custom properties of the host, which users key."""
+
+    @property
+    def label(self) -> str:
+        return self.name.title()
+
+    def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
+        """The defaults that depend on the scene and on the inputs."""
+        return {}
+
+    @abstractmethod
+    def new_host(self, tx: Transaction, scene: Scene, settings: S) -> Object: ...
+
+    @abstractmethod
+    def trace(self, effect: Instance[S]) -> Trace:
+        """Everything in the scene that a bake reads."""
+
+    @abstractmethod
+    def bake(self, tx: Transaction, effect: Instance[S]) -> Job[None]: ...
+
+    @abstractmethod
+    def is_intact(self, effect: Instance[S]) -> bool:
+        """Whether what was baked is still there, and tied to the present inputs."""
+
+    @abstractmethod
+    def outputs(self, effect: Instance[S]) -> set[tuple[ID, Aspect]]:
+        """What another effect's trace contains if it depends on this one."""
+
+    def preview(self, effect: Instance[S], graph: Depsgraph) -> None:
+        """Follow an input while it is dragged. Only called if `previews` is set."""
+
+    def owner(self, effect: Instance[S]) -> Object:
+        return effect.host
+
+    def public_settings(self, effect: Instance[S]) -> S:
+        """The settings as the API shows them, where that differs from how they are stored."""
+        return effect.settings
+
+    def stored_changes(self, effect: Instance[S], changes: dict[str, Any]) -> dict[str, Any]:
+        """The reverse of `public_settings`."""
+        return changes
+
+    def remove(self, effect: Instance[S], keep: set[Object]) -> None:
+        """Take the effect out, sparing the objects in `keep`, which other effects read."""
+        delete_objects(obj for obj in effect.created if obj not in keep)
+
+    def to_keyframes(self, tx: Transaction, effect: Instance[S]) -> Job[None]:
+        raise MotionError(
+            f"{self.label} effects cannot be converted to keyframes. "
+            "They already play without the extension."
+        )

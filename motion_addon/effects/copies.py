@@ -1,0 +1,81 @@
+"""Blender duplicates objects without asking. This gives each duplicate an effect of its own."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+from ..blender import layers
+from ..blender.objects import collections_beside, link
+from . import record
+from .base import Instance, Part
+from .layered import LAYER, LayeredKind
+from .lifecycle import new_id
+
+
+def separate_duplicates(scene: Scene) -> bool:
+    """Returns whether anything changed. No motion does."""
+    hosts = [host for host in record.hosts() if record.of(host).version <= record.FORMAT_VERSION]
+    originals: dict[str, Object] = {}
+    copies = [host for host in hosts if originals.setdefault(record.of(host).id, host) != host]
+    for host in copies:
+        _separate(record.load(host, scene), record.load(originals[record.of(host).id], scene))
+    return _adopt_stray_layers(hosts, scene) or bool(copies)
+
+
+def _separate(copy: Instance[Any], original: Instance[Any]) -> None:
+    """Give a duplicated host a new id, and drop its claim on what was not duplicated with it."""
+    shared = {part.data: part for part in original.parts if part.data}
+    parts = []
+    for part in copy.parts:
+        if part.data not in shared:
+            parts.append(part)
+        elif part.subject and part.subject != shared[part.data].subject:
+            parts.append(Part(LAYER, _own_helper(part.subject, part.data, copy.scene), part.subject))
+    copy.id, copy.parts = new_id(), parts
+    record.save(copy)
+
+
+def _adopt_stray_layers(hosts: list[Object], scene: Scene) -> bool:
+    """A duplicated object still reads the helper of its original's layer."""
+    layered = [obj for obj in bpy.data.objects if obj.constraints and not obj.library]
+    helpers = {(obj, layer.target) for obj in layered for layer in layers.layers_on(obj)}
+    claims = {
+        part.data: (host, part.subject)
+        for host in (hosts if helpers else ())
+        if len(parts := record.of(host).parts) and parts[0].role == LAYER
+        for part in parts
+    }
+    strays = [(obj, h) for obj, h in helpers if h in claims and claims[h][1] != obj]
+    for obj, helper in sorted(strays, key=lambda stray: (stray[0].name, stray[1].name)):
+        host, subject = claims[helper]
+        _adopt(record.load(host, scene), subject, helper, obj)
+    return bool(strays)
+
+
+def _adopt(original: Instance[Any], subject: Object, helper: Object, duplicate: Object) -> None:
+    kind = original.kind
+    assert isinstance(kind, LayeredKind)
+    host = own_helper = _own_helper(duplicate, helper, original.scene)
+    if helper != original.host:
+        host = _copy_beside(original.host, duplicate, original.scene)
+    settings = kind.settings_for(original, subject, duplicate)
+    parts = [Part(LAYER, own_helper, duplicate)]
+    record.save(replace(original, id=new_id(), host=host, settings=settings, parts=parts))
+
+
+def _own_helper(subject: Object, helper: Object, scene: Scene) -> Object:
+    """The copy shares its keys until either is baked again."""
+    own = _copy_beside(helper, subject, scene)
+    if constraint := layers.layer_from(subject, helper):
+        constraint.target = own
+    return own
+
+
+def _copy_beside(obj: Object, neighbour: Object, fallback: Scene) -> Object:
+    copy: Object = obj.copy()
+    link(copy, collections_beside(next(iter(neighbour.users_scene), fallback), neighbour))
+    return copy

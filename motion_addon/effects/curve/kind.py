@@ -1,0 +1,180 @@
+"""The curve effect."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Object, Scene
+
+from ...blender.meshes import read
+from ...blender.objects import collections_beside, new_empty, new_object, world_matrix
+from ...blender.tracing import Aspect, Trace
+from ...blender.transaction import Transaction, mark_generated
+from ...core.arrays import Array
+from ...core.bezier import Spline, even_tangents
+from ...core.errors import MotionError
+from ...core.jobs import Job
+from ..base import Instance, Kind
+from ..specs import as_position, object_of
+from . import following
+from .settings import CurveSettings
+
+_RESOLUTION = 32
+
+
+class Curve(Kind[CurveSettings]):
+    name = "CURVE"
+    icon = "CURVE_BEZCURVE"
+    settings_type = CurveSettings
+
+    def new_host(self, tx: Transaction, scene: Scene, settings: CurveSettings) -> Object:
+        curve = mark_generated(tx.new(bpy.data.curves.new("Curve", "CURVE")))
+        curve.dimensions, curve.resolution_u = "3D", _RESOLUTION
+        # With a path, the curve's children would ride along it.
+        curve.use_path = False
+        neighbour = next(filter(None, map(object_of, settings.points)), None)
+        return new_object(tx, "Curve", curve, collections_beside(scene, neighbour))
+
+    def trace(self, effect: Instance[CurveSettings]) -> Trace:
+        # The drivers follow the points, so nothing in the scene is baked in.
+        trace = Trace(effect.scene)
+        trace.add([link[1] for link in effect.settings.points if isinstance(link, tuple)])
+        return trace
+
+    def bake(self, tx: Transaction, effect: Instance[CurveSettings]) -> Job[None]:
+        host = effect.host
+        if any(object_of(link) == host for link in effect.settings.points):
+            raise MotionError("A curve cannot be one of its own points. Choose another object.")
+        matrix = _matrix(host)
+        world = _world_points(effect.settings, matrix)
+        if not np.isfinite(world).all():
+            raise MotionError("A point's position is not a finite number. Check its transform.")
+        if len(effect.settings.tangents) != len(world):
+            # Unused by this kind, but ready for a switch to Hermite.
+            tangents = _tangents(effect.settings, even_tangents(world), np.linalg.pinv(matrix))
+            effect.settings = replace(effect.settings, tangents=tangents)
+        if effect.settings.controls:
+            _make_controls(tx, effect, world, matrix)
+        settings, inverse = effect.settings, np.linalg.pinv(matrix)
+        local = _transformed(inverse, world)
+        tangents_now = np.array(settings.tangents)
+        for index, link in enumerate(settings.points):
+            if object_of(link):
+                tangents_now[index] = inverse[:3, :3] @ tangents_now[index]
+            else:
+                local[index] = link
+        yield 0.5
+        curve: Any = tx.new(host.data.copy())
+        following.clear(curve)
+        _write_spline(mark_generated(curve), settings.spline(local, tangents_now))
+        if settings.follows_objects:
+            following.Follower(host, curve, settings).build(local)
+        tx.replace_data(host, curve)
+
+    def is_intact(self, effect: Instance[CurveSettings]) -> bool:
+        objects = list(filter(None, map(object_of, effect.settings.points)))
+        curve: Any = effect.host.data
+        # A linked duplicate would show its original's points in the wrong space.
+        shared = bool(objects) and following.reader(curve) != effect.host
+        return bool(curve.splines) and following.followed(curve) == objects and not shared
+
+    def outputs(self, effect: Instance[CurveSettings]) -> set[tuple[ID, Aspect]]:
+        return {(effect.host, "geometry")}
+
+    def public_settings(self, effect: Instance[CurveSettings]) -> CurveSettings:
+        return _carried(effect.settings, _matrix(effect.host))
+
+    def stored_changes(
+        self, effect: Instance[CurveSettings], changes: dict[str, Any]
+    ) -> dict[str, Any]:
+        if not changes.keys() & {"points", "tangents"}:
+            return changes
+        matrix = _matrix(effect.host)
+        if np.linalg.matrix_rank(matrix) < 4:
+            raise MotionError(f'"{effect.host.name}" has a scale of 0. Give it some size first.')
+        public = replace(self.public_settings(effect), **changes)
+        stored = _carried(public, np.linalg.inv(matrix))
+        return {**changes, "points": stored.points, "tangents": stored.tangents}
+
+
+def _matrix(host: Object) -> Array:
+    matrix = world_matrix(host)
+    if not np.isfinite(matrix).all():
+        raise MotionError(f'The transform of "{host.name}" is not finite. Clear it.')
+    return matrix
+
+
+def _transformed(matrix: Array, points: Array) -> Array:
+    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+
+
+def _world_points(settings: Any, matrix: Array) -> Array:
+    return np.array(
+        [
+            world_matrix(link)[:3, 3] if object_of(link) else _transformed(matrix, np.array(link))
+            for link in settings.points
+        ]
+    )
+
+
+def _tangents(settings: CurveSettings, tangents: Any, matrix: Array) -> tuple[Any, ...]:
+    """The tangents of plain positions carried into another space. An object's stay in the world."""
+    return tuple(
+        as_position(tangent if object_of(link) else matrix[:3, :3] @ tangent)
+        for link, tangent in zip(settings.points, tangents, strict=True)
+    )
+
+
+def _carried(settings: CurveSettings, matrix: Array) -> CurveSettings:
+    points = tuple(
+        link if link is None or object_of(link) else as_position(_transformed(matrix, np.array(link)))
+        for link in settings.points
+    )
+    paired = len(settings.tangents) == len(points)
+    tangents = _tangents(settings, settings.tangents, matrix) if paired else settings.tangents
+    return replace(settings, points=points, tangents=tangents)
+
+
+def _make_controls(
+    tx: Transaction, effect: Instance[CurveSettings], world: Array, matrix: Array
+) -> None:
+    collections = collections_beside(effect.scene, effect.host)
+    size = float(np.ptp(world, axis=0).max()) / 30 or 0.1
+    public = _carried(effect.settings, matrix)
+    points, made = list(public.points), []
+    for index, link in enumerate(points):
+        if object_of(link) is None:
+            empty = new_empty(tx, f"{effect.host.name} Point {index + 1}", collections, "SPHERE", size)
+            empty.location = world[index].tolist()
+            points[index] = empty
+            made.append(empty)
+    effect.set_made("input", [*effect.made("input"), *made])
+    effect.settings = replace(public, points=tuple(points))
+
+
+def _write_spline(curve: Any, spline: Spline) -> None:
+    """Into the first spline, keeping the tilt and radius that the user gave its points."""
+    count = len(spline.knots)
+    old = curve.splines[0] if curve.splines else None
+    if old is None or len(old.bezier_points) != count:
+        kept = {name: read(old.bezier_points, name) for name in ("tilt", "radius")} if old else {}
+        look = {name: getattr(old, name) for name in ("resolution_u", "material_index") if old}
+        curve.splines.clear()
+        fresh = curve.splines.new("BEZIER")
+        fresh.bezier_points.add(count - 1)
+        for name, value in look.items():
+            setattr(fresh, name, value)
+        for name, values in kept.items():
+            if len(values):
+                spread = np.interp(np.linspace(0, 1, count), np.linspace(0, 1, len(values)), values)
+                fresh.bezier_points.foreach_set(name, spread.astype(np.float32))
+    curve.splines[0].use_cyclic_u = spline.cyclic
+    points = curve.splines[0].bezier_points
+    for name in ("handle_left_type", "handle_right_type"):
+        points.foreach_set(name, np.zeros(count, dtype=np.int32))
+    arrays = {"co": spline.knots, "handle_left": spline.left, "handle_right": spline.right}
+    for name, values in arrays.items():
+        points.foreach_set(name, values.astype(np.float32).ravel())

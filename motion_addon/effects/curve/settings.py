@@ -1,0 +1,66 @@
+"""A curve's settings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core import bezier
+from ...core.arrays import Array
+from ...core.errors import MotionError
+from ..settings import Settings, setting
+from ..specs import Choice, Input, Link, Position, Toggle, object_of
+
+MOST_POINTS = 10_000
+MOST_FOLLOWED_POINTS = 500
+
+_KINDS = {
+    "SMOOTH": ("Smooth", "Through every point"),
+    "QUADRATIC": ("Quadratic", "Start, control, end, control, end, and so on"),
+    "CUBIC": ("Cubic", "Start, two controls, end, and so on"),
+    "HERMITE": ("Hermite", "Through every point, along its tangent vector"),
+}
+
+
+@dataclass(frozen=True)
+class CurveSettings(Settings):
+    """A position and its tangent are stored in the curve's own space, so that they move with it."""
+
+    points: tuple[Link, ...] = setting(
+        (), Input("Points", "In order", most=MOST_POINTS, bones=True, positions=True)
+    )
+    tangents: tuple[Position, ...] = setting(
+        (),
+        Input(
+            "Tangents",
+            "The velocity at each point",
+            most=MOST_POINTS,
+            objects=False,
+            positions=True,
+            shown=lambda settings: bool(settings.kind == "HERMITE"),
+        ),
+    )
+    kind: str = setting("SMOOTH", Choice("Kind", "What the points mean", _KINDS))
+    cyclic: bool = setting(False, Toggle("Cyclic", "Close the curve"))
+    controls: bool = setting(
+        False, Toggle("Control Empties", "Make an empty to drag for each plain position")
+    )
+
+    @property
+    def follows_objects(self) -> bool:
+        return any(map(object_of, self.points))
+
+    def spline(self, points: Array, tangents: Array) -> bezier.Spline:
+        if self.kind == "HERMITE":
+            return bezier.hermite(points, tangents, cyclic=self.cyclic)
+        make = {"SMOOTH": bezier.smooth, "QUADRATIC": bezier.quadratic, "CUBIC": bezier.cubic}
+        return make[self.kind](points, cyclic=self.cyclic)
+
+    def check(self) -> None:
+        self.spline(np.zeros((len(self.points), 3)), np.zeros((len(self.tangents), 3)))
+        if (self.controls or self.follows_objects) and len(self.points) > MOST_FOLLOWED_POINTS:
+            raise MotionError(
+                f"A curve that follows objects may have at most {MOST_FOLLOWED_POINTS} points. "
+                "Split it, or give plain positions."
+            )

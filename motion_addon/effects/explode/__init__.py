@@ -1,0 +1,1 @@
+"""A mesh that flies apart, face by face, from one Progress slider."""

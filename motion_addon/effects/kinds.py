@@ -1,0 +1,15 @@
+"""The one list of effects."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .base import Kind
+from .curve.kind import Curve
+from .explode.kind import Explode
+from .flip import Flip
+from .hose.kind import Hose
+from .spring import Spring
+
+_ALL: list[Kind[Any]] = [Curve(), Hose(), Spring(), Flip(), Explode()]
+KINDS = {kind.name: kind for kind in _ALL}

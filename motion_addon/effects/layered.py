@@ -1,0 +1,101 @@
+"""What the effects that lay motion over the user's own objects have in common."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from bpy.types import ID, Object
+
+from ..blender import flatten, layers
+from ..blender.objects import delete_objects, require_editable
+from ..blender.sampling import frames_per_second
+from ..blender.tracing import Aspect, Trace
+from ..blender.transaction import Transaction
+from ..core.jobs import Job, step
+from ..core.layers import Layer
+from .base import Instance, Kind, Part, S
+
+LAYER = "layer"
+
+
+class LayeredKind(Kind[S]):
+    converts_to_keyframes = True
+
+    @abstractmethod
+    def subjects(self, effect: Instance[S]) -> list[tuple[Object, float]]:
+        """Each moved object, with the order of its layer."""
+
+    @abstractmethod
+    def settings_for(self, effect: Instance[S], subject: Object, duplicate: Object) -> S:
+        """Settings that give a duplicate of one subject the same motion, as its own effect."""
+
+    def helpers(self, effect: Instance[S]) -> dict[Object, Object]:
+        """By the object that each moves."""
+        return {p.subject: p.data for p in effect.parts if p.role == LAYER and p.subject and p.data}
+
+    def unread_layers(self, effect: Instance[S]) -> list[Any]:
+        """The effect's own layers and those above them."""
+        own = set(self.helpers(effect).values())
+        return [
+            constraint
+            for subject, order in self.subjects(effect)
+            for constraint in layers.layers_on(subject)
+            if constraint.target in own or layers.order_of(constraint) > order
+        ]
+
+    def trace(self, effect: Instance[S]) -> Trace:
+        trace = Trace(effect.scene, self.unread_layers(effect))
+        trace.add(frames_per_second(effect.scene))
+        for subject, _ in self.subjects(effect):
+            trace.place(subject)
+        return trace
+
+    def write(self, tx: Transaction, effect: Instance[S], planned: Sequence[Layer]) -> None:
+        old = self.helpers(effect)
+        parts = []
+        for (subject, order), layer in zip(self.subjects(effect), planned, strict=True):
+            helper = old.pop(subject, None) or self.new_helper(tx, effect, subject)
+            layers.write_layer(tx, subject, helper, layer, self.name, order)
+            parts.append(Part(LAYER, helper, subject))
+        kept = {part.data for part in parts}
+        dropped = [part for part in effect.parts if part.data and part.data not in kept]
+        tx.on_commit(lambda: _remove_layers(dropped))
+        effect.parts = parts
+
+    def new_helper(self, tx: Transaction, effect: Instance[S], subject: Object) -> Object:
+        return layers.new_helper(tx, effect.scene, subject, self.label)
+
+    def is_intact(self, effect: Instance[S]) -> bool:
+        helpers = self.helpers(effect)
+        subjects = [subject for subject, _ in self.subjects(effect)]
+        return list(helpers) == subjects and all(
+            layers.layer_from(subject, helper) and layers.is_in_order(subject)
+            for subject, helper in helpers.items()
+        )
+
+    def outputs(self, effect: Instance[S]) -> set[tuple[ID, Aspect]]:
+        return {(helper, "transform") for helper in self.helpers(effect).values()}
+
+    def remove(self, effect: Instance[S], keep: set[Object]) -> None:
+        for subject in self.helpers(effect):
+            require_editable(subject)
+        _remove_layers(effect.parts, effect.host)
+
+    def to_keyframes(self, tx: Transaction, effect: Instance[S]) -> Job[None]:
+        helpers = self.helpers(effect)
+        plans = []
+        for index, (subject, helper) in enumerate(helpers.items()):
+            planning = flatten.plan_keys(effect.scene, subject, helper)
+            plans.append((yield from step(planning, index, len(helpers))))
+        for subject, plan in zip(helpers, plans, strict=True):
+            flatten.write_keys(tx, subject, plan)
+        tx.on_commit(lambda: _remove_layers(effect.parts, effect.host))
+
+
+def _remove_layers(parts: Sequence[Part], *others: Object) -> None:
+    for part in parts:
+        if part.subject and part.data:
+            layers.remove_layer(part.subject, part.data)
+    delete_objects([*(part.data for part in parts if part.data), *others])

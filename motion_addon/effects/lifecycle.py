@@ -1,0 +1,142 @@
+"""Create, bake, convert and remove: the same for every kind of effect."""
+
+from __future__ import annotations
+
+import graphlib
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ..blender.objects import evaluate, objects_in_scenes, require_not_in_edit_mode
+from ..blender.transaction import Transaction
+from ..core.errors import MotionError
+from ..core.jobs import Job, step
+from . import record, status
+from .base import Instance, Kind
+from .specs import object_of
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def in_scene(scene: Scene) -> list[Instance[Any]]:
+    members = set(scene.objects)
+    effects = [record.load(host, scene) for host in record.hosts()]
+    return [e for e in effects if e.host in members or e.kind.owner(e) in members]
+
+
+def create(kind: Kind[Any], scene: Scene, given: Mapping[str, Any]) -> Job[Instance[Any]]:
+    values = kind.settings_type.clean(given)
+    for name, spec in kind.settings_type.input_specs().items():
+        if name not in values and not spec.most:
+            raise MotionError(f"A {kind.label.lower()} needs {name}.")
+    _require_in_a_scene(kind.settings_type(**values))
+    evaluate(scene)
+    values = kind.settings_type.clean({**kind.defaults(scene, values), **values})
+    settings = kind.settings_type(**values).resolved(scene)
+    settings.check()
+    with Transaction() as tx:
+        effect = Instance(kind, new_id(), scene, kind.new_host(tx, scene, settings), settings)
+        yield from _bake(tx, effect)
+    evaluate(scene)
+    return effect
+
+
+def update(effect: Instance[Any], changes: Mapping[str, Any]) -> Job[None]:
+    with Transaction() as tx:
+        yield from _rebake(tx, effect, changes)
+    evaluate(effect.scene)
+
+
+def bake_stale(scene: Scene) -> Job[list[Instance[Any]]]:
+    """Bake what is stale, and what becomes stale through that. All succeed, or none."""
+    effects = in_dependency_order(in_scene(scene))
+    baked = []
+    with Transaction() as tx:
+        for index, effect in enumerate(effects):
+            if status.is_stale(effect):
+                yield from step(_rebake(tx, effect, {}), index, len(effects))
+                baked.append(effect)
+    evaluate(scene)
+    return baked
+
+
+def in_dependency_order(effects: Sequence[Instance[Any]]) -> list[Instance[Any]]:
+    makers = {output: e.id for e in effects for output in e.kind.outputs(e)}
+    needs = {}
+    for effect in effects:
+        reads = () if status.missing_inputs(effect) else effect.kind.trace(effect).reads
+        needs[effect.id] = {makers[read] for read in reads if read in makers} - {effect.id}
+    by_id = {effect.id: effect for effect in effects}
+    try:
+        return [by_id[key] for key in graphlib.TopologicalSorter(needs).static_order()]
+    except graphlib.CycleError as cycle:
+        names = " -> ".join(f'"{by_id[key].host.name}"' for key in cycle.args[1])
+        raise MotionError(
+            f"These effects depend on each other in a cycle: {names}. "
+            "Clear one of the parents or constraints between them."
+        ) from None
+
+
+def to_keyframes(effect: Instance[Any]) -> Job[None]:
+    record.require_known_format(effect.host)
+    others = [other for other in in_scene(effect.scene) if other.id != effect.id]
+    fresh = [other for other in others if not status.is_stale(other)]
+    converting = effect.kind.converts_to_keyframes
+    with Transaction() as tx:
+        if converting and status.is_stale(effect):
+            yield from step(_rebake(tx, effect, {}), 0, 2)
+        yield from step(effect.kind.to_keyframes(tx, effect), 1, 2)
+    # The motion is the same, so whatever was baked from it still holds.
+    for other in fresh:
+        record.of(other.host).fingerprint = status.fingerprint(other)
+    evaluate(effect.scene)
+
+
+def remove(effect: Instance[Any]) -> None:
+    record.require_known_format(effect.host)
+    for obj in effect.created:
+        require_not_in_edit_mode(obj)
+    evaluate(effect.scene)
+    others = [record.of(host) for host in record.hosts() if host != effect.host]
+    still_read = {entry.object for other in others for entry in other.inputs}
+    keep: set[Object] = {obj for obj in effect.made("input") if obj in still_read}
+    effect.kind.remove(effect, keep)
+    evaluate(effect.scene)
+
+
+def _rebake(tx: Transaction, effect: Instance[Any], changes: Mapping[str, Any]) -> Job[None]:
+    record.require_known_format(effect.host)
+    kind, settings = effect.kind, effect.settings
+    values = settings.clean(changes)
+    for name, spec in settings.input_specs().items():
+        if spec.fixed and values.get(name, settings[name]) != settings[name]:
+            raise MotionError(f"{name} cannot be changed. Remove the effect and add a new one.")
+    status.require_inputs(effect, replaced=values)
+    require_not_in_edit_mode(effect.host)
+    evaluate(effect.scene)
+    settings = replace(settings, **kind.stored_changes(effect, values))
+    # The panel writes to the record directly, so stored values are checked too.
+    effect.settings = replace(settings, **settings.clean(settings)).resolved(effect.scene)
+    effect.settings.check()
+    _require_in_a_scene(effect.settings)
+    before = record.load(effect.host, effect.scene)
+    tx.on_rollback(lambda: record.save(before))
+    yield from _bake(tx, effect)
+
+
+def _bake(tx: Transaction, effect: Instance[Any]) -> Job[None]:
+    yield from effect.kind.bake(tx, effect)
+    effect.fingerprint = status.fingerprint(effect)
+    record.save(effect)
+
+
+def _require_in_a_scene(settings: Any) -> None:
+    present = objects_in_scenes()
+    for _, link in settings.links():
+        if (obj := object_of(link)) and obj not in present:
+            raise MotionError(f'"{obj.name}" is in no scene. Link it to one of its collections.')

@@ -1,0 +1,214 @@
+"""How an effect is stored in a .blend file: as a property group on its host object."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Object, Scene
+
+from ..blender.objects import object_and_bone
+from ..core.errors import MotionError
+from .base import Instance, Kind, Part
+from .specs import Link, as_position, as_stored, object_of
+
+FORMAT_VERSION = 1
+ATTRIBUTE = "motion_effect"
+
+edit_listeners: list[Callable[[], None]] = []
+"""Called when a stored setting changes."""
+
+_kinds: dict[str, Kind[Any]] = {}
+_classes: list[Any] = []
+
+
+def _edited(_record: object, _context: object) -> None:
+    for listener in edit_listeners:
+        listener()
+
+
+def _group(name: str, **properties: Any) -> Any:
+    group = type(name, (bpy.types.PropertyGroup,), {"__annotations__": properties})
+    bpy.utils.register_class(group)
+    _classes.append(group)
+    return group
+
+
+def register(kinds: Iterable[Kind[Any]]) -> None:
+    _kinds.update((kind.name, kind) for kind in kinds)
+    # Keys on a setting would do nothing, since a bake reads it once.
+    editable: dict[str, Any] = {"update": _edited, "options": set()}
+    link = _group(
+        "MotionInput",
+        setting=StringProperty(),
+        is_position=BoolProperty(),
+        position=FloatVectorProperty(name="Vector", subtype="TRANSLATION", **editable),
+        object=PointerProperty(name="Object", type=Object, **editable),
+        bone=StringProperty(name="Bone", **editable),
+        last_name=StringProperty(),
+    )
+    part = _group(
+        "MotionPart",
+        role=StringProperty(),
+        data=PointerProperty(type=bpy.types.ID),
+        subject=PointerProperty(type=Object),
+    )
+    settings = {
+        name.lower(): PointerProperty(
+            type=_group(f"Motion{kind.label}Settings", **kind.settings_type.properties(**editable))
+        )
+        for name, kind in _kinds.items()
+    }
+    record = _group(
+        "MotionEffect",
+        version=IntProperty(),
+        kind=StringProperty(),
+        id=StringProperty(),
+        fingerprint=StringProperty(),
+        state=StringProperty(),
+        auto_update=BoolProperty(
+            name="Auto Update",
+            description="Bake again shortly after a setting or an input changes",
+            default=True,
+            **editable,
+        ),
+        inputs=CollectionProperty(type=link),
+        parts=CollectionProperty(type=part),
+        **settings,
+    )
+    setattr(Object, ATTRIBUTE, PointerProperty(type=record))
+
+
+def unregister() -> None:
+    delattr(Object, ATTRIBUTE)
+    while _classes:
+        bpy.utils.unregister_class(_classes.pop())
+    _kinds.clear()
+
+
+def is_registered() -> bool:
+    return bool(_kinds)
+
+
+def of(host: Object) -> Any:
+    return getattr(host, ATTRIBUTE)
+
+
+def settings_group(host: Object) -> Any:
+    return getattr(of(host), of(host).kind.lower())
+
+
+def is_host(obj: Object) -> bool:
+    """Effects in linked data play, but belong to their own file."""
+    # Merely reading the group would add it to the object.
+    return (
+        obj.is_property_set(ATTRIBUTE)
+        and not (obj.library or obj.override_library)
+        and of(obj).kind in _kinds
+    )
+
+
+def hosts() -> list[Object]:
+    """Of all scenes, oldest first."""
+    if not is_registered():
+        raise MotionError("Motion Toolkit is not enabled. Call motion_addon.register() first.")
+    return sorted(filter(is_host, bpy.data.objects), key=lambda host: host.session_uid)
+
+
+def require_known_format(host: Object) -> None:
+    if of(host).version > FORMAT_VERSION:
+        raise MotionError(
+            f'"{host.name}" was made by a newer Motion Toolkit. It plays as it is; '
+            "update the extension to edit it."
+        )
+
+
+def load(host: Object, scene: Scene) -> Instance[Any]:
+    record, group = of(host), settings_group(host)
+    kind = _kinds[record.kind]
+    values = {name: getattr(group, name) for name in kind.settings_type.plain_specs()}
+    values = {name: as_stored(v) if isinstance(v, float) else v for name, v in values.items()}
+    for name, spec in kind.settings_type.input_specs().items():
+        links = tuple(_link(entry) for entry in record.inputs if entry.setting == name)
+        values[name] = links if spec.most else links[0] if links else None
+    return Instance(
+        kind,
+        record.id,
+        scene,
+        host,
+        kind.settings_type(**values),
+        [Part(entry.role, entry.data, entry.subject) for entry in record.parts],
+        json.loads(record.state or "{}"),
+        record.fingerprint,
+    )
+
+
+def save(effect: Instance[Any]) -> None:
+    record = of(effect.host)
+    _fill(record, version=FORMAT_VERSION, kind=effect.kind.name, id=effect.id)
+    _fill(record, fingerprint=effect.fingerprint)
+    save_state(effect)
+    # Every value is written, so that a later change of a default leaves old files alone.
+    plain = {name: effect.settings[name] for name in effect.settings.plain_specs()}
+    _fill(settings_group(effect.host), **plain)
+    links = list(effect.settings.links())
+    for entry, (name, link) in zip(_resized(record.inputs, len(links)), links, strict=True):
+        _save_link(entry, name, link)
+    for entry, part in zip(_resized(record.parts, len(effect.parts)), effect.parts, strict=True):
+        _fill(entry, role=part.role, data=part.data, subject=part.subject)
+
+
+def save_state(effect: Instance[Any]) -> None:
+    _fill(of(effect.host), state=json.dumps(effect.state))
+
+
+def erase(host: Object) -> None:
+    record = of(host)
+    record.inputs.clear()
+    record.parts.clear()
+    host.property_unset(ATTRIBUTE)
+
+
+def _link(entry: Any) -> Link | None:
+    if entry.is_position:
+        return as_position(entry.position)
+    obj: Object | None = entry.object
+    return (obj, entry.bone) if obj and entry.bone and obj.type == "ARMATURE" else obj
+
+
+def _save_link(entry: Any, name: str, link: Any) -> None:
+    _fill(entry, setting=name, is_position=link is not None and object_of(link) is None)
+    if entry.is_position:
+        _fill(entry, position=link, object=None)
+    elif link is None:
+        _fill(entry, object=None)
+    else:
+        obj, bone = object_and_bone(link)
+        _fill(entry, object=obj, bone=bone, last_name=obj.name)
+
+
+def _resized(collection: Any, length: int) -> Any:
+    """Entries are kept, since the user may be dragging a button that points into one."""
+    if length == 0:
+        collection.clear()
+    while len(collection) > length:
+        collection.remove(len(collection) - 1)
+    for _ in range(length - len(collection)):
+        collection.add()
+    return collection
+
+
+def _fill(group: Any, **values: Any) -> None:
+    for name, value in values.items():
+        if getattr(group, name) != value or not (value is None or group.is_property_set(name)):
+            setattr(group, name, value)

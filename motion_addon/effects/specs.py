@@ -1,0 +1,174 @@
+"""The kinds of setting: how each checks a value, and which Blender property shows it."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, TypeAlias
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..blender.objects import Place
+from ..core.errors import MotionError
+
+Position: TypeAlias = tuple[float, float, float]
+Link: TypeAlias = Place | Position
+
+LAST_FRAME = 1_048_574
+FARTHEST = 1e7
+
+
+@dataclass(frozen=True)
+class Spec(ABC):
+    label: str
+    description: str
+    _: KW_ONLY
+    shown: Callable[[Any], bool] | None = None
+    """Given all the settings, whether this one has any effect."""
+    automatic: bool = False
+    """Whether the default is worked out from the inputs."""
+
+    @abstractmethod
+    def clean(self, name: str, value: Any) -> Any:
+        """The value as it is stored, or a `MotionError`."""
+
+
+@dataclass(frozen=True)
+class Plain(Spec):
+    """A setting that one Blender property holds."""
+
+    @abstractmethod
+    def property(self, **options: Any) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Number(Plain):
+    low: float
+    high: float
+    soft: tuple[float, float] | None = None
+    subtype: str = "NONE"
+    whole: bool = False
+
+    def clean(self, name: str, value: Any) -> float:
+        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        # Blender holds the limits as float32 too, which may lie just outside them.
+        low, high = self.low - 1e-7 * abs(self.low), self.high + 1e-7 * abs(self.high)
+        if not is_number or not low <= value <= high or (self.whole and value != int(value)):
+            raise MotionError(
+                f"{name} must be a {'whole ' * self.whole}number from {self.low:,.10g} to "
+                f"{self.high:,.10g}, not {value!r}."
+            )
+        return int(value) if self.whole else as_stored(value)
+
+    def property(self, **options: Any) -> Any:
+        soft_min, soft_max = self.soft or (self.low, self.high)
+        make: Any = bpy.props.IntProperty if self.whole else bpy.props.FloatProperty
+        limits = {"min": self.low, "max": self.high, "soft_min": soft_min, "soft_max": soft_max}
+        return make(subtype=self.subtype, **limits, **options)
+
+
+@dataclass(frozen=True)
+class Frame(Number):
+    low: float = -LAST_FRAME
+    high: float = LAST_FRAME
+    whole: bool = True
+
+
+@dataclass(frozen=True)
+class Toggle(Plain):
+    def clean(self, name: str, value: Any) -> bool:
+        if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+            raise MotionError(f"{name} must be True or False, not {value!r}.")
+        return bool(value)
+
+    def property(self, **options: Any) -> Any:
+        return bpy.props.BoolProperty(**options)
+
+
+@dataclass(frozen=True)
+class Choice(Plain):
+    items: Mapping[str, tuple[str, str]]
+    """Labels and descriptions. Files store an item's position, so only ever append."""
+
+    def clean(self, name: str, value: Any) -> str:
+        if not isinstance(value, str) or value not in self.items:
+            raise MotionError(f"{name} must be one of {', '.join(self.items)}, not {value!r}.")
+        return value
+
+    def property(self, **options: Any) -> Any:
+        items = [(name, *texts) for name, texts in self.items.items()]
+        return bpy.props.EnumProperty(items=items, **options)
+
+
+@dataclass(frozen=True)
+class Input(Spec):
+    """An object, a bone or a position that an effect reads, or a list of them."""
+
+    _: KW_ONLY
+    most: int | None = None
+    """The longest list, or None for a single value."""
+    objects: bool = True
+    bones: bool = False
+    positions: bool = False
+    fixed: bool = False
+    """Whether it can only be given when the effect is made."""
+
+    def clean(self, name: str, value: Any) -> Any:
+        if self.most is None:
+            return self._link(name, value)
+        if isinstance(value, Object):
+            value = [value]
+        if isinstance(value, str) or not isinstance(value, Iterable):
+            raise MotionError(f"{name} must be a list, not {value!r}.")
+        items = list(itertools.islice(value, self.most + 1))
+        if len(items) > self.most:
+            raise MotionError(f"{name} may hold at most {self.most:,}. Split it over effects.")
+        return tuple(self._link(f"{name}[{i}]", item) for i, item in enumerate(items))
+
+    def _link(self, name: str, value: Any) -> Link:
+        if self.objects and isinstance(value, Object):
+            return _alive(name, value)
+        items = list(value) if hasattr(value, "__len__") and not isinstance(value, str) else []
+        if self.bones and len(items) == 2 and isinstance(items[0], Object):
+            armature, bone = _alive(name, items[0]), items[1]
+            if bone not in [known.name for known in getattr(armature.data, "bones", ())]:
+                raise MotionError(f'{name}: "{armature.name}" has no bone {bone!r}. Choose another.')
+            return armature, bone
+        if self.positions and len(items) == 3 and all(isinstance(i, numbers.Real) for i in items):
+            if not all(math.isfinite(item) and abs(item) <= FARTHEST for item in items):
+                raise MotionError(f"{name} must be finite and within {FARTHEST:,.0f} of the origin.")
+            return as_position(items)
+        forms = {"an object": self.objects, "(armature, bone name)": self.bones}
+        forms["a vector of 3 numbers"] = self.positions
+        allowed = " or ".join(form for form, accepted in forms.items() if accepted)
+        raise MotionError(f"{name} must be {allowed}, not {value!r}.")
+
+
+def as_stored(value: Any) -> float:
+    """The shortest number that Blender stores as the same float32, so that 0.2 stays 0.2."""
+    return float(str(np.float32(value)))
+
+
+def as_position(values: Iterable[Any]) -> Position:
+    x, y, z = map(as_stored, values)
+    return x, y, z
+
+
+def object_of(link: Link | None) -> Object | None:
+    first = link[0] if isinstance(link, tuple) else link
+    return first if isinstance(first, Object) else None
+
+
+def _alive(name: str, obj: Object) -> Object:
+    try:
+        original: Any = obj.original
+    except ReferenceError:
+        raise MotionError(f"{name} is an object that has been deleted. Choose another.") from None
+    result: Object = original
+    return result

@@ -1,0 +1,177 @@
+"""The operators that add an effect. Their properties are the effect's settings."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any, ClassVar
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object
+
+from .. import api
+from ..blender.objects import world_matrix
+from ..core.bezier import even_tangents
+from ..core.jobs import Job, step
+from ..effects.kinds import KINDS
+from .job_operator import JobOperator
+from .settings_layout import draw_settings
+
+
+class AddOperator(JobOperator):
+    effect: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        # Defaults scale to the selection, so values from the last use must not linger.
+        properties = KINDS[cls.effect].settings_type.properties(options={"SKIP_SAVE"})
+        cls.__annotations__ = properties
+
+    def inputs(self, context: Any) -> list[dict[str, Any]]:
+        """The inputs of each effect to add."""
+        raise NotImplementedError
+
+    def draw(self, context: Context) -> None:
+        draw_settings(self.layout, KINDS[self.effect], self.properties)
+
+    def job(self, context: Any) -> Job[None]:
+        specs = KINDS[self.effect].settings_type.plain_specs()
+        given = {name: getattr(self, name) for name in specs if self.properties.is_property_set(name)}
+        batch = self.inputs(context)
+        added: list[api.Effect] = []
+        try:
+            for index, inputs in enumerate(batch):
+                adding = api.add_in_steps(self.effect, scene=context.scene, **(inputs | given))
+                added.append((yield from step(adding, index, len(batch))))
+        finally:
+            if len(added) < len(batch):
+                for effect in added:
+                    effect.remove()
+        # The redo panel then shows the defaults that were worked out.
+        settings = added[0].settings
+        for name in specs:
+            setattr(self, name, settings[name])
+        if added[0].owner in added[0].created:
+            _select_only(bpy.context, [effect.owner for effect in added])
+
+
+class MOTION_OT_add_curve(AddOperator):
+    """Add a curve that follows the selected objects in name order, or one with new empties"""
+
+    bl_idname = "motion.add_curve"
+    bl_label = "Add Curve"
+    effect = "CURVE"
+
+    def inputs(self, context: Any) -> list[dict[str, Any]]:
+        settings: Any = self.properties
+        points: list[Any] = _selected(context)
+        inputs: dict[str, Any] = {}
+        if len(points) < 2:
+            positions = _starter_points(settings.kind, settings.cyclic) + context.scene.cursor.location
+            points, inputs = positions.tolist(), {"controls": True}
+        else:
+            positions = np.array([world_matrix(obj)[:3, 3] for obj in points])
+        return [{**inputs, "points": points, "tangents": even_tangents(positions)}]
+
+
+class MOTION_OT_add_hose(AddOperator):
+    """Add a hose from the other selected object or bone to the active one. Missing ends are made"""
+
+    bl_idname = "motion.add_hose"
+    bl_label = "Add Hose"
+    effect = "HOSE"
+
+    def inputs(self, context: Any) -> list[dict[str, Any]]:
+        ends: list[Any]
+        if context.mode == "POSE":
+            bones = sorted(context.selected_pose_bones or (), key=lambda b: b == context.active_pose_bone)
+            ends = [(bone.id_data, bone.name) for bone in bones]
+        else:
+            ends = sorted(_selected(context), key=lambda obj: obj == context.active_object)
+        if len(ends) > 2:
+            raise api.MotionError("Select two ends at most: the anchor, and then the target.")
+        start = world_matrix(ends[0])[:3, 3] if ends else np.array(context.scene.cursor.location)
+        span = max(3.0, 2 * max(ends[0].dimensions)) if ends and isinstance(ends[0], Object) else 3.0
+        ends += [start, start + np.array([span, 0.0, 0.0])][len(ends) :]
+        return [{"anchor": ends[0], "target": ends[1]}]
+
+
+class MOTION_OT_add_spring(AddOperator):
+    """Let the selected objects lag behind their own motion and overshoot it"""
+
+    bl_idname = "motion.add_spring"
+    bl_label = "Add Spring"
+    effect = "SPRING"
+
+    def inputs(self, context: Any) -> list[dict[str, Any]]:
+        return [{"obj": obj} for obj in _some_selected(context, "an animated object")]
+
+
+class MOTION_OT_flip(AddOperator):
+    """Turn the selected objects over, one after another in name order, from the current frame"""
+
+    bl_idname = "motion.flip"
+    bl_label = "Flip"
+    effect = "FLIP"
+
+    def inputs(self, context: Any) -> list[dict[str, Any]]:
+        objects = _some_selected(context, "the objects to flip")
+        return [{"objects": objects, "frame_start": context.scene.frame_current}]
+
+
+class MOTION_OT_explode(AddOperator):
+    """Break the selected meshes into pieces that fly apart"""
+
+    bl_idname = "motion.explode"
+    bl_label = "Explode"
+    effect = "EXPLODE"
+
+    def inputs(self, context: Any) -> list[dict[str, Any]]:
+        selected = _some_selected(context, "a mesh")
+        return [{"obj": obj} for obj in [o for o in selected if o.type == "MESH"] or selected]
+
+
+def _selected(context: Any) -> list[Object]:
+    """In name order, with "Card 2" before "Card 10". Blender keeps no order of selection."""
+
+    def name_order(obj: Object) -> list[Any]:
+        parts = re.split(r"([0-9]+)", obj.name)
+        return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+    return sorted(context.selected_objects, key=name_order)
+
+
+def _some_selected(context: Any, wanted: str) -> list[Object]:
+    if objects := _selected(context):
+        return objects
+    raise api.MotionError(f"Nothing is selected. Select {wanted} first.")
+
+
+def _select_only(context: Any, objects: list[Object]) -> None:
+    # Another active object would throw the user out of Pose Mode.
+    visible = [obj for obj in objects if obj.visible_get()] if context.mode == "OBJECT" else []
+    if visible:
+        for obj in context.selected_objects:
+            obj.select_set(False)
+        for obj in visible:
+            obj.select_set(True)
+        context.view_layer.objects.active = visible[0]
+
+
+def _starter_points(kind: str, cyclic: bool) -> Any:
+    if cyclic:
+        angles = np.linspace(0, 2 * math.pi, 6, endpoint=False)
+        return 2 * np.column_stack([np.cos(angles), np.sin(angles), np.zeros(6)])
+    if kind == "QUADRATIC":
+        return np.array([[-2.0, 0.0, 0.0], [0.0, 0.0, 3.0], [2.0, 0.0, 0.0]])
+    return np.array([[-3.0, 0.0, 0.0], [-1.0, 0.0, 2.0], [1.0, 0.0, 0.0], [3.0, 0.0, 2.0]])
+
+
+CLASSES = (
+    MOTION_OT_add_curve,
+    MOTION_OT_add_hose,
+    MOTION_OT_add_spring,
+    MOTION_OT_flip,
+    MOTION_OT_explode,
+)

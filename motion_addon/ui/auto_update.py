@@ -1,0 +1,159 @@
+"""Auto Update: previews while an input is dragged, and a bake once things have been quiet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Scene
+
+from .. import api
+from ..core.jobs import Job, step
+from ..effects import lifecycle, record, status
+from ..effects.copies import separate_duplicates
+from ..effects.kinds import KINDS
+from . import overview, undo_guard
+from .job_operator import JobOperator
+
+QUIET_SECONDS = 0.25
+
+# By effect id, the inputs on which a bake failed or was cancelled. They are not tried again.
+_given_up: dict[str, str] = {}
+
+
+class MOTION_OT_auto_update(JobOperator):
+    """Bake the stale effects that have Auto Update on. This makes no undo step"""
+
+    bl_idname = "motion.auto_update"
+    bl_label = "Auto Update"
+    bl_options = {"INTERNAL"}
+
+    def job(self, context: Any) -> Job[None]:
+        effects = lifecycle.in_scene(context.scene)
+        try:
+            effects = lifecycle.in_dependency_order(effects)
+        except api.MotionError as cycle:
+            overview.problems.update({e.id: str(cycle) for e in effects if status.is_stale(e)})
+            return
+        for index, effect in enumerate(effects):
+            if not _is_due(effect):
+                continue
+            undo_guard.note_unrecorded_change()
+            _given_up[effect.id] = status.fingerprint(effect)
+            overview.problems[effect.id] = "Auto Update was cancelled. Press Bake."
+            try:
+                yield from step(api.Effect(effect).update_in_steps(), index, len(effects))
+            except api.MotionError as error:
+                overview.problems[effect.id] = str(error)
+            else:
+                del _given_up[effect.id], overview.problems[effect.id]
+
+
+def _is_due(effect: Any) -> bool:
+    return (
+        record.of(effect.host).auto_update
+        and not status.missing_inputs(effect)
+        and status.is_stale(effect)
+        and _given_up.get(effect.id) != status.fingerprint(effect)
+    )
+
+
+def _is_busy(context: Any) -> bool:
+    windows = context.window_manager.windows
+    # Tools that other add-ons leave running neither block nor make undo steps.
+    tools = [tool for window in windows for tool in window.modal_operators if tool]
+    return (
+        bpy.app.is_job_running("RENDER")
+        or context.window_manager.is_interface_locked
+        or any(w.screen.is_animation_playing or w.screen.is_scrubbing for w in windows)
+        or any({"BLOCKING", "UNDO"} & tool.bl_options or "MOTION_OT" in tool.bl_idname for tool in tools)
+    )
+
+
+def _when_quiet() -> float | None:
+    context: Any = bpy.context
+    if _is_busy(context):
+        return QUIET_SECONDS
+    operators: Any = bpy.ops
+    for window in context.window_manager.windows:
+        with context.temp_override(window=window):
+            if not operators.motion.auto_update.poll():
+                continue
+            if separate_duplicates(window.scene):
+                undo_guard.note_unrecorded_change()
+                overview.invalidate()
+            if any(summary.is_stale for summary in overview.summaries(window.scene)):
+                if "RUNNING_MODAL" in operators.motion.auto_update("INVOKE_DEFAULT"):
+                    return QUIET_SECONDS
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+    return None
+
+
+def _changed() -> None:
+    overview.invalidate()
+    if not bpy.app.background:
+        _stop_timer()
+        bpy.app.timers.register(_when_quiet, first_interval=QUIET_SECONDS)
+
+
+def _stop_timer() -> None:
+    if bpy.app.timers.is_registered(_when_quiet):
+        bpy.app.timers.unregister(_when_quiet)
+
+
+@persistent
+def _after_evaluation(scene: Scene, graph: Depsgraph) -> None:
+    if graph.mode != "VIEWPORT" or bpy.app.is_job_running("RENDER"):
+        return
+    moved = {u.id.original for u in graph.updates if u.is_updated_transform or u.is_updated_geometry}
+    for host in filter(record.is_host, scene.objects) if moved else ():
+        stored = record.of(host)
+        kind = KINDS[stored.kind]
+        follows = kind.previews and stored.auto_update and stored.version <= record.FORMAT_VERSION
+        if follows and moved & {host, *(entry.object for entry in stored.inputs)}:
+            kind.preview(record.load(host, scene), graph)
+    _changed()
+
+
+@persistent
+def _after_undo(*_: object) -> None:
+    _changed()
+
+
+@persistent
+def _after_load(*_: object) -> None:
+    _given_up.clear()
+    overview.problems.clear()
+    _changed()
+
+
+def _handlers() -> list[tuple[list[Any], Callable[..., None]]]:
+    handlers: Any = bpy.app.handlers
+    return [
+        (handlers.depsgraph_update_post, _after_evaluation),
+        (handlers.load_post, _after_load),
+        *((after, _after_undo) for after in (handlers.undo_post, handlers.redo_post)),
+        *((before, undo_guard.before) for before in (handlers.undo_pre, handlers.redo_pre)),
+        *((after, undo_guard.after) for after in (handlers.undo_post, handlers.redo_post)),
+    ]
+
+
+def register() -> None:
+    for handlers, handler in _handlers():
+        handlers.append(handler)
+    record.edit_listeners.append(_changed)
+
+
+def unregister() -> None:
+    record.edit_listeners.remove(_changed)
+    for handlers, handler in _handlers():
+        handlers.remove(handler)
+    _stop_timer()
+    overview.invalidate()
+
+
+CLASSES = (MOTION_OT_auto_update,)

@@ -1,0 +1,126 @@
+"""The operators that act on existing effects."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import StringProperty
+
+from .. import api
+from ..core.jobs import Job
+from ..effects.specs import object_of
+from ..blender.objects import objects_in_scenes
+from . import overview
+from .job_operator import JobOperator
+
+
+class EffectOperator(JobOperator):
+    bl_options = {"UNDO"}
+
+    if TYPE_CHECKING:
+        effect_id: str
+    else:
+        effect_id: StringProperty(
+            name="Effect",
+            description="The effect's id. If empty, the newest effect on the active object",
+            options={"HIDDEN", "SKIP_SAVE"},
+        )
+
+    def effect(self, context: Any) -> api.Effect:
+        effects = {effect.id: effect for effect in api.effects(scene=context.scene)}
+        involved = overview.involving(context.scene, context.active_object)
+        wanted = self.effect_id or (involved[-1].id if involved else "")
+        if wanted not in effects:
+            raise api.MotionError("There is no such effect. Select an object that has one.")
+        return effects[wanted]
+
+
+class MOTION_OT_bake(EffectOperator):
+    """Bake the effect again from its settings and inputs"""
+
+    bl_idname = "motion.bake"
+    bl_label = "Bake"
+
+    def job(self, context: Any) -> Job[None]:
+        yield from self.effect(context).update_in_steps()
+
+
+class MOTION_OT_to_keyframes(EffectOperator):
+    """End the effect, and leave its motion as plain keys in a copy of the action"""
+
+    bl_idname = "motion.to_keyframes"
+    bl_label = "Convert to Keyframes"
+
+    def job(self, context: Any) -> Job[None]:
+        yield from self.effect(context).to_keyframes_in_steps()
+
+
+class MOTION_OT_remove(EffectOperator):
+    """Remove the effect and all that it made, and restore what was there"""
+
+    bl_idname = "motion.remove"
+    bl_label = "Remove"
+
+    def job(self, context: Any) -> Job[None]:
+        yield 0.0
+        self.effect(bpy.context).remove()
+
+
+class MOTION_OT_forget_missing(EffectOperator):
+    """Go on without the objects that have been deleted"""
+
+    bl_idname = "motion.forget_missing"
+    bl_label = "Go On Without"
+
+    def job(self, context: Any) -> Job[None]:
+        effect = self.effect(context)
+        settings, present = effect.settings, objects_in_scenes()
+        lists = [name for name, spec in settings.input_specs().items() if spec.most]
+        # Lists run in step, as points and their tangents do.
+        rows = [
+            row
+            for row in zip(*(settings[name] for name in lists), strict=True)
+            if all(link and (object_of(link) is None or object_of(link) in present) for link in row)
+        ]
+        kept = {name: [row[index] for row in rows] for index, name in enumerate(lists)}
+        yield from effect.update_in_steps(**kept)
+
+
+class MOTION_OT_bake_all(JobOperator):
+    """Bake every stale effect in the scene, in dependency order"""
+
+    bl_idname = "motion.bake_all"
+    bl_label = "Bake All"
+    bl_options = {"UNDO"}
+
+    def job(self, context: Any) -> Job[None]:
+        baked = yield from api.bake_all_in_steps(scene=context.scene)
+        self.report({"INFO"}, f"Effects baked: {len(baked)}")
+
+
+class MOTION_OT_select(EffectOperator):
+    """Select the effect's owner, to edit it"""
+
+    bl_idname = "motion.select"
+    bl_label = "Select Effect"
+
+    def job(self, context: Any) -> Job[None]:
+        owner = self.effect(context).owner
+        if owner not in context.view_layer.objects[:]:
+            raise api.MotionError(f'"{owner.name}" is not in this view layer. Include its collection.')
+        for obj in context.selected_objects:
+            obj.select_set(False)
+        owner.select_set(True)
+        context.view_layer.objects.active = owner
+        yield 1.0
+
+
+CLASSES = (
+    MOTION_OT_bake,
+    MOTION_OT_to_keyframes,
+    MOTION_OT_remove,
+    MOTION_OT_forget_missing,
+    MOTION_OT_bake_all,
+    MOTION_OT_select,
+)

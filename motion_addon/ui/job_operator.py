@@ -1,0 +1,83 @@
+"""The base of operators whose work may be long: it shows progress, and Esc cancels it whole."""
+
+from __future__ import annotations
+
+import math
+import time
+from typing import Any
+
+import bpy
+from bpy.types import Context, Event
+
+from ..api import MotionError
+from ..core.jobs import Job
+
+# Work that is over within the first slice never becomes modal.
+_FIRST_SLICE_SECONDS = 0.3
+_SLICE_SECONDS = 0.1
+
+
+class JobOperator(bpy.types.Operator):
+    bl_options = {"REGISTER", "UNDO"}
+
+    _job: Job[object]
+    _timer: Any = None
+
+    def job(self, context: Context) -> Job[object]:
+        raise NotImplementedError
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        # In other modes, undo does not record new objects.
+        if context.mode in {"OBJECT", "POSE"}:
+            return True
+        cls.poll_message_set("Switch to Object Mode first")
+        return False
+
+    def execute(self, context: Context) -> set[Any]:
+        self._job = self.job(context)
+        return self._advance(context, math.inf)
+
+    def invoke(self, context: Any, event: Event) -> set[Any]:
+        self._job = self.job(context)
+        outcome = self._advance(context, _FIRST_SLICE_SECONDS)
+        if "RUNNING_MODAL" in outcome:
+            self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+            context.window_manager.modal_handler_add(self)
+            context.window_manager.progress_begin(0, 100)
+        return outcome
+
+    def modal(self, context: Context, event: Event) -> set[Any]:
+        if event.type == "ESC":
+            self.cancel(context)
+            self.report({"INFO"}, "Cancelled. Nothing was changed")
+            return {"CANCELLED"}
+        # All other input is swallowed, since the file is half changed.
+        return self._advance(context, _SLICE_SECONDS) if event.type == "TIMER" else {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        self._job.close()
+        if self._timer:
+            context.window_manager.event_timer_remove(self._timer)
+            context.window_manager.progress_end()
+            self._timer = None
+        if context.workspace and not bpy.app.background:
+            context.workspace.status_text_set(None)
+
+    def _advance(self, context: Any, seconds: float) -> set[Any]:
+        deadline = time.monotonic() + seconds
+        running = False
+        try:
+            for fraction in self._job:
+                if time.monotonic() > deadline:
+                    context.window_manager.progress_update(100 * fraction)
+                    context.workspace.status_text_set(f"{self.bl_label}: {fraction:.0%}. Esc cancels")
+                    running = True
+                    return {"RUNNING_MODAL"}
+        except MotionError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        finally:
+            if not running:
+                self.cancel(context)
+        return {"FINISHED"}

@@ -1,0 +1,61 @@
+"""What the panels show of each effect. Fingerprints take too long to work out on every redraw."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ..effects import lifecycle, record, status
+from ..effects.base import Instance, Kind
+
+problems: dict[str, str] = {}
+"""By effect id, why Auto Update gave up."""
+
+
+@dataclass
+class Summary:
+    """Holds no Blender data, which an undo could free before the next redraw."""
+
+    id: str
+    kind: Kind[Any]
+    host_name: str
+    owner_name: str
+    members: set[int]
+    """The session ids of what it reads and what it made."""
+    is_newer: bool
+    missing: list[str]
+    is_stale: bool
+
+
+_summaries: dict[int, list[Summary]] = {}
+
+
+def invalidate() -> None:
+    _summaries.clear()
+
+
+def summaries(scene: Scene) -> list[Summary]:
+    if scene.session_uid not in _summaries:
+        _summaries[scene.session_uid] = [_summarise(e) for e in lifecycle.in_scene(scene)]
+    return _summaries[scene.session_uid]
+
+
+def involving(scene: Scene, obj: Object | None) -> list[Summary]:
+    return [summary for summary in summaries(scene) if obj and obj.session_uid in summary.members]
+
+
+def _summarise(effect: Instance[Any]) -> Summary:
+    stored = record.of(effect.host)
+    inputs = [entry.object for entry in stored.inputs if entry.object]
+    return Summary(
+        effect.id,
+        effect.kind,
+        effect.host.name,
+        effect.kind.owner(effect).name,
+        {obj.session_uid for obj in [*effect.created, *inputs]},
+        stored.version > record.FORMAT_VERSION,
+        status.missing_inputs(effect),
+        status.is_stale(effect),
+    )

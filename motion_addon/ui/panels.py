@@ -1,0 +1,127 @@
+"""The Motion tab of the 3D view's sidebar."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Any
+
+import bpy
+
+from ..effects import record
+from ..effects.kinds import KINDS
+from . import add_operators, overview
+from .overview import Summary
+from .settings_layout import draw_inputs, draw_settings
+
+_PIXELS_PER_LETTER = 7
+
+
+class MotionPanel(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Motion"
+
+
+class MOTION_PT_add(MotionPanel):
+    bl_label = "Add Effect"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        for operator in add_operators.CLASSES:
+            kind = KINDS[operator.effect]
+            grid.operator(operator.bl_idname, text=kind.label, icon=kind.icon)
+
+
+class MOTION_PT_edit(MotionPanel):
+    bl_label = "On Active Object"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        involved = overview.involving(context.scene, context.active_object)
+        if not involved:
+            _paragraph(layout, context, "Select an object with an effect to edit it.")
+        for summary in involved:
+            # A rename may not have reached the summary yet.
+            host = bpy.data.objects.get((summary.host_name, None))
+            if host is None or not record.is_host(host):
+                continue
+            header, body = layout.panel(f"motion_effect_{summary.id}")
+            header.label(text=summary.host_name, icon=summary.kind.icon)
+            if body:
+                _draw_effect(body, context, summary, host)
+
+
+class MOTION_PT_scene(MotionPanel):
+    bl_label = "In This Scene"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(overview.summaries(context.scene))
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        summaries = overview.summaries(context.scene)
+        column = layout.column(align=True)
+        for summary in summaries:
+            row = column.row(align=True)
+            row.alert = bool(summary.missing)
+            text = summary.host_name + (" (stale)" if summary.is_stale else "")
+            _button(row, "motion.select", summary, text=text, icon=summary.kind.icon)
+            _button(row, "motion.remove", summary, text="", icon="X")
+        row = layout.row()
+        row.enabled = any(summary.is_stale for summary in summaries)
+        row.operator("motion.bake_all")
+
+
+def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None:
+    if summary.is_newer:
+        _paragraph(layout, context, "Made by a newer Motion Toolkit. Update it to edit this.")
+        return
+    kind, stored, values = summary.kind, record.of(host), record.settings_group(host)
+    _draw_state(layout, context, summary)
+    for name in kind.sliders:
+        if name in host:
+            layout.prop(host, f'["{name}"]', text=name.title(), slider=True)
+    draw_inputs(layout, kind, stored, values)
+    draw_settings(layout, kind, values)
+    row = layout.row(align=True)
+    row.prop(stored, "auto_update", toggle=True)
+    _button(row, "motion.bake", summary)
+    column = layout.column(align=True)
+    if kind.converts_to_keyframes:
+        _button(column, "motion.to_keyframes", summary, icon="KEYFRAME_HLT")
+    _button(column, "motion.remove", summary, icon="X")
+
+
+def _draw_state(layout: Any, context: Any, summary: Summary) -> None:
+    """One line in any case, so that a slider does not move away while it is dragged."""
+    problem = overview.problems.get(summary.id) if summary.is_stale else None
+    if summary.missing:
+        layout.label(text="Stale: an input is missing", icon="ERROR")
+        _paragraph(layout, context, f"Missing: {', '.join(summary.missing)}", alert=True)
+        if any(spec.most for spec in summary.kind.settings_type.input_specs().values()):
+            _button(layout, "motion.forget_missing", summary)
+    elif problem:
+        layout.label(text="Stale: not baked", icon="ERROR")
+        _paragraph(layout, context, problem, alert=True)
+    elif summary.is_stale:
+        layout.label(text="Stale: inputs changed", icon="TIME")
+    else:
+        layout.label(text="Up to date", icon="CHECKMARK")
+
+
+def _button(layout: Any, operator: str, summary: Summary, **look: str) -> None:
+    layout.operator(operator, **look).effect_id = summary.id
+
+
+def _paragraph(layout: Any, context: Any, text: str, *, alert: bool = False) -> None:
+    scale = context.preferences.system.ui_scale or 1.0
+    letters = max(16, int((context.region.width / scale - 60) / _PIXELS_PER_LETTER))
+    column = layout.column(align=True)
+    column.alert, column.scale_y = alert, 0.8
+    for line in textwrap.wrap(text, letters):
+        column.label(text=line)
+
+
+CLASSES = (MOTION_PT_add, MOTION_PT_edit, MOTION_PT_scene)
