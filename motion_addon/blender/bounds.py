@@ -8,8 +8,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ..core.arrays import Array
-
-_SOLID = {"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "GREASEPENCIL"}
+from .objects import SOLID_TYPES
 
 
 def local_box(obj: Object, carried: Sequence[Object], graph: Depsgraph) -> tuple[Array, Array]:
@@ -25,7 +24,7 @@ def local_box(obj: Object, carried: Sequence[Object], graph: Depsgraph) -> tuple
 
 
 def _corners(obj: Object, matrix: Array, graph: Depsgraph) -> list[Array]:
-    if obj.type in _SOLID:
+    if obj.type in SOLID_TYPES:
         return [np.array(obj.evaluated_get(graph).bound_box) @ matrix[:3, :3].T + matrix[:3, 3]]
     collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
     if collection is None:

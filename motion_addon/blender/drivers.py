@@ -44,7 +44,11 @@ def drive(
         variable.name = name
         if isinstance(source, Property):
             target = variable.targets[0]
-            target.id_type, target.id, target.data_path = source.owner.id_type, source.owner, source.path
+            target.id_type, target.id, target.data_path = (
+                source.owner.id_type,
+                source.owner,
+                source.path,
+            )
         else:
             variable.type = "TRANSFORMS"
             target = variable.targets[0]

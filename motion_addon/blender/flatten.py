@@ -50,7 +50,9 @@ def plan_keys(scene: Scene, obj: Object, helper: Object) -> Job[ChannelFit]:
 
 def write_keys(tx: Transaction, obj: Object, plan: ChannelFit) -> None:
     paths = ("location", rotation_path(obj.rotation_mode), "scale")
-    changed = {p: c for p, c, differs in zip(paths, plan.columns, plan.changed, strict=True) if differs}
+    changed = {
+        p: c for p, c, differs in zip(paths, plan.columns, plan.changed, strict=True) if differs
+    }
     layers = layers_on(obj)
     for constraint in obj.constraints:
         if constraint not in layers:

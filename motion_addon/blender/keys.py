@@ -33,7 +33,9 @@ class Channel:
     group: str = TRANSFORM_GROUP
 
 
-def channels(path: str, track: Track, columns: slice, group: str = TRANSFORM_GROUP) -> list[Channel]:
+def channels(
+    path: str, track: Track, columns: slice, group: str = TRANSFORM_GROUP
+) -> list[Channel]:
     """The channels of one vector property, from consecutive columns of a track."""
     return [
         Channel(path, index, track.keys(column), group)
@@ -109,6 +111,10 @@ def _write(curve: FCurve, keys: Keys) -> None:
     points.foreach_set("handle_right_type", free)
     shapes = np.where(keys.held, *(_code("interpolation", i) for i in ("CONSTANT", "BEZIER")))
     points.foreach_set("interpolation", shapes.astype(np.int32))
-    for name, values in (("co", keys.points), ("handle_left", keys.left), ("handle_right", keys.right)):
+    for name, values in (
+        ("co", keys.points),
+        ("handle_left", keys.left),
+        ("handle_right", keys.right),
+    ):
         points.foreach_set(name, values.astype(np.float32).ravel())
     curve.update()

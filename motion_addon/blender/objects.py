@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import bpy
 import numpy as np
-from bpy.types import ID, Collection, Object, Scene
+from bpy.types import ID, Collection, Object, Scene, ViewLayer
 
 from ..core.arrays import Array
 from ..core.errors import MotionError
@@ -15,6 +15,8 @@ from .transaction import Transaction, delete_unused
 
 Place: TypeAlias = Object | tuple[Object, str]
 """An object, or an armature and the name of a bone, whose head is meant."""
+
+SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "GREASEPENCIL"}
 
 
 def object_and_bone(place: Place) -> tuple[Object, str]:
@@ -28,11 +30,12 @@ def world_matrix(place: Place) -> Array:
     return matrix @ np.array(obj.pose.bones[bone].matrix) if bone and obj.pose else matrix
 
 
-def evaluate(scene: Scene) -> None:
-    """Bring world matrices up to date with what a script has just changed."""
+def evaluate(scene: Scene) -> ViewLayer:
+    """Bring the scene's view layer up to date with what a script has just changed."""
     context = bpy.context
-    layer = context.view_layer if scene == context.scene else None
-    (layer or scene.view_layers[0]).update()
+    layer = (context.view_layer if scene == context.scene else None) or scene.view_layers[0]
+    layer.update()
+    return layer
 
 
 def objects_in_scenes() -> set[Object]:

@@ -17,7 +17,7 @@ from ..core.fitting import fit, whole_frames
 from ..core.jobs import Job, portion
 from ..core.track import Track
 from ..core.transforms import matrix_tolerance
-from .objects import Place, object_and_bone
+from .objects import SOLID_TYPES, Place, object_and_bone
 from .tracing import Trace
 from .unkeyed import unkeyed_values_kept
 
@@ -105,6 +105,9 @@ class Sampler:
         return probe
 
     def need_geometry(self, obj: Object) -> None:
+        """Have its modifiers evaluated too, which reading its dimensions depends on."""
+        if obj.type not in SOLID_TYPES:
+            return
         variable: Any = self._new_probe().driver_add("empty_display_size")
         target = variable.driver.variables.new().targets[0]
         variable.driver.type = "SUM"
@@ -148,7 +151,9 @@ class Sampler:
     ) -> Job[tuple[Array, Array]]:
         """A simulation only advances over whole frames, in order, from its own start."""
         world = self._home.rigidbody_world
-        first = min(start, self._home.frame_start, world.point_cache.frame_start if world else start)
+        first = min(
+            start, self._home.frame_start, world.point_cache.frame_start if world else start
+        )
         frames = np.arange(math.floor(first), math.ceil(end) + 1)
         rows = []
         for frame in frames.tolist():

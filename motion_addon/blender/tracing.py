@@ -82,7 +82,9 @@ class Trace:
 
     def add(self, *values: object) -> None:
         for value in values:
-            self._hash.update(value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode())
+            self._hash.update(
+                value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode()
+            )
 
     def place(self, place: Place) -> None:
         obj, bone = object_and_bone(place)
@@ -192,7 +194,9 @@ class Trace:
             if constraint in self._ignored:
                 continue
             self.add(constraint.type)
-            shaped = constraint.type in _READS_GEOMETRY or bool(getattr(constraint, "subtarget", ""))
+            shaped = constraint.type in _READS_GEOMETRY or bool(
+                getattr(constraint, "subtarget", "")
+            )
             self._struct(constraint, with_geometry=shaped or constraint.type == "ARMATURE")
             if constraint.type == "ACTION":
                 for curve in compat.played_curves(constraint):
@@ -202,7 +206,12 @@ class Trace:
             self.animated |= constraint.type == "TRANSFORM_CACHE"
 
     def _struct(
-        self, struct: Any, *, with_geometry: bool = False, depth: int = 1, skip: Collection[str] = ()
+        self,
+        struct: Any,
+        *,
+        with_geometry: bool = False,
+        depth: int = 1,
+        skip: Collection[str] = (),
     ) -> None:
         plain = []
         for prop in struct.bl_rna.properties:

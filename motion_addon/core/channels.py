@@ -74,7 +74,8 @@ def fit_channels(
     )
     track = yield from fit(motion, samples.frames, lambda _: np.concatenate(allowed))
     changed = tuple(
-        bool(np.any(np.abs(a - b) > limit[:3])) for a, b, limit in zip(new, old, allowed, strict=True)
+        bool(np.any(np.abs(a - b) > limit[:3]))
+        for a, b, limit in zip(new, old, allowed, strict=True)
     )
     scale = 3 + len(own_rotation)
     return ChannelFit(track, (slice(0, 3), slice(3, scale), slice(scale, scale + 3)), changed)

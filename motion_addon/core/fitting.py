@@ -11,12 +11,18 @@ from .arrays import FLOAT32_EPSILON, Array
 from .bezier import bernstein
 from .errors import MotionError
 from .jobs import Job, portion
-from .track import QUARTERS, Track
+from .track import Track
 
 Motion: TypeAlias = Callable[[Array], Array]
 """From frames, in any order, to one row of channel values for each."""
 
-_BASIS = bernstein(QUARTERS[1:-1])
+# Where each piece is sampled. Quarters alone would miss an error that is odd about the middle.
+_PLACES = np.array([0.0, 0.125, 0.25, 0.5, 0.75, 1.0])
+# The same places in both halves of a piece, in sixteenths, and which of those are new.
+_HALVES = np.array([[0, 1, 2, 4, 6, 8], [8, 9, 10, 12, 14, 16]])
+_KNOWN = (16 * _PLACES).astype(int)
+_FRESH = np.setdiff1d(_HALVES, _KNOWN)
+_BASIS = bernstein(_PLACES[1:-1])
 _SOLVE_HANDLES = np.linalg.pinv(_BASIS[:, 1:3])
 # Noise never fits. This bounds the keys that it can cost.
 _MOST_SPLITS_PER_PIECE = 16
@@ -56,10 +62,10 @@ def fit(
     `tolerance` gives each channel's allowed error from a first pass of samples.
     """
     starts, widths = cuts[:-1], np.diff(cuts)
-    grid = np.append((starts[:, None] + widths[:, None] * QUARTERS[:-1]).ravel(), cuts[-1])
+    grid = np.append((starts[:, None] + widths[:, None] * _PLACES[:-1]).ravel(), cuts[-1])
     first = yield from portion(_sample(motion, grid, batch), 0.0, 0.8)
     allowed = tolerance(first)
-    samples = first[4 * np.arange(len(starts))[:, None] + np.arange(5)]
+    samples = first[5 * np.arange(len(starts))[:, None] + np.arange(6)]
     shortest = 0.99 * finest_step(cuts)
     budget = _MOST_SPLITS_PER_PIECE * len(starts) + 256
     done_starts, done_controls = [], []
@@ -77,12 +83,12 @@ def fit(
         if not split.any():
             break
         starts, widths, coarse = starts[split], widths[split] / 2, samples[split]
-        between = (starts[:, None] + widths[:, None] * (np.arange(4) / 2 + 0.25)).ravel()
+        between = (starts[:, None] + widths[:, None] * _FRESH / 8).ravel()
         earlier, progress = progress, (progress + 1) / 2
         fresh = yield from portion(_sample(motion, between, batch), earlier, progress)
-        fine = np.empty((len(coarse), 9, coarse.shape[2]))
-        fine[:, ::2], fine[:, 1::2] = coarse, fresh.reshape(len(coarse), 4, -1)
-        samples = np.concatenate([fine[:, :5], fine[:, 4:]])
+        fine = np.empty((len(coarse), 17, coarse.shape[2]))
+        fine[:, _KNOWN], fine[:, _FRESH] = coarse, fresh.reshape(len(coarse), len(_FRESH), -1)
+        samples = np.concatenate([fine[:, half] for half in _HALVES])
         starts, widths = np.concatenate([starts, starts + widths]), np.tile(widths, 2)
     edges = np.concatenate(done_starts)
     order = np.argsort(edges)
@@ -113,8 +119,8 @@ def _cubics(samples: Array) -> tuple[Array, Array]:
     inner = relative[:, 1:-1] - _BASIS[:, 3:] * relative[:, -1:]
     handles = _SOLVE_HANDLES @ inner
     error = np.abs(_BASIS[:, 1:3] @ handles - inner).max(axis=1)
-    # Between the samples the error is a few times what it is at them.
-    return np.concatenate([start, start + handles, samples[:, -1:]], axis=1), 4 * error
+    # Between the samples the error is somewhat larger than at them.
+    return np.concatenate([start, start + handles, samples[:, -1:]], axis=1), 2 * error
 
 
 def _lines_or_holds(samples: Array, allowed: Array) -> Array:

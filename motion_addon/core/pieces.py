@@ -35,9 +35,7 @@ def outward(centres: Array) -> Array:
     return unit(centres - (centres.min(axis=0) + centres.max(axis=0)) / 2)
 
 
-def fly(
-    directions: Array, *, distance: float, spin: float, randomness: float, seed: int
-) -> Flight:
+def fly(directions: Array, *, distance: float, spin: float, randomness: float, seed: int) -> Flight:
     """`randomness` is the largest share of its distance and spin that a piece may lose."""
     # Plain uniform draws, a row per piece, are the same in every numpy version.
     draws = np.random.Generator(np.random.PCG64(seed)).random((len(directions), 4))

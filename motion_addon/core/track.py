@@ -9,8 +9,6 @@ import numpy as np
 from .arrays import Array, index_before
 from .bezier import bernstein
 
-QUARTERS = np.linspace(0.0, 1.0, 5)
-
 
 @dataclass(frozen=True)
 class Keys:
@@ -45,7 +43,7 @@ class Track:
     @property
     def grid(self) -> Array:
         """Frames close enough together to follow a rotation from one to the next."""
-        inner = self.frames[:-1, None] + np.diff(self.frames)[:, None] * QUARTERS[:-1]
+        inner = self.frames[:-1, None] + np.diff(self.frames)[:, None] * np.arange(4) / 4
         return np.append(inner.ravel(), self.frames[-1])
 
     def then(self, frame: float, values: Array) -> Track:

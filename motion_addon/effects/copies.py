@@ -34,7 +34,9 @@ def _separate(copy: Instance[Any], original: Instance[Any]) -> None:
         if part.data not in shared:
             parts.append(part)
         elif part.subject and part.subject != shared[part.data].subject:
-            parts.append(Part(LAYER, _own_helper(part.subject, part.data, copy.scene), part.subject))
+            parts.append(
+                Part(LAYER, _own_helper(part.subject, part.data, copy.scene), part.subject)
+            )
     copy.id, copy.parts = new_id(), parts
     record.save(copy)
 

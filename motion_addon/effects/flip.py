@@ -50,7 +50,8 @@ class FlipSettings(Settings):
         0.6, Number("Duration", "Seconds for one turn", 0.01, 600, (0.1, 3), "TIME_ABSOLUTE")
     )
     stagger: float = setting(
-        0.1, Number("Stagger", "Seconds from one start to the next", 0, 600, (0, 1), "TIME_ABSOLUTE")
+        0.1,
+        Number("Stagger", "Seconds from one start to the next", 0, 600, (0, 1), "TIME_ABSOLUTE"),
     )
     axis: str = setting("AUTO", Choice("Axis", "What each object turns about", _AXES))
     reverse: bool = setting(False, Toggle("Reverse", "Turn the other way, which undoes a flip"))

@@ -138,11 +138,15 @@ class Input(Spec):
         if self.bones and len(items) == 2 and isinstance(items[0], Object):
             armature, bone = _alive(name, items[0]), items[1]
             if bone not in [known.name for known in getattr(armature.data, "bones", ())]:
-                raise MotionError(f'{name}: "{armature.name}" has no bone {bone!r}. Choose another.')
+                raise MotionError(
+                    f'{name}: "{armature.name}" has no bone {bone!r}. Choose another.'
+                )
             return armature, bone
         if self.positions and len(items) == 3 and all(isinstance(i, numbers.Real) for i in items):
             if not all(math.isfinite(item) and abs(item) <= FARTHEST for item in items):
-                raise MotionError(f"{name} must be finite and within {FARTHEST:,.0f} of the origin.")
+                raise MotionError(
+                    f"{name} must be finite and within {FARTHEST:,.0f} of the origin."
+                )
             return as_position(items)
         forms = {"an object": self.objects, "(armature, bone name)": self.bones}
         forms["a vector of 3 numbers"] = self.positions

@@ -60,7 +60,13 @@ class SpringSettings(RangedSettings):
     damping: float = setting(
         0.92,
         Number(
-            "Damping", "The share of its speed kept each tick", 0.001, 1, None, "FACTOR", shown=_classic
+            "Damping",
+            "The share of its speed kept each tick",
+            0.001,
+            1,
+            None,
+            "FACTOR",
+            shown=_classic,
         ),
     )
     mass: float = setting(
@@ -103,10 +109,14 @@ class Spring(LayeredKind[SpringSettings]):
 
     def new_host(self, tx: Transaction, scene: Scene, settings: SpringSettings) -> Object:
         if any(layers.order_of(layer) == layers.LAST for layer in layers.layers_on(settings.obj)):
-            raise MotionError(f'"{settings.obj.name}" already has a spring. Edit or remove that one.')
+            raise MotionError(
+                f'"{settings.obj.name}" already has a spring. Edit or remove that one.'
+            )
         return layers.new_helper(tx, scene, settings.obj, self.label)
 
-    def new_helper(self, tx: Transaction, effect: Instance[SpringSettings], subject: Object) -> Object:
+    def new_helper(
+        self, tx: Transaction, effect: Instance[SpringSettings], subject: Object
+    ) -> Object:
         return effect.host
 
     def owner(self, effect: Instance[SpringSettings]) -> Object:

@@ -37,7 +37,9 @@ class AddOperator(JobOperator):
 
     def job(self, context: Any) -> Job[None]:
         specs = KINDS[self.effect].settings_type.plain_specs()
-        given = {name: getattr(self, name) for name in specs if self.properties.is_property_set(name)}
+        given = {
+            name: getattr(self, name) for name in specs if self.properties.is_property_set(name)
+        }
         batch = self.inputs(context)
         added: list[api.Effect] = []
         try:
@@ -68,7 +70,9 @@ class MOTION_OT_add_curve(AddOperator):
         points: list[Any] = _selected(context)
         inputs: dict[str, Any] = {}
         if len(points) < 2:
-            positions = _starter_points(settings.kind, settings.cyclic) + context.scene.cursor.location
+            positions = (
+                _starter_points(settings.kind, settings.cyclic) + context.scene.cursor.location
+            )
             points, inputs = positions.tolist(), {"controls": True}
         else:
             positions = np.array([world_matrix(obj)[:3, 3] for obj in points])
@@ -85,14 +89,18 @@ class MOTION_OT_add_hose(AddOperator):
     def inputs(self, context: Any) -> list[dict[str, Any]]:
         ends: list[Any]
         if context.mode == "POSE":
-            bones = sorted(context.selected_pose_bones or (), key=lambda b: b == context.active_pose_bone)
+            bones = sorted(
+                context.selected_pose_bones or (), key=lambda b: b == context.active_pose_bone
+            )
             ends = [(bone.id_data, bone.name) for bone in bones]
         else:
             ends = sorted(_selected(context), key=lambda obj: obj == context.active_object)
         if len(ends) > 2:
             raise api.MotionError("Select two ends at most: the anchor, and then the target.")
         start = world_matrix(ends[0])[:3, 3] if ends else np.array(context.scene.cursor.location)
-        span = max(3.0, 2 * max(ends[0].dimensions)) if ends and isinstance(ends[0], Object) else 3.0
+        span = (
+            max(3.0, 2 * max(ends[0].dimensions)) if ends and isinstance(ends[0], Object) else 3.0
+        )
         ends += [start, start + np.array([span, 0.0, 0.0])][len(ends) :]
         return [{"anchor": ends[0], "target": ends[1]}]
 

@@ -68,7 +68,10 @@ def _is_busy(context: Any) -> bool:
         bpy.app.is_job_running("RENDER")
         or context.window_manager.is_interface_locked
         or any(w.screen.is_animation_playing or w.screen.is_scrubbing for w in windows)
-        or any({"BLOCKING", "UNDO"} & tool.bl_options or "MOTION_OT" in tool.bl_idname for tool in tools)
+        or any(
+            {"BLOCKING", "UNDO"} & tool.bl_options or "MOTION_OT" in tool.bl_idname
+            for tool in tools
+        )
     )
 
 
@@ -109,7 +112,9 @@ def _stop_timer() -> None:
 def _after_evaluation(scene: Scene, graph: Depsgraph) -> None:
     if graph.mode != "VIEWPORT" or bpy.app.is_job_running("RENDER"):
         return
-    moved = {u.id.original for u in graph.updates if u.is_updated_transform or u.is_updated_geometry}
+    moved = {
+        u.id.original for u in graph.updates if u.is_updated_transform or u.is_updated_geometry
+    }
     for host in filter(record.is_host, scene.objects) if moved else ():
         stored = record.of(host)
         kind = KINDS[stored.kind]

@@ -108,7 +108,9 @@ class MOTION_OT_select(EffectOperator):
     def job(self, context: Any) -> Job[None]:
         owner = self.effect(context).owner
         if owner not in context.view_layer.objects[:]:
-            raise api.MotionError(f'"{owner.name}" is not in this view layer. Include its collection.')
+            raise api.MotionError(
+                f'"{owner.name}" is not in this view layer. Include its collection.'
+            )
         for obj in context.selected_objects:
             obj.select_set(False)
         owner.select_set(True)

@@ -53,7 +53,9 @@ class JobOperator(bpy.types.Operator):
             self.report({"INFO"}, "Cancelled. Nothing was changed")
             return {"CANCELLED"}
         # All other input is swallowed, since the file is half changed.
-        return self._advance(context, _SLICE_SECONDS) if event.type == "TIMER" else {"RUNNING_MODAL"}
+        return (
+            self._advance(context, _SLICE_SECONDS) if event.type == "TIMER" else {"RUNNING_MODAL"}
+        )
 
     def cancel(self, context: Any) -> None:
         self._job.close()
@@ -71,7 +73,9 @@ class JobOperator(bpy.types.Operator):
             for fraction in self._job:
                 if time.monotonic() > deadline:
                     context.window_manager.progress_update(100 * fraction)
-                    context.workspace.status_text_set(f"{self.bl_label}: {fraction:.0%}. Esc cancels")
+                    context.workspace.status_text_set(
+                        f"{self.bl_label}: {fraction:.0%}. Esc cancels"
+                    )
                     running = True
                     return {"RUNNING_MODAL"}
         except MotionError as error:

@@ -68,9 +68,13 @@ class Follower:
         for knot in range(len(self._curve.splines[0].bezier_points)):
             for axis in range(3):
                 expressions, variables = convert(knot, axis)
-                for name, text in zip(("co", "handle_left", "handle_right"), expressions, strict=True):
+                for name, text in zip(
+                    ("co", "handle_left", "handle_right"), expressions, strict=True
+                ):
                     used = {key: value for key, value in variables.items() if key in text}
-                    drive(self._curve, f"splines[0].bezier_points[{knot}].{name}", axis, text, **used)
+                    drive(
+                        self._curve, f"splines[0].bezier_points[{knot}].{name}", axis, text, **used
+                    )
 
     # Each conversion gives a knot's position, left handle and right handle along one axis.
     # Variables are capitals, so that a text search tells which ones an expression uses.
@@ -120,7 +124,9 @@ class Follower:
         return {key: self._read(f"point_{i % self._count}", axis) for key, i in indices.items()}
 
     def _read(self, name: str, index: int | None = None) -> Property:
-        return Property(self._curve, f'["{_PREFIX}{name}"]' + ("" if index is None else f"[{index}]"))
+        return Property(
+            self._curve, f'["{_PREFIX}{name}"]' + ("" if index is None else f"[{index}]")
+        )
 
     def _matrix(self, row: int, column: int) -> Property:
         # A data path reaches Blender's matrices column first.
@@ -139,7 +145,9 @@ class Follower:
             row, column = divmod(index, 3)
             minor = {
                 key: self._matrix((column + down) % 3, (row + across) % 3)
-                for key, (down, across) in zip("abcd", ((1, 1), (1, 2), (2, 1), (2, 2)), strict=True)
+                for key, (down, across) in zip(
+                    "abcd", ((1, 1), (1, 2), (2, 1), (2, 2)), strict=True
+                )
             }
             minor["D"] = self._read("determinant")
             drive(self._curve, f'["{_INVERSE}"]', index, "(a*d-b*c)/D if D else 0", **minor)
@@ -162,6 +170,8 @@ class Follower:
         variables = {key: self._matrix(*divmod(i, 3)) for i, key in enumerate("abcdefghi")}
         for keys, point in (("uvw", index), ("xyz", (index + 1) % self._count)):
             variables |= {key: self._read(f"point_{point}", axis) for axis, key in enumerate(keys)}
-        squares = "+".join(f"pow({a}*(x-u)+{b}*(y-v)+{c}*(z-w),2)" for a, b, c in ("abc", "def", "ghi"))
+        squares = "+".join(
+            f"pow({a}*(x-u)+{b}*(y-v)+{c}*(z-w),2)" for a, b, c in ("abc", "def", "ghi")
+        )
         expression = f"max(pow({squares},0.25),{SHORTEST_SPAN})"
         drive(self._curve, f'["{name}"]', -1, expression, **variables)

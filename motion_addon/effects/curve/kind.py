@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...blender.meshes import read
-from ...blender.objects import collections_beside, new_empty, new_object, world_matrix
+from ...blender.objects import collections_beside, evaluate, new_empty, new_object, world_matrix
 from ...blender.tracing import Aspect, Trace
 from ...blender.transaction import Transaction, mark_generated
 from ...core.arrays import Array
@@ -85,6 +85,7 @@ class Curve(Kind[CurveSettings]):
         return {(effect.host, "geometry")}
 
     def public_settings(self, effect: Instance[CurveSettings]) -> CurveSettings:
+        evaluate(effect.scene)
         return _carried(effect.settings, _matrix(effect.host))
 
     def stored_changes(
@@ -130,7 +131,9 @@ def _tangents(settings: CurveSettings, tangents: Any, matrix: Array) -> tuple[An
 
 def _carried(settings: CurveSettings, matrix: Array) -> CurveSettings:
     points = tuple(
-        link if link is None or object_of(link) else as_position(_transformed(matrix, np.array(link)))
+        link
+        if link is None or object_of(link)
+        else as_position(_transformed(matrix, np.array(link)))
         for link in settings.points
     )
     paired = len(settings.tangents) == len(points)
@@ -147,7 +150,9 @@ def _make_controls(
     points, made = list(public.points), []
     for index, link in enumerate(points):
         if object_of(link) is None:
-            empty = new_empty(tx, f"{effect.host.name} Point {index + 1}", collections, "SPHERE", size)
+            empty = new_empty(
+                tx, f"{effect.host.name} Point {index + 1}", collections, "SPHERE", size
+            )
             empty.location = world[index].tolist()
             points[index] = empty
             made.append(empty)

@@ -16,6 +16,7 @@ from ...blender.objects import (
     collections_beside,
     delete_objects,
     dissolve_collection,
+    evaluate,
     new_empty,
     require_not_in_edit_mode,
 )
@@ -109,7 +110,7 @@ class Explode(Kind[ExplodeSettings]):
         for collection in collections:
             dissolve_collection(collection)
         if source and last:
-            visibility.reveal(source, effect.state["hiding"])
+            _reveal(effect, effect.state["hiding"])
 
 
 def _size(source: Object) -> float:
@@ -159,9 +160,19 @@ def _hide_source(tx: Transaction, effect: Instance[ExplodeSettings]) -> None:
         if siblings := _siblings(effect):
             effect.state["hiding"] = siblings[0].state["hiding"]
         else:
-            hiding = effect.state["hiding"] = visibility.hide(source)
-            tx.on_rollback(lambda: visibility.reveal(source, hiding))
+            selected = source in evaluate(effect.scene).objects.selected[:]
+            hiding = effect.state["hiding"] = {"selected": selected, "by": visibility.hide(source)}
+            tx.on_rollback(lambda: _reveal(effect, hiding))
     visibility.override_keys(tx, source)
+
+
+def _reveal(effect: Instance[ExplodeSettings], hiding: dict[str, Any]) -> None:
+    source = effect.settings.obj
+    visibility.reveal(source, hiding["by"])
+    # Hiding it also deselected it.
+    layer = evaluate(effect.scene)
+    if hiding["selected"] and source in layer.objects[:]:
+        source.select_set(True, view_layer=layer)
 
 
 def _siblings(effect: Instance[ExplodeSettings]) -> list[Instance[Any]]:

@@ -39,7 +39,9 @@ def build_pieces(
     starts = np.cumsum(shards.sizes) - shards.sizes
     pieces = []
     try:
-        for index, (start, size) in enumerate(zip(starts.tolist(), shards.sizes.tolist(), strict=True)):
+        for index, (start, size) in enumerate(
+            zip(starts.tolist(), shards.sizes.tolist(), strict=True)
+        ):
             if size not in meshes:
                 meshes[size] = _mesh_template(name, size, shards)
             mesh = tx.new(meshes[size].copy())
@@ -55,7 +57,9 @@ def build_pieces(
     return pieces
 
 
-def redirect_pieces(tx: Transaction, pieces: list[Any], shards: Shards, flight: Flight) -> Job[None]:
+def redirect_pieces(
+    tx: Transaction, pieces: list[Any], shards: Shards, flight: Flight
+) -> Job[None]:
     """New flights for the same pieces. Any that the user has deleted are None."""
     for index, piece in enumerate(pieces):
         if piece:
@@ -70,7 +74,9 @@ def redirect_pieces(tx: Transaction, pieces: list[Any], shards: Shards, flight: 
 
 def _course(shards: Shards, flight: Flight, index: int) -> tuple[list[str], Any, Any]:
     centre, travel = shards.centres[index].tolist(), flight.travel[index].tolist()
-    moves = [f"{drivers.number(c)}+{drivers.number(t)}*p" for c, t in zip(centre, travel, strict=True)]
+    moves = [
+        f"{drivers.number(c)}+{drivers.number(t)}*p" for c, t in zip(centre, travel, strict=True)
+    ]
     spin = f"{drivers.number(flight.angle[index])}*p"
     return [*moves, spin], centre, (0.0, *flight.axis[index].tolist())
 

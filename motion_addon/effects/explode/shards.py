@@ -86,7 +86,9 @@ def _read(source: Any, evaluated: Any, mesh: Any, scale: Array, triangles: bool)
     if not np.isfinite(positions).all():
         raise MotionError(f'"{source.name}" has a vertex that is not finite. Move or delete it.')
     positions = positions * scale
-    slots = [slot.material and slot.material.original for slot in evaluated.material_slots] or [None]
+    slots = [slot.material and slot.material.original for slot in evaluated.material_slots] or [
+        None
+    ]
     indices = read(mesh.polygons, "material_index", 1, np.int32)[faces]
     return Shards(
         scale,

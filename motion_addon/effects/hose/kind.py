@@ -75,7 +75,9 @@ class Hose(Kind[HoseSettings]):
         chain = Chain(settings.segments, settings.length, settings.roll)
         first = ends.controls[0, 0]
         plane = posing.start_plane(effect, first)
-        track = (yield from portion(chain.follow(ends, plane), 0.4, 1.0)) if trace.animated else None
+        track = (
+            (yield from portion(chain.follow(ends, plane), 0.4, 1.0)) if trace.animated else None
+        )
         old_paths, old_pose = _pose_paths(host), armatures.read_pose(host)
         tx.on_rollback(lambda: armatures.write_pose(host, old_pose))
         rig.build(tx, effect)
@@ -111,7 +113,10 @@ class Hose(Kind[HoseSettings]):
 def _pose_paths(host: Object) -> dict[str, str]:
     """The keyed paths, in the order of a pose's values, each with its bone's name."""
     bones = armatures.chain_bones(host)
-    keyed = [*((bone, "location") for bone in bones[:1]), *((b, "rotation_quaternion") for b in bones)]
+    keyed = [
+        *((bone, "location") for bone in bones[:1]),
+        *((b, "rotation_quaternion") for b in bones),
+    ]
     return {bone.path_from_id(name): bone.name for bone, name in keyed}
 
 

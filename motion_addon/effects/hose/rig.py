@@ -33,7 +33,9 @@ def build(tx: Transaction, effect: Instance[HoseSettings]) -> None:
     bones = [settings.segments, settings.length]
     new_bones = effect.state.get("bones") != bones or not _has_bones(effect)
     if new_bones:
-        tx.replace_data(host, armatures.new_chain(tx, host.name, settings.segments, settings.length))
+        tx.replace_data(
+            host, armatures.new_chain(tx, host.name, settings.segments, settings.length)
+        )
     look = [settings.style, settings.radius]
     if new_bones or skin is None or effect.state.get("look") != look:
         _build_skin(tx, effect, skin)

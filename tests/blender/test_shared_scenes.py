@@ -1,0 +1,63 @@
+"""Real files. They are not part of the repository, so these skip where they are absent."""
+
+import os
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scenery import evaluated, joints, matrix, path, play, snapshot, vertices
+
+from motion_addon import api
+
+FOLDER = Path(os.environ.get("MOTION_SCENES", Path(__file__).parents[3] / "shared" / "scenes"))
+pytestmark = pytest.mark.parametrize("file", sorted(FOLDER.glob("*.blend")), ids=lambda f: f.stem)
+
+
+def each_object(file, fits=lambda obj: True):
+    """Yields each object with a few frames, and checks that the file is restored after each."""
+    bpy.ops.wm.open_mainfile(filepath=str(file))
+    if bpy.context.mode.startswith("EDIT"):
+        bpy.ops.object.mode_set(mode="OBJECT")
+    scene = bpy.context.scene
+    scene.frame_set(scene.frame_current)
+    before = snapshot()
+    for obj in [obj for obj in scene.objects if not obj.library and fits(obj)]:
+        yield obj, np.linspace(scene.frame_start, scene.frame_end, 7)
+        assert snapshot() == before, obj.name
+
+
+def test_spring(file):
+    for obj, frames in each_object(file):
+        plain = play(matrix, obj, frames)
+        effect = api.add_spring(obj, duration=0.01, bounce=0)
+        # So stiff a spring lags by 3 ms.
+        assert_allclose(play(matrix, obj, frames), plain, atol=0.1)
+        effect.remove()
+
+
+def test_flip(file):
+    for obj, frames in each_object(file):
+        after = [frames[0] + 0.1 * bpy.context.scene.render.fps + 0.1]
+        plain = play(matrix, obj, after)[0, :3, :3]
+        effect = api.flip([obj], duration=0.1, axis="X")
+        assert_allclose(play(matrix, obj, after)[0, :3, :3], plain * [1, -1, -1], atol=1e-4)
+        effect.remove()
+
+
+def test_hose(file):
+    for obj, frames in each_object(file):
+        effect = api.add_hose((1, 2, 3), obj, segments=6)
+        tips = play(joints, effect.owner, frames)[:, -1]
+        assert_allclose(tips, path(obj, frames), atol=1e-4 * effect.settings.length)
+        effect.remove()
+
+
+def test_explode(file):
+    for obj, _ in each_object(file, lambda o: o.type == "MESH" and len(o.data.polygons)):
+        corners = vertices(obj)[[loop.vertex_index for loop in evaluated(obj).data.loops]]
+        effect = api.explode(obj, animate=False)
+        pieces = [vertices(piece) for piece in effect.created[1:]]
+        assert_allclose(np.concatenate(pieces), corners, atol=1e-4)
+        effect.remove()

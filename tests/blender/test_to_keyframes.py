@@ -1,0 +1,118 @@
+import math
+
+import bpy
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scenery import (
+    card,
+    curves_in,
+    empty,
+    go,
+    joints,
+    key,
+    mover,
+    play,
+    rig,
+    snapshot,
+    vertices,
+)
+
+from motion_addon import api
+
+FRAMES = np.arange(1, 49, 0.25)
+
+
+def assert_converts(effect, obj, tolerance=1e-3):
+    before = play(vertices, obj, FRAMES)
+    effect.to_keyframes()
+    assert_allclose(play(vertices, obj, FRAMES), before, atol=tolerance)
+
+
+def test_a_spring_leaves_plain_keys_in_a_copy_of_the_action():
+    obj = key(mover(), "color", {1: (1, 0, 0, 1), 9: (0, 1, 0, 1)})
+    original, keys = obj.animation_data.action, snapshot()["action MoverAction"]
+    effect = api.add_spring(obj)
+    assert_converts(effect, obj)
+    assert (list(bpy.data.objects), len(obj.constraints), api.effects()) == ([obj], 0, [])
+    assert len(bpy.data.actions) == 2
+    assert snapshot()["action MoverAction"] == keys
+    assert original.use_fake_user
+    assert {c.data_path for c in curves_in(obj.animation_data.action)} == {"location", "color"}
+    with pytest.raises(api.MotionError, match="removed"):
+        effect.bake()
+
+
+@pytest.mark.parametrize("mode", ["XYZ", "YXZ", "ZXY", "QUATERNION", "AXIS_ANGLE"])
+@pytest.mark.parametrize("rotation", [(0, 0, 0), (0, 0, 0.7), (0.01, 0.02, 2), (1, 2, 3)])
+def test_a_flip_converts_in_every_rotation_mode(mode, rotation):
+    obj = card(rotation_euler=rotation)
+    obj.rotation_mode = mode
+    assert_converts(api.flip([obj], frame_start=3, duration=0.5), obj, 3e-4)
+    assert obj.rotation_mode == mode
+
+
+def test_parents_deltas_and_mirrors_are_kept():
+    armature = rig()
+    key(armature.pose.bones["Tip"], "rotation_quaternion", {1: (1, 0, 0, 0), 20: (0.7, 0.7, 0, 0)})
+    obj = mover(parent=armature, parent_type="BONE", parent_bone="Tip", scale=(1, -2, 0.5))
+    obj.delta_location, obj.delta_rotation_euler, obj.delta_scale = (1, 2, 3), (1, 0, 1), (2, 1, 1)
+    assert_converts(api.add_spring(obj), obj, 2e-3)
+    assert_allclose(obj.scale, (1, -2, 0.5))
+
+
+def test_constraints_and_drivers_are_folded_in_and_switched_off():
+    obj = mover()
+    track = obj.constraints.new("DAMPED_TRACK")
+    track.target = empty(location=(1, 4, 2))
+    driver = obj.driver_add("location", 2)
+    driver.driver.expression = "sin(frame/5)"
+    assert_converts(api.add_spring(obj), obj)
+    assert (track.enabled, driver.mute) == (False, True)
+
+
+@pytest.mark.parametrize("converted", range(3))
+def test_the_other_effects_on_the_object_go_on_working(converted):
+    obj = key(card(), "location", {1: (0, 0, 0), 30: (2, 0, 0)})
+    effects = [
+        api.flip([obj], frame_start=2, duration=0.4, axis="X"),
+        api.flip([obj], frame_start=15, duration=0.4),
+        api.add_spring(obj),
+    ]
+    assert_converts(effects.pop(converted), obj)
+    assert set(api.effects()) == set(effects)
+    assert not any(effect.is_stale for effect in effects)
+
+
+def test_keys_beyond_the_scenes_range_are_kept():
+    obj = key(card(), "location", {1: (0, 0, 0), 90: (9, 0, 0)})
+    effect = api.flip([obj])
+    before = play(vertices, obj, [70, 90, 200])
+    effect.to_keyframes()
+    assert_allclose(play(vertices, obj, [70, 90, 200]), before, atol=1e-3)
+
+
+def test_motion_in_the_nla_converts():
+    obj = mover()
+    obj.animation_data.nla_tracks.new().strips.new("Move", 5, obj.animation_data.action)
+    obj.animation_data.action = None
+    assert_converts(api.add_spring(obj), obj)
+
+
+def test_motion_that_keys_cannot_hold_is_refused():
+    obj = card(parent=empty(scale=(3, 1, 1)), rotation_euler=(0, 0, math.pi / 4))
+    effect = api.flip([obj])
+    go(1)
+    before = snapshot()
+    with pytest.raises(api.MotionError, match="shears"):
+        effect.to_keyframes()
+    assert snapshot() == before
+
+
+def test_a_hose_hands_over_its_keys():
+    effect = api.add_hose(empty(location=(0, 0, 2)), mover())
+    hose = effect.owner
+    before = play(joints, hose, FRAMES)
+    effect.to_keyframes()
+    assert api.effects() == []
+    assert_allclose(play(joints, hose, FRAMES), before)

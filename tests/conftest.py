@@ -1,0 +1,32 @@
+import os
+import shutil
+import sys
+import tempfile
+
+from hypothesis import HealthCheck, settings
+
+# Keep Blender away from the developer's own preferences and extensions.
+USER_RESOURCES = os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp(prefix="motion-user-")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def pytest_sessionfinish(session, exitstatus):
+    session.config.motion_exit_status = int(exitstatus)
+
+
+def pytest_unconfigure(config):
+    shutil.rmtree(USER_RESOURCES, ignore_errors=True)
+    # bpy 4.2 can crash and 4.5 hang as the interpreter exits, which would hide the true status.
+    if "bpy" in sys.modules:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(getattr(config, "motion_exit_status", 1))

@@ -1,0 +1,61 @@
+"""One example of each effect, for the promises that all of them keep."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scenery import card, cube, empty, key, mover, play, vertices
+
+from motion_addon import api
+
+FRAMES = [1, 4, 8.5, 13, 30]
+
+
+@dataclass(frozen=True)
+class Example:
+    kind: str
+    inputs: Callable[[], list]
+    arguments: Callable[[list], dict]
+    change: dict
+
+    def steps(self, inputs):
+        return api.add_in_steps(self.kind, **self.arguments(inputs))
+
+    def add(self, inputs):
+        arguments = self.arguments(inputs)
+        return CALLS[self.kind](**arguments)
+
+
+def moving_ends():
+    return [empty("Start"), key(empty("End"), "location", {1: (2, 0, 0), 20: (1, 2, 1)})]
+
+
+CALLS = {
+    "CURVE": api.add_curve,
+    "HOSE": api.add_hose,
+    "SPRING": api.add_spring,
+    "FLIP": api.flip,
+    "EXPLODE": api.explode,
+}
+EXAMPLES = [
+    Example(
+        "CURVE", moving_ends, lambda i: {"points": [i[0], (1, 0, 3), i[1]]}, {"kind": "QUADRATIC"}
+    ),
+    Example("HOSE", moving_ends, lambda i: {"anchor": i[0], "target": i[1]}, {"length": 4}),
+    Example("SPRING", lambda: [mover()], lambda i: {"obj": i[0]}, {"bounce": 0.8}),
+    Example("FLIP", lambda: [card("A"), card("B")], lambda i: {"objects": i}, {"axis": "X"}),
+    Example("EXPLODE", lambda: [cube()], lambda i: {"obj": i[0]}, {"pieces": "TRIANGLES"}),
+]
+
+
+def motion_of(effect):
+    """The vertices of everything that the effect makes or moves, at a few frames."""
+    objects = [*effect.created, *(link for _, link in effect.settings.links())]
+    shown = [
+        o for o in objects if getattr(o, "type", "") in {"MESH", "CURVE"} and not o.hide_viewport
+    ]
+    return play(lambda group: np.concatenate([vertices(obj) for obj in group]), shown, FRAMES)
+
+
+def differs(a, b):
+    return a.shape != b.shape or not np.allclose(a, b, atol=1e-3)
