@@ -24,7 +24,8 @@ def build(folder: Path) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         # The zip needs `__init__.py` beside the manifest.
         stage = Path(scratch) / "stage"
-        shutil.copytree(ROOT / "motion_addon", stage, ignore=shutil.ignore_patterns("__pycache__"))
+        left_out = shutil.ignore_patterns("__pycache__", "__main__.py", "demo")
+        shutil.copytree(ROOT / "motion_addon", stage, ignore=left_out)
         shutil.copy(MANIFEST, stage)
         shutil.copy(ROOT / "LICENSE", stage)
         steps: list[list[str | Path]] = [

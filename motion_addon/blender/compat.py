@@ -58,3 +58,10 @@ def node_modifier_inputs(modifier: Any) -> Iterator[tuple[Any, str]]:
         value = getattr(inputs, socket.identifier)
         if hasattr(value, "value"):
             yield value, "value"
+
+
+def shader_nodes(material_or_world: Any) -> Any:
+    """From 5.0 on the node tree is always there, and asking for it is deprecated."""
+    if material_or_world.node_tree is None:
+        material_or_world.use_nodes = True
+    return material_or_world.node_tree

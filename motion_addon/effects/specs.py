@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
@@ -143,7 +142,7 @@ class Input(Spec):
                 )
             return armature, bone
         if self.positions and len(items) == 3 and all(isinstance(i, numbers.Real) for i in items):
-            if not all(math.isfinite(item) and abs(item) <= FARTHEST for item in items):
+            if not all(abs(item) <= FARTHEST for item in items):
                 raise MotionError(
                     f"{name} must be finite and within {FARTHEST:,.0f} of the origin."
                 )

@@ -111,7 +111,7 @@ AWKWARD = {
     "zero scale": (lambda: mover(scale=(0, 0, 0)), {"flip", "explode"}),
     "flat": (lambda: mover(scale=(1, 1, 0)), {"flip", "explode"}),
     "NaN location": (lambda: assign(cube(), location=(NAN, 0, 0)), set(ADD)),
-    "NaN vertex": (with_nan_vertex, {"explode"}),
+    "NaN vertex": (with_nan_vertex, {"flip", "explode"}),
     "huge mesh": (huge, {"explode"}),
     "far away": (lambda: key(cube(), "location", {1: (1e5, 0, 0), 9: (1e5, 5, 0)}), set()),
     "in no scene": (lambda: bpy.data.objects.new("Loose", None), set(ADD)),

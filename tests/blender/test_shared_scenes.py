@@ -30,10 +30,11 @@ def each_object(file, fits=lambda obj: True):
 
 def test_spring(file):
     for obj, frames in each_object(file):
-        plain = play(matrix, obj, frames)
+        # A stiff spring without bounce trails steady motion by its duration over pi.
+        frames = frames[:-1] + 0.5
+        plain = play(matrix, obj, frames - 0.01 / np.pi * bpy.context.scene.render.fps)
         effect = api.add_spring(obj, duration=0.01, bounce=0)
-        # So stiff a spring lags by 3 ms.
-        assert_allclose(play(matrix, obj, frames), plain, atol=0.1)
+        assert_allclose(play(matrix, obj, frames), plain, atol=0.01)
         effect.remove()
 
 

@@ -52,11 +52,14 @@ class Shards:
 
 def read_shards(source: Object, graph: Depsgraph, triangles: bool) -> Shards:
     evaluated: Any = source.evaluated_get(graph)
-    _, scale = axes_and_lengths(np.array(evaluated.matrix_world))
-    if not np.all((scale > 1e-9) & np.isfinite(scale)):
+    matrix = np.array(evaluated.matrix_world)
+    if not np.isfinite(matrix).all():
+        raise MotionError(f'The transform of "{source.name}" is not finite. Clear it.')
+    _, scale = axes_and_lengths(matrix)
+    if scale.min() < 1e-9:
         raise MotionError(
-            f'"{source.name}" has a scale of 0, or no number, at the frame where its shape is read. '
-            "Give it some size, or choose another frame."
+            f'"{source.name}" has a scale of 0 at the frame where its shape is read. '
+            "Give it some size, or go to another frame."
         )
     mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=graph)
     try:

@@ -1,0 +1,92 @@
+"""Props, paint, lights and cameras for the showcase."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import bpy
+from mathutils import Vector
+
+from ..blender import compat
+
+Colour: TypeAlias = tuple[float, float, float]
+
+CORAL: Colour = (0.9, 0.16, 0.1)
+GOLD: Colour = (0.95, 0.55, 0.06)
+TEAL: Colour = (0.02, 0.55, 0.5)
+BLUE: Colour = (0.08, 0.25, 0.85)
+WHITE: Colour = (0.85, 0.85, 0.82)
+FLOOR: Colour = (0.035, 0.04, 0.055)
+
+
+def paint(colour: Colour, roughness: float = 0.4) -> Any:
+    material: Any = bpy.data.materials.new("Paint")
+    material.diffuse_color = (*colour, 1.0)
+    shader = compat.shader_nodes(material).nodes["Principled BSDF"]
+    shader.inputs["Base Color"].default_value = material.diffuse_color
+    shader.inputs["Roughness"].default_value = roughness
+    return material
+
+
+def chequered(colour: Colour, across: float, along: float) -> Any:
+    """Follows the UV map, so that a twist or a stretch would show."""
+    material = paint(colour)
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    uv, mapping, checker = (nodes.new(f"ShaderNode{n}") for n in ("UVMap", "Mapping", "TexChecker"))
+    mapping.inputs["Scale"].default_value = (across, along, 1.0)
+    checker.inputs["Scale"].default_value = 1.0
+    checker.inputs["Color1"].default_value = (*colour, 1.0)
+    checker.inputs["Color2"].default_value = (*WHITE, 1.0)
+    links.new(uv.outputs[0], mapping.inputs[0])
+    links.new(mapping.outputs[0], checker.inputs[0])
+    links.new(checker.outputs[0], nodes["Principled BSDF"].inputs["Base Color"])
+    return material
+
+
+def prop(shape: str, name: str, location: Any, material: Any, **options: Any) -> Any:
+    getattr(bpy.ops.mesh, f"primitive_{shape}_add")(location=location, **options)
+    obj: Any = bpy.context.object
+    obj.name = obj.data.name = name
+    obj.data.materials.append(material)
+    if shape in {"uv_sphere", "monkey"}:
+        obj.data.shade_smooth()
+    return obj
+
+
+def rounded(obj: Any, width: float) -> Any:
+    bevel = obj.modifiers.new("Bevel", "BEVEL")
+    bevel.width, bevel.segments = width, 3
+    return obj
+
+
+def animate(obj: Any, path: str, values: Mapping[int, Any], interpolation: str = "BEZIER") -> None:
+    for frame, value in values.items():
+        setattr(obj, path, value)
+        obj.keyframe_insert(path, frame=frame)
+    for curve in compat.played_curves(obj.animation_data):
+        for key in curve.keyframe_points if curve.data_path == path else ():
+            key.interpolation = interpolation
+
+
+def camera(name: str, subject: Any, offset: Any, lens: float) -> Any:
+    bpy.ops.object.camera_add(location=Vector(subject) + Vector(offset))
+    obj: Any = bpy.context.object
+    obj.name, obj.data.lens = name, lens
+    obj.rotation_euler = Vector(offset).to_track_quat("Z", "Y").to_euler()
+    return obj
+
+
+def light_the_stage(scene: Any) -> None:
+    floor = prop("plane", "Floor", (0, 0, 0), paint(FLOOR, 0.8), size=400)
+    floor.hide_select = True
+    bpy.ops.object.light_add(type="SUN", location=(0, 0, 12), rotation=(0.7, 0.35, -0.3))
+    sun: Any = bpy.context.object
+    sun.data.energy, sun.data.angle = 2.6, math.radians(12)
+    scene.world = bpy.data.worlds.new("World")
+    background = compat.shader_nodes(scene.world).nodes["Background"]
+    background.inputs["Color"].default_value = (0.36, 0.4, 0.48, 1.0)
+    scene.view_settings.view_transform = "Standard"
+    scene.render.engine = "CYCLES"
+    scene.cycles.samples, scene.cycles.max_bounces = 32, 2

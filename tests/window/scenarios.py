@@ -1,0 +1,191 @@
+"""Run by a windowed Blender: `-- SCENARIO FOLDER ZIP`."""
+
+import importlib
+import sys
+from pathlib import Path
+
+import bpy
+import numpy as np
+from numpy.testing import assert_allclose
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+from scenery import assign, card, cube, go, joints, key, matrix, mover, path, select, snapshot, vertices
+from user import User, perform
+
+
+def push_undo(user):
+    with user.within("WINDOW"):
+        bpy.ops.ed.undo_push(message="Set up")
+    yield from user.wait(0.2)
+
+
+def curve_and_hose(user, api):
+    yield from user.click("motion.add_curve")
+    (curve,) = api.effects()
+    yield from user.screenshot("curve")
+    point = curve.settings.points[1]
+    select(point)
+    yield from user.point_at(point.location)
+    yield from user.press("G")
+    yield from user.move(user.mouse[0] - 30, user.mouse[1] + 60)
+    yield from user.press("LEFTMOUSE")
+    assert point.location.z > 2.2
+    assert_allclose(vertices(curve.owner)[32], point.location, atol=1e-4)
+    yield from user.click("motion.remove")
+    assert not bpy.data.objects
+
+    yield from user.click("motion.add_hose")
+    (hose,) = api.effects()
+    target = hose.settings.target
+    yield from user.point_at(target.location + type(target.location)((0, 0, 0.27)))
+    yield from user.press("LEFTMOUSE")
+    yield from user.until(lambda: bpy.context.view_layer.objects.active == target, 5)
+    yield from user.press("G")
+    for _ in range(5):
+        yield from user.move(user.mouse[0] - 15, user.mouse[1] + 20)
+        yield from user.wait(0.3)
+        assert_allclose(joints(hose.owner)[-1], target.location, atol=4e-4)
+        assert hose.is_stale, "Auto Update must wait for the end of the drag"
+    dragged = joints(hose.owner)
+    assert dragged[-1, 2] > 0.5
+    yield from user.press("LEFTMOUSE")
+    yield from user.until(lambda: not hose.is_stale)
+    assert_allclose(joints(hose.owner), dragged, atol=1e-5)
+    yield from user.screenshot("hose")
+    yield from user.undo()
+    assert_allclose(joints(hose.owner)[-1], (3, 0, 0), atol=4e-4)
+    yield from user.redo()
+    assert_allclose(joints(hose.owner), dragged, atol=1e-5)
+
+    yield from user.enter("hose.segments", "5")
+    yield from user.until(lambda: len(hose.owner.pose.bones) == 5)
+    yield from user.undo()
+    assert (hose.settings.segments, len(hose.owner.pose.bones)) == (16, 16)
+    yield from user.redo()
+    yield from user.until(lambda: len(hose.owner.pose.bones) == 5)
+
+    select(hose.settings.target)
+    yield from user.shortcut("DEL")
+    yield from user.wait(0.6)
+    select(hose.owner)
+    assert hose.missing_inputs == ["Hose Target"]
+    yield from user.screenshot("missing")
+
+
+def spring(user, api):
+    with user.within("WINDOW"):
+        mover()
+    yield from push_undo(user)
+    before = snapshot()
+    yield from user.click("motion.add_spring")
+    (effect,) = api.effects()
+    yield from user.undo()
+    assert snapshot() == before
+    yield from user.redo()
+
+    def peak():
+        return path(effect.owner, range(10, 30))[:, 0].max()
+
+    first = peak()
+    yield from user.drag_slider("spring.bounce", [8] * 4, pause=0.4)
+    yield from user.until(lambda: not effect.is_stale)
+    assert effect.settings.bounce > 0.55
+    assert peak() > first + 0.05
+    yield from user.screenshot("spring")
+    yield from user.undo()
+    yield from user.until(lambda: not effect.is_stale)
+    assert effect.settings.bounce == 0.5
+    assert abs(peak() - first) < 1e-5
+
+    yield from user.shortcut("SPACE")
+    key(effect.owner, "location", {20: (0, 3, 0)})
+    yield from user.wait(1)
+    assert effect.is_stale, "Auto Update must wait for the end of playback"
+    yield from user.shortcut("SPACE")
+    yield from user.until(lambda: not effect.is_stale)
+
+    assign(effect.created[0].motion_effect.spring, model="CLASSIC", k=50)
+    yield from user.wait(1)
+    assert effect.is_stale
+    yield from user.screenshot("refused")
+    effect.update(k=0.2)
+    yield from user.click("auto_update")
+    effect.owner.rotation_euler.z = 1
+    yield from user.wait(1)
+    assert effect.is_stale
+    yield from user.click("motion.bake")
+    yield from user.until(lambda: not effect.is_stale)
+    sprung = peak()
+    obj = effect.owner
+    yield from user.click("motion.to_keyframes")
+    yield from user.until(lambda: not obj.constraints)
+    assert abs(path(obj, range(10, 30))[:, 0].max() - sprung) < 1e-3
+
+
+def flip_and_explode(user, api):
+    yield from user.click("motion.flip")
+    assert api.effects() == []
+    yield from user.press("ESC")
+    with user.within("WINDOW"):
+        select(*(card(location=(x, 0, 0)) for x in range(3)))
+    yield from push_undo(user)
+    yield from user.click("motion.flip")
+    hud = user.region("HUD")
+    yield from user.move(hud.x + 40, hud.y + 10)
+    yield from user.press("LEFTMOUSE")
+    yield from user.wait(0.5)
+    yield from user.enter("duration", "1", "HUD")
+    yield from user.until(lambda: [e.settings.duration for e in api.effects()] == [1], 10)
+    go(13)
+    assert abs(matrix(bpy.data.objects["Card"])[2, 2]) < 1e-5
+    yield from user.screenshot("flip")
+    yield from user.undo()
+    assert (api.effects(), len(bpy.data.objects)) == ([], 3)
+
+    with user.within("WINDOW"):
+        bpy.data.batch_remove(bpy.data.objects)
+        bpy.ops.mesh.primitive_grid_add(x_subdivisions=130, y_subdivisions=130)
+    yield from push_undo(user)
+    before = snapshot()
+    yield from user.click("motion.explode")
+    assert user.window.modal_operators, "Long work must show progress"
+    yield from user.press("ESC")
+    yield from user.until(lambda: not user.window.modal_operators)
+    assert snapshot() == before
+
+    with user.within("WINDOW"):
+        bpy.data.batch_remove(bpy.data.objects)
+        cube().modifiers.new("Subdivision", "SUBSURF").levels = 4
+    yield from push_undo(user)
+    yield from user.click("motion.explode")
+    yield from user.until(lambda: not user.window.modal_operators)
+    (effect,) = api.effects()
+    assert len(effect.created) == 1 + 6 * 4**4
+    whole = matrix(effect.created[1])
+    go(1)
+    yield from user.drag_slider('["progress"]', [10] * 4)
+    assert effect.owner["progress"] > 0.05
+    assert not np.allclose(matrix(effect.created[1]), whole, atol=0.01)
+    yield from user.screenshot("explode")
+    yield from user.click("motion.remove")
+    assert [obj.visible_get() for obj in bpy.data.objects] == [True]
+
+
+def session(scenario, folder, archive):
+    user = User(folder)
+    yield from user.shortcut("ESC")
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes])
+    with user.within("WINDOW"):
+        bpy.ops.extensions.package_install_files(
+            filepath=archive, repo="user_default", enable_on_install=True
+        )
+    user.area.spaces.active.region_3d.view_distance = 11
+    yield from user.open_sidebar()
+    yield from push_undo(user)
+    yield from globals()[scenario](user, importlib.import_module("bl_ext.user_default.motion_addon.api"))
+    bpy.ops.preferences.addon_disable(module="bl_ext.user_default.motion_addon")
+    yield from user.wait(0.5)
+
+
+perform(session(*sys.argv[sys.argv.index("--") + 1 :]))

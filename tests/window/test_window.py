@@ -1,0 +1,60 @@
+"""The built zip in a real window. Screenshots are left in build/screenshots, as XWD images."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+ROOT = HERE.parent.parent
+WIDTH, HEIGHT = 1400, 1000
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    subprocess.run([sys.executable, ROOT / "scripts" / "build_extension.py", folder], check=True)
+    return next(folder.glob("*.zip"))
+
+
+@pytest.fixture
+def display(tmp_path):
+    if not shutil.which("Xvfb"):
+        pytest.fail("Xvfb is missing. On Debian or Ubuntu: sudo apt install xvfb")
+    screen = ["-screen", "0", f"{WIDTH}x{HEIGHT}x24", "-fbdir", tmp_path, "-nolisten", "tcp"]
+    with subprocess.Popen(["Xvfb", "-displayfd", "1", *screen], stdout=subprocess.PIPE) as server:
+        yield f":{int(server.stdout.readline())}"
+        server.terminate()
+
+
+@pytest.mark.parametrize("scenario", ["curve_and_hose", "spring", "flip_and_explode"])
+def test_scenario(scenario, archive, display, tmp_path):
+    blender = os.environ.get("BLENDER") or shutil.which("blender")
+    if not blender:
+        pytest.fail("No Blender found. Put version 4.2 or later on PATH, or set $BLENDER.")
+    # All that Blender reads is in the temporary folder, so it may run in a chroot.
+    for script in (HERE / "scenarios.py", HERE / "user.py", HERE.parent / "scenery.py"):
+        shutil.copy(script, tmp_path)
+    (tmp_path / "user").mkdir()
+    window = ["--enable-event-simulate", "-p", "0", "0", str(WIDTH), str(HEIGHT)]
+    script = ["--python-exit-code", "1", "--python", tmp_path / "scenarios.py"]
+    result = subprocess.run(
+        [blender, "--factory-startup", *window, *script, "--", scenario, tmp_path, archive],
+        env=os.environ | {"DISPLAY": display, "BLENDER_USER_RESOURCES": str(tmp_path / "user")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=300,
+        check=False,
+    )
+    screenshots = ROOT / "build" / "screenshots"
+    screenshots.mkdir(parents=True, exist_ok=True)
+    for image in tmp_path.glob("*.xwd"):
+        shutil.copy(image, screenshots)
+    print(result.stdout)
+    assert "SCENARIO PASSED" in result.stdout
+    for complaint in ("Traceback", "Dependency cycle", "rna_uiItem", "not found"):
+        assert complaint not in result.stdout

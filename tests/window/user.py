@@ -1,0 +1,141 @@
+"""A simulated user, inside a windowed Blender. Every action is a generator that waits for it."""
+
+import os
+import shutil
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+
+ROW_HEIGHT = 17
+
+
+class User:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.window = bpy.context.window_manager.windows[0]
+        self.mouse = (600, 500)
+
+    @property
+    def area(self):
+        return next(area for area in self.window.screen.areas if area.type == "VIEW_3D")
+
+    def region(self, kind):
+        return next(region for region in self.area.regions if region.type == kind)
+
+    def within(self, kind):
+        return bpy.context.temp_override(window=self.window, area=self.area, region=self.region(kind))
+
+    def event(self, kind, value, **more):
+        self.window.event_simulate(kind, value, x=self.mouse[0], y=self.mouse[1], **more)
+        yield
+
+    def wait(self, seconds):
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            yield
+
+    def until(self, condition, seconds=60):
+        end = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < end, "Waited in vain"
+            yield
+
+    def move(self, x, y):
+        self.mouse = round(x), round(y)
+        yield from self.event("MOUSEMOVE", "NOTHING")
+        yield
+
+    def press(self, key, **more):
+        yield from self.event(key, "PRESS", **more)
+        yield from self.event(key, "RELEASE")
+        yield
+
+    def point_at(self, location):
+        region = self.region("WINDOW")
+        x, y = location_3d_to_region_2d(region, self.area.spaces.active.region_3d, location)
+        yield from self.move(region.x + x, region.y + y)
+
+    def shortcut(self, key, **more):
+        yield from self.move(self.area.x + 500, self.area.y + 600)
+        yield from self.press(key, **more)
+        yield from self.wait(0.1)
+
+    def undo(self):
+        yield from self.shortcut("Z", ctrl=True)
+
+    def redo(self):
+        yield from self.shortcut("Z", ctrl=True, shift=True)
+
+    def open_sidebar(self):
+        yield from self.shortcut("N")
+        yield from self.wait(0.5)
+        self.region("UI").active_panel_category = "Motion"
+        self.area.tag_redraw()
+        yield from self.wait(0.3)
+
+    def hover(self, wanted, kind="UI"):
+        """Find a button as a user would, by moving over the region until it is under the mouse."""
+        region = self.region(kind)
+        for y in range(region.y + region.height - 30, region.y, -ROW_HEIGHT):
+            for share in (0.62, 0.3):
+                yield from self.move(region.x + share * region.width, y)
+                if self._button_under_mouse(kind).endswith(wanted):
+                    return
+        raise AssertionError(f"No button for {wanted}")
+
+    def click(self, wanted, kind="UI"):
+        yield from self.hover(wanted, kind)
+        yield from self.press("LEFTMOUSE")
+
+    def enter(self, wanted, text, kind="UI"):
+        yield from self.hover(wanted, kind)
+        yield from self.press("RET")
+        for letter in text:
+            yield from self.press("A", unicode=letter)
+        yield from self.press("RET")
+
+    def drag_slider(self, wanted, steps, pause=0.0):
+        yield from self.hover(wanted)
+        yield from self.event("LEFTMOUSE", "PRESS")
+        for step in steps:
+            yield from self.move(self.mouse[0] + step, self.mouse[1])
+            yield from self.wait(pause)
+        yield from self.event("LEFTMOUSE", "RELEASE")
+        yield
+
+    def screenshot(self, name):
+        """Blender's own screenshots are black under Xvfb, so its frame buffer is copied."""
+        yield from self.move(self.area.x + 500, self.area.y + 40)
+        yield from self.wait(0.5)
+        shutil.copy(self.folder / "Xvfb_screen0", self.folder / f"{name}.xwd")
+
+    def _button_under_mouse(self, kind):
+        with self.within(kind):
+            if bpy.ops.ui.copy_python_command_button.poll():
+                bpy.ops.ui.copy_python_command_button()
+                return bpy.context.window_manager.clipboard.partition("(")[0]
+            _, path, index = bpy.context.property or (None, "", -1)
+            return f"{path}[{index}]" if index > 0 else path
+
+
+def perform(script):
+    """Step a generator from a timer, and quit with its verdict."""
+
+    def step():
+        try:
+            next(script)
+        except StopIteration:
+            print("SCENARIO PASSED")
+        except Exception:  # noqa: BLE001
+            traceback.print_exc()
+        else:
+            return 0.01
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
+
+    bpy.app.timers.register(step, first_interval=0.5, persistent=True)
