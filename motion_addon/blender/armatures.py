@@ -26,7 +26,11 @@ def new_chain(tx: Transaction, name: str, segments: int, length: float) -> Armat
         scene.collection.objects.link(holder)
         view_layer.update()
         view_layer.objects.active = holder
-        members = {"scene": scene, "view_layer": view_layer, "active_object": holder}
+        members: dict[str, Any] = {
+            "scene": scene,
+            "view_layer": view_layer,
+            "active_object": holder,
+        }
         with bpy.context.temp_override(**members, object=holder, edit_object=None):
             bpy.ops.object.mode_set(mode="EDIT")
         parent = None
@@ -42,7 +46,7 @@ def new_chain(tx: Transaction, name: str, segments: int, length: float) -> Armat
     return armature
 
 
-def chain_bones(obj: Object) -> list[Any]:
+def chain_bones(obj: Any) -> list[Any]:
     """The chain's pose bones, from the root."""
     bones = [bone for bone in obj.pose.bones if _SEGMENT in bone.bone] if obj.pose else []
     return sorted(bones, key=lambda bone: bone.bone[_SEGMENT])

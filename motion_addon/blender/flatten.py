@@ -90,7 +90,7 @@ def _check_nla(obj: Object) -> None:
 def _frames_in_use(scene: Scene, obj: Object, helper: Object) -> tuple[float, float]:
     frames: list[float] = [*scene_range(scene)]
     for animation in filter(None, (obj.animation_data, helper.animation_data)):
-        frames += [end for curve in compat.played_curves(animation) for end in curve.range()]
+        frames += [end for curve in compat.played_curves(animation) for end in curve.range()[:]]
         frames += [end for s in strips_of(animation) for end in (s.frame_start, s.frame_end)]
     start, end = float(np.floor(min(frames))), float(np.ceil(max(frames)))
     check_range(start, end)

@@ -109,7 +109,9 @@ def _write(curve: FCurve, keys: Keys) -> None:
     free = np.full(len(keys.points), _code("handle_left_type", "FREE"), dtype=np.int32)
     points.foreach_set("handle_left_type", free)
     points.foreach_set("handle_right_type", free)
-    shapes = np.where(keys.held, *(_code("interpolation", i) for i in ("CONSTANT", "BEZIER")))
+    shapes = np.where(
+        keys.held, _code("interpolation", "CONSTANT"), _code("interpolation", "BEZIER")
+    )
     points.foreach_set("interpolation", shapes.astype(np.int32))
     for name, values in (
         ("co", keys.points),

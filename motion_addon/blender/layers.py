@@ -91,12 +91,7 @@ def write_layer(
     replace_curves(tx, helper, paths.__contains__, keyed)
     for name, value in ((_ORDER, order), (_KIND, kind), (_END, end)):
         _set_custom(tx, helper, name, value)
-    constraint = layer_from(subject, helper)
-    if constraint is None:
-        constraint = subject.constraints.new("COPY_TRANSFORMS")
-        tx.on_rollback(lambda: subject.constraints.remove(constraint))
-        constraint.name, constraint.target = f"Motion {kind.title()}", helper
-        constraint.show_expanded = False
+    constraint = layer_from(subject, helper) or _new_constraint(tx, subject, helper, kind)
     was_absolute = constraint.mix_mode == Mix.REPLACE.value
     tx.set(constraint, "mix_mode", layer.mix.value)
     _sort(tx, subject)
@@ -112,6 +107,14 @@ def remove_layer(subject: Object, helper: Object) -> None:
     while constraint := layer_from(subject, helper):
         drivers.undrive(subject, constraint.path_from_id("influence"))
         subject.constraints.remove(constraint)
+
+
+def _new_constraint(tx: Transaction, subject: Object, helper: Object, kind: str) -> Any:
+    constraint: Any = subject.constraints.new("COPY_TRANSFORMS")
+    tx.on_rollback(lambda: subject.constraints.remove(constraint))
+    constraint.name, constraint.target = f"Motion {kind.title()}", helper
+    constraint.show_expanded = False
+    return constraint
 
 
 def _gate(tx: Transaction, subject: Object, constraint: Any, expression: str | None) -> None:
@@ -130,8 +133,7 @@ def _gate(tx: Transaction, subject: Object, constraint: Any, expression: str | N
 
 
 def _set_custom(tx: Transaction, obj: Object, name: str, value: float | str) -> None:
-    if name in obj:
-        old = obj[name]
+    if (old := obj.get(name)) is not None:
         tx.on_rollback(lambda: obj.__setitem__(name, old))
     obj[name] = value
 

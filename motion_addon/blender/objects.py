@@ -38,6 +38,12 @@ def evaluate(scene: Scene) -> ViewLayer:
     return layer
 
 
+def longest_side(obj: Object) -> float:
+    """In world units, or 0 if it has no finite size."""
+    side = float(np.max(obj.dimensions[:]))
+    return side if np.isfinite(side) else 0.0
+
+
 def objects_in_scenes() -> set[Object]:
     return {obj for scene in bpy.data.scenes for obj in scene.objects}
 

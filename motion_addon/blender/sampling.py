@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -117,7 +117,7 @@ class Sampler:
         frame /= time_stretch(self._scene)
         whole = math.floor(frame)
         self._scene.frame_set(whole, subframe=frame - whole)
-        return self._scene.view_layers[0].depsgraph
+        return cast("Depsgraph", self._scene.view_layers[0].depsgraph)
 
     def matrices(self, probes: Sequence[Object], start: float, end: float) -> Job[Track]:
         return self.track(lambda graph: matrix_rows(probes, graph), start, end, matrix_tolerance)

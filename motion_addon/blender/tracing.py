@@ -327,7 +327,7 @@ class Trace:
                 self._driver_target(variable.type, target)
 
     def _driver_target(self, kind: str, target: Any) -> None:
-        data = self._scene if kind == "CONTEXT_PROP" else target.id
+        data: Any = self._scene if kind == "CONTEXT_PROP" else target.id
         if data is None:
             return
         if kind not in {"SINGLE_PROP", "CONTEXT_PROP"}:

@@ -27,7 +27,7 @@ def unmark_generated(data: ID) -> None:
 
 def delete_unused(data: Iterable[ID | None]) -> None:
     """Delete the generated data that nothing uses. A duplicate may still share some."""
-    unused = {item for item in data if item and item.users == 0 and _GENERATED in item}
+    unused = {item for item in data if item and item.users == 0 and item.get(_GENERATED)}
     if unused:
         bpy.data.batch_remove(unused)
 
@@ -68,7 +68,7 @@ class Transaction:
             return
 
         def retire() -> None:
-            name, unused = old.name, old.users == 0 and _GENERATED in old
+            name, unused = old.name, old.users == 0 and old.get(_GENERATED)
             delete_unused([old])
             if new and unused:
                 new.name = name

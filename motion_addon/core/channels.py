@@ -33,8 +33,9 @@ def fit_channels(
 ) -> Job[ChannelFit]:
     """Channels that give the sampled world motion once the layers in `mixes` are mixed in again.
 
-    The sampled matrices are the world's, the parent's, the present channels', the delta
-    location and rotation's, the delta scale's, and one for each layer. `own_rotation` and `own_scale` are the present channels at the first frame.
+    The sampled matrices are, in order: the world's, the parent's, the present channels', the delta
+    location and rotation's, the delta scale's, and one for each layer. `own_rotation` and
+    `own_scale` are the present channels at the first frame.
     """
 
     def matrices(frames: Array) -> tuple[Array, Array]:

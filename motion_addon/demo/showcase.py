@@ -108,7 +108,9 @@ def build_showcase() -> list[Shot]:
     for index, (name, (build, height, frames)) in enumerate(_STATIONS.items()):
         collection = bpy.data.collections.new(name)
         scene.collection.children.link(collection)
-        context.view_layer.active_layer_collection = context.view_layer.layer_collection.children[name]
+        context.view_layer.active_layer_collection = context.view_layer.layer_collection.children[
+            name
+        ]
         at = Vector((5.0 * (index - 2), 9.0 * (index % 2), 0.0))
         build(at)
         camera = stage.camera(f"{name} Camera", at + Vector((0, 0, height)), (0, -9, 6), 54)

@@ -61,7 +61,7 @@ def rounded(obj: Any, width: float) -> Any:
     return obj
 
 
-def animate(obj: Any, path: str, values: Mapping[int, Any], interpolation: str = "BEZIER") -> None:
+def animate(obj: Any, path: str, values: Mapping[int, Any], interpolation: Any = "BEZIER") -> None:
     for frame, value in values.items():
         setattr(obj, path, value)
         obj.keyframe_insert(path, frame=frame)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.types import Object, Scene
@@ -78,6 +78,6 @@ def _own_helper(subject: Object, helper: Object, scene: Scene) -> Object:
 
 
 def _copy_beside(obj: Object, neighbour: Object, fallback: Scene) -> Object:
-    copy: Object = obj.copy()
+    copy = cast("Object", obj.copy())
     link(copy, collections_beside(next(iter(neighbour.users_scene), fallback), neighbour))
     return copy

@@ -10,7 +10,13 @@ from bpy.types import Object, Scene
 
 from ..blender import layers
 from ..blender.bounds import local_box
-from ..blender.objects import children_by_parent, collections_beside, new_empty, world_matrix
+from ..blender.objects import (
+    children_by_parent,
+    collections_beside,
+    longest_side,
+    new_empty,
+    world_matrix,
+)
 from ..blender.sampling import Sampler, check_range, frames_per_second, scene_range
 from ..blender.tracing import Trace
 from ..blender.transaction import Transaction
@@ -174,5 +180,5 @@ def _carried(card: Object, children: dict[Object, list[Object]]) -> list[Object]
 def _size(objects: tuple[Object, ...]) -> float:
     """The longest side among the objects and what they carry."""
     children = children_by_parent()
-    sides = [max(o.dimensions) for card in objects for o in [card, *_carried(card, children)]]
-    return float(min(max(filter(np.isfinite, sides), default=0.0), FARTHEST))
+    sides = [longest_side(o) for card in objects for o in [card, *_carried(card, children)]]
+    return min(max(sides, default=0.0), FARTHEST)

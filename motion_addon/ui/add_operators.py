@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Context, Object
 
 from .. import api
-from ..blender.objects import world_matrix
+from ..blender.objects import longest_side, world_matrix
 from ..core.bezier import even_tangents
 from ..core.jobs import Job, step
 from ..effects.kinds import KINDS
@@ -98,9 +98,7 @@ class MOTION_OT_add_hose(AddOperator):
         if len(ends) > 2:
             raise api.MotionError("Select two ends at most: the anchor, and then the target.")
         start = world_matrix(ends[0])[:3, 3] if ends else np.array(context.scene.cursor.location)
-        span = (
-            max(3.0, 2 * max(ends[0].dimensions)) if ends and isinstance(ends[0], Object) else 3.0
-        )
+        span = max(3.0, 2 * longest_side(ends[0])) if ends and isinstance(ends[0], Object) else 3.0
         ends += [start, start + np.array([span, 0.0, 0.0])][len(ends) :]
         return [{"anchor": ends[0], "target": ends[1]}]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
-from bpy.types import Depsgraph, Scene
+from bpy.types import Scene
 
 from .. import api
 from ..core.jobs import Job, step
@@ -87,9 +87,9 @@ def _when_quiet() -> float | None:
             if separate_duplicates(window.scene):
                 undo_guard.note_unrecorded_change()
                 overview.invalidate()
-            if any(summary.is_stale for summary in overview.summaries(window.scene)):
-                if "RUNNING_MODAL" in operators.motion.auto_update("INVOKE_DEFAULT"):
-                    return QUIET_SECONDS
+            stale = any(summary.is_stale for summary in overview.summaries(window.scene))
+            if stale and "RUNNING_MODAL" in operators.motion.auto_update("INVOKE_DEFAULT"):
+                return QUIET_SECONDS
         for area in window.screen.areas:
             if area.type == "VIEW_3D":
                 area.tag_redraw()
@@ -108,8 +108,7 @@ def _stop_timer() -> None:
         bpy.app.timers.unregister(_when_quiet)
 
 
-@persistent
-def _after_evaluation(scene: Scene, graph: Depsgraph) -> None:
+def _after_evaluation(scene: Scene, graph: Any) -> None:
     if graph.mode != "VIEWPORT" or bpy.app.is_job_running("RENDER"):
         return
     moved = {
@@ -124,12 +123,10 @@ def _after_evaluation(scene: Scene, graph: Depsgraph) -> None:
     _changed()
 
 
-@persistent
 def _after_undo(*_: object) -> None:
     _changed()
 
 
-@persistent
 def _after_load(*_: object) -> None:
     _given_up.clear()
     overview.problems.clear()
@@ -149,7 +146,7 @@ def _handlers() -> list[tuple[list[Any], Callable[..., None]]]:
 
 def register() -> None:
     for handlers, handler in _handlers():
-        handlers.append(handler)
+        handlers.append(persistent(handler))
     record.edit_listeners.append(_changed)
 
 

@@ -8,9 +8,9 @@ import bpy
 from bpy.props import StringProperty
 
 from .. import api
+from ..blender.objects import objects_in_scenes
 from ..core.jobs import Job
 from ..effects.specs import object_of
-from ..blender.objects import objects_in_scenes
 from . import overview
 from .job_operator import JobOperator
 

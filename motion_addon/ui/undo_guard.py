@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
 
 
 @dataclass
@@ -27,7 +26,6 @@ def note_unrecorded_change() -> None:
     _guard.unrecorded_change = True
 
 
-@persistent
 def before(*_: object) -> None:
     preferences: Any = bpy.context.preferences
     if _guard.unrecorded_change and preferences.edit.use_global_undo:
@@ -35,7 +33,6 @@ def before(*_: object) -> None:
         _set_global_undo(False)
 
 
-@persistent
 def after(*_: object) -> None:
     if _guard.switched_off:
         _guard.switched_off = False

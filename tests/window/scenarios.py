@@ -10,7 +10,20 @@ from numpy.testing import assert_allclose
 
 sys.path.insert(0, str(Path(__file__).parent))
 
-from scenery import assign, card, cube, go, joints, key, matrix, mover, path, select, snapshot, vertices
+from scenery import (
+    assign,
+    card,
+    cube,
+    go,
+    joints,
+    key,
+    matrix,
+    mover,
+    path,
+    select,
+    snapshot,
+    vertices,
+)
 from user import User, perform
 
 
@@ -58,7 +71,7 @@ def curve_and_hose(user, api):
     yield from user.redo()
     assert_allclose(joints(hose.owner), dragged, atol=1e-5)
 
-    yield from user.enter("hose.segments", "5")
+    yield from user.enter("segments", "5")
     yield from user.until(lambda: len(hose.owner.pose.bones) == 5)
     yield from user.undo()
     assert (hose.settings.segments, len(hose.owner.pose.bones)) == (16, 16)
@@ -88,7 +101,7 @@ def spring(user, api):
         return path(effect.owner, range(10, 30))[:, 0].max()
 
     first = peak()
-    yield from user.drag_slider("spring.bounce", [8] * 4, pause=0.4)
+    yield from user.drag_slider("bounce", [8] * 4, pause=0.4)
     yield from user.until(lambda: not effect.is_stale)
     assert effect.settings.bounce > 0.55
     assert peak() > first + 0.05
@@ -183,7 +196,9 @@ def session(scenario, folder, archive):
     user.area.spaces.active.region_3d.view_distance = 11
     yield from user.open_sidebar()
     yield from push_undo(user)
-    yield from globals()[scenario](user, importlib.import_module("bl_ext.user_default.motion_addon.api"))
+    yield from globals()[scenario](
+        user, importlib.import_module("bl_ext.user_default.motion_addon.api")
+    )
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.motion_addon")
     yield from user.wait(0.5)
 

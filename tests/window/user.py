@@ -27,7 +27,9 @@ class User:
         return next(region for region in self.area.regions if region.type == kind)
 
     def within(self, kind):
-        return bpy.context.temp_override(window=self.window, area=self.area, region=self.region(kind))
+        return bpy.context.temp_override(
+            window=self.window, area=self.area, region=self.region(kind)
+        )
 
     def event(self, kind, value, **more):
         self.window.event_simulate(kind, value, x=self.mouse[0], y=self.mouse[1], **more)
@@ -79,13 +81,15 @@ class User:
 
     def hover(self, wanted, kind="UI"):
         """Find a button as a user would, by moving over the region until it is under the mouse."""
-        region = self.region(kind)
+        region, seen = self.region(kind), set()
         for y in range(region.y + region.height - 30, region.y, -ROW_HEIGHT):
             for share in (0.62, 0.3):
                 yield from self.move(region.x + share * region.width, y)
-                if self._button_under_mouse(kind).endswith(wanted):
+                button = self._button_under_mouse(kind)
+                if button.endswith(wanted):
                     return
-        raise AssertionError(f"No button for {wanted}")
+                seen.add(button)
+        raise AssertionError(f"No button for {wanted} among {sorted(seen)}")
 
     def click(self, wanted, kind="UI"):
         yield from self.hover(wanted, kind)

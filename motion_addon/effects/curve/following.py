@@ -160,7 +160,7 @@ class Follower:
         world = {key: WorldPosition(*object_and_bone(link), i) for i, key in enumerate("xyz")}
         origin = {key: self._matrix(i, 3) for i, key in enumerate("uvw")}
         for axis in range(3):
-            variables = {**world, **origin, **self._inverse_row(axis)}
+            variables: dict[str, Any] = {**world, **origin, **self._inverse_row(axis)}
             drive(self._curve, f'["{name}"]', axis, "I*(x-u)+J*(y-v)+K*(z-w)", **variables)
 
     def _span(self, index: int) -> None:

@@ -45,7 +45,7 @@ class Curve(Kind[CurveSettings]):
         return trace
 
     def bake(self, tx: Transaction, effect: Instance[CurveSettings]) -> Job[None]:
-        host = effect.host
+        host: Any = effect.host
         if any(object_of(link) == host for link in effect.settings.points):
             raise MotionError("A curve cannot be one of its own points. Choose another object.")
         matrix = _matrix(host)

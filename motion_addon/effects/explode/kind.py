@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +16,7 @@ from ...blender.objects import (
     delete_objects,
     dissolve_collection,
     evaluate,
+    longest_side,
     new_empty,
     require_not_in_edit_mode,
 )
@@ -59,7 +59,8 @@ class Explode(Kind[ExplodeSettings]):
         host = new_empty(tx, f"{source.name} Explode", collections, "PLAIN_AXES", _size(source))
         host.parent = source
         host[PROGRESS] = 0.0
-        host.id_properties_ui(PROGRESS).update(
+        slider: Any = host.id_properties_ui(PROGRESS)
+        slider.update(
             min=0.0, max=1.0, subtype="FACTOR", description="0 is whole, and 1 is blown apart"
         )
         host.property_overridable_library_set(PROGRESS_PATH, True)
@@ -114,8 +115,7 @@ class Explode(Kind[ExplodeSettings]):
 
 
 def _size(source: Object) -> float:
-    size = max(source.dimensions)
-    return min(size, FARTHEST) if math.isfinite(size) and size > 0 else 1.0
+    return min(longest_side(source), FARTHEST) or 1.0
 
 
 def _update_pieces(

@@ -128,7 +128,8 @@ def _make_ends(tx: Transaction, effect: Instance[HoseSettings]) -> None:
             label, size = f"{effect.host.name} {name.title()}", 3 * effect.settings.radius
             empty = new_empty(tx, label, collections, shape, size)
             empty.location = effect.settings[name]
-            effect.settings = replace(effect.settings, **{name: empty})
+            made: dict[str, Any] = {name: empty}
+            effect.settings = replace(effect.settings, **made)
             effect.set_made("input", [*effect.made("input"), empty])
 
 

@@ -1,0 +1,107 @@
+"""What leaves this repository: saved files, the extension zip and the command line."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import bpy
+import numpy as np
+import oracles
+import playback
+import pytest
+from numpy.testing import assert_allclose
+from scenery import joints, matrix, path, play, vertices
+
+from motion_addon import api
+from motion_addon.demo.contact_sheet import render_contact_sheet
+from motion_addon.demo.showcase import build_showcase
+
+TESTS = Path(__file__).parent.parent
+
+INSTALLED = """
+import os, sys, bpy
+bpy.ops.extensions.package_install_files(
+    filepath=sys.argv[1], repo="user_default", enable_on_install=True
+)
+from bl_ext.user_default.motion_addon import api
+cube = bpy.data.objects["Cube"]
+api.flip([cube]), api.add_spring(cube), api.explode(cube), api.add_hose((0, 0, 5), cube)
+bpy.ops.motion.add_curve()
+print("KINDS", *(effect.kind for effect in api.effects()), flush=True)
+os._exit(0)
+"""
+
+
+def python(*arguments, **options):
+    result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_the_showcase_plays_the_same_without_the_extension_in_any_order(tmp_path):
+    build_showcase()
+    assert {effect.kind for effect in api.effects()} == {
+        "CURVE",
+        "HOSE",
+        "SPRING",
+        "FLIP",
+        "EXPLODE",
+    }
+    api.bake_all()
+    blend, out = tmp_path / "showcase.blend", tmp_path / "played.npy"
+    bpy.ops.wm.save_as_mainfile(filepath=str(blend))
+    frames = [1, 5, 12.25, 20.5, 37, 48, 72]
+    in_order = playback.record(frames)
+    shuffled = [4, 1, 3, 4, 6, 0, 5, 2]
+    python(TESTS / "playback.py", blend, out, *(str(frames[index]) for index in shuffled))
+    assert_allclose(np.load(out), in_order[shuffled], atol=1e-6)
+    assert np.abs(in_order[3] - in_order[0]).max() > 1
+
+
+def test_the_contact_sheet_shows_motion(scene, tmp_path):
+    shot = build_showcase()[2]
+    bpy.context.scene.cycles.samples = 2
+    render_contact_sheet([shot._replace(frames=(1, 36))], tmp_path / "sheet.png")
+    image = bpy.data.images.load(str(tmp_path / "sheet.png"))
+    first, second = np.hsplit(np.reshape(image.pixels, (image.size[1], image.size[0], 4)), 2)
+    assert np.mean(np.abs(first - second).max(axis=2) > 0.2) > 0.05
+
+
+def test_the_zip_installs_and_scripts_in_a_clean_blender(tmp_path):
+    python(TESTS.parent / "scripts" / "build_extension.py", tmp_path)
+    (archive,) = tmp_path.glob("motion_addon-*.zip")
+    clean = os.environ | {"BLENDER_USER_RESOURCES": str(tmp_path)}
+    printed = python("-c", INSTALLED, archive, cwd=tmp_path, env=clean)
+    assert "KINDS FLIP SPRING EXPLODE HOSE CURVE" in printed
+
+
+def test_the_command_line_refuses_a_folder_that_it_cannot_make(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(AssertionError, match="cannot make the folder"):
+        python("-m", "motion_addon", "demo", tmp_path / "file" / "out", cwd=TESTS.parent)
+
+
+def test_a_file_of_format_1_opens_whole():
+    """Saved by Blender 4.2. It is never made again: a later format adds a file of its own."""
+    bpy.ops.wm.open_mainfile(filepath=str(TESTS / "data" / "format_1.blend"))
+    effects = {effect.kind: effect for effect in api.effects()}
+    objects, frames = bpy.data.objects, np.arange(1, 24, 0.5)
+    swing = oracles.step_response((frames - 5) / 24, 0.4, 0.6)
+    for _ in ("as stored", "baked again"):
+        assert_allclose(path(objects["Sprung"], frames)[:, 0], swing, atol=2e-4)
+        tips = play(joints, effects["HOSE"].owner, frames)[:, 4]
+        assert_allclose(tips, path(objects["Sprung"], frames), atol=5e-4)
+        assert_allclose(
+            play(matrix, objects["Card"], [3, 9, 15])[:, 1, 1], [0.45, 0, -0.45], atol=1e-4
+        )
+        middle = play(vertices, effects["CURVE"].owner, frames)[:, 16]
+        assert_allclose(middle[:, 0], swing / 2 + 1, atol=2e-4)
+        flown = [path(piece, [20])[0] for piece in effects["EXPLODE"].created[1:]]
+        assert_allclose(np.linalg.norm(flown, axis=1), [1 + 3] * 6, atol=1e-5)
+        for kind in ("SPRING", "HOSE", "FLIP", "CURVE", "EXPLODE"):
+            effects[kind].bake()
+    for effect in effects.values():
+        effect.remove()
+    assert sorted(objects.keys()) == ["Card", "Source", "Sprung"]
+    assert not objects["Source"].hide_render

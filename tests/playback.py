@@ -1,0 +1,31 @@
+"""Run in a new process without the extension: `playback.py BLEND OUT FRAME...`."""
+
+import os
+import sys
+
+import bpy
+import numpy as np
+from scenery import go, vertices
+
+
+def all_vertices():
+    shown = [
+        o for o in bpy.context.scene.objects if o.type in {"MESH", "CURVE"} and not o.hide_render
+    ]
+    return np.concatenate([vertices(obj) for obj in sorted(shown, key=lambda obj: obj.name)])
+
+
+def record(frames):
+    shapes = []
+    for frame in frames:
+        go(frame)
+        shapes.append(all_vertices())
+    return np.array(shapes)
+
+
+if __name__ == "__main__":
+    blend, out, *frames = sys.argv[1:]
+    bpy.context.preferences.filepaths.use_scripts_auto_execute = False
+    bpy.ops.wm.open_mainfile(filepath=blend, use_scripts=False)
+    np.save(out, record(map(float, frames)))
+    os._exit(int(bpy.app.autoexec_fail or "motion_addon" in sys.modules))
