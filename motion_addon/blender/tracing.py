@@ -7,6 +7,7 @@ contributes its curves instead of its value.
 from __future__ import annotations
 
 import hashlib
+import re
 from collections import deque
 from collections.abc import Collection, Iterable
 from typing import Any, Literal, TypeAlias
@@ -35,17 +36,23 @@ _POSE_BONE_PREFIXES = ("ik_", "lock_ik_", "use_ik_", "bbone_")
 _KEY_FIELDS = {"co": 2, "handle_left": 2, "handle_right": 2, "back": 1, "amplitude": 1, "period": 1}
 _READS_GEOMETRY = {"CLAMP_TO", "FOLLOW_PATH", "GEOMETRY_ATTRIBUTE", "SHRINKWRAP", "SPLINE_IK"}
 _SIMULATIONS = {"CLOTH", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY"}
+_READS_TIME = {"BUILD", "EXPLODE", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "NODES", "OCEAN", "WAVE"}
 _COSMETIC = {
-    *("rna_type", "name", "label", "active", "is_active", "hide", "color", "use_custom_color"),
-    *("show_expanded", "show_options", "show_preview", "show_on_cage", "show_in_editmode"),
-    *("use_pin_to_last", "width", "height", "location_absolute", "parent", "internal_links"),
+    *("rna_type", "name", "active", "is_active", "use_pin_to_last"),
+    *("show_expanded", "show_on_cage", "show_in_editmode"),
     *("animation_data", "original", "override_library", "preview", "asset_data", "library"),
     *("library_weak_reference", "tag", "use_fake_user", "use_extra_user", "is_runtime_data"),
     *("action_slot", "action_suitable_slots", "point_cache", "bakes", "panels", "node_warnings"),
     *("texspace_location", "texspace_size", "materials", "node_tree", "links", "properties"),
 }
+_NODE_LAYOUT = {
+    *("label", "hide", "color", "use_custom_color", "show_options", "show_preview", "parent"),
+    *("location", "location_absolute", "width", "height", "internal_links"),
+}
 # Paths to results of evaluation, which change with the frame although no curve names them.
 _EVALUATED = ("matrix", "dimensions", "bound_box", ".head", ".tail")
+_ARRAY_INDEX = re.compile(r"(\[\d+\]|\.[xyzwrgba])$")
+_QUOTED_NAME = re.compile(r'"(\\.|[^"\\])*"')
 # Reading weights takes a Python loop, so on larger meshes a change to them alone goes unnoticed.
 _MOST_WEIGHTED_VERTICES = 50_000
 
@@ -151,7 +158,7 @@ class Trace:
                     self._path(struct, path, with_geometry=True)
             if len(self._numbers) > known:
                 self.follow(obj, "transform")
-            self.animated |= modifier.type in {"NODES", "WAVE", "OCEAN", "MESH_SEQUENCE_CACHE"}
+            self.animated |= modifier.type in _READS_TIME
             if modifier.type in _SIMULATIONS:
                 self.animated = self.needs_scene = self.simulated = True
         vertices = obj.data.vertices if obj.type == "MESH" else ()
@@ -180,7 +187,7 @@ class Trace:
             ends = link.from_node.name, link.from_socket.identifier, link.to_node.name
             self.add(ends, link.to_socket.identifier, link.is_muted)
         for node in tree.nodes:
-            self._struct(node, with_geometry=True, skip={"location", "outputs"})
+            self._struct(node, with_geometry=True, skip={*_NODE_LAYOUT, "outputs"})
             self._pointer(getattr(node, "node_tree", None), with_geometry=True)
             for socket in node.outputs:
                 if hasattr(socket, "default_value"):
@@ -245,9 +252,7 @@ class Trace:
 
     def _path(self, struct: Any, path: str, *, with_geometry: bool = False) -> None:
         """One property, by a path that may end in an array index."""
-        head, _, tail = path.rpartition("[")
-        if tail[:-1].isdigit():
-            path = head
+        path = _ARRAY_INDEX.sub("", path)
         try:
             value = struct.path_resolve(path)
         except ValueError:
@@ -333,19 +338,30 @@ class Trace:
         if kind not in {"SINGLE_PROP", "CONTEXT_PROP"}:
             self.add(target.transform_type, target.transform_space, target.rotation_mode)
             self.place((data, target.bone_target))
-        elif isinstance(data, Scene):
-            self.needs_scene = True
-            self.add(target.data_path)
-            if not target.data_path.startswith(("frame_current", "frame_float", "camera")):
-                self._path(data, target.data_path)
-            elif target.data_path.startswith("camera"):
-                self._pointer(data.camera, with_geometry=False)
-        elif isinstance(data, Object) and any(w in target.data_path for w in _EVALUATED):
-            self.add(target.data_path)
-            self._pointer(data, with_geometry=not target.data_path.startswith("matrix"))
+            return
+        self.needs_scene |= isinstance(data, Scene)
+        data, path = _within_its_id(data, target.data_path)
+        nameless = _QUOTED_NAME.sub("", path)
+        self.add(nameless)
+        if isinstance(data, Scene) and path.startswith(("frame_current", "frame_float")):
+            return
+        if isinstance(data, Object) and any(word in nameless for word in _EVALUATED):
+            self.add(path)
+            self._pointer(data, with_geometry=not path.startswith("matrix"))
         else:
-            self.add(target.data_path[-3:])
-            self._path(data, target.data_path)
+            self._path(data, path)
+
+
+def _within_its_id(data: ID, path: str) -> tuple[ID, str]:
+    """A driver's path may lead into other data, as `data.lens` does, and the keys are there."""
+    for joint in reversed(list(re.finditer(r"(?<=.)[.\[]", path))):
+        try:
+            inner = data.path_resolve(path[: joint.start()])
+        except ValueError:
+            continue
+        if isinstance(inner, ID):
+            return inner, path[joint.start() :].removeprefix(".")
+    return data, path
 
 
 def _is_blank(curve: Any) -> bool:

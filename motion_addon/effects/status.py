@@ -40,7 +40,9 @@ def require_inputs(effect: Instance[Any], *, replaced: Collection[str] = ()) -> 
 def fingerprint(effect: Instance[Any]) -> str:
     settings = effect.settings.resolved(effect.scene)
     trace = effect.kind.trace(replace(effect, settings=settings))
-    trace.add([settings[name] for name in settings.plain_specs()])
+    # Defaults are left out, so that a release with a new setting leaves old bakes up to date.
+    plain = {name: settings[name] for name in sorted(settings.plain_specs())}
+    trace.add([item for item in plain.items() if item[1] != getattr(type(settings), item[0])])
     trace.add([(name, None if object_of(link) else link) for name, link in settings.links()])
     return trace.fingerprint
 

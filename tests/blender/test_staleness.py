@@ -1,5 +1,6 @@
 import bpy
 import numpy as np
+import oracles
 import pytest
 from numpy.testing import assert_allclose
 from scenery import (
@@ -31,6 +32,7 @@ class Rigged:
         self.bone = key(self.armature.pose.bones["Root"], "location", {1: (0, 0, 0), 9: (1, 0, 0)})
         self.obj = mover(parent=self.armature, parent_type="BONE", parent_bone="Tip")
         self.constraint = assign(self.obj.constraints.new("SHRINKWRAP"), target=self.ground)
+        self.bevel = self.ground.modifiers.new("Bevel", "BEVEL")
         self.dial["size"] = 1.0
         self.driver = self.obj.driver_add("scale", 0).driver
         assign(self.driver.variables.new().targets[0], id=self.dial, data_path='["size"]')
@@ -52,6 +54,7 @@ CHANGES = {
     "new constraint": lambda r: r.obj.constraints.new("LIMIT_LOCATION"),
     "target's mesh": lambda r: assign(r.ground.data.vertices[0], co=(-2, -2, -2)),
     "target's modifier": lambda r: r.ground.modifiers.new("Subdivision", "SUBSURF"),
+    "modifier's width": lambda r: assign(r.bevel, width=0.3),
     "expression": lambda r: assign(r.driver, expression="2*var"),
     "driving property": lambda r: r.dial.__setitem__("size", 2.0),
     "frame rate": lambda r: assign(r.scene.render, fps_base=1.001),
@@ -77,6 +80,67 @@ def test_stale_means_that_an_input_changed(change):
     assert effect.is_stale == (change in CHANGES)
     assert api.bake_all() == ([effect] if change in CHANGES else [])
     assert not effect.is_stale
+
+
+STEP = {1: 1.0, 5: 2.0}
+
+
+def stepping_location():
+    return key(empty(), "location", {f: (x, 0, 0) for f, x in STEP.items()}, "CONSTANT")
+
+
+def stepping_lens():
+    bpy.ops.object.camera_add()
+    key(bpy.context.object.data, "lens", STEP, "CONSTANT")
+    return bpy.context.object
+
+
+def stepping_shape_key():
+    obj = cube()
+    obj.shape_key_add()
+    key(assign(obj.shape_key_add(name="a.matrix"), slider_max=2), "value", STEP, "CONSTANT")
+    return obj
+
+
+@pytest.mark.parametrize(
+    ("make", "data_path"),
+    [
+        (stepping_location, "location[0]"),
+        (stepping_location, "location.x"),
+        (stepping_location, "matrix_world[3][0]"),
+        (stepping_lens, "data.lens"),
+        (stepping_shape_key, 'data.shape_keys.key_blocks["a.matrix"].value'),
+    ],
+)
+def test_a_driver_leads_to_the_keys_behind_its_path(make, data_path):
+    source, obj = make(), empty("Driven")
+    driver = assign(obj.driver_add("location", 0).driver, type="SUM")
+    assign(driver.variables.new().targets[0], id=source, data_path=data_path)
+    effect = api.add_spring(obj, duration=0.4, bounce=0.6)
+    frames = np.arange(1, 24, 0.5)
+    swing = oracles.step_response((frames - 5) / 24, 0.4, 0.6)
+    assert_allclose(path(obj, frames)[:, 0], 1 + swing, atol=2e-4)
+    go(9)
+    assert not effect.is_stale
+    (keyed,) = (a for a in bpy.data.actions if len(curves_in(a)[0].keyframe_points) == 2)
+    curves_in(keyed)[0].keyframe_points[1].co.x = 7
+    assert effect.is_stale
+
+
+def test_a_spring_reads_a_path_that_follows_an_object():
+    end, rider = stepping_location(), empty("Rider")
+    curve = api.add_curve([(0, 0, 0), end]).owner
+    curve.data.use_path = True
+    follow = rider.constraints.new("FOLLOW_PATH")
+    assign(follow, target=curve, use_fixed_location=True, offset_factor=1)
+    effect = api.add_spring(rider, duration=0.4, bounce=0.6)
+    frames = np.arange(1, 24, 0.5)
+    swing = oracles.step_response((frames - 5) / 24, 0.4, 0.6)
+    assert_allclose(path(rider, frames)[:, 0], 1 + swing, atol=2e-4)
+    go(9)
+    assert not effect.is_stale
+    key(end, "location", {20: (4, 0, 0)})
+    assert effect.is_stale
 
 
 def test_geometry_nodes_inputs_and_nodes_count():
@@ -165,8 +229,9 @@ def test_two_overrides_of_one_object_keep_their_own_settings(tmp_path):
     asset, context = link_asset(tmp_path), bpy.context
     effects = []
     for bounce in (0.1, 0.8):
+        instance = empty(instance_type="COLLECTION", instance_collection=asset)
         override = asset.override_hierarchy_create(
-            context.scene, context.view_layer, do_fully_editable=True
+            context.scene, context.view_layer, reference=instance, do_fully_editable=True
         )
         effects.append(api.add_spring(override.objects[0], bounce=bounce))
     frames = np.arange(1, 30)
