@@ -18,7 +18,7 @@ from .keys import channels, replace_curves, strips_of
 from .layers import layer_from, layers_on, muted
 from .sampling import Sampler, check_range, matrix_rows, scene_range
 from .tracing import Trace, rotation_path
-from .transaction import Transaction, unmark_generated
+from .transaction import Transaction, is_generated, unmark_generated
 
 
 def plan_keys(scene: Scene, obj: Object, helper: Object) -> Job[ChannelFit]:
@@ -69,7 +69,7 @@ def write_keys(tx: Transaction, obj: Object, plan: ChannelFit) -> None:
     for driver in animation.drivers:
         if driver.data_path in changed:
             tx.set(driver, "mute", True)
-    if original and original.users == 0 and not original.library:
+    if original and original.users == 0 and not (original.library or is_generated(original)):
         # Otherwise the user's own action would be gone after the next save.
         tx.set(original, "use_fake_user", True)
 

@@ -21,13 +21,17 @@ def mark_generated(data: AnyID) -> AnyID:
     return data
 
 
+def is_generated(data: ID) -> bool:
+    return bool(data.get(_GENERATED))
+
+
 def unmark_generated(data: ID) -> None:
     data.pop(_GENERATED, None)
 
 
 def delete_unused(data: Iterable[ID | None]) -> None:
     """Delete the generated data that nothing uses. A duplicate may still share some."""
-    unused = {item for item in data if item and item.users == 0 and item.get(_GENERATED)}
+    unused = {item for item in data if item and item.users == 0 and is_generated(item)}
     if unused:
         bpy.data.batch_remove(unused)
 
@@ -68,7 +72,7 @@ class Transaction:
             return
 
         def retire() -> None:
-            name, unused = old.name, old.users == 0 and old.get(_GENERATED)
+            name, unused = old.name, old.users == 0 and is_generated(old)
             delete_unused([old])
             if new and unused:
                 new.name = name

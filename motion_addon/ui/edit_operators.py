@@ -43,7 +43,9 @@ class MOTION_OT_bake(EffectOperator):
     bl_label = "Bake"
 
     def job(self, context: Any) -> Job[None]:
-        yield from self.effect(context).update_in_steps()
+        effect = self.effect(context)
+        yield from effect.update_in_steps()
+        overview.problems.pop(effect.id, None)
 
 
 class MOTION_OT_to_keyframes(EffectOperator):
@@ -107,6 +109,8 @@ class MOTION_OT_select(EffectOperator):
 
     def job(self, context: Any) -> Job[None]:
         owner = self.effect(context).owner
+        if owner not in objects_in_scenes():
+            raise api.MotionError(f'"{owner.name}" has been deleted. Remove its effect.')
         if owner not in context.view_layer.objects[:]:
             raise api.MotionError(
                 f'"{owner.name}" is not in this view layer. Include its collection.'

@@ -69,6 +69,9 @@ class MOTION_PT_scene(MotionPanel):
             text = summary.host_name + (" (stale)" if summary.is_stale else "")
             _button(row, "motion.select", summary, text=text, icon=summary.kind.icon)
             _button(row, "motion.remove", summary, text="", icon="X")
+            # With its object deleted, a spring has nothing to select and so no section of its own.
+            if summary.missing:
+                _draw_missing(column, context, summary)
         row = layout.row()
         row.enabled = any(summary.is_stale for summary in summaries)
         row.operator("motion.bake_all")
@@ -99,7 +102,7 @@ def _draw_state(layout: Any, context: Any, summary: Summary) -> None:
     problem = overview.problems.get(summary.id) if summary.is_stale else None
     if summary.missing:
         layout.label(text="Stale: an input is missing", icon="ERROR")
-        _paragraph(layout, context, f"Missing: {', '.join(summary.missing)}", alert=True)
+        _draw_missing(layout, context, summary)
         if any(spec.most for spec in summary.kind.settings_type.input_specs().values()):
             _button(layout, "motion.forget_missing", summary)
     elif problem:
@@ -109,6 +112,11 @@ def _draw_state(layout: Any, context: Any, summary: Summary) -> None:
         layout.label(text="Stale: inputs changed", icon="TIME")
     else:
         layout.label(text="Up to date", icon="CHECKMARK")
+
+
+def _draw_missing(layout: Any, context: Any, summary: Summary) -> None:
+    names = textwrap.shorten(", ".join(summary.missing), 120, placeholder=" …")
+    _paragraph(layout, context, f"Missing: {names}", alert=True)
 
 
 def _button(layout: Any, operator: str, summary: Summary, **look: str) -> None:

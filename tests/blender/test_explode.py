@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scenery import assign, cube, evaluated, go, key, matrix, play, snapshot, vertices
 
 from motion_addon import api
+from motion_addon.blender.compat import shader_nodes
 
 
 def pieces_of(effect):
@@ -44,8 +45,9 @@ def decorated_sphere():
 
 
 def glowing_mix(inputs):
-    material = assign(bpy.data.materials.new("Mix"), use_nodes=True)
-    nodes, links = material.node_tree.nodes, material.node_tree.links
+    material = bpy.data.materials.new("Mix")
+    tree = shader_nodes(material)
+    nodes, links = tree.nodes, tree.links
     sources = {socket.name: socket for socket in nodes.new("ShaderNodeTexCoord").outputs}
     sources["Normal"] = nodes.new("ShaderNodeNewGeometry").outputs["Normal"]
     sources["Paint"] = assign(nodes.new("ShaderNodeAttribute"), attribute_name="Paint").outputs[0]

@@ -114,3 +114,10 @@ def test_an_effect_can_go_on_without_a_deleted_object():
     assert effect.settings.points == (points[0], points[2])
     assert effect.settings.tangents == ((1, 0, 0), (3, 0, 0))
     assert not effect.is_stale
+
+
+def test_selecting_a_spring_whose_object_is_deleted_says_so():
+    effect = api.add_spring(mover())
+    bpy.ops.object.delete()
+    with pytest.raises(RuntimeError, match="has been deleted"):
+        bpy.ops.motion.select(effect_id=effect.id)

@@ -116,3 +116,11 @@ def test_a_hose_hands_over_its_keys():
     effect.to_keyframes()
     assert api.effects() == []
     assert_allclose(play(joints, hose, FRAMES), before)
+
+
+def test_converting_leaves_no_generated_action_behind():
+    explosion = api.explode(card())
+    owner = explosion.owner
+    before = len(bpy.data.actions)
+    api.flip([owner]).to_keyframes()
+    assert len(bpy.data.actions) == before
