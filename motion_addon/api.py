@@ -1,7 +1,7 @@
 """The scripting interface. It needs no selection and no 3D view, so it works in background mode.
 
 Positions are in world space and durations in seconds. A keyword that is left out, or None, takes
-its default. docs/scripting.md lists every setting.
+its default. docs/effects.md lists every setting.
 """
 
 from __future__ import annotations
