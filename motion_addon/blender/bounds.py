@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ..core.arrays import Array
+from ..core.transforms import transform_points
 from .objects import SOLID_TYPES
 
 
@@ -25,7 +26,7 @@ def local_box(obj: Object, carried: Sequence[Object], graph: Depsgraph) -> tuple
 
 def _corners(obj: Object, matrix: Array, graph: Depsgraph) -> list[Array]:
     if obj.type in SOLID_TYPES:
-        return [np.array(obj.evaluated_get(graph).bound_box) @ matrix[:3, :3].T + matrix[:3, 3]]
+        return [transform_points(matrix, np.array(obj.evaluated_get(graph).bound_box))]
     collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
     if collection is None:
         return []

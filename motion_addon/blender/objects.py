@@ -30,6 +30,13 @@ def world_matrix(place: Place) -> Array:
     return matrix @ np.array(obj.pose.bones[bone].matrix) if bone and obj.pose else matrix
 
 
+def finite_world_matrix(obj: Object) -> Array:
+    matrix = world_matrix(obj)
+    if not np.isfinite(matrix).all():
+        raise MotionError(f'The transform of "{obj.name}" is not finite. Clear it.')
+    return matrix
+
+
 def evaluate(scene: Scene) -> ViewLayer:
     """Bring the scene's view layer up to date with what a script has just changed."""
     context = bpy.context
@@ -42,6 +49,15 @@ def longest_side(obj: Object) -> float:
     """In world units, or 0 if it has no finite size."""
     side = float(np.max(obj.dimensions[:]))
     return side if np.isfinite(side) else 0.0
+
+
+def select_only(context: Any, objects: Sequence[Object]) -> None:
+    """The first becomes the active object."""
+    for obj in context.selected_objects:
+        obj.select_set(False)
+    for obj in objects:
+        obj.select_set(True)
+    context.view_layer.objects.active = objects[0]
 
 
 def objects_in_scenes() -> set[Object]:

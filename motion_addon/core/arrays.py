@@ -32,10 +32,6 @@ def reject(vectors: Array, direction: Array) -> Array:
     return np.asarray(vectors - dot(vectors, direction) * direction)
 
 
-def perpendicular(direction: Array) -> Array:
-    return unit(np.cross(direction, np.eye(3)[np.argmin(np.abs(direction), axis=-1)]))
-
-
 def index_before(grid: Array, times: Array) -> Array:
     """For each time, the last grid entry at or before it, or else the first."""
     return np.asarray(np.maximum(np.searchsorted(grid, times, side="right") - 1, 0))

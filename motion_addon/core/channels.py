@@ -10,7 +10,7 @@ import numpy as np
 from . import rotation_modes
 from .arrays import Array, index_before
 from .errors import MotionError
-from .fitting import fit, travel_tolerance
+from .fitting import fit, scale_tolerance, travel_tolerance
 from .jobs import Job
 from .layers import TOLERANCE, Mix, unmix
 from .track import Track
@@ -71,7 +71,7 @@ def fit_channels(
     allowed = (
         np.maximum(travel_tolerance(new.location, TOLERANCE), samples.tolerance[3]),
         np.full(len(own_rotation), TOLERANCE),
-        np.maximum(TOLERANCE * np.abs(new.scale).max(axis=0), 1e-12),
+        scale_tolerance(new.scale, TOLERANCE),
     )
     track = yield from fit(motion, samples.frames, lambda _: np.concatenate(allowed))
     changed = tuple(

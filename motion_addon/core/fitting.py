@@ -54,6 +54,11 @@ def travel_tolerance(values: Array, fraction: float) -> Array:
     return np.full(values.shape[1], max(fraction * np.ptp(values, axis=0).max(), noise, 1e-9))
 
 
+def scale_tolerance(values: Array, fraction: float) -> Array:
+    """A fraction of each channel's greatest size."""
+    return np.asarray(np.maximum(fraction * np.abs(values).max(axis=0), 1e-12))
+
+
 def fit(
     motion: Motion, cuts: Array, tolerance: Callable[[Array], Array], *, batch: int = 2048
 ) -> Job[Track]:

@@ -8,7 +8,7 @@ from enum import Enum
 import numpy as np
 
 from .arrays import Array
-from .fitting import travel_tolerance
+from .fitting import scale_tolerance, travel_tolerance
 from .track import Track
 from .transforms import axes_and_lengths
 
@@ -39,7 +39,7 @@ def layer_tolerance(rows: Array) -> Array:
         [
             travel_tolerance(rows[:, LOCATION], TOLERANCE),
             np.full(4, TOLERANCE / 2),
-            np.maximum(TOLERANCE * np.abs(rows[:, SCALE]).max(axis=0), 1e-12),
+            scale_tolerance(rows[:, SCALE], TOLERANCE),
         ]
     )
 

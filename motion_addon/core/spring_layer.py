@@ -6,7 +6,7 @@ import numpy as np
 
 from . import quaternions
 from .arrays import Array, index_before
-from .fitting import fit, merge_cuts, travel_tolerance
+from .fitting import fit, merge_cuts, scale_tolerance, travel_tolerance
 from .jobs import Job, portion
 from .layers import NO_OFFSET, Layer, Mix, layer_tolerance
 from .spring import ClassicSpring, DampedSpring
@@ -81,6 +81,6 @@ def _goal_tolerance(rows: Array) -> Array:
         [
             travel_tolerance(rows[:, :3], _GOAL_TOLERANCE),
             np.full(3, 2 * _GOAL_TOLERANCE),
-            np.maximum(_GOAL_TOLERANCE * np.abs(rows[:, 6:]).max(axis=0), 1e-12),
+            scale_tolerance(rows[:, 6:], _GOAL_TOLERANCE),
         ]
     )

@@ -30,6 +30,10 @@ def as_matrices(rows: Array) -> Array:
     return matrices
 
 
+def transform_points(matrix: Array, points: Array) -> Array:
+    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+
+
 def matrix_tolerance(rows: Array, fraction: float = 2e-5) -> Array:
     """The error allowed in each channel of matrices laid side by side."""
     tolerances = []

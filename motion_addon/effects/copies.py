@@ -18,7 +18,7 @@ from .lifecycle import new_id
 
 def separate_duplicates(scene: Scene) -> bool:
     """Returns whether anything changed. No motion does."""
-    hosts = [host for host in record.hosts() if record.of(host).version <= record.FORMAT_VERSION]
+    hosts = [host for host in record.hosts() if not record.is_newer(host)]
     originals: dict[str, Object] = {}
     copies = [host for host in hosts if originals.setdefault(record.of(host).id, host) != host]
     for host in copies:

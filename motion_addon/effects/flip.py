@@ -50,7 +50,7 @@ _EASES = {
 class FlipSettings(Settings):
     objects: tuple[Object, ...] = setting((), Input("Objects", "In order", most=MOST_OBJECTS))
     frame_start: float = setting(
-        1.0, Frame("Start", "The frame at which the first begins", whole=False, automatic=True)
+        1.0, Frame("Start", "The frame at which the first begins", whole=False)
     )
     duration: float = setting(
         0.6, Number("Duration", "Seconds for one turn", 0.01, 600, (0.1, 3), "TIME_ABSOLUTE")
@@ -67,7 +67,6 @@ class FlipSettings(Settings):
             "Lift",
             "Height added to what it takes to clear the table",
             *(0, FARTHEST, (0, 10), "DISTANCE"),
-            automatic=True,
         ),
     )
     ease: str = setting("IN_OUT", Choice("Ease", "How the turn speeds up and slows down", _EASES))

@@ -125,8 +125,13 @@ def hosts() -> list[Object]:
     return sorted(filter(is_host, bpy.data.objects), key=lambda host: host.session_uid)
 
 
+def is_newer(host: Object) -> bool:
+    """Whether a later release stored it, in a format that this one cannot edit."""
+    return bool(of(host).version > FORMAT_VERSION)
+
+
 def require_known_format(host: Object) -> None:
-    if of(host).version > FORMAT_VERSION:
+    if is_newer(host):
         raise MotionError(
             f'"{host.name}" was made by a newer Motion Toolkit. It plays as it is; '
             "update the extension to edit it."

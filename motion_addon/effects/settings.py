@@ -98,12 +98,8 @@ class RangedSettings(Settings):
     use_scene_range: bool = setting(
         True, Toggle("Scene Range", "Bake over the scene's frames, and follow when they change")
     )
-    frame_start: int = setting(
-        1, Frame("Start", "The first baked frame", shown=_has_own_range, automatic=True)
-    )
-    frame_end: int = setting(
-        250, Frame("End", "The last baked frame", shown=_has_own_range, automatic=True)
-    )
+    frame_start: int = setting(1, Frame("Start", "The first baked frame", shown=_has_own_range))
+    frame_end: int = setting(250, Frame("End", "The last baked frame", shown=_has_own_range))
 
     @classmethod
     def clean(cls, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -123,4 +119,5 @@ class RangedSettings(Settings):
 
 
 def scene_range_defaults(scene: Scene) -> dict[str, Any]:
-    return dict(zip(("frame_start", "frame_end"), scene_range(scene), strict=True))
+    start, end = scene_range(scene)
+    return {"use_scene_range": True, "frame_start": start, "frame_end": end}

@@ -30,8 +30,6 @@ class Spec(ABC):
     _: KW_ONLY
     shown: Callable[[Any], bool] | None = None
     """Given all the settings, whether this one has any effect."""
-    automatic: bool = False
-    """Whether the default is worked out from the inputs."""
 
     @abstractmethod
     def clean(self, name: str, value: Any) -> Any:

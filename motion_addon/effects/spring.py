@@ -105,7 +105,7 @@ class Spring(LayeredKind[SpringSettings]):
     settings_type = SpringSettings
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
-        return {"use_scene_range": True, **scene_range_defaults(scene)}
+        return scene_range_defaults(scene)
 
     def new_host(self, tx: Transaction, scene: Scene, settings: SpringSettings) -> Object:
         if any(layers.order_of(layer) == layers.LAST for layer in layers.layers_on(settings.obj)):

@@ -48,7 +48,7 @@ def fingerprint(effect: Instance[Any]) -> str:
 
 
 def is_stale(effect: Instance[Any]) -> bool:
-    if record.of(effect.host).version > record.FORMAT_VERSION:
+    if record.is_newer(effect.host):
         return False
     return (
         bool(missing_inputs(effect))

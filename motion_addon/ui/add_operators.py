@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Context, Object
 
 from .. import api
-from ..blender.objects import longest_side, world_matrix
+from ..blender.objects import longest_side, select_only, world_matrix
 from ..core.bezier import even_tangents
 from ..core.jobs import Job, step
 from ..effects.kinds import KINDS
@@ -55,7 +55,7 @@ class AddOperator(JobOperator):
         for name in specs:
             setattr(self, name, settings[name])
         if added[0].owner in added[0].created:
-            _select_only(bpy.context, [effect.owner for effect in added])
+            _select_visible(bpy.context, [effect.owner for effect in added])
 
 
 class MOTION_OT_add_curve(AddOperator):
@@ -154,15 +154,11 @@ def _some_selected(context: Any, wanted: str) -> list[Object]:
     raise api.MotionError(f"Nothing is selected. Select {wanted} first.")
 
 
-def _select_only(context: Any, objects: list[Object]) -> None:
+def _select_visible(context: Any, objects: list[Object]) -> None:
     # Another active object would throw the user out of Pose Mode.
     visible = [obj for obj in objects if obj.visible_get()] if context.mode == "OBJECT" else []
     if visible:
-        for obj in context.selected_objects:
-            obj.select_set(False)
-        for obj in visible:
-            obj.select_set(True)
-        context.view_layer.objects.active = visible[0]
+        select_only(context, visible)
 
 
 def _starter_points(kind: str, cyclic: bool) -> Any:

@@ -117,7 +117,7 @@ def _after_evaluation(scene: Scene, graph: Any) -> None:
     for host in filter(record.is_host, scene.objects) if moved else ():
         stored = record.of(host)
         kind = KINDS[stored.kind]
-        follows = kind.previews and stored.auto_update and stored.version <= record.FORMAT_VERSION
+        follows = kind.previews and stored.auto_update and not record.is_newer(host)
         if follows and moved & {host, *(entry.object for entry in stored.inputs)}:
             kind.preview(record.load(host, scene), graph)
     _changed()

@@ -8,7 +8,7 @@ import bpy
 from bpy.props import StringProperty
 
 from .. import api
-from ..blender.objects import objects_in_scenes
+from ..blender.objects import objects_in_scenes, select_only
 from ..core.jobs import Job
 from ..effects.specs import object_of
 from . import overview
@@ -115,10 +115,7 @@ class MOTION_OT_select(EffectOperator):
             raise api.MotionError(
                 f'"{owner.name}" is not in this view layer. Include its collection.'
             )
-        for obj in context.selected_objects:
-            obj.select_set(False)
-        owner.select_set(True)
-        context.view_layer.objects.active = owner
+        select_only(context, [owner])
         yield 1.0
 
 

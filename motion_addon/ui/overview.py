@@ -21,7 +21,6 @@ class Summary:
     id: str
     kind: Kind[Any]
     host_name: str
-    owner_name: str
     members: set[int]
     """The session ids of what it reads and what it made."""
     is_newer: bool
@@ -53,9 +52,8 @@ def _summarise(effect: Instance[Any]) -> Summary:
         effect.id,
         effect.kind,
         effect.host.name,
-        effect.kind.owner(effect).name,
         {obj.session_uid for obj in [*effect.created, *inputs]},
-        stored.version > record.FORMAT_VERSION,
+        record.is_newer(effect.host),
         status.missing_inputs(effect),
         status.is_stale(effect),
     )

@@ -139,7 +139,6 @@ def test_awkward_objects_work_or_are_refused(case, name):
 
 def test_a_refused_update_keeps_the_old_settings():
     effect = api.add_spring(mover(), bounce=0.3)
-    before = snapshot()
     for change in ({"bounce": 0.6, "nope": 1}, {"k": 99}, {"frame_end": -5}, {"obj": empty()}):
         before = snapshot()
         with pytest.raises(api.MotionError):

@@ -85,6 +85,17 @@ def test_stale_means_that_an_input_changed(change):
 STEP = {1: 1.0, 5: 2.0}
 
 
+def spring_that_answers_the_step(obj):
+    """Adds one, and checks its motion and that scrubbing leaves it up to date."""
+    effect = api.add_spring(obj, duration=0.4, bounce=0.6)
+    frames = np.arange(1, 24, 0.5)
+    swing = oracles.step_response((frames - 5) / 24, 0.4, 0.6)
+    assert_allclose(path(obj, frames)[:, 0], 1 + swing, atol=2e-4)
+    go(9)
+    assert not effect.is_stale
+    return effect
+
+
 def stepping_location():
     return key(empty(), "location", {f: (x, 0, 0) for f, x in STEP.items()}, "CONSTANT")
 
@@ -116,12 +127,7 @@ def test_a_driver_leads_to_the_keys_behind_its_path(make, data_path):
     source, obj = make(), empty("Driven")
     driver = assign(obj.driver_add("location", 0).driver, type="SUM")
     assign(driver.variables.new().targets[0], id=source, data_path=data_path)
-    effect = api.add_spring(obj, duration=0.4, bounce=0.6)
-    frames = np.arange(1, 24, 0.5)
-    swing = oracles.step_response((frames - 5) / 24, 0.4, 0.6)
-    assert_allclose(path(obj, frames)[:, 0], 1 + swing, atol=2e-4)
-    go(9)
-    assert not effect.is_stale
+    effect = spring_that_answers_the_step(obj)
     (keyed,) = (a for a in bpy.data.actions if len(curves_in(a)[0].keyframe_points) == 2)
     curves_in(keyed)[0].keyframe_points[1].co.x = 7
     assert effect.is_stale
@@ -133,12 +139,7 @@ def test_a_spring_reads_a_path_that_follows_an_object():
     curve.data.use_path = True
     follow = rider.constraints.new("FOLLOW_PATH")
     assign(follow, target=curve, use_fixed_location=True, offset_factor=1)
-    effect = api.add_spring(rider, duration=0.4, bounce=0.6)
-    frames = np.arange(1, 24, 0.5)
-    swing = oracles.step_response((frames - 5) / 24, 0.4, 0.6)
-    assert_allclose(path(rider, frames)[:, 0], 1 + swing, atol=2e-4)
-    go(9)
-    assert not effect.is_stale
+    effect = spring_that_answers_the_step(rider)
     key(end, "location", {20: (4, 0, 0)})
     assert effect.is_stale
 

@@ -10,13 +10,21 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...blender.meshes import read
-from ...blender.objects import collections_beside, evaluate, new_empty, new_object, world_matrix
+from ...blender.objects import (
+    collections_beside,
+    evaluate,
+    finite_world_matrix,
+    new_empty,
+    new_object,
+    world_matrix,
+)
 from ...blender.tracing import Aspect, Trace
 from ...blender.transaction import Transaction, mark_generated
 from ...core.arrays import Array
 from ...core.bezier import Spline, even_tangents
 from ...core.errors import MotionError
 from ...core.jobs import Job
+from ...core.transforms import transform_points
 from ..base import Instance, Kind
 from ..specs import as_position, object_of
 from . import following
@@ -48,7 +56,7 @@ class Curve(Kind[CurveSettings]):
         host: Any = effect.host
         if any(object_of(link) == host for link in effect.settings.points):
             raise MotionError("A curve cannot be one of its own points. Choose another object.")
-        matrix = _matrix(host)
+        matrix = finite_world_matrix(host)
         world = _world_points(effect.settings, matrix)
         if not np.isfinite(world).all():
             raise MotionError("A point's position is not a finite number. Check its transform.")
@@ -59,7 +67,7 @@ class Curve(Kind[CurveSettings]):
         if effect.settings.controls:
             _make_controls(tx, effect, world, matrix)
         settings, inverse = effect.settings, np.linalg.pinv(matrix)
-        local = _transformed(inverse, world)
+        local = transform_points(inverse, world)
         tangents_now = np.array(settings.tangents)
         for index, link in enumerate(settings.points):
             if object_of(link):
@@ -86,14 +94,14 @@ class Curve(Kind[CurveSettings]):
 
     def public_settings(self, effect: Instance[CurveSettings]) -> CurveSettings:
         evaluate(effect.scene)
-        return _carried(effect.settings, _matrix(effect.host))
+        return _carried(effect.settings, finite_world_matrix(effect.host))
 
     def stored_changes(
         self, effect: Instance[CurveSettings], changes: dict[str, Any]
     ) -> dict[str, Any]:
         if not changes.keys() & {"points", "tangents"}:
             return changes
-        matrix = _matrix(effect.host)
+        matrix = finite_world_matrix(effect.host)
         if np.linalg.matrix_rank(matrix) < 4:
             raise MotionError(f'"{effect.host.name}" has a scale of 0. Give it some size first.')
         public = replace(self.public_settings(effect), **changes)
@@ -101,21 +109,12 @@ class Curve(Kind[CurveSettings]):
         return {**changes, "points": stored.points, "tangents": stored.tangents}
 
 
-def _matrix(host: Object) -> Array:
-    matrix = world_matrix(host)
-    if not np.isfinite(matrix).all():
-        raise MotionError(f'The transform of "{host.name}" is not finite. Clear it.')
-    return matrix
-
-
-def _transformed(matrix: Array, points: Array) -> Array:
-    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
-
-
 def _world_points(settings: Any, matrix: Array) -> Array:
     return np.array(
         [
-            world_matrix(link)[:3, 3] if object_of(link) else _transformed(matrix, np.array(link))
+            world_matrix(link)[:3, 3]
+            if object_of(link)
+            else transform_points(matrix, np.array(link))
             for link in settings.points
         ]
     )
@@ -133,7 +132,7 @@ def _carried(settings: CurveSettings, matrix: Array) -> CurveSettings:
     points = tuple(
         link
         if link is None or object_of(link)
-        else as_position(_transformed(matrix, np.array(link)))
+        else as_position(transform_points(matrix, np.array(link)))
         for link in settings.points
     )
     paired = len(settings.tangents) == len(points)

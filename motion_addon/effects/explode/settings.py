@@ -47,7 +47,6 @@ class ExplodeSettings(Settings):
             "Distance",
             "How far the fastest piece flies",
             *(-FARTHEST, FARTHEST, (0, 100), "DISTANCE"),
-            automatic=True,
         ),
     )
     spin: float = setting(
@@ -59,15 +58,13 @@ class ExplodeSettings(Settings):
     )
     seed: int = setting(0, Number("Seed", "Picks another variation", 0, 2**31 - 1, whole=True))
     freeze_frame: int = setting(
-        1, Frame("Shape at Frame", "When the mesh's shape and size are read", automatic=True)
+        1, Frame("Shape at Frame", "When the mesh's shape and size are read")
     )
     animate: bool = setting(True, Toggle("Animate", "Key Progress from 0 to 1"))
     frame_start: int = setting(
-        1, Frame("Start", "The last frame at which it is whole", shown=_animated, automatic=True)
+        1, Frame("Start", "The last frame at which it is whole", shown=_animated)
     )
-    frame_end: int = setting(
-        49, Frame("End", "The frame at which Progress is 1", shown=_animated, automatic=True)
-    )
+    frame_end: int = setting(49, Frame("End", "The frame at which Progress is 1", shown=_animated))
 
     def check(self) -> None:
         if self.obj.type != "MESH":

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Depsgraph, Material, Object
 
 from ...blender.meshes import Attribute, attributes, read
+from ...blender.objects import finite_world_matrix
 from ...core.arrays import Array, unit
 from ...core.errors import MotionError
 from ...core.pieces import centres_and_normals
@@ -52,10 +53,7 @@ class Shards:
 
 def read_shards(source: Object, graph: Depsgraph, triangles: bool) -> Shards:
     evaluated: Any = source.evaluated_get(graph)
-    matrix = np.array(evaluated.matrix_world)
-    if not np.isfinite(matrix).all():
-        raise MotionError(f'The transform of "{source.name}" is not finite. Clear it.')
-    _, scale = axes_and_lengths(matrix)
+    _, scale = axes_and_lengths(finite_world_matrix(evaluated))
     if scale.min() < 1e-9:
         raise MotionError(
             f'"{source.name}" has a scale of 0 at the frame where its shape is read. '

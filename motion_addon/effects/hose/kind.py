@@ -41,7 +41,7 @@ class Hose(Kind[HoseSettings]):
     previews = True
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
-        values: dict[str, Any] = {"use_scene_range": True, **scene_range_defaults(scene)}
+        values = scene_range_defaults(scene)
         length = given.get("length")
         if length is None:
             span = _widest_span(scene, HoseSettings(**{**values, **given}).resolved(scene))

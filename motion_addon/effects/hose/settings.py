@@ -30,15 +30,11 @@ class HoseSettings(RangedSettings):
     )
     length: float = setting(
         1.0,
-        Number(
-            "Length", "The whole length", 1e-3, FARTHEST, (0.1, 100), "DISTANCE", automatic=True
-        ),
+        Number("Length", "The whole length", 1e-3, FARTHEST, (0.1, 100), "DISTANCE"),
     )
     radius: float = setting(
         0.025,
-        Number(
-            "Radius", "Half the thickness", 1e-6, FARTHEST, (1e-3, 2), "DISTANCE", automatic=True
-        ),
+        Number("Radius", "Half the thickness", 1e-6, FARTHEST, (1e-3, 2), "DISTANCE"),
     )
     roll: float = setting(
         0.0,
