@@ -110,6 +110,18 @@ def test_animated_objects_and_bones_are_followed_without_lag():
         assert_allclose(vertices(curve)[::32], expected, atol=1e-4)
 
 
+def test_no_driver_loses_its_result_to_another_thread():
+    """Without the gate, about one in thirty of these goes wrong on two cores."""
+    for _ in range(400):
+        end = empty(location=P[1])
+        curve = api.add_curve([empty(), end]).owner
+        parent = empty(location=(1, 1, 1), rotation_euler=(0, 0, np.pi / 2), scale=(2, 3, -1))
+        assign(end, parent=parent, location=(1, 1, 1))
+        assign(curve, parent=parent, location=(3, 1, 4), rotation_euler=(1, 0, 2), scale=(1, 2, 3))
+        assert_allclose(vertices(curve)[[0, -1]], [(0, 0, 0), (-2, 3, 0)], atol=1e-4)
+        bpy.data.batch_remove([*bpy.data.objects, *bpy.data.curves])
+
+
 def test_the_drivers_outlive_a_scale_of_zero_and_coincident_points():
     controls = [empty(location=point) for point in P[:3]]
     curve = api.add_curve(controls).owner

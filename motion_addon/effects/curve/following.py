@@ -21,6 +21,7 @@ from .settings import CurveSettings
 _PREFIX = "motion_"
 _INVERSE = _PREFIX + "inverse"
 _DETERMINANT = _PREFIX + "determinant"
+_GATE = _PREFIX + "gate"
 
 
 def clear(curve: Any) -> None:
@@ -58,6 +59,7 @@ class Follower:
         self._count = len(settings.points)
 
     def build(self, local_points: Array) -> None:
+        self._gate()
         self._invert_matrix()
         for index, link in enumerate(self._settings.points):
             self._point(index, link, local_points[index])
@@ -135,12 +137,22 @@ class Follower:
     def _inverse_row(self, row: int) -> dict[str, Property]:
         return {key: self._read("inverse", 3 * row + i) for i, key in enumerate("IJK")}
 
+    def _gate(self) -> None:
+        """A driver for the others to wait for, by reading it. Its value does not matter.
+
+        After copying a curve, Blender writes the old value back to each driven property. Drivers
+        on a path that ends like a custom property's do not wait for that, so on another thread
+        they can lose their result. With a dot at its end, the same path does wait.
+        """
+        self._curve[_GATE] = 1.0
+        drive(self._curve, f'["{_GATE}"]', -1, "1").data_path += "."
+
     def _invert_matrix(self) -> None:
         """By Cramer's rule. A division by zero would kill a driver for good, so it is guarded."""
         self._curve[_DETERMINANT], self._curve[_INVERSE] = 1.0, np.eye(3).ravel().tolist()
         cells = {key: self._matrix(*divmod(i, 3)) for i, key in enumerate("abcdefghi")}
         determinant = "a*(e*i-f*h)-b*(d*i-f*g)+c*(d*h-e*g)"
-        drive(self._curve, f'["{_DETERMINANT}"]', -1, determinant, **cells)
+        drive(self._curve, f'["{_DETERMINANT}"]', -1, determinant, **cells, gate=self._read("gate"))
         for index in range(9):
             row, column = divmod(index, 3)
             minor = {
@@ -174,4 +186,4 @@ class Follower:
             f"pow({a}*(x-u)+{b}*(y-v)+{c}*(z-w),2)" for a, b, c in ("abc", "def", "ghi")
         )
         expression = f"max(pow({squares},0.25),{SHORTEST_SPAN})"
-        drive(self._curve, f'["{name}"]', -1, expression, **variables)
+        drive(self._curve, f'["{name}"]', -1, expression, **variables, gate=self._read("gate"))
