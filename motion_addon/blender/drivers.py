@@ -7,6 +7,8 @@ from typing import Any
 
 from bpy.types import ID, FCurve, Object
 
+from .transaction import Transaction
+
 _LONGEST_EXPRESSION = 255
 
 
@@ -70,6 +72,22 @@ def set_expression(curve: Any, expression: str) -> None:
 def find(owner: Any, path: str, index: int = 0) -> Any:
     animation = owner.animation_data
     return animation.drivers.find(path, index=index) if animation else None
+
+
+def park(tx: Transaction, owner: Any, curve: Any) -> None:
+    """Switch off a driver whose property is now keyed, and keep it on a custom property.
+
+    Muting is not enough. From 4.5 on Blender writes each driven value back to itself, muted or
+    not, while another thread may be playing the keys, which then lag by a frame.
+    """
+    name = f"Old driver of {curve.data_path.rpartition('.')[2]} {curve.array_index}"
+    while name in owner:
+        name += "+"
+    owner[name] = 0.0
+    tx.on_rollback(lambda: owner.pop(name))
+    tx.set(curve, "mute", True)
+    tx.set(curve, "array_index", 0)
+    tx.set(curve, "data_path", f'["{name}"]')
 
 
 def undrive(owner: Any, path: str) -> None:

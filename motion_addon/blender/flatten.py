@@ -13,7 +13,7 @@ from ..core.errors import MotionError
 from ..core.jobs import Job, portion
 from ..core.layers import Mix
 from ..core.transforms import matrix_tolerance
-from . import compat
+from . import compat, drivers
 from .keys import channels, replace_curves, strips_of
 from .layers import layer_from, layers_on, muted
 from .sampling import Sampler, check_range, matrix_rows, scene_range
@@ -68,7 +68,7 @@ def write_keys(tx: Transaction, obj: Object, plan: ChannelFit) -> None:
     animation.action.use_frame_range = False
     for driver in animation.drivers:
         if driver.data_path in changed:
-            tx.set(driver, "mute", True)
+            drivers.park(tx, obj, driver)
     if original and original.users == 0 and not (original.library or is_generated(original)):
         # Otherwise the user's own action would be gone after the next save.
         tx.set(original, "use_fake_user", True)

@@ -6,12 +6,14 @@ import pytest
 from numpy.testing import assert_allclose
 from scenery import (
     card,
+    cube,
     curves_in,
     empty,
     go,
     joints,
     key,
     mover,
+    path,
     play,
     rig,
     snapshot,
@@ -62,13 +64,26 @@ def test_parents_deltas_and_mirrors_are_kept():
 
 
 def test_constraints_and_drivers_are_folded_in_and_switched_off():
-    obj = mover()
+    obj = cube()
     track = obj.constraints.new("DAMPED_TRACK")
-    track.target = empty(location=(1, 4, 2))
+    track.target = key(empty(), "location", {1: (1, 4, 2), 10: (-2, 3, 2)})
     driver = obj.driver_add("location", 2)
     driver.driver.expression = "sin(frame/5)"
     assert_converts(api.add_spring(obj), obj)
     assert (track.enabled, driver.mute) == (False, True)
+    assert (driver.data_path, driver.driver.expression) == (
+        '["Old driver of location 2"]',
+        "sin(frame/5)",
+    )
+
+
+def test_a_switched_off_driver_never_holds_back_the_new_keys():
+    obj = empty()
+    obj.driver_add("location", 2).driver.expression = "sin(frame/5)"
+    api.add_spring(obj).to_keyframes()
+    # Left on its channel, the driver would spoil about one evaluation in a thousand.
+    heights = path(obj, [10, 20] * 10_000)[:, 2].reshape(-1, 2)
+    assert np.ptp(heights, axis=0).tolist() == [0, 0]
 
 
 @pytest.mark.parametrize("converted", range(3))
