@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 from pathlib import Path
 
@@ -23,13 +22,15 @@ def main() -> None:
     except ImportError as error:
         sys.exit(f"Blender's Python module did not load. Install what it names: {error}")
     from . import register
+    from .blender.process import run_and_exit
     from .demo import write_demo
 
-    register()
-    for path in write_demo(folder):
-        print(f"Wrote {path}", flush=True)
-    # bpy 4.2 can crash and 4.5 hang as the interpreter exits.
-    os._exit(0)
+    def write() -> None:
+        register()
+        for path in write_demo(folder):
+            print(f"Wrote {path}")
+
+    run_and_exit(write)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import ID, Object, Scene
 
 from .core.errors import MotionError
 from .core.jobs import Job, finish
@@ -50,11 +50,13 @@ def add_hose(anchor: Any, target: Any, *, scene: Scene | None = None, **settings
     return finish(add_in_steps("HOSE", scene=scene, anchor=anchor, target=target, **settings))
 
 
-def add_spring(obj: Object, *, scene: Scene | None = None, **settings: Any) -> Effect:
-    """Let an object lag behind its own motion and overshoot it.
+def add_spring(obj: ID, *, scene: Scene | None = None, **settings: Any) -> Effect:
+    """Let an object, its `bones`, or the keyed number at `data_path` lag behind and overshoot.
 
-    Settings: duration and bounce, or k, damping and mass; use_location, use_rotation, use_scale,
-    frame_start, frame_end.
+    Settings: preset; duration and bounce, or k, damping and mass; influence, loop, frame_start,
+    frame_end; gravity, wind, colliders, use_floor, floor_height, radius, friction. For bones:
+    falloff, drag, stretch, angle_limit. For an object: use_location, use_rotation, use_scale,
+    follow, keep_offset, pull.
     """
     return finish(add_in_steps("SPRING", scene=scene, obj=obj, **settings))
 

@@ -27,6 +27,10 @@ def window(series: str, arguments: list[str]) -> None:
     run(blender_python(series), "-m", "pytest", "tests/window", *arguments)
 
 
+def bench(series: str, arguments: list[str]) -> None:
+    run(blender_python(series), "-m", "benchmarks", *arguments)
+
+
 def build(series: str, arguments: list[str]) -> None:
     run(blender_python(series), ROOT / "scripts" / "build_extension.py", *arguments)
 
@@ -38,11 +42,12 @@ def lint(_series: str, _arguments: list[str]) -> None:
     run(python, "-m", "mypy")
 
 
-COMMANDS = {"demo": demo, "test": test, "window": window, "build": build, "lint": lint}
+COMMANDS = {command.__name__: command for command in (demo, test, window, bench, build, lint)}
 HELP = """\
 demo [FOLDER]    build the showcase .blend and its contact sheet (default: build/demo)
 test [ARGS]      run pytest against real bpy
 window [ARGS]    test the built zip in a windowed Blender ($BLENDER or PATH) under Xvfb
+bench [SUITE]    print the speed ratios and their targets
 build [FOLDER]   write and validate the extension zip (default: dist)
 lint             run ruff and mypy
 """

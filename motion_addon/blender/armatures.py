@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -16,13 +18,11 @@ from .transaction import Transaction, mark_generated
 _SEGMENT = "motion_segment"
 
 
-def new_chain(tx: Transaction, name: str, segments: int, length: float) -> Armature:
-    """Deforming bones from the origin along +Y."""
-    armature = mark_generated(tx.new(bpy.data.armatures.new(name)))
-    armature.display_type = "STICK"
-    # Bones can only be made in Edit Mode. A scratch scene keeps that from the user's own mode.
+@contextmanager
+def edit_bones(armature: Armature) -> Iterator[Any]:
+    """Bones can only be made in Edit Mode. A scratch scene keeps that from the user's own mode."""
     with scratch_scene() as scene:
-        holder, view_layer = bpy.data.objects.new(name, armature), scene.view_layers[0]
+        holder, view_layer = bpy.data.objects.new(armature.name, armature), scene.view_layers[0]
         scene.collection.objects.link(holder)
         view_layer.update()
         view_layer.objects.active = holder
@@ -33,16 +33,24 @@ def new_chain(tx: Transaction, name: str, segments: int, length: float) -> Armat
         }
         with bpy.context.temp_override(**members, object=holder, edit_object=None):
             bpy.ops.object.mode_set(mode="EDIT")
+        yield armature.edit_bones
+        with bpy.context.temp_override(**members, object=holder, edit_object=holder):
+            bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def new_chain(tx: Transaction, name: str, segments: int, length: float) -> Armature:
+    """Deforming bones from the origin along +Y."""
+    armature = mark_generated(tx.new(bpy.data.armatures.new(name)))
+    armature.display_type = "STICK"
+    with edit_bones(armature) as bones:
         parent = None
         for index in range(segments):
-            bone = armature.edit_bones.new(f"Segment.{index + 1:03}")
+            bone = bones.new(f"Segment.{index + 1:03}")
             bone.head = (0.0, length * index / segments, 0.0)
             bone.tail = (0.0, length * (index + 1) / segments, 0.0)
             bone.parent, bone.use_connect = parent, parent is not None
             bone[_SEGMENT] = index
             parent = bone
-        with bpy.context.temp_override(**members, object=holder, edit_object=holder):
-            bpy.ops.object.mode_set(mode="OBJECT")
     return armature
 
 

@@ -36,13 +36,13 @@ def assign_action(animation: Any, action: Action | None, slot_identifier: str | 
 
 
 def editable_channels(animation: Any) -> Any:
-    """What holds the `fcurves` and `groups` of an object's action, made on demand."""
-    action = animation.action
+    """What holds the `fcurves` and `groups` of the active action, made on demand."""
+    action, owner = animation.action, animation.id_data
     if not HAS_SLOTS:
-        action.id_root = "OBJECT"
+        action.id_root = owner.id_type
         return action
     if animation.action_slot is None:
-        animation.action_slot = action.slots.new("OBJECT", animation.id_data.name)
+        animation.action_slot = action.slots.new(owner.id_type, owner.name)
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
     strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
     return strip.channelbag(animation.action_slot, ensure=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,19 +82,30 @@ def park(tx: Transaction, owner: Any, curve: Any) -> None:
     not, while another thread may be playing the keys, which then lag by a frame.
     """
     name = f"Old driver of {curve.data_path.rpartition('.')[2]} {curve.array_index}"
-    while name in owner:
-        name += "+"
-    owner[name] = 0.0
-    tx.on_rollback(lambda: owner.pop(name))
+    name = next(n for i in itertools.count(1) if (n := name + f" ({i})" * (i > 1)) not in owner)
+    tx.set_custom(owner, name, 0.0)
     tx.set(curve, "mute", True)
     tx.set(curve, "array_index", 0)
     tx.set(curve, "data_path", f'["{name}"]')
 
 
+def wait_for_others(curve: FCurve) -> None:
+    """Keep a custom property's driver from losing its result to another thread.
+
+    Where data has other drivers too, Blender first writes the old value back to each driven
+    property. Drivers on a path that ends like a custom property's do not wait for that. With a dot
+    at its end, the same path does wait.
+    """
+    curve.data_path += "."
+
+
 def undrive(owner: Any, path: str) -> None:
+    if curve := find(owner, path):
+        remove(owner, curve)
+
+
+def remove(owner: Any, curve: FCurve) -> None:
     """Remove a driver, and the animation data too if nothing else is in it."""
-    if not (curve := find(owner, path)):
-        return
     animation = owner.animation_data
     animation.drivers.remove(curve)
     if not (animation.drivers or animation.action or animation.nla_tracks):

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 from mathutils import Matrix
 
-from ..core.channels import ChannelFit, fit_channels
+from ..core.arrays import Array
+from ..core.channels import ChannelFit, fit_channels, fit_local_channels
 from ..core.errors import MotionError
-from ..core.jobs import Job, portion
+from ..core.jobs import Job, portion, step
 from ..core.layers import Mix
-from ..core.transforms import matrix_tolerance
-from . import compat, drivers
-from .keys import channels, replace_curves, strips_of
+from ..core.transforms import MATRIX_CHANNELS, matrix_tolerance
+from . import drivers
+from .keys import TRANSFORM_GROUP, Channel, channels, frames_in_use, replace_curves
 from .layers import layer_from, layers_on, muted
 from .sampling import Sampler, check_range, matrix_rows, scene_range
 from .tracing import Trace, rotation_path
 from .transaction import Transaction, is_generated, unmark_generated
 
+_BONES_PER_PASS = 50
+
 
 def plan_keys(scene: Scene, obj: Object, helper: Object) -> Job[ChannelFit]:
     """Channels that replace this layer and the user's constraints. Other layers stay on top."""
-    _check_nla(obj)
+    check_nla(obj)
     stack = layers_on(obj)
     position = stack.index(layer_from(obj, helper))
     below = [constraint for constraint in stack[:position] if constraint.enabled]
@@ -48,33 +52,62 @@ def plan_keys(scene: Scene, obj: Object, helper: Object) -> Job[ChannelFit]:
     return (yield from portion(fitting, 0.7, 1.0))
 
 
-def write_keys(tx: Transaction, obj: Object, plan: ChannelFit) -> None:
-    paths = ("location", rotation_path(obj.rotation_mode), "scale")
-    changed = {
-        p: c for p, c, differs in zip(paths, plan.columns, plan.changed, strict=True) if differs
-    }
-    layers = layers_on(obj)
-    for constraint in obj.constraints:
-        if constraint not in layers:
-            tx.set(constraint, "enabled", False)
-    if not changed:
+def plan_bone_keys(
+    scene: Scene, rig: Object, bones: Sequence[Any], helper: Object
+) -> Job[list[ChannelFit]]:
+    """Channels that replace all the constraints of these bones."""
+    check_nla(rig)
+    frames = _frames_in_use(scene, rig, helper)
+    trace = Trace(scene)
+    for bone in bones:
+        trace.place((rig, bone.name))
+    starts = range(0, len(bones), _BONES_PER_PASS)
+    plans = []
+    with Sampler(scene, trace) as sampler:
+        sampler.need_pose(rig)
+        for index, start in enumerate(starts):
+            names = [bone.name for bone in bones[start : start + _BONES_PER_PASS]]
+            plans += yield from step(_plan_bones(sampler, rig, names, frames), index, len(starts))
+    return plans
+
+
+def write_keys(tx: Transaction, obj: Object, plans: Mapping[Any, ChannelFit]) -> None:
+    """`plans` are by what they move: the object itself, or its pose bones."""
+    keyed = []
+    for subject, plan in plans.items():
+        layers = layers_on(subject)
+        for constraint in subject.constraints:
+            if constraint not in layers:
+                tx.set(constraint, "enabled", False)
+        names = ("location", rotation_path(subject.rotation_mode), "scale")
+        group = TRANSFORM_GROUP if subject == obj else subject.name
+        for name, columns, differs in zip(names, plan.columns, plan.changed, strict=True):
+            if differs:
+                keyed += channels(subject.path_from_id(name), plan.track, columns, group)
+    if not keyed:
         return
-    original = obj.animation_data.action if obj.animation_data else None
-    keyed = [c for path, columns in changed.items() for c in channels(path, plan.track, columns)]
-    replace_curves(tx, obj, changed.__contains__, keyed)
+    hand_over(tx, obj, keyed)
     animation: Any = obj.animation_data
-    unmark_generated(animation.action)
-    tx.set(animation, "action_extrapolation", "HOLD")
-    animation.action.use_frame_range = False
+    changed = {channel.path for channel in keyed}
     for driver in animation.drivers:
         if driver.data_path in changed:
             drivers.park(tx, obj, driver)
+
+
+def hand_over(tx: Transaction, owner: Any, keyed: Sequence[Channel]) -> None:
+    """Write keys into a copy of the action, which then belongs to the user."""
+    original = owner.animation_data.action if owner.animation_data else None
+    replace_curves(tx, owner, lambda _: False, keyed)
+    animation = owner.animation_data
+    unmark_generated(animation.action)
+    tx.set(animation, "action_extrapolation", "HOLD")
+    animation.action.use_frame_range = False
     if original and original.users == 0 and not (original.library or is_generated(original)):
         # Otherwise the user's own action would be gone after the next save.
         tx.set(original, "use_fake_user", True)
 
 
-def _check_nla(obj: Object) -> None:
+def check_nla(obj: Any) -> None:
     animation = obj.animation_data
     if animation is None:
         return
@@ -88,13 +121,44 @@ def _check_nla(obj: Object) -> None:
 
 
 def _frames_in_use(scene: Scene, obj: Object, helper: Object) -> tuple[float, float]:
-    frames: list[float] = [*scene_range(scene)]
-    for animation in filter(None, (obj.animation_data, helper.animation_data)):
-        frames += [end for curve in compat.played_curves(animation) for end in curve.range()[:]]
-        frames += [end for s in strips_of(animation) for end in (s.frame_start, s.frame_end)]
-    start, end = float(np.floor(min(frames))), float(np.ceil(max(frames)))
+    start, end = frames_in_use(scene_range(scene), obj, helper)
     check_range(start, end)
     return start, end
+
+
+def _plan_bones(
+    sampler: Sampler, rig: Object, names: list[str], frames: tuple[float, float]
+) -> Job[list[ChannelFit]]:
+    def read(graph: Depsgraph) -> list[float]:
+        posed: Any = rig.evaluated_get(graph)
+        rows = []
+        for bone in map(posed.pose.bones.get, names):
+            local = posed.convert_space(
+                pose_bone=bone, matrix=bone.matrix, from_space="POSE", to_space="LOCAL"
+            )
+            rows += [
+                v for matrix in (local, bone.matrix_basis) for row in matrix[:3] for v in row[:]
+            ]
+        return rows
+
+    pose: Any = rig.pose
+    # A bone that does not move has no travel to measure its tolerance by.
+    least = np.repeat([1e-4 * pose.bones[name].bone.length for name in names], 2 * MATRIX_CHANNELS)
+    is_location = np.arange(len(least)) % 4 == 3
+
+    def tolerance(rows: Array) -> Array:
+        return np.asarray(np.maximum(matrix_tolerance(rows, 1e-4), least * is_location))
+
+    samples = yield from portion(sampler.track(read, *frames, tolerance), 0.0, 0.6)
+    first: Any = rig.evaluated_get(sampler.at(frames[0]))
+    plans = []
+    for index, bone in enumerate(map(first.pose.bones.get, names)):
+        rotation = np.array(getattr(bone, rotation_path(bone.rotation_mode)))
+        fitting = fit_local_channels(
+            samples, index, bone.rotation_mode, rotation, np.array(bone.scale)
+        )
+        plans.append((yield from portion(step(fitting, index, len(names)), 0.6, 1.0)))
+    return plans
 
 
 def _own_matrices(obj: Any) -> list[float]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ..core.errors import MotionError
+from ..core.layers import LOCATION, ROTATION, SCALE
 from ..core.track import Keys, Track
 from . import compat
 from .transaction import Transaction, mark_generated
@@ -31,16 +33,42 @@ class Channel:
     index: int
     keys: Keys
     group: str = TRANSFORM_GROUP
+    cycle: str | None = None
+    """The mode of a Cycles modifier."""
 
 
 def channels(
-    path: str, track: Track, columns: slice, group: str = TRANSFORM_GROUP
+    path: str, track: Track, columns: slice, group: str = TRANSFORM_GROUP, cycle: str | None = None
 ) -> list[Channel]:
     """The channels of one vector property, from consecutive columns of a track."""
     return [
-        Channel(path, index, track.keys(column), group)
+        Channel(path, index, track.keys(column, keep_ends=bool(cycle)), group, cycle)
         for index, column in enumerate(range(columns.start, columns.stop))
     ]
+
+
+def transform_channels(
+    prefix: str, track: Track, column: int, group: str, *, repeats: bool
+) -> list[Channel]:
+    """Location, quaternion and scale, from ten columns. A repeating location travels on."""
+    parts = {"location": LOCATION, "rotation_quaternion": ROTATION, "scale": SCALE}
+    cycles = ("REPEAT_OFFSET", "REPEAT", "REPEAT") if repeats else (None,) * 3
+    return [
+        channel
+        for (name, part), cycle in zip(parts.items(), cycles, strict=True)
+        for channel in channels(
+            prefix + name, track, slice(column + part.start, column + part.stop), group, cycle
+        )
+    ]
+
+
+def frames_in_use(scene_frames: tuple[float, float], *owners: Any) -> tuple[int, int]:
+    """These frames, widened to all the keys and strips of the owners."""
+    frames = [*scene_frames]
+    for animation in filter(None, (owner.animation_data for owner in owners)):
+        frames += [end for curve in compat.played_curves(animation) for end in curve.range()[:]]
+        frames += [end for s in strips_of(animation) for end in (s.frame_start, s.frame_end)]
+    return math.floor(min(frames)), math.ceil(max(frames))
 
 
 def ensure_animation(tx: Transaction, owner: Any) -> Any:
@@ -66,8 +94,8 @@ def all_played_curves(owner: Any) -> list[FCurve]:
     return [curve for user in users for curve in compat.played_curves(user)]
 
 
-def copy_action(tx: Transaction, obj: Object) -> Action:
-    """Give the object its own copy of its action, or a new one."""
+def copy_action(tx: Transaction, obj: Any) -> Action:
+    """Give an object, or any other data, its own copy of its action, or a new one."""
     animation = ensure_animation(tx, obj)
     if animation.use_tweak_mode:
         raise MotionError(f'Leave NLA tweak mode on "{obj.name}" first.')
@@ -82,25 +110,31 @@ def copy_action(tx: Transaction, obj: Object) -> Action:
 
 
 def replace_curves(
-    tx: Transaction, obj: Object, outdated: Callable[[str], bool], new: Iterable[Channel]
+    tx: Transaction, obj: Any, outdated: Callable[[str], bool], new: Iterable[Channel]
 ) -> None:
-    """Swap the curves whose path is outdated for new ones. Any other curves stay."""
+    """Drop the curves whose path is outdated, and write new ones. Any other curves stay."""
     new = list(new)
+    taken = {(channel.path, channel.index) for channel in new}
     played = compat.played_curves(obj.animation_data)
     if not new and not any(outdated(curve.data_path) for curve in played):
         return
     action = copy_action(tx, obj)
     holder = compat.editable_channels(obj.animation_data)
-    for curve in [curve for curve in holder.fcurves if outdated(curve.data_path)]:
-        holder.fcurves.remove(curve)
+    for curve in list(holder.fcurves):
+        if outdated(curve.data_path) or (curve.data_path, curve.array_index) in taken:
+            holder.fcurves.remove(curve)
     for channel in new:
         curve = holder.fcurves.new(channel.path, index=channel.index)
-        curve.group = holder.groups.get(channel.group) or holder.groups.new(channel.group)
+        if channel.group:
+            curve.group = holder.groups.get(channel.group) or holder.groups.new(channel.group)
         _write(curve, channel.keys)
+        if channel.cycle:
+            cycles = curve.modifiers.new("CYCLES")
+            cycles.mode_before = cycles.mode_after = channel.cycle
     if not holder.fcurves:
         compat.assign_action(obj.animation_data, None, None)
         tx.supersede(action, None)
-    obj.update_tag(refresh={"OBJECT", "TIME"})
+    obj.update_tag(refresh={"OBJECT", "TIME"} if isinstance(obj, Object) else set())
 
 
 def _write(curve: FCurve, keys: Keys) -> None:

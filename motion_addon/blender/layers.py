@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from bpy.types import Object, Scene
+from bpy.types import ID, Object, Scene
 
 from ..core.errors import MotionError
-from ..core.layers import LOCATION, ROTATION, SCALE, Layer, Mix
+from ..core.layers import Layer, Mix
 from . import drivers
-from .keys import channels, replace_curves
-from .objects import collections_beside, new_empty, require_editable
+from .keys import TRANSFORM_GROUP, replace_curves, transform_channels
+from .objects import collections_beside, new_object, require_editable
 from .transaction import Transaction
 
 LAST = 1e9
@@ -33,16 +33,17 @@ def require_layerable(obj: Object) -> None:
         )
 
 
-def new_helper(tx: Transaction, scene: Scene, subject: Object, label: str) -> Object:
-    name = f"{subject.name} {label}"
-    helper = new_empty(tx, name, collections_beside(scene, subject), "PLAIN_AXES", 0.1)
-    helper.rotation_mode = "QUATERNION"
+def new_helper(
+    tx: Transaction, scene: Scene, subject: Object, label: str, data: ID | None = None
+) -> Object:
+    helper = new_object(tx, f"{subject.name} {label}", data, collections_beside(scene, subject))
+    helper.empty_display_size, helper.rotation_mode = 0.1, "QUATERNION"
     helper.hide_viewport = helper.hide_render = helper.hide_select = True
     return helper
 
 
-def layers_on(obj: Object) -> list[Any]:
-    """The object's layer constraints, in the order in which they should apply."""
+def layers_on(obj: Any) -> list[Any]:
+    """An object's or a pose bone's layer constraints, in the order in which they should apply."""
     constraints: list[Any] = [c for c in obj.constraints if c.type == "COPY_TRANSFORMS"]
     return sorted((c for c in constraints if c.target and _ORDER in c.target), key=order_of)
 
@@ -51,7 +52,7 @@ def order_of(constraint: Any) -> float:
     return float(constraint.target[_ORDER])
 
 
-def layer_from(obj: Object, helper: Object | None) -> Any:
+def layer_from(obj: Any, helper: Object | None) -> Any:
     return next((c for c in layers_on(obj) if c.target == helper), None)
 
 
@@ -65,7 +66,7 @@ def overlapping(obj: Object, kind: str, start: float, end: float) -> list[Any]:
     ]
 
 
-def is_in_order(obj: Object) -> bool:
+def is_in_order(obj: Any) -> bool:
     layers = layers_on(obj)
     return list(obj.constraints)[len(obj.constraints) - len(layers) :] == layers
 
@@ -86,15 +87,12 @@ def write_layer(
     tx: Transaction, subject: Object, helper: Object, layer: Layer, kind: str, order: float
 ) -> None:
     start, end = layer.track.frames[[0, -1]].tolist()
-    paths = {"location": LOCATION, "rotation_quaternion": ROTATION, "scale": SCALE}
-    keyed = [c for path, columns in paths.items() for c in channels(path, layer.track, columns)]
-    replace_curves(tx, helper, paths.__contains__, keyed)
-    for name, value in ((_ORDER, order), (_KIND, kind), (_END, end)):
-        _set_custom(tx, helper, name, value)
-    constraint = layer_from(subject, helper) or _new_constraint(tx, subject, helper, kind)
+    keyed = transform_channels("", layer.track, 0, TRANSFORM_GROUP, repeats=layer.repeats)
+    replace_curves(tx, helper, {channel.path for channel in keyed}.__contains__, keyed)
+    mark_helper(tx, helper, kind, order, end)
+    constraint = attach(tx, subject, helper, kind)
     was_absolute = constraint.mix_mode == Mix.REPLACE.value
     tx.set(constraint, "mix_mode", layer.mix.value)
-    _sort(tx, subject)
     if layer.mix is Mix.REPLACE:
         # An absolute layer has no neutral value, so it is switched off outside its frames.
         window = f"{drivers.number(start)} <= frame <= {drivers.number(end)}"
@@ -103,13 +101,25 @@ def write_layer(
         _gate(tx, subject, constraint, None)
 
 
+def mark_helper(tx: Transaction, helper: Object, kind: str, order: float, end: float) -> None:
+    for name, value in ((_ORDER, order), (_KIND, kind), (_END, end)):
+        tx.set_custom(helper, name, value)
+
+
+def attach(tx: Transaction, subject: Any, helper: Object, kind: str) -> Any:
+    """The constraint through which an object or a pose bone reads the helper, in its place."""
+    constraint = layer_from(subject, helper) or _new_constraint(tx, subject, helper, kind)
+    _sort(tx, subject)
+    return constraint
+
+
 def remove_layer(subject: Object, helper: Object) -> None:
     while constraint := layer_from(subject, helper):
         drivers.undrive(subject, constraint.path_from_id("influence"))
         subject.constraints.remove(constraint)
 
 
-def _new_constraint(tx: Transaction, subject: Object, helper: Object, kind: str) -> Any:
+def _new_constraint(tx: Transaction, subject: Any, helper: Object, kind: str) -> Any:
     constraint: Any = subject.constraints.new("COPY_TRANSFORMS")
     tx.on_rollback(lambda: subject.constraints.remove(constraint))
     constraint.name, constraint.target = f"Motion {kind.title()}", helper
@@ -132,13 +142,7 @@ def _gate(tx: Transaction, subject: Object, constraint: Any, expression: str | N
     put(expression)
 
 
-def _set_custom(tx: Transaction, obj: Object, name: str, value: float | str) -> None:
-    if (old := obj.get(name)) is not None:
-        tx.on_rollback(lambda: obj.__setitem__(name, old))
-    obj[name] = value
-
-
-def _sort(tx: Transaction, obj: Object) -> None:
+def _sort(tx: Transaction, obj: Any) -> None:
     if is_in_order(obj):
         return
     stack = obj.constraints

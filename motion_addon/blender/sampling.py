@@ -9,20 +9,23 @@ from typing import Any, cast
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import ID, Depsgraph, Object, Scene
 
 from ..core.arrays import Array
 from ..core.errors import MotionError
 from ..core.fitting import fit, whole_frames
 from ..core.jobs import Job, portion
+from ..core.steps import Steps, sample
 from ..core.track import Track
 from ..core.transforms import matrix_tolerance
+from . import drivers
 from .objects import SOLID_TYPES, Place, object_and_bone
 from .tracing import Trace
 from .unkeyed import unkeyed_values_kept
 
 MOST_FRAMES = 100_000
 _FRAMES_PER_BATCH = 32
+_NUMBER = "number"
 
 
 def frames_per_second(scene: Scene) -> float:
@@ -66,7 +69,7 @@ class Sampler:
     def __init__(self, scene: Scene, trace: Trace) -> None:
         self._home = self._scene = scene
         self._trace = trace
-        self._probes: list[Object] = []
+        self._probes: list[ID] = []
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Sampler:
@@ -108,10 +111,21 @@ class Sampler:
         """Have its modifiers evaluated too, which reading its dimensions depends on."""
         if obj.type not in SOLID_TYPES:
             return
-        variable: Any = self._new_probe().driver_add("empty_display_size")
-        target = variable.driver.variables.new().targets[0]
-        variable.driver.type = "SUM"
-        target.id, target.data_path = obj, "dimensions[0]"
+        self.number_probe(obj, "dimensions[0]")
+
+    def number_probe(self, data: ID, path: str) -> Object:
+        """An empty from which `number_row` reads this property."""
+        probe = self._new_probe()
+        probe[_NUMBER] = 0.0
+        drivers.drive(probe, f'["{_NUMBER}"]', -1, "x", x=drivers.Property(data, path))
+        return probe
+
+    def need_pose(self, rig: Object) -> None:
+        """Have all its bones evaluated, even if it is disabled in viewports."""
+        mesh = bpy.data.meshes.new("Motion Probe")
+        modifier: Any = self._new_probe(mesh).modifiers.new("Pose", "ARMATURE")
+        self._probes.append(mesh)
+        modifier.object = rig
 
     def at(self, frame: float) -> Depsgraph:
         frame /= time_stretch(self._scene)
@@ -146,6 +160,21 @@ class Sampler:
 
         return (yield from fit(motion, cuts, tolerance, batch=_FRAMES_PER_BATCH))
 
+    def at_steps(
+        self, read: Callable[[Depsgraph], Array], steps: Steps, tolerance: Callable[[Array], Array]
+    ) -> Job[Array]:
+        """One row for each step of a simulation."""
+        if not self._trace.animated:
+            return np.tile(read(self.at(steps.start)), (len(steps.frames), 1))
+        yield from self.run_up(steps.first)
+        between = None if self._trace.simulated else tolerance
+        return (yield from sample(lambda frame: read(self.at(frame)), steps, between))
+
+    def run_up(self, frame: float) -> Job[None]:
+        """Bring any simulation to this frame."""
+        if self._trace.simulated:
+            yield from portion(self._simulate(lambda _: (), frame, frame), 0.0, 0.0)
+
     def _simulate(
         self, read: Callable[[Depsgraph], Sequence[float]], start: float, end: float
     ) -> Job[tuple[Array, Array]]:
@@ -161,8 +190,8 @@ class Sampler:
             yield len(rows) / len(frames)
         return frames, np.array(rows)
 
-    def _new_probe(self) -> Object:
-        probe = bpy.data.objects.new("Motion Probe", None)
+    def _new_probe(self, data: ID | None = None) -> Object:
+        probe = bpy.data.objects.new("Motion Probe", data)
         self._probes.append(probe)
         self._scene.collection.objects.link(probe)
         return probe
@@ -172,3 +201,7 @@ def matrix_rows(objects: Sequence[Object], graph: Depsgraph) -> list[float]:
     """The top three rows of each object's evaluated world matrix."""
     matrices: list[Any] = [obj.evaluated_get(graph).matrix_world for obj in objects]
     return [value for matrix in matrices for row in matrix[:3] for value in row]
+
+
+def number_row(probes: Sequence[Object], graph: Depsgraph) -> list[float]:
+    return [probe.evaluated_get(graph)[_NUMBER] for probe in probes]

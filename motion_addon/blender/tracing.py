@@ -6,6 +6,7 @@ contributes its curves instead of its value.
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import re
 from collections import deque
@@ -14,14 +15,16 @@ from typing import Any, Literal, TypeAlias
 
 import bpy
 import numpy as np
-from bpy.types import ID, Constraint, Object, Scene
+from bpy.types import ID, Constraint, FCurve, Object, Scene
 
 from . import compat
+from .bones import solved_bones
 from .keys import all_played_curves, strips_of
 from .meshes import mesh_contents, read
 from .objects import Place, object_and_bone
+from .paths import joined, within_its_id
 
-Aspect: TypeAlias = Literal["transform", "pose", "geometry", "data"]
+Aspect: TypeAlias = Literal["transform", "pose", "geometry", "data", "number"]
 
 _CHANNELS = ("rotation_mode", "location", "scale")
 _OBJECT_EXTRAS = (
@@ -32,7 +35,12 @@ _BONE_SETTINGS = (
     *("use_connect", "use_inherit_rotation", "inherit_scale", "use_local_location"),
     *("use_relative_parent", "use_deform", "bbone_segments"),
 )
-_POSE_BONE_PREFIXES = ("ik_", "lock_ik_", "use_ik_", "bbone_")
+# For a constraint's object pointers, the field that names a bone in that object.
+_BONE_FIELDS = {
+    "target": "subtarget",
+    "pole_target": "pole_subtarget",
+    "space_object": "space_subtarget",
+}
 _KEY_FIELDS = {"co": 2, "handle_left": 2, "handle_right": 2, "back": 1, "amplitude": 1, "period": 1}
 _READS_GEOMETRY = {"CLAMP_TO", "FOLLOW_PATH", "GEOMETRY_ATTRIBUTE", "SHRINKWRAP", "SPLINE_IK"}
 _SIMULATIONS = {"CLOTH", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY"}
@@ -66,7 +74,7 @@ def rotation_path(mode: str) -> str:
 class Trace:
     """Tell it what is read. It follows parents, constraints, modifiers and drivers from there."""
 
-    def __init__(self, scene: Scene, ignored: Collection[Constraint] = ()) -> None:
+    def __init__(self, scene: Scene, ignored: Collection[Constraint | FCurve] = ()) -> None:
         self.reads: set[tuple[ID, Aspect]] = set()
         self.animated = False
         """Whether anything that was read can change with time."""
@@ -77,10 +85,11 @@ class Trace:
         self._scene = scene
         self._ignored = set(ignored)
         self._hash = hashlib.blake2b(digest_size=16)
-        self._numbers: dict[ID, int] = {}
+        self._numbers: dict[Any, int] = {}
+        self._solvers: dict[Object, dict[Any, list[Any]]] = {}
         self._curves: dict[ID, dict[str, list[Any]]] = {}
         self._seen: set[Any] = set()
-        self._pending: deque[tuple[Any, Aspect]] = deque()
+        self._pending: deque[tuple[Any, str]] = deque()
         self._walking = False
 
     @property
@@ -97,8 +106,26 @@ class Trace:
         obj, bone = object_and_bone(place)
         self.follow(obj, "transform")
         if bone and obj.pose:
-            self.add(obj.pose.bones.find(bone))
-            self.follow(obj, "pose")
+            self.reads.add((obj, "pose"))
+            self._bone(obj.pose.bones.get(bone))
+
+    def number(self, data: ID, path: str) -> None:
+        """One property, by a path that may lead into other data."""
+        self.needs_scene |= isinstance(data, Scene)
+        data, path = within_its_id(data, path)
+        self.reads.add((data, "number"))
+        nameless = _QUOTED_NAME.sub("", path)
+        self.add(nameless)
+        if isinstance(data, Scene) and path.startswith(("frame_current", "frame_float")):
+            return
+        if isinstance(data, Object) and any(word in nameless for word in _EVALUATED):
+            self.add(path)
+            self._pointer(data, with_geometry=not path.startswith("matrix"))
+        else:
+            self._path(data, path)
+
+    def fields(self, struct: Any) -> None:
+        self._struct(struct)
 
     def world_scale(self, obj: Object | None) -> None:
         while obj:
@@ -106,10 +133,17 @@ class Trace:
             obj = obj.parent
 
     def follow(self, data: ID, aspect: Aspect) -> None:
-        self.add(self._numbers.setdefault(data, len(self._numbers)), aspect)
-        if (data, aspect) in self.reads:
-            return
         self.reads.add((data, aspect))
+        self._visit(data, aspect)
+
+    def _bone(self, pose_bone: Any) -> None:
+        if pose_bone is not None:
+            self._visit(pose_bone, "bone")
+
+    def _visit(self, data: Any, aspect: str) -> None:
+        self.add(self._numbers.setdefault(data, len(self._numbers)), aspect)
+        if not self._first_time((data, aspect)):
+            return
         self._pending.append((data, aspect))
         # A queue, since a long chain of parents would exhaust the stack.
         if not self._walking:
@@ -134,16 +168,22 @@ class Trace:
                 self._struct(self._scene.rigidbody_world)
 
     def _walk_pose(self, obj: Any) -> None:
-        self.add(obj.data.pose_position)
-        bones = obj.pose.bones if obj.pose else ()
-        properties = bpy.types.PoseBone.bl_rna.properties.keys()
-        extras = [name for name in properties if name.startswith(_POSE_BONE_PREFIXES)]
-        for pose_bone in bones:
-            bone = pose_bone.bone
-            self.add(np.array(bone.matrix_local), bone.length, len(bone.parent_recursive))
-            self._properties(bone, _BONE_SETTINGS)
-            self._properties(pose_bone, extras)
-            self._channels_and_constraints(pose_bone)
+        for pose_bone in obj.pose.bones if obj.pose else ():
+            self._bone(pose_bone)
+
+    def _walk_bone(self, pose_bone: Any) -> None:
+        obj, bone = pose_bone.id_data, pose_bone.bone
+        self.add(obj.data.pose_position, np.array(bone.matrix_local), bone.length)
+        self._properties(bone, _BONE_SETTINGS)
+        self._channels_and_constraints(pose_bone)
+        self._bone(pose_bone.parent)
+        if obj not in self._solvers:
+            self._solvers[obj] = solved_bones(obj)
+        for solver, _ in self._solvers[obj].get(pose_bone, ()):
+            self._properties(pose_bone, _pose_bone_settings(("ik_", "lock_ik_", "use_ik_")))
+            self._bone(solver)
+        if bone.bbone_segments > 1:
+            self._properties(pose_bone, _pose_bone_settings(("bbone_",)))
 
     def _walk_geometry(self, obj: Any) -> None:
         if obj.data:
@@ -226,11 +266,14 @@ class Trace:
             if name in _COSMETIC or name in skip or name.startswith(("select", "bl_", "open_")):
                 continue
             if prop.type not in {"POINTER", "COLLECTION"}:
-                plain += [] if prop.is_readonly else [name]
+                is_bone = name in _BONE_FIELDS.values() and _names_a_bone(struct, name)
+                plain += [] if prop.is_readonly or is_bone else [name]
                 continue
             value = getattr(struct, name)
             for item in value if prop.type == "COLLECTION" else [value]:
-                if isinstance(item, ID):
+                if bone := _bone_in(struct, name, item):
+                    self.place((item, bone))
+                elif isinstance(item, ID):
                     self._pointer(item, with_geometry=with_geometry)
                 elif item is not None and depth:
                     self._struct(item, with_geometry=with_geometry, depth=depth - 1)
@@ -261,8 +304,7 @@ class Trace:
             self._pointer(value, with_geometry=with_geometry)
             return
         curves, prefix = self._curves_and_prefix(struct)
-        joint = "." if prefix and not path.startswith("[") else ""
-        self._value(value, curves.get(prefix + joint + path, []), struct.id_data)
+        self._value(value, curves.get(joined(prefix, path), []), struct.id_data)
 
     def _value(self, value: Any, curves: list[Any], owner: Any) -> None:
         for curve in curves:
@@ -285,8 +327,8 @@ class Trace:
             curves = self._curves[owner] = {}
             animation = getattr(owner, "animation_data", None)
             for curve in [*all_played_curves(owner), *animation.drivers] if animation else ():
-                if not (curve.mute or (curve.group and curve.group.mute) or _is_blank(curve)):
-                    curves.setdefault(curve.data_path, []).append(curve)
+                if not (_is_silent(curve) or curve in self._ignored):
+                    curves.setdefault(curve.data_path.removesuffix("."), []).append(curve)
         curves = self._curves[owner]
         if not curves or struct == owner:
             return curves, ""
@@ -339,30 +381,26 @@ class Trace:
             self.add(target.transform_type, target.transform_space, target.rotation_mode)
             self.place((data, target.bone_target))
             return
-        self.needs_scene |= isinstance(data, Scene)
-        data, path = _within_its_id(data, target.data_path)
-        nameless = _QUOTED_NAME.sub("", path)
-        self.add(nameless)
-        if isinstance(data, Scene) and path.startswith(("frame_current", "frame_float")):
-            return
-        if isinstance(data, Object) and any(word in nameless for word in _EVALUATED):
-            self.add(path)
-            self._pointer(data, with_geometry=not path.startswith("matrix"))
-        else:
-            self._path(data, path)
+        self.number(data, target.data_path)
 
 
-def _within_its_id(data: ID, path: str) -> tuple[ID, str]:
-    """A driver's path may lead into other data, as `data.lens` does, and the keys are there."""
-    for joint in reversed(list(re.finditer(r"(?<=.)[.\[]", path))):
-        try:
-            inner = data.path_resolve(path[: joint.start()])
-        except ValueError:
-            continue
-        if isinstance(inner, ID):
-            return inner, path[joint.start() :].removeprefix(".")
-    return data, path
+def _bone_in(struct: Any, pointer: str, target: Any) -> str:
+    is_rig = pointer in _BONE_FIELDS and isinstance(target, Object) and target.type == "ARMATURE"
+    return getattr(struct, _BONE_FIELDS[pointer], "") if is_rig else ""
 
 
-def _is_blank(curve: Any) -> bool:
-    return not curve.driver and curve.is_empty
+def _names_a_bone(struct: Any, field: str) -> bool:
+    """The bone itself is traced then, so that renaming it makes nothing stale."""
+    pointer = next(pointer for pointer, name in _BONE_FIELDS.items() if name == field)
+    return bool(_bone_in(struct, pointer, getattr(struct, pointer, None)))
+
+
+@functools.cache
+def _pose_bone_settings(prefixes: tuple[str, ...]) -> list[str]:
+    names = bpy.types.PoseBone.bl_rna.properties.keys()
+    return [name for name in names if name.startswith(prefixes)]
+
+
+def _is_silent(curve: Any) -> bool:
+    blank = not curve.driver and curve.is_empty
+    return bool(blank or curve.mute or (curve.group and curve.group.mute))

@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from .keys import all_played_curves
+from .paths import set_value
 
 _ANIMATED_DATA = (
     *("objects", "armatures", "cameras", "curves", "lattices", "lights", "materials"),
@@ -24,7 +25,7 @@ def unkeyed_values_kept() -> Iterator[None]:
     finally:
         for owner, path, value in saved:
             if value is not None and _get(owner, path) != value:
-                _set(owner, path, value)
+                set_value(owner, path, value)
 
 
 def _keyed_properties() -> Iterator[tuple[Any, str]]:
@@ -40,14 +41,3 @@ def _get(owner: Any, path: str) -> Any:
         value = owner.path_resolve(path)
         return value if isinstance(value, str | int | float | set) else tuple(value)
     return None
-
-
-def _set(owner: Any, path: str, value: Any) -> None:
-    if path.endswith('"]'):
-        head, _, key = path.rpartition('["')
-        struct = owner.path_resolve(head) if head else owner
-        struct[bpy.utils.unescape_identifier(key[:-2])] = value
-        owner.update_tag()
-    else:
-        head, _, name = path.rpartition(".")
-        setattr(owner.path_resolve(head) if head else owner, name, value)

@@ -14,7 +14,15 @@ FLOAT32_EPSILON = float(np.finfo(np.float32).eps)
 
 
 def dot(a: Array, b: Array) -> Array:
-    return np.asarray(np.sum(a * b, axis=-1, keepdims=True))
+    return np.asarray(np.einsum("...i,...i->...", a, b))[..., None]
+
+
+def cross(a: Array, b: Array) -> Array:
+    """As `np.cross`, whose checks take far longer than its sums on small arrays."""
+    result = np.empty(np.broadcast_shapes(a.shape, b.shape))
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        result[..., i] = a[..., j] * b[..., k] - a[..., k] * b[..., j]
+    return result
 
 
 def norm(vectors: Array) -> Array:
@@ -24,12 +32,19 @@ def norm(vectors: Array) -> Array:
 def unit(vectors: Array, fallback: Array | float = 0.0, *, shortest: float = 1e-12) -> Array:
     """Vectors of length 1, with `fallback` for those too short to have a direction."""
     length = norm(vectors)
+    if length.size and length.min() > shortest:
+        return np.asarray(vectors / length)
     return np.where(length > shortest, vectors / np.maximum(length, shortest), fallback)
 
 
 def reject(vectors: Array, direction: Array) -> Array:
     """The part of each vector that is square to a unit direction."""
     return np.asarray(vectors - dot(vectors, direction) * direction)
+
+
+def perpendicular(directions: Array) -> Array:
+    """Some unit vector that is square to each."""
+    return unit(cross(directions, np.eye(3)[np.abs(directions).argmin(axis=-1)]))
 
 
 def index_before(grid: Array, times: Array) -> Array:

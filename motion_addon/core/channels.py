@@ -54,7 +54,7 @@ def fit_channels(
     if shear(wanted) > _MOST_SHEAR:
         raise MotionError(
             "Keys cannot hold this motion, since an unevenly scaled parent shears it. "
-            "Apply the parent's scale first, or keep the effect."
+            "Apply the parent's scale, set Inherit Scale to Aligned on bones, or keep the effect."
         )
     signs = np.where(own_scale < 0, -1.0, 1.0)
     decomposer = Decomposer(grid, wanted, signs)
@@ -80,6 +80,23 @@ def fit_channels(
     )
     scale = 3 + len(own_rotation)
     return ChannelFit(track, (slice(0, 3), slice(3, scale), slice(scale, scale + 3)), changed)
+
+
+def fit_local_channels(
+    samples: Track, index: int, mode: str, own_rotation: Array, own_scale: Array
+) -> Job[ChannelFit]:
+    """For one of many bones. Each has two matrices: the wanted and the present channels'."""
+    start = 2 * MATRIX_CHANNELS * index
+
+    def laid_out(values: Array, filler: Array) -> Array:
+        wanted, present = np.split(values[..., start : start + 2 * MATRIX_CHANNELS], 2, axis=-1)
+        filler = np.broadcast_to(filler, wanted.shape)
+        return np.concatenate([wanted, filler, present, filler, filler], axis=-1)
+
+    identity = np.eye(4)[:3].ravel()
+    controls, last = laid_out(samples.controls, identity), laid_out(samples.last, identity)
+    track = Track(samples.frames, controls, last, laid_out(samples.tolerance, np.ones(1)))
+    return fit_channels(track, [], mode, own_rotation, own_scale)
 
 
 def _without_delta(basis: Array, delta: Array, stretch: Array) -> Array:

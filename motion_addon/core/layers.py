@@ -32,6 +32,7 @@ class Layer:
     mix: Mix
     track: Track
     """Location, quaternion and scale."""
+    repeats: bool = False
 
 
 def layer_tolerance(rows: Array) -> Array:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from .arrays import Array, dot, norm, unit
+from .arrays import Array, cross, dot, norm, unit
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 
 
 def multiply(a: Array, b: Array) -> Array:
     aw, av, bw, bv = a[..., :1], a[..., 1:], b[..., :1], b[..., 1:]
-    return np.concatenate([aw * bw - dot(av, bv), aw * bv + bw * av + np.cross(av, bv)], axis=-1)
+    return np.concatenate([aw * bw - dot(av, bv), aw * bv + bw * av + cross(av, bv)], axis=-1)
 
 
 def inverse(q: Array) -> Array:
@@ -19,8 +19,8 @@ def inverse(q: Array) -> Array:
 
 
 def rotate(q: Array, vectors: Array) -> Array:
-    twice = 2 * np.cross(q[..., 1:], vectors)
-    return np.asarray(vectors + q[..., :1] * twice + np.cross(q[..., 1:], twice))
+    twice = 2 * cross(q[..., 1:], vectors)
+    return np.asarray(vectors + q[..., :1] * twice + cross(q[..., 1:], twice))
 
 
 def nearest_sign(q: Array, near: Array) -> Array:
@@ -47,7 +47,7 @@ def to_vector(q: Array) -> Array:
 
 def turn_between(start: Array, end: Array, half_turn_axis: Array) -> Array:
     """Axis times angle of the shortest turn between unit vectors."""
-    axis = np.cross(start, end)
+    axis = cross(start, end)
     angle = np.arctan2(norm(axis), dot(start, end))
     return np.asarray(unit(axis, half_turn_axis, shortest=1e-9) * angle)
 

@@ -8,6 +8,7 @@ from . import quaternions
 from .arrays import Array, dot, unit
 
 _GIMBAL_LOCK = 2e-5
+_BLOCK = 64
 
 
 def encode(mode: str, matrices: Array, near: Array) -> Array:
@@ -22,9 +23,15 @@ def encode(mode: str, matrices: Array, near: Array) -> Array:
 def encode_path(mode: str, matrices: Array, start: Array) -> Array:
     """Channel values that run on from `start` without a jump."""
     changed = np.append(True, np.abs(np.diff(matrices, axis=0)).max(axis=(1, 2)) > 1e-9)
-    values = [start[None]]
-    for matrix in matrices[changed]:
-        values.append(encode(mode, matrix[None], values[-1]))
+    values, pending = [start[None]], matrices[changed]
+    while len(pending):
+        # A block is guessed at once, and kept as far as going one by one would give the same.
+        block, last = pending[:_BLOCK], values[-1][-1:]
+        guess = encode(mode, block, np.repeat(last, len(block), axis=0))
+        checked = encode(mode, block, np.vstack([last, guess[:-1]]))
+        agreeing = np.append(np.abs(checked - guess).max(axis=1) < 1e-12, False).argmin()
+        values.append(checked[: agreeing + 1])
+        pending = pending[len(values[-1]) :]
     return np.asarray(np.concatenate(values)[np.cumsum(changed)])
 
 

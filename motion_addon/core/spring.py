@@ -1,4 +1,8 @@
-"""Springs that chase a moving goal. Each starts at rest, on the goal."""
+"""Springs that chase a moving goal.
+
+Each starts at rest on the goal or, for a loop, in the one state that it also ends in. That state is
+measured from the goal, so the goal may travel.
+"""
 
 from __future__ import annotations
 
@@ -24,11 +28,19 @@ class DampedSpring:
     duration: float
     bounce: float
 
-    def corners(self, goal: Track, fps: float) -> Array:
+    def as_damped(self) -> DampedSpring:
+        return self
+
+    def corners(self, goal: Track, fps: float, *, loop: bool = False) -> Array:
         """The frames at which the response is not smooth."""
         return np.empty(0)
 
-    def follow(self, goal: Track, fps: float) -> Motion:
+    def advance(self, gap: Array, speed: Array, seconds: float) -> tuple[Array, Array]:
+        """The gap to a goal that stands still, and the speed per second, some time later."""
+        a, b, c, d = self._swing(np.array(seconds), 2 * np.pi / self.duration)
+        return a * gap + b * speed, c * gap + d * speed
+
+    def follow(self, goal: Track, fps: float, *, loop: bool = False) -> Motion:
         """The exact response: on each cubic piece, a cubic plus a free swing."""
         omega = 2 * np.pi / (self.duration * fps)
         widths = np.diff(goal.frames)
@@ -42,6 +54,11 @@ class DampedSpring:
             speed = speeds[i] = velocity - steady[i, 1]
             position = end_position[i] + a[i] * gap + b[i] * speed
             velocity = end_velocity[i] + c[i] * gap + d[i] * speed
+        if loop:
+            carry = np.reshape(self._swing(goal.frames - goal.frames[0], omega), (2, 2, -1))
+            start = _periodic_start(carry[..., -1], np.stack([position - goal.last, velocity]))
+            gaps += carry[0, :, :-1].T @ start
+            speeds += carry[1, :, :-1].T @ start
 
         def response(frames: Array) -> Array:
             piece = np.minimum(index_before(goal.frames, frames), len(widths) - 1)
@@ -92,21 +109,49 @@ class ClassicSpring:
                 f"below {limit:.4g}. It is {self.k / self.mass:.4g}."
             )
 
-    def corners(self, goal: Track, fps: float) -> Array:
-        tick = fps / TICKS_PER_SECOND
-        count = int(np.ceil((goal.frames[-1] - goal.frames[0]) / tick)) + 1
-        return np.asarray(goal.frames[0] + tick * np.arange(count))
+    def as_damped(self) -> DampedSpring:
+        """The spring that rings and fades as this one does."""
+        poles = np.roots([1, self.damping * (self.k / self.mass - 1) - 1, self.damping])
+        rates = np.log(poles.astype(complex)) * TICKS_PER_SECOND
+        omega = float(np.sqrt(np.abs(rates).prod()))
+        return DampedSpring(2 * np.pi / omega, 1 + float(rates.real.sum()) / (2 * omega))
 
-    def follow(self, goal: Track, fps: float) -> Motion:
-        ticks = self.corners(goal, fps)
+    def corners(self, goal: Track, fps: float, *, loop: bool = False) -> Array:
+        tick, (start, end) = fps / TICKS_PER_SECOND, goal.frames[[0, -1]]
+        if loop:
+            # A loop takes a whole number of ticks.
+            return np.asarray(np.linspace(start, end, max(round((end - start) / tick), 1) + 1))
+        return np.asarray(start + tick * np.arange(int(np.ceil((end - start) / tick)) + 1))
+
+    def follow(self, goal: Track, fps: float, *, loop: bool = False) -> Motion:
+        ticks = self.corners(goal, fps, loop=loop)
         # A tick that falls on a stepped key must see the new value, whatever the rounding.
-        positions = goal(ticks + 1e-9)
-        velocity = np.zeros_like(goal.last)
-        for i in range(1, len(ticks)):
-            pull = self.k * (positions[i - 1] - positions[i]) / self.mass
+        rests = goal(ticks + 1e-9)
+        positions, velocity = self._run(rests, np.zeros((2, len(goal.last))))
+        if loop:
+            free, free_velocity = self._run(np.zeros((len(ticks), 2)), np.eye(2))
+            end = np.stack([positions[-1] - rests[-1], velocity])
+            positions += free @ _periodic_start(np.stack([free[-1], free_velocity]), end)
+        return lambda frames: np.column_stack([np.interp(frames, ticks, x) for x in positions.T])
+
+    def _run(self, rests: Array, start: Array) -> tuple[Array, Array]:
+        """Every position and the last velocity, from a first gap and velocity."""
+        positions, velocity = rests + start[0], start[1]
+        for i in range(1, len(rests)):
+            pull = self.k * (positions[i - 1] - rests[i]) / self.mass
             velocity = self.damping * (velocity - pull)
             positions[i] = positions[i - 1] + velocity
-        return lambda frames: np.column_stack([np.interp(frames, ticks, x) for x in positions.T])
+        return positions, velocity
+
+
+def _periodic_start(carry: Array, end: Array) -> Array:
+    """`carry` takes a free (gap, speed) round one cycle, and `end` is where one from rest ends."""
+    if abs(np.linalg.det(np.eye(2) - carry)) < 1e-9:
+        raise MotionError(
+            "This spring never loses its swing and rings in time with the loop, so it would grow "
+            "without end. Lower the bounce."
+        )
+    return np.asarray(np.linalg.solve(np.eye(2) - carry, end))
 
 
 def _cubic_at(x: Array, t: Array) -> tuple[Array, Array]:

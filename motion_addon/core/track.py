@@ -52,8 +52,8 @@ class Track:
         controls = np.concatenate([self.controls, line[None]])
         return Track(np.append(self.frames, frame), controls, values, self.tolerance)
 
-    def keys(self, channel: int) -> Keys:
-        """Keys for one channel, with none where it stands still."""
+    def keys(self, channel: int, *, keep_ends: bool = False) -> Keys:
+        """Keys for one channel, with none where it stands still. A cycle needs both its ends."""
         controls = self.controls[:, :, channel]
         values = np.append(controls[:, 0], self.last[channel])
         grain = self.tolerance[channel] / 256
@@ -62,6 +62,7 @@ class Track:
         jumps = flat & (levels[:, 4] != levels[:, 0])
         still = flat & ~jumps
         keep = ~(np.append(True, still) & np.append(still, True))
+        keep[[0, -1]] |= keep_ends
         keep[0] |= not keep.any()
         third = np.diff(self.frames) / 3
         left = [self.frames - np.append(third[0], third), np.append(values[0], controls[:, 2])]

@@ -53,6 +53,11 @@ class Instance(Generic[S]):
         self.parts = [*others, *(Part(role, item) for item in items)]
 
     @property
+    def report(self) -> dict[str, Any]:
+        """What the last bake measured."""
+        return dict(self.state.get("report", {}))
+
+    @property
     def created(self) -> list[Object]:
         made = [self.host, *(part.data for part in self.parts)]
         return [item for item in dict.fromkeys(made) if isinstance(item, Object)]
@@ -66,12 +71,33 @@ class Kind(ABC, Generic[S]):
     settings_type: type[S]
     converts_to_keyframes: ClassVar[bool] = False
     previews: ClassVar[bool] = False
+    mutes: ClassVar[bool] = False
     sliders: ClassVar[tuple[str, ...]] = ()
     """Plain custom properties of the host, which users key."""
 
     @property
     def label(self) -> str:
         return self.name.title()
+
+    def variant(self, settings: S) -> Kind[S]:
+        """The kind that serves these settings. It has the same name and settings as this one."""
+        return self
+
+    def loaded(self, effect: Instance[S]) -> S:
+        """The stored settings, with any names in them brought up to date."""
+        return effect.settings
+
+    def missing(self, effect: Instance[S]) -> dict[str, list[str]]:
+        """By setting, the names of what is gone from inside the inputs."""
+        return {}
+
+    def without_missing(self, effect: Instance[S]) -> dict[str, Any]:
+        """The changes that leave those out."""
+        return {}
+
+    def notes(self, effect: Instance[S]) -> list[str]:
+        """What a user should know of the report."""
+        return []
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         """The defaults that depend on the scene and on the inputs."""
@@ -108,6 +134,25 @@ class Kind(ABC, Generic[S]):
     def stored_changes(self, effect: Instance[S], changes: dict[str, Any]) -> dict[str, Any]:
         """The reverse of `public_settings`."""
         return changes
+
+    def constraints(self, effect: Instance[S]) -> list[Any]:
+        """The constraints that muting switches off."""
+        return []
+
+    def is_muted(self, effect: Instance[S]) -> bool:
+        constraints = self.constraints(effect)
+        return bool(constraints) and not any(constraint.enabled for constraint in constraints)
+
+    def set_muted(self, effect: Instance[S], muted: bool) -> None:
+        for constraint in self.constraints(effect):
+            constraint.enabled = not muted
+
+    def strays(self, effect: Instance[S], users: set[ID]) -> list[S]:
+        """Settings for each duplicate, among the users of the host, that still reads it."""
+        return []
+
+    def rewire(self, copy: Instance[S], old_host: Object) -> None:
+        """Make such a duplicate read its own host."""
 
     def remove(self, effect: Instance[S], keep: set[Object]) -> None:
         """Take the effect out, sparing the objects in `keep`, which other effects read."""

@@ -23,7 +23,7 @@ def separate_duplicates(scene: Scene) -> bool:
     copies = [host for host in hosts if originals.setdefault(record.of(host).id, host) != host]
     for host in copies:
         _separate(record.load(host, scene), record.load(originals[record.of(host).id], scene))
-    return _adopt_stray_layers(hosts, scene) or bool(copies)
+    return any([copies, _adopt_stray_layers(hosts, scene), _adopt_stray_users(hosts, scene)])
 
 
 def _separate(copy: Instance[Any], original: Instance[Any]) -> None:
@@ -56,6 +56,23 @@ def _adopt_stray_layers(hosts: list[Object], scene: Scene) -> bool:
         host, subject = claims[helper]
         _adopt(record.load(host, scene), subject, helper, obj)
     return bool(strays)
+
+
+def _adopt_stray_users(hosts: list[Object], scene: Scene) -> bool:
+    """The same for a duplicate whose bones or drivers read a host that made nothing else."""
+    lone = [host for host in hosts if not record.of(host).parts]
+    users = bpy.data.user_map(subset=lone) if lone else {}
+    adopted = False
+    for host in lone:
+        original = record.load(host, scene)
+        for settings in original.kind.strays(original, users[host]):
+            beside = original.kind.owner(replace(original, settings=settings))
+            own = _copy_beside(host, beside, scene)
+            copy = replace(original, id=new_id(), host=own, settings=settings)
+            copy.kind.rewire(copy, host)
+            record.save(copy)
+            adopted = True
+    return adopted
 
 
 def _adopt(original: Instance[Any], subject: Object, helper: Object, duplicate: Object) -> None:

@@ -70,6 +70,32 @@ class Effect:
     def auto_update(self, enabled: bool) -> None:
         record.of(self._load().host).auto_update = bool(enabled)
 
+    @property
+    def muted(self) -> bool:
+        """Whether the motion plays without the effect, to compare. Setting it needs no bake."""
+        effect = self._load()
+        return effect.kind.is_muted(effect)
+
+    @muted.setter
+    def muted(self, muted: bool) -> None:
+        lifecycle.set_muted(self._load(), bool(muted))
+
+    @property
+    def report(self) -> dict[str, Any]:
+        """What the last bake measured, such as the `seam` of a loop."""
+        return self._load().report
+
+    @property
+    def notes(self) -> list[str]:
+        """What the panel says of the report."""
+        effect = self._load()
+        return effect.kind.notes(effect)
+
+    def forget_missing_in_steps(self) -> Job[None]:
+        """Go on without the inputs that are gone."""
+        effect = self._load()
+        return lifecycle.update(effect, status.without_missing(effect))
+
     def update(self, **settings: Any) -> Effect:
         """Change settings, and bake."""
         finish(self.update_in_steps(**settings))

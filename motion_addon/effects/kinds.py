@@ -9,7 +9,7 @@ from .curve.kind import Curve
 from .explode.kind import Explode
 from .flip import Flip
 from .hose.kind import Hose
-from .spring import Spring
+from .spring.kind import Spring
 
 _ALL: list[Kind[Any]] = [Curve(), Hose(), Spring(), Flip(), Explode()]
 KINDS = {kind.name: kind for kind in _ALL}

@@ -90,7 +90,7 @@ class LayeredKind(Kind[S]):
             planning = flatten.plan_keys(effect.scene, subject, helper)
             plans.append((yield from step(planning, index, len(helpers))))
         for subject, plan in zip(helpers, plans, strict=True):
-            flatten.write_keys(tx, subject, plan)
+            flatten.write_keys(tx, subject, {subject: plan})
         tx.on_commit(lambda: _remove_layers(effect.parts, effect.host))
 
 

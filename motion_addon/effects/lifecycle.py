@@ -32,9 +32,10 @@ def in_scene(scene: Scene) -> list[Instance[Any]]:
 def create(kind: Kind[Any], scene: Scene, given: Mapping[str, Any]) -> Job[Instance[Any]]:
     values = kind.settings_type.clean(given)
     for name, spec in kind.settings_type.input_specs().items():
-        if name not in values and not spec.most:
+        if name not in values and not (spec.most or spec.optional):
             raise MotionError(f"A {kind.label.lower()} needs {name}.")
     _require_in_a_scene(kind.settings_type(**values))
+    kind = kind.variant(kind.settings_type(**values))
     evaluate(scene)
     values = kind.settings_type.clean({**kind.defaults(scene, values), **values})
     settings = kind.settings_type(**values).resolved(scene)
@@ -87,6 +88,8 @@ def to_keyframes(effect: Instance[Any]) -> Job[None]:
     others = [other for other in in_scene(effect.scene) if other.id != effect.id]
     fresh = [other for other in others if not status.is_stale(other)]
     converting = effect.kind.converts_to_keyframes
+    if effect.kind.is_muted(effect):
+        raise MotionError(f'"{effect.host.name}" is muted. Switch it on first, or remove it.')
     with Transaction() as tx:
         if converting and status.is_stale(effect):
             yield from step(_rebake(tx, effect, {}), 0, 2)
@@ -95,6 +98,15 @@ def to_keyframes(effect: Instance[Any]) -> Job[None]:
     for other in fresh:
         record.of(other.host).fingerprint = status.fingerprint(other)
     evaluate(effect.scene)
+
+
+def set_muted(effect: Instance[Any], muted: bool) -> None:
+    record.require_known_format(effect.host)
+    if not effect.kind.mutes:
+        raise MotionError(f"{effect.kind.label} effects cannot be muted.")
+    if muted != effect.kind.is_muted(effect):
+        effect.kind.set_muted(effect, muted)
+        evaluate(effect.scene)
 
 
 def remove(effect: Instance[Any]) -> None:
@@ -127,6 +139,7 @@ def _rebake(tx: Transaction, effect: Instance[Any], changes: Mapping[str, Any]) 
     before = record.load(effect.host, effect.scene)
     tx.on_rollback(lambda: record.save(before))
     yield from _bake(tx, effect)
+    record.forget_cleared(effect.host, values)
 
 
 def _bake(tx: Transaction, effect: Instance[Any]) -> Job[None]:

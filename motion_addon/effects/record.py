@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import bpy
@@ -20,7 +20,7 @@ from bpy.types import Object, Scene
 from ..blender.objects import object_and_bone
 from ..core.errors import MotionError
 from .base import Instance, Kind, Part
-from .specs import Link, as_position, as_stored, object_of
+from .specs import Link, as_position, object_of
 
 FORMAT_VERSION = 1
 ATTRIBUTE = "motion_effect"
@@ -37,6 +37,13 @@ def _edited(_record: object, _context: object) -> None:
         listener()
 
 
+def _chosen(entry: Any, context: object) -> None:
+    """Deleting an object does not get here, so its name stays, and marks it as missing."""
+    if entry.object is None:
+        entry.last_name = ""
+    _edited(entry, context)
+
+
 def _group(name: str, **properties: Any) -> Any:
     group = type(name, (bpy.types.PropertyGroup,), {"__annotations__": properties})
     bpy.utils.register_class(group)
@@ -46,14 +53,15 @@ def _group(name: str, **properties: Any) -> Any:
 
 def register(kinds: Iterable[Kind[Any]]) -> None:
     _kinds.update((kind.name, kind) for kind in kinds)
-    # Keys on a setting would do nothing, since a bake reads it once.
+    # Keys on most settings would do nothing, since a bake reads them once.
     editable: dict[str, Any] = {"update": _edited, "options": set()}
     link = _group(
         "MotionInput",
         setting=StringProperty(),
         is_position=BoolProperty(),
         position=FloatVectorProperty(name="Vector", subtype="TRANSLATION", **editable),
-        object=PointerProperty(name="Object", type=Object, **editable),
+        object=PointerProperty(name="Object", type=Object, update=_chosen, options=set()),
+        data=PointerProperty(name="Data", type=bpy.types.ID),
         bone=StringProperty(name="Bone", **editable),
         last_name=StringProperty(),
     )
@@ -141,21 +149,29 @@ def require_known_format(host: Object) -> None:
 def load(host: Object, scene: Scene) -> Instance[Any]:
     record, group = of(host), settings_group(host)
     kind = _kinds[record.kind]
-    values = {name: getattr(group, name) for name in kind.settings_type.plain_specs()}
-    values = {name: as_stored(v) if isinstance(v, float) else v for name, v in values.items()}
+    specs = kind.settings_type.plain_specs()
+    values = {name: spec.from_property(getattr(group, name)) for name, spec in specs.items()}
     for name, spec in kind.settings_type.input_specs().items():
-        links = tuple(_link(entry) for entry in record.inputs if entry.setting == name)
+        entries = [entry for entry in record.inputs if entry.setting == name]
+        links = tuple(_link(e) for e in entries if not (spec.optional and is_cleared(e)))
         values[name] = links if spec.most else links[0] if links else None
-    return Instance(
-        kind,
+    settings = kind.settings_type(**values)
+    effect = Instance(
+        kind.variant(settings),
         record.id,
         scene,
         host,
-        kind.settings_type(**values),
+        settings,
         [Part(entry.role, entry.data, entry.subject) for entry in record.parts],
         json.loads(record.state or "{}"),
         record.fingerprint,
     )
+    effect.settings = effect.kind.loaded(effect)
+    return effect
+
+
+def is_cleared(entry: Any) -> bool:
+    return not (entry.is_position or entry.object or entry.data or entry.last_name)
 
 
 def save(effect: Instance[Any]) -> None:
@@ -164,13 +180,19 @@ def save(effect: Instance[Any]) -> None:
     _fill(record, fingerprint=effect.fingerprint)
     save_state(effect)
     # Every value is written, so that a later change of a default leaves old files alone.
-    plain = {name: effect.settings[name] for name in effect.settings.plain_specs()}
-    _fill(settings_group(effect.host), **plain)
+    _fill(settings_group(effect.host), **effect.settings.as_properties())
     links = list(effect.settings.links())
     for entry, (name, link) in zip(_resized(record.inputs, len(links)), links, strict=True):
         _save_link(entry, name, link)
     for entry, part in zip(_resized(record.parts, len(effect.parts)), effect.parts, strict=True):
         _fill(entry, role=part.role, data=part.data, subject=part.subject)
+
+
+def forget_cleared(host: Object, settings: Collection[str]) -> None:
+    """An input that was set to None is not missing, even if its object had been deleted."""
+    for entry in of(host).inputs:
+        if entry.setting in settings and not (entry.object or entry.data):
+            _fill(entry, last_name="")
 
 
 def save_state(effect: Instance[Any]) -> None:
@@ -187,14 +209,20 @@ def erase(host: Object) -> None:
 def _link(entry: Any) -> Link | None:
     if entry.is_position:
         return as_position(entry.position)
-    obj: Object | None = entry.object
+    obj: Object | None = entry.object or entry.data
     return (obj, entry.bone) if obj and entry.bone and obj.type == "ARMATURE" else obj
 
 
 def _save_link(entry: Any, name: str, link: Any) -> None:
-    _fill(entry, setting=name, is_position=link is not None and object_of(link) is None)
-    if entry.is_position:
+    is_data = isinstance(link, bpy.types.ID) and not isinstance(link, Object)
+    is_position = link is not None and not is_data and object_of(link) is None
+    if entry.setting != name:
+        _fill(entry, setting=name, last_name="")
+    _fill(entry, is_position=is_position, data=link if is_data else None)
+    if is_position:
         _fill(entry, position=link, object=None)
+    elif is_data:
+        _fill(entry, object=None, last_name=link.name)
     elif link is None:
         _fill(entry, object=None)
     else:

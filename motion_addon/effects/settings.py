@@ -57,14 +57,21 @@ class Settings(Mapping[str, Any]):
         return {name: specs[name].clean(name, value) for name, value in given.items()}
 
     @classmethod
-    def properties(cls, **options: Any) -> dict[str, Any]:
+    def properties(cls, options: set[str], **more: Any) -> dict[str, Any]:
         """Annotations for a Blender class that shows or stores the plain settings."""
         return {
             name: spec.property(
-                name=spec.label, description=spec.description, default=getattr(cls, name), **options
+                name=spec.label,
+                description=spec.description,
+                default=spec.to_property(getattr(cls, name)),
+                options=options | {"ANIMATABLE"} if spec.keyable else options,
+                **more,
             )
             for name, spec in cls.plain_specs().items()
         }
+
+    def as_properties(self) -> dict[str, Any]:
+        return {name: spec.to_property(self[name]) for name, spec in self.plain_specs().items()}
 
     def links(self) -> Iterator[tuple[str, Link | None]]:
         """Every input with its setting's name. A deleted object is None."""

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import itertools
+import json
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import ID, Object
 
 from ..blender.objects import Place
 from ..core.errors import MotionError
 
 Position: TypeAlias = tuple[float, float, float]
-Link: TypeAlias = Place | Position
+Link: TypeAlias = Place | Position | ID
 
 LAST_FRAME = 1_048_574
 FARTHEST = 1e7
@@ -30,6 +31,8 @@ class Spec(ABC):
     _: KW_ONLY
     shown: Callable[[Any], bool] | None = None
     """Given all the settings, whether this one has any effect."""
+    section: str = ""
+    """The title of the fold that it is shown in."""
 
     @abstractmethod
     def clean(self, name: str, value: Any) -> Any:
@@ -40,8 +43,20 @@ class Spec(ABC):
 class Plain(Spec):
     """A setting that one Blender property holds."""
 
+    _: KW_ONLY
+    keyable: bool = False
+
+    has_widget: ClassVar[bool] = True
+    holds_names: ClassVar[bool] = False
+
     @abstractmethod
     def property(self, **options: Any) -> Any: ...
+
+    def to_property(self, value: Any) -> Any:
+        return value
+
+    def from_property(self, value: Any) -> Any:
+        return as_stored(value) if isinstance(value, float) else value
 
 
 @dataclass(frozen=True)
@@ -104,6 +119,70 @@ class Choice(Plain):
 
 
 @dataclass(frozen=True)
+class Path(Plain):
+    holds_names = True
+
+    def clean(self, name: str, value: Any) -> str:
+        if not isinstance(value, str) or "\0" in value:
+            raise MotionError(f"{name} must be a path such as data.lens, not {value!r}.")
+        return value
+
+    def property(self, **options: Any) -> Any:
+        return bpy.props.StringProperty(**options)
+
+
+@dataclass(frozen=True)
+class _Listing(Plain):
+    """A list, stored as JSON."""
+
+    has_widget = False
+
+    def property(self, **options: Any) -> Any:
+        return bpy.props.StringProperty(**options | {"options": options["options"] | {"HIDDEN"}})
+
+    def to_property(self, value: Any) -> str:
+        return json.dumps(value) if value else ""
+
+    def from_property(self, value: Any) -> Any:
+        return tuple(tuple(v) if isinstance(v, list) else v for v in json.loads(value or "[]"))
+
+
+@dataclass(frozen=True)
+class Names(_Listing):
+    most: int
+
+    holds_names = True
+
+    def clean(self, name: str, value: Any) -> tuple[str, ...]:
+        items = _listed(name, [value] if isinstance(value, str) else value, self.most)
+        names = [getattr(item, "name", item) for item in items]
+        if wrong := [item for item in names if not isinstance(item, str)]:
+            raise MotionError(f"{name} must be a list of names, but it holds {wrong[0]!r}.")
+        return tuple(dict.fromkeys(names))
+
+
+@dataclass(frozen=True)
+class Rows(_Listing):
+    """Rows of numbers, in the order of the first."""
+
+    columns: tuple[str, ...]
+    most: int
+
+    def clean(self, name: str, value: Any) -> tuple[tuple[float, ...], ...]:
+        items = _listed(name, value, self.most)
+        try:
+            rows = np.array(items, dtype=float).reshape(len(items), len(self.columns))
+        except (TypeError, ValueError):
+            rows = np.full((1, 1), np.nan)
+        if not np.all(np.abs(rows) <= LAST_FRAME) or np.any(np.diff(rows[:, 0]) < 0):
+            raise MotionError(
+                f"{name} must be rows of ({', '.join(self.columns)}), in order of "
+                f"{self.columns[0]}, with no number beyond {LAST_FRAME:,}."
+            )
+        return tuple(map(tuple, rows.round(6).tolist()))
+
+
+@dataclass(frozen=True)
 class Input(Spec):
     """An object, a bone or a position that an effect reads, or a list of them."""
 
@@ -115,21 +194,20 @@ class Input(Spec):
     positions: bool = False
     fixed: bool = False
     """Whether it can only be given when the effect is made."""
+    optional: bool = False
+    any_data: bool = False
+    """Whether it may be a world, a material or any other data."""
 
     def clean(self, name: str, value: Any) -> Any:
+        if self.optional and value is None:
+            return () if self.most else None
         if self.most is None:
             return self._link(name, value)
-        if isinstance(value, Object):
-            value = [value]
-        if isinstance(value, str) or not isinstance(value, Iterable):
-            raise MotionError(f"{name} must be a list, not {value!r}.")
-        items = list(itertools.islice(value, self.most + 1))
-        if len(items) > self.most:
-            raise MotionError(f"{name} may hold at most {self.most:,}. Split it over effects.")
+        items = _listed(name, [value] if isinstance(value, Object) else value, self.most)
         return tuple(self._link(f"{name}[{i}]", item) for i, item in enumerate(items))
 
-    def _link(self, name: str, value: Any) -> Link:
-        if self.objects and isinstance(value, Object):
+    def _link(self, name: str, value: Any) -> Any:
+        if self.objects and isinstance(value, ID if self.any_data else Object):
             return _alive(name, value)
         items = list(value) if hasattr(value, "__len__") and not isinstance(value, str) else []
         if self.bones and len(items) == 2 and isinstance(items[0], Object):
@@ -166,10 +244,17 @@ def object_of(link: Link | None) -> Object | None:
     return first if isinstance(first, Object) else None
 
 
-def _alive(name: str, obj: Object) -> Object:
+def _listed(name: str, value: Any, most: int) -> list[Any]:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        raise MotionError(f"{name} must be a list, not {value!r}.")
+    items = list(itertools.islice(value, most + 1))
+    if len(items) > most:
+        raise MotionError(f"{name} may hold at most {most:,}. Split it over effects.")
+    return items
+
+
+def _alive(name: str, obj: ID) -> Any:
     try:
-        original: Any = obj.original
+        return obj.original
     except ReferenceError:
         raise MotionError(f"{name} is an object that has been deleted. Choose another.") from None
-    result: Object = original
-    return result

@@ -38,7 +38,9 @@ class AddOperator(JobOperator):
     def job(self, context: Any) -> Job[None]:
         specs = KINDS[self.effect].settings_type.plain_specs()
         given = {
-            name: getattr(self, name) for name in specs if self.properties.is_property_set(name)
+            name: getattr(self, name)
+            for name, spec in specs.items()
+            if spec.has_widget and self.properties.is_property_set(name)
         }
         batch = self.inputs(context)
         added: list[api.Effect] = []
@@ -51,9 +53,10 @@ class AddOperator(JobOperator):
                 for effect in added:
                     effect.remove()
         # The redo panel then shows the defaults that were worked out.
-        settings = added[0].settings
-        for name in specs:
-            setattr(self, name, settings[name])
+        for name, value in added[0].settings.as_properties().items():
+            setattr(self, name, value)
+        for note in (note for effect in added for note in effect.notes):
+            self.report({"WARNING"}, note)
         if added[0].owner in added[0].created:
             _select_visible(bpy.context, [effect.owner for effect in added])
 

@@ -10,7 +10,6 @@ from bpy.props import StringProperty
 from .. import api
 from ..blender.objects import objects_in_scenes, select_only
 from ..core.jobs import Job
-from ..effects.specs import object_of
 from . import overview
 from .job_operator import JobOperator
 
@@ -76,17 +75,7 @@ class MOTION_OT_forget_missing(EffectOperator):
     bl_label = "Go On Without"
 
     def job(self, context: Any) -> Job[None]:
-        effect = self.effect(context)
-        settings, present = effect.settings, objects_in_scenes()
-        lists = [name for name, spec in settings.input_specs().items() if spec.most]
-        # Lists run in step, as points and their tangents do.
-        rows = [
-            row
-            for row in zip(*(settings[name] for name in lists), strict=True)
-            if all(link and (object_of(link) is None or object_of(link) in present) for link in row)
-        ]
-        kept = {name: [row[index] for row in rows] for index, name in enumerate(lists)}
-        yield from effect.update_in_steps(**kept)
+        yield from self.effect(context).forget_missing_in_steps()
 
 
 class MOTION_OT_bake_all(JobOperator):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...blender.drivers import Property, WorldPosition, drive, find, number
+from ...blender.drivers import Property, WorldPosition, drive, find, number, wait_for_others
 from ...blender.objects import object_and_bone
 from ...core.arrays import Array
 from ...core.bezier import SHORTEST_SPAN
@@ -138,14 +138,9 @@ class Follower:
         return {key: self._read("inverse", 3 * row + i) for i, key in enumerate("IJK")}
 
     def _gate(self) -> None:
-        """A driver for the others to wait for, by reading it. Its value does not matter.
-
-        After copying a curve, Blender writes the old value back to each driven property. Drivers
-        on a path that ends like a custom property's do not wait for that, so on another thread
-        they can lose their result. With a dot at its end, the same path does wait.
-        """
+        """A driver for the others to wait for, by reading it. Its value does not matter."""
         self._curve[_GATE] = 1.0
-        drive(self._curve, f'["{_GATE}"]', -1, "1").data_path += "."
+        wait_for_others(drive(self._curve, f'["{_GATE}"]', -1, "1"))
 
     def _invert_matrix(self) -> None:
         """By Cramer's rule. A division by zero would kill a driver for good, so it is guarded."""

@@ -1,0 +1,1 @@
+"""Speed targets, as ratios measured in one run. Run `python3 scripts/dev.py bench`."""

@@ -1,0 +1,51 @@
+"""Timing and reporting."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeAlias
+
+import bpy
+
+Case: TypeAlias = Callable[[], Callable[[], object]]
+"""Sets a scene up, and returns the work to time."""
+
+ROUNDS = 3
+
+
+class Ratio(NamedTuple):
+    label: str
+    value: float
+    least: float | None = None
+    most: float | None = None
+
+    def __str__(self) -> str:
+        line = f"  {self.label:<58}{self.value:8.2f}"
+        if self.least is not None:
+            return f"{line}   target >= {self.least:g}: {_verdict(self.value >= self.least)}"
+        if self.most is not None:
+            return f"{line}   target <= {self.most:g}: {_verdict(self.value <= self.most)}"
+        return line
+
+
+def median_seconds(title: str, cases: Mapping[str, Case]) -> dict[str, float]:
+    """The cases take turns, each in a new file, so that a slow spell hits them all alike."""
+    times: dict[str, list[float]] = {name: [] for name in cases}
+    for _ in range(ROUNDS):
+        for name, case in cases.items():
+            bpy.ops.wm.read_homefile(use_empty=True)
+            work = case()
+            start = time.perf_counter()
+            work()
+            times[name].append(time.perf_counter() - start)
+    medians = {name: statistics.median(values) for name, values in times.items()}
+    print(f"\n{title}")
+    for name, seconds in medians.items():
+        print(f"  {name:<58}{seconds:8.2f} s")
+    return medians
+
+
+def _verdict(met: bool) -> str:
+    return "met" if met else "MISSED"

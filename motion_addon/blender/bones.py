@@ -1,0 +1,81 @@
+"""How the bones of a user's rig depend on each other, and their evaluated matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from ..core.arrays import Array
+
+
+def solved_bones(rig: Any) -> dict[Any, list[tuple[Any, Any]]]:
+    """For each pose bone that IK moves, the bones and constraints that do."""
+    solved: dict[Any, list[tuple[Any, Any]]] = {}
+    for bone in rig.pose.bones:
+        for constraint in bone.constraints:
+            if constraint.type in {"IK", "SPLINE_IK"}:
+                chain = [bone, *bone.parent_recursive][not getattr(constraint, "use_tail", True) :]
+                for member in chain[: constraint.chain_count or None]:
+                    solved.setdefault(member, []).append((bone, constraint))
+    return solved
+
+
+def parents_first(bones: Sequence[Any]) -> tuple[list[Any], Array]:
+    """The bones with each after its ancestors, and the nearest ancestor of each among them."""
+    ordered = sorted(bones, key=lambda bone: len(bone.parent_recursive))
+    places = {bone: index for index, bone in enumerate(ordered)}
+    parents = [
+        next((places[b] for b in bone.parent_recursive if b in places), -1) for bone in ordered
+    ]
+    return ordered, np.array(parents)
+
+
+def driven_bones(rig: Object) -> set[str]:
+    """The paths of the pose bones whose transforms have drivers."""
+    curves = rig.animation_data.drivers if rig.animation_data else ()
+    parts = [curve.data_path.rpartition(".") for curve in curves if not curve.mute]
+    return {head for head, _, name in parts if name.startswith(("location", "rotation", "scale"))}
+
+
+def carried_by(rig: Any, bones: Collection[Any]) -> set[str]:
+    """The names of these bones, and of all that follow them as children or by constraints."""
+    followers: dict[str, list[str]] = {}
+    for bone in rig.pose.bones:
+        targets = [t for c in bone.constraints for t in getattr(c, "targets", [c])]
+        leaders = [t.subtarget for t in targets if getattr(t, "target", None) == rig]
+        for leader in [*leaders, *([bone.parent.name] if bone.parent else [])]:
+            followers.setdefault(leader, []).append(bone.name)
+    pending = [bone.name for bone in bones]
+    for name in pending:
+        pending += followers.pop(name, [])
+    return set(pending)
+
+
+def matrix_reader(rig: Any, bones: Sequence[Any]) -> Callable[[Depsgraph], Array]:
+    """Reads the top three rows of each bone's pose matrix, and then of the rig's world matrix."""
+    count = len(rig.pose.bones)
+    places = {name: index for index, name in enumerate(rig.pose.bones.keys())}
+    wanted = np.array([*(places[bone.name] for bone in bones), count])
+    cells = (16 * wanted[:, None] + np.arange(16).reshape(4, 4).T[:3].ravel()).ravel()
+    buffer = np.empty(16 * (count + 1), dtype=np.float32)
+
+    def read(graph: Depsgraph) -> Array:
+        evaluated = rig.evaluated_get(graph)
+        evaluated.pose.bones.foreach_get("matrix", buffer[:-16])
+        buffer[-16:] = [value for column in evaluated.matrix_world.col for value in column[:]]
+        return np.asarray(buffer[cells])
+
+    return read
+
+
+def matrix_tolerances(rows: Array, length: float) -> Array:
+    """For the rows of `matrix_reader`, given the length of a typical bone."""
+    matrices = rows.reshape(len(rows), -1, 3, 4)
+    sizes = np.abs(matrices[..., :3]).max(axis=(0, 2, 3))
+    allowed = np.empty(matrices.shape[1:])
+    allowed[..., :3], allowed[..., 3] = sizes[:, None, None], length
+    allowed[-1, :, 3] *= sizes[-1]
+    return np.asarray(2e-4 * allowed.ravel())

@@ -1,0 +1,1 @@
+"""Springs on an object, on bones, or on any keyed number."""

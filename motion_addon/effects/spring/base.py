@@ -1,0 +1,93 @@
+"""What springs on objects, bones and numbers have in common."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...blender import drivers
+from ...blender.keys import all_played_curves
+from ...blender.sampling import Sampler, number_row
+from ...blender.tracing import Trace
+from ...core.errors import MotionError
+from ...core.fitting import fit
+from ...core.jobs import Job
+from ...core.track import Track
+from .. import record
+from ..base import Instance, Kind
+from ..settings import scene_range_defaults
+from .settings import SpringSettings
+
+_INFLUENCE = f"{record.ATTRIBUTE}.spring.influence"
+# A smaller seam is rounding.
+_VISIBLE_SEAM = 1e-4
+
+
+class SpringKind(Kind[SpringSettings]):
+    """The record lives on a hidden helper, since what springs may be a library override."""
+
+    name = "SPRING"
+    icon = "FORCE_HARMONIC"
+    settings_type = SpringSettings
+    converts_to_keyframes = True
+    mutes = True
+
+    def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
+        return scene_range_defaults(scene)
+
+    def owner(self, effect: Instance[SpringSettings]) -> Object:
+        return effect.settings.obj if isinstance(effect.settings.obj, Object) else effect.host
+
+    def stored_changes(
+        self, effect: Instance[SpringSettings], changes: dict[str, Any]
+    ) -> dict[str, Any]:
+        for name in changes.keys() & {"bones", "data_path"}:
+            if bool(changes[name]) != bool(effect.settings[name]):
+                raise MotionError(
+                    "A spring stays on an object, on bones or on a number. "
+                    "Remove it and add a new one."
+                )
+        return changes
+
+    def notes(self, effect: Instance[SpringSettings]) -> list[str]:
+        seam = effect.report.get("seam", 0.0)
+        if seam < _VISIBLE_SEAM:
+            return []
+        return [f"The loop did not close by itself: a gap of {seam:.2g} units was blended away."]
+
+
+def report_seam(effect: Instance[SpringSettings], seam: float) -> None:
+    effect.state["report"] = {"seam": seam} if effect.settings.loop else {}
+
+
+def trace_influence(trace: Trace, effect: Instance[SpringSettings]) -> None:
+    if _has_animated_influence(effect.host):
+        trace.number(effect.host, _INFLUENCE)
+    elif effect.settings.influence != 1:
+        trace.add(effect.settings.influence)
+
+
+def sample_influence(
+    sampler: Sampler, effect: Instance[SpringSettings], start: float, end: float
+) -> Job[Track | None]:
+    """None if it is always 1."""
+    influence, tolerance = effect.settings.influence, np.array([1e-4])
+    if _has_animated_influence(effect.host):
+        sampler.clear()
+        probes = [sampler.number_probe(effect.host, _INFLUENCE)]
+        return (
+            yield from sampler.track(
+                lambda g: number_row(probes, g), start, end, lambda _: tolerance
+            )
+        )
+    if influence == 1:
+        return None
+    ends = np.array([start, end + 1.0])
+    return (yield from fit(lambda at: np.full((len(at), 1), influence), ends, lambda _: tolerance))
+
+
+def _has_animated_influence(host: Object) -> bool:
+    keyed = any(curve.data_path == _INFLUENCE for curve in all_played_curves(host))
+    return keyed or drivers.find(host, _INFLUENCE) is not None

@@ -1,0 +1,152 @@
+"""A spring on chains of bones."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import ID, Object, Scene
+
+from ...blender import bone_layers, bones, flatten, layers
+from ...blender.objects import delete_objects, require_editable, require_not_in_edit_mode
+from ...blender.sampling import frames_per_second, scene_range
+from ...blender.tracing import Aspect, Trace
+from ...blender.transaction import Transaction
+from ...core.errors import MotionError
+from ...core.jobs import Job
+from ..base import Instance
+from . import chains
+from .base import SpringKind, trace_influence
+from .settings import SpringSettings
+from .surroundings import trace_surroundings
+
+
+class BoneSpring(SpringKind):
+    def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
+        rig = given["obj"]
+        lengths = [bone.bone.length for bone in _pose_bones(rig, given["bones"])]
+        radius = float(np.median(lengths) * np.abs(rig.matrix_world.to_scale()).mean()) / 4
+        return {**super().defaults(scene, given), "radius": np.nan_to_num(radius), "wind": 1.0}
+
+    def new_host(self, tx: Transaction, scene: Scene, settings: SpringSettings) -> Object:
+        _require_free(settings.obj, _pose_bones(settings.obj, settings.bones), None)
+        chains.check_size(settings)
+        slots = bone_layers.new_slots(tx, f"{settings.obj.name} {self.label}", len(settings.bones))
+        return layers.new_helper(tx, scene, settings.obj, self.label, slots)
+
+    def loaded(self, effect: Instance[SpringSettings]) -> SpringSettings:
+        """A renamed bone still has its constraint."""
+        found: dict[str, list[str]] = {}
+        for bone, layer in bone_layers.reading(effect.settings.obj, effect.host):
+            found.setdefault(layer.subtarget, []).append(bone.name)
+        names = []
+        for index, name in enumerate(effect.settings.bones):
+            readers = found.get(bone_layers.slot_name(index), [name])
+            names.append(name if name in readers else readers[0])
+        return replace(effect.settings, bones=tuple(dict.fromkeys(names)))
+
+    def missing(self, effect: Instance[SpringSettings]) -> dict[str, list[str]]:
+        rig = effect.settings.obj
+        known = set(rig.data.bones.keys())
+        return {"bones": [f"{rig.name}: {n}" for n in effect.settings.bones if n not in known]}
+
+    def without_missing(self, effect: Instance[SpringSettings]) -> dict[str, Any]:
+        rig = effect.settings.obj
+        return {"bones": [n for n in effect.settings.bones if n in rig.data.bones]} if rig else {}
+
+    def constraints(self, effect: Instance[SpringSettings]) -> list[Any]:
+        return [layer for _, layer in bone_layers.reading(effect.settings.obj, effect.host)]
+
+    def unread_layers(self, effect: Instance[SpringSettings]) -> list[Any]:
+        """Its own layers, and those of the rig's other springs that its bones do not hang from.
+
+        Two springs that both collide with the rig's skin would otherwise read each other.
+        """
+        own = self.constraints(effect)
+        every = [layer for _, layer in bone_layers.layered_bones(effect.settings.obj)]
+        if len(own) == len(every):
+            return own
+        upstream = self._trace_bones(effect, own).reads
+        return [layer for layer in every if (layer.target, "pose") not in upstream]
+
+    def trace(self, effect: Instance[SpringSettings]) -> Trace:
+        trace = self._trace_bones(effect, self.unread_layers(effect))
+        trace.add(frames_per_second(effect.scene), scene_range(effect.scene))
+        trace_surroundings(trace, effect)
+        trace_influence(trace, effect)
+        return trace
+
+    def _trace_bones(self, effect: Instance[SpringSettings], unread: list[Any]) -> Trace:
+        trace = Trace(effect.scene, unread)
+        for name in effect.settings.bones:
+            trace.place((effect.settings.obj, name))
+        return trace
+
+    def bake(self, tx: Transaction, effect: Instance[SpringSettings]) -> Job[None]:
+        settings = effect.settings
+        sprung = _pose_bones(settings.obj, settings.bones)
+        _require_free(settings.obj, sprung, effect.host)
+        chains.check_size(settings)
+        planned = yield from chains.plan(
+            effect, sprung, self.trace(effect), self.unread_layers(effect)
+        )
+        bone_layers.write_layers(tx, effect.host, planned, self.name, repeats=settings.loop)
+
+    def is_intact(self, effect: Instance[SpringSettings]) -> bool:
+        attached = [bone for bone, _ in bone_layers.reading(effect.settings.obj, effect.host)]
+        return sorted(bone.name for bone in attached) == sorted(effect.settings.bones) and all(
+            map(layers.is_in_order, attached)
+        )
+
+    def outputs(self, effect: Instance[SpringSettings]) -> set[tuple[ID, Aspect]]:
+        return {(effect.host, "pose")}
+
+    def strays(self, effect: Instance[SpringSettings], users: set[ID]) -> list[SpringSettings]:
+        others = [user for user in users - {effect.settings.obj} if not user.library]
+        rigs = [rig for rig in others if bone_layers.reading(rig, effect.host)]
+        return [replace(effect.settings, obj=rig) for rig in sorted(rigs, key=lambda r: r.name)]
+
+    def rewire(self, copy: Instance[SpringSettings], old_host: Object) -> None:
+        for _, layer in bone_layers.reading(copy.settings.obj, old_host):
+            layer.target = copy.host
+
+    def remove(self, effect: Instance[SpringSettings], keep: set[Object]) -> None:
+        if rig := effect.settings.obj:
+            require_editable(rig)
+            require_not_in_edit_mode(rig)
+            bone_layers.remove_layers(rig, effect.host)
+        delete_objects([effect.host])
+
+    def to_keyframes(self, tx: Transaction, effect: Instance[SpringSettings]) -> Job[None]:
+        rig = effect.settings.obj
+        sprung = _pose_bones(rig, effect.settings.bones)
+        plans = yield from flatten.plan_bone_keys(effect.scene, rig, sprung, effect.host)
+        flatten.write_keys(tx, rig, dict(zip(sprung, plans, strict=True)))
+        tx.on_commit(lambda: self.remove(effect, set()))
+
+
+def _pose_bones(rig: Any, names: tuple[str, ...]) -> list[Any]:
+    if getattr(rig, "type", None) != "ARMATURE" or not isinstance(rig, Object):
+        raise MotionError(f'"{rig.name}" is no armature object, so it has no bones to spring.')
+    require_not_in_edit_mode(rig)
+    pose: Any = rig.pose
+    for name in names:
+        if name not in pose.bones:
+            raise MotionError(f'"{rig.name}" has no bone {name!r}. Choose another.')
+    return [pose.bones[name] for name in names]
+
+
+def _require_free(rig: Object, sprung: list[Any], host: Object | None) -> None:
+    require_editable(rig)
+    solved = bones.solved_bones(rig)
+    for bone in sprung:
+        if any(layer.target != host for layer in layers.layers_on(bone)):
+            raise MotionError(
+                f'The bone "{bone.name}" already has a spring. Edit or remove that one.'
+            )
+        if any(c.enabled and c.influence and c.target for _, c in solved.get(bone, ())):
+            raise MotionError(
+                f'IK moves the bone "{bone.name}" after all constraints, and would undo a spring. '
+                "Leave it out, switch the limb to FK, or spring bones that copy it."
+            )

@@ -1,0 +1,200 @@
+"""A spring on any keyed number."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Object, Scene
+
+from ...blender import flatten, layers, numbers, paths
+from ...blender.keys import Channel, frames_in_use, replace_curves
+from ...blender.objects import collections_beside, delete_objects, new_empty
+from ...blender.sampling import (
+    Sampler,
+    check_range,
+    frames_per_second,
+    number_row,
+    scene_range,
+    time_stretch,
+)
+from ...blender.tracing import Aspect, Trace
+from ...blender.transaction import Transaction
+from ...core.arrays import Array
+from ...core.fitting import travel_tolerance
+from ...core.jobs import Job, portion
+from ...core.spring_layer import GOAL_TOLERANCE
+from ...core.spring_number import sprung_numbers
+from ...core.track import Track
+from .. import record
+from ..base import Instance
+from .base import SpringKind, report_seam, sample_influence, trace_influence
+from .settings import SpringSettings
+
+_VALUES = f'["{numbers.VALUES}"]'
+
+
+class NumberSpring(SpringKind):
+    def new_host(self, tx: Transaction, scene: Scene, settings: SpringSettings) -> Object:
+        numbers.require_springable(settings.obj, settings.data_path, None)
+        if isinstance(settings.obj, Object):
+            return layers.new_helper(tx, scene, settings.obj, self.label)
+        # With no object to select, the host is the owner, and so it is shown.
+        name = f"{settings.obj.name} {self.label}"
+        return new_empty(tx, name, collections_beside(scene, None), "PLAIN_AXES", 0.3)
+
+    def loaded(self, effect: Instance[SpringSettings]) -> SpringSettings:
+        """When a shape key, a bone or a node is renamed, Blender corrects the driver's path."""
+        settings = effect.settings
+        if not settings.obj or settings.data_path != effect.state.get("path"):
+            return settings
+        data, lead, rest = numbers.locate(settings.obj, settings.data_path)
+        index = paths.without_index(rest)[1]
+        for path, _ in numbers.driven_places(data, effect.host)[:1]:
+            renamed = numbers.Number(data, path, index, False, lead)
+            return replace(settings, data_path=renamed.whole_path)
+        return settings
+
+    def missing(self, effect: Instance[SpringSettings]) -> dict[str, list[str]]:
+        settings = effect.settings
+        gone = _number(effect) is None
+        return {"data_path": [f"{settings.obj.name}: {settings.data_path}"] * gone}
+
+    def trace(self, effect: Instance[SpringSettings]) -> Trace:
+        number = _number(effect)
+        trace = Trace(effect.scene, numbers.reading(number.data, effect.host) if number else ())
+        trace.add(frames_per_second(effect.scene), scene_range(effect.scene))
+        if number:
+            trace.add(number.component)
+            trace.number(number.data, number.path)
+            trace.needs_scene |= isinstance(paths.embedding(number.data)[0], Scene)
+        trace_influence(trace, effect)
+        return trace
+
+    def bake(self, tx: Transaction, effect: Instance[SpringSettings]) -> Job[None]:
+        settings, host = effect.settings, effect.host
+        number = numbers.require_springable(settings.obj, settings.data_path, host)
+        span = settings.frame_start, settings.frame_end
+        start, end = span if settings.loop else _frames(effect, number)
+        sampler = Sampler(effect.scene, self.trace(effect))
+        with numbers.detached(number.data, host), sampler:
+            plain = yield from portion(_sample(sampler, number, start, end), 0.0, 0.6)
+            influence = yield from portion(sample_influence(sampler, effect, start, end), 0.6, 0.7)
+        spring, fps = settings.spring(), frames_per_second(effect.scene)
+        solving = sprung_numbers(plain, spring, fps, span, influence, loop=settings.loop)
+        track = yield from portion(solving, 0.7, 1.0)
+        tx.set_custom(host, numbers.VALUES, [0.0] * (number.keyed_indices()[-1] + 1))
+        cycle = "REPEAT_OFFSET" if settings.loop else None
+        replace_curves(tx, host, _VALUES.__eq__, _channels(_VALUES, number, track, cycle))
+        if not self.is_muted(effect):
+            numbers.attach(tx, number, host)
+        effect.settings = replace(settings, data_path=number.whole_path)
+        effect.state["path"] = number.whole_path
+        report_seam(effect, 0.0)
+
+    def is_intact(self, effect: Instance[SpringSettings]) -> bool:
+        number = _number(effect)
+        wanted = [(number.path, index) for index in number.keyed_indices()] if number else []
+        attached = numbers.driven_places(number.data, effect.host) if number else None
+        return self.is_muted(effect) or attached == wanted
+
+    def outputs(self, effect: Instance[SpringSettings]) -> set[tuple[ID, Aspect]]:
+        return {(effect.host, "number")}
+
+    def is_muted(self, effect: Instance[SpringSettings]) -> bool:
+        return bool(effect.state.get("muted"))
+
+    def set_muted(self, effect: Instance[SpringSettings], muted: bool) -> None:
+        if muted:
+            self._give_back(effect)
+        else:
+            settings = effect.settings
+            with Transaction() as tx:
+                number = numbers.require_springable(settings.obj, settings.data_path, effect.host)
+                numbers.attach(tx, number, effect.host)
+        effect.state.update(muted=muted, path=effect.settings.data_path)
+        record.save(effect)
+
+    def strays(self, effect: Instance[SpringSettings], users: set[ID]) -> list[SpringSettings]:
+        settings, own = effect.settings, _number(effect)
+        found = []
+        for data in numbers.holders_among(users, effect.host):
+            root, lead = paths.embedding(data)
+            if (own and data == own.data) or root.library or not root.users:
+                continue
+            places = ((o, numbers.locate(o, settings.data_path)[0]) for o in bpy.data.objects)
+            owner = next((obj for obj, held in places if held == data), None)
+            rest = numbers.locate(settings.obj or root, settings.data_path)[2]
+            path = settings.data_path if owner else paths.joined(lead, rest)
+            found.append(replace(settings, obj=owner or root, data_path=path))
+        return found if own else []
+
+    def rewire(self, copy: Instance[SpringSettings], old_host: Object) -> None:
+        data = numbers.locate(copy.settings.obj, copy.settings.data_path)[0]
+        numbers.repoint(data, old_host, copy.host)
+        copy.state = {**copy.state, "path": copy.settings.data_path, "muted": False}
+
+    def remove(self, effect: Instance[SpringSettings], keep: set[Object]) -> None:
+        self._give_back(effect)
+        delete_objects([effect.host])
+
+    def to_keyframes(self, tx: Transaction, effect: Instance[SpringSettings]) -> Job[None]:
+        settings = effect.settings
+        number = numbers.require_springable(settings.obj, settings.data_path, effect.host)
+        flatten.check_nla(number.data)
+        trace = Trace(effect.scene)
+        trace.number(number.data, number.path)
+        with Sampler(effect.scene, trace) as sampler:
+            track = yield from _sample(sampler, number, *_frames(effect, number))
+        flatten.hand_over(tx, number.data, _channels(number.path, number, track, None))
+        tx.on_commit(lambda: self.remove(effect, set()))
+
+    def _give_back(self, effect: Instance[SpringSettings]) -> None:
+        """Take the drivers off. Their last value would stay until the frame changes."""
+        for data in numbers.holders(effect.host):
+            places = numbers.detach(data, effect.host)
+            found = [(numbers.find(data, path), index) for path, index in places]
+            for number, index in found:
+                if number:
+                    _show_keyed_value(effect.scene, number, index)
+
+
+def _number(effect: Instance[SpringSettings]) -> numbers.Number | None:
+    settings = effect.settings
+    return numbers.find(settings.obj, settings.data_path) if settings.obj else None
+
+
+def _frames(effect: Instance[SpringSettings], number: numbers.Number) -> tuple[int, int]:
+    """The driver hides the user's keys at every frame, so it has to repeat all of them."""
+    settings, (first, last) = effect.settings, scene_range(effect.scene)
+    wanted = min(first, settings.frame_start), max(last, settings.frame_end)
+    start, end = frames_in_use(wanted, number.data)
+    check_range(start, end)
+    return start - 1, end + 1
+
+
+def _sample(sampler: Sampler, number: numbers.Number, start: float, end: float) -> Job[Track]:
+    probes = [sampler.number_probe(number.data, number.path_of(i)) for i in number.keyed_indices()]
+
+    def tolerance(rows: Array) -> Array:
+        return travel_tolerance(rows, GOAL_TOLERANCE)
+
+    return sampler.track(lambda graph: number_row(probes, graph), start, end, tolerance)
+
+
+def _channels(path: str, number: numbers.Number, track: Track, cycle: str | None) -> list[Channel]:
+    return [
+        Channel(path, index, track.keys(column, keep_ends=bool(cycle)), "", cycle)
+        for column, index in enumerate(number.keyed_indices())
+    ]
+
+
+def _show_keyed_value(scene: Scene, number: numbers.Number, index: int) -> None:
+    with Sampler(scene, Trace(scene)) as sampler:
+        probes = [sampler.number_probe(number.data, number.path_of(index))]
+        (value,) = number_row(probes, sampler.at(scene.frame_float * time_stretch(scene)))
+    now: Any = np.array(number.data.path_resolve(number.path))
+    now.flat[index] = value if now.dtype.kind == "f" else round(value)
+    paths.set_value(number.data, number.path, now.tolist())

@@ -1,0 +1,100 @@
+"""A spring on an object's location, rotation and scale."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...blender import layers
+from ...blender.sampling import Sampler, frames_per_second
+from ...blender.tracing import Trace
+from ...blender.transaction import Transaction
+from ...core.bob import Bob
+from ...core.errors import MotionError
+from ...core.jobs import Job, portion
+from ...core.pull import pull_track
+from ...core.spring_layer import Extras, spring_layer
+from ...core.steps import Steps
+from ..base import Instance
+from ..layered import LayeredKind
+from .base import SpringKind, report_seam, sample_influence, trace_influence
+from .settings import SpringSettings
+from .surroundings import sample_surroundings, trace_surroundings
+
+
+class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
+    def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
+        obj = given["obj"]
+        if not isinstance(obj, Object):
+            raise MotionError(
+                f'obj must be an object, unless data_path names a number of "{obj.name}".'
+            )
+        if "bones" in given and not given["bones"]:
+            raise MotionError("bones is empty. Name at least one, or leave it out.")
+        sides = [side for side in obj.dimensions[:] if 0 < side < 1e6]
+        return {**super().defaults(scene, given), "radius": min(sides, default=0.1) / 2}
+
+    def new_host(self, tx: Transaction, scene: Scene, settings: SpringSettings) -> Object:
+        layers.require_layerable(settings.obj)
+        if any(layers.order_of(layer) == layers.LAST for layer in layers.layers_on(settings.obj)):
+            raise MotionError(
+                f'"{settings.obj.name}" already has a spring. Edit or remove that one.'
+            )
+        return layers.new_helper(tx, scene, settings.obj, self.label)
+
+    def new_helper(
+        self, tx: Transaction, effect: Instance[SpringSettings], subject: Object
+    ) -> Object:
+        return effect.host
+
+    def subjects(self, effect: Instance[SpringSettings]) -> list[tuple[Object, float]]:
+        return [(effect.settings.obj, layers.LAST)]
+
+    def settings_for(
+        self, effect: Instance[SpringSettings], subject: Object, duplicate: Object
+    ) -> SpringSettings:
+        return replace(effect.settings, obj=duplicate)
+
+    def constraints(self, effect: Instance[SpringSettings]) -> list[Any]:
+        obj = effect.settings.obj
+        return [layer] if obj and (layer := layers.layer_from(obj, effect.host)) else []
+
+    def trace(self, effect: Instance[SpringSettings]) -> Trace:
+        trace = super().trace(effect)
+        if effect.settings.follow:
+            trace.place(effect.settings.follow)
+        trace_surroundings(trace, effect)
+        trace_influence(trace, effect)
+        return trace
+
+    def bake(self, tx: Transaction, effect: Instance[SpringSettings]) -> Job[None]:
+        settings, fps = effect.settings, frames_per_second(effect.scene)
+        layers.require_layerable(settings.obj)
+        if settings.follow == settings.obj:
+            raise MotionError(f'"{settings.obj.name}" cannot follow itself. Choose another target.')
+        spring, unread = settings.spring(), self.unread_layers(effect)
+        start, end, damped = settings.frame_start, settings.sampled_end, spring.as_damped()
+        steps = Steps.over(start, settings.frame_end, fps, damped.duration, 1, loop=settings.loop)
+        leader = None
+        sampler = Sampler(effect.scene, self.trace(effect))
+        with layers.muted(unread), sampler:
+            probes = [sampler.probe(settings.obj)]
+            world = yield from portion(sampler.matrices(probes, start, end), 0.0, 0.4)
+            if settings.follow:
+                probes = [sampler.probe(settings.follow)]
+                leader = yield from portion(sampler.matrices(probes, start, end), 0.4, 0.5)
+            around = yield from portion(
+                sample_surroundings(sampler, effect, steps, unread), 0.5, 0.6
+            )
+            influence = yield from portion(sample_influence(sampler, effect, start, end), 0.6, 0.7)
+        bob = Bob(damped, around, steps)
+        pull = pull_track(np.array(settings.pull)) if settings.pull else None
+        push = bob.push if around else None
+        extras = Extras(settings.loop, influence, leader, settings.keep_offset, pull, push)
+        parts = settings.use_location, settings.use_rotation, settings.use_scale
+        layer = yield from portion(spring_layer(world, spring, fps, parts, extras), 0.7, 1.0)
+        self.write(tx, effect, [layer])
+        report_seam(effect, bob.seam)
