@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from rigs import chain, tailed, tails
 from scenery import card, cube, empty, key, mover, play, vertices
 
 from motion_addon import api
@@ -17,6 +18,10 @@ class Example:
     inputs: Callable[[], list]
     arguments: Callable[[list], dict]
     change: dict
+    variant: str = ""
+
+    def __str__(self):
+        return self.kind + self.variant
 
     def steps(self, inputs):
         return api.add_in_steps(self.kind, **self.arguments(inputs))
@@ -28,6 +33,14 @@ class Example:
 
 def moving_ends():
     return [empty("Start"), key(empty("End"), "location", {1: (2, 0, 0), 20: (1, 2, 1)})]
+
+
+def wagging():
+    return [tailed(3, {1: 0, 9: 1})[0]]
+
+
+def growing():
+    return [key(cube(), "scale", {1: (1, 1, 1), 9: (2, 1, 3)})]
 
 
 CALLS = {
@@ -43,6 +56,20 @@ EXAMPLES = [
     ),
     Example("HOSE", moving_ends, lambda i: {"anchor": i[0], "target": i[1]}, {"length": 4}),
     Example("SPRING", lambda: [mover()], lambda i: {"obj": i[0]}, {"bounce": 0.8}),
+    Example(
+        "SPRING",
+        wagging,
+        lambda i: {"obj": i[0], "bones": list(chain(3))},
+        {"stretch": 0.5},
+        " on bones",
+    ),
+    Example(
+        "SPRING",
+        growing,
+        lambda i: {"obj": i[0], "data_path": "scale"},
+        {"bounce": 0.8},
+        " on a number",
+    ),
     Example("FLIP", lambda: [card("A"), card("B")], lambda i: {"objects": i}, {"axis": "X"}),
     Example("EXPLODE", lambda: [cube()], lambda i: {"obj": i[0]}, {"pieces": "TRIANGLES"}),
 ]
@@ -51,6 +78,8 @@ EXAMPLES = [
 def motion_of(effect):
     """The vertices of everything that the effect makes or moves, at a few frames."""
     objects = [*effect.created, *(link for _, link in effect.settings.links())]
+    if getattr(effect.settings, "bones", None):
+        return tails(effect.owner, effect.settings.bones, FRAMES)
     shown = [
         o for o in objects if getattr(o, "type", "") in {"MESH", "CURVE"} and not o.hide_viewport
     ]

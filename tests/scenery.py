@@ -167,6 +167,8 @@ def _object_state(obj):
         "modifiers": [modifier.name for modifier in obj.modifiers],
         "properties": (sorted(obj.keys()), obj.is_property_set("motion_effect")),
         "pose": [np.array(b.matrix_basis).tobytes() for b in obj.pose.bones] if obj.pose else None,
+        "bone constraints": obj.pose
+        and [(b.name, c.name, c.enabled) for b in obj.pose.bones for c in b.constraints],
         "animation": animation
         and (
             repr(animation.action),

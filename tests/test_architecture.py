@@ -27,7 +27,11 @@ def imports(path):
 @pytest.mark.parametrize("path", MODULES, ids=lambda path: str(path.relative_to(PACKAGE)))
 def test_imports_are_relative_and_point_one_way(path):
     level = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-    libraries = {"numpy"} if level == "core" else {"numpy", "bpy", "mathutils", "bmesh", "blf"}
+    libraries = (
+        {"numpy"}
+        if level == "core"
+        else {"numpy", "bpy", "mathutils", "bpy_extras", "bl_operators"}
+    )
     for first, *rest in imports(path):
         if first != ".":
             assert first in libraries | sys.stdlib_module_names

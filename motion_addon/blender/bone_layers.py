@@ -13,11 +13,15 @@ import bpy
 import numpy as np
 from bpy.types import Armature, Object
 
+from ..core.arrays import Array
 from ..core.bone_layers import BoneTrack
 from . import layers
 from .armatures import edit_bones
 from .keys import Channel, replace_curves, transform_channels
+from .meshes import read
 from .transaction import Transaction, mark_generated
+
+_AT_REST = {"location": (0, 0, 0), "rotation_quaternion": (1, 0, 0, 0), "scale": (1, 1, 1)}
 
 
 @dataclass(frozen=True)
@@ -59,14 +63,11 @@ def write_layers(
 ) -> None:
     rig, old = planned[0].bone.id_data, reading(planned[0].bone.id_data, helper)
     enabled = not old or any(layer.enabled for _, layer in old)
+    _reset_pose(tx, helper)
     if len(helper.data.bones) != len(planned):
         tx.replace_data(helper, new_slots(tx, helper.name, len(planned)))
     keyed = [c for index, layer in enumerate(planned) for c in _channels(index, layer, repeats)]
     replace_curves(tx, helper, lambda path: path.startswith("pose.bones"), keyed)
-    # An offset keys two channels only, and the others may still hold what was keyed before.
-    _reset(helper, "location", 3 * [0])
-    _reset(helper, "rotation_quaternion", [1, 0, 0, 0])
-    _reset(helper, "scale", 3 * [1])
     layers.mark_helper(tx, helper, kind, layers.LAST, layers.LAST)
     for index, layer in enumerate(planned):
         constraint = layers.attach(tx, layer.bone, helper, kind)
@@ -95,11 +96,18 @@ def _detach(attached: Sequence[tuple[Any, Any]]) -> None:
         bone.constraints.remove(constraint)
 
 
-def _reset(helper: Any, name: str, rest: list[int]) -> None:
+def _reset_pose(tx: Transaction, helper: Any) -> None:
+    """An offset keys two channels only, and the others may still hold what was keyed before."""
+
+    def put(values: dict[str, Array]) -> None:
+        for name, rows in values.items():
+            if len(rows) == len(helper.pose.bones):
+                helper.pose.bones.foreach_set(name, rows.astype(np.float32).ravel())
+
     if helper.pose:
-        helper.pose.bones.foreach_set(
-            name, np.tile(np.array(rest, np.float32), len(helper.pose.bones))
-        )
+        old = {name: read(helper.pose.bones, name, len(rest)) for name, rest in _AT_REST.items()}
+        tx.on_rollback(lambda: put(old))
+        put({name: np.tile(rest, (len(helper.pose.bones), 1)) for name, rest in _AT_REST.items()})
 
 
 def _channels(index: int, layer: BoneLayer, repeats: bool) -> list[Channel]:

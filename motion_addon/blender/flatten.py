@@ -64,7 +64,6 @@ def plan_bone_keys(
     starts = range(0, len(bones), _BONES_PER_PASS)
     plans = []
     with Sampler(scene, trace) as sampler:
-        sampler.need_pose(rig)
         for index, start in enumerate(starts):
             names = [bone.name for bone in bones[start : start + _BONES_PER_PASS]]
             plans += yield from step(_plan_bones(sampler, rig, names, frames), index, len(starts))
@@ -141,6 +140,8 @@ def _plan_bones(
             ]
         return rows
 
+    sampler.clear()
+    sampler.need_bones(rig, names)
     pose: Any = rig.pose
     # A bone that does not move has no travel to measure its tolerance by.
     least = np.repeat([1e-4 * pose.bones[name].bone.length for name in names], 2 * MATRIX_CHANNELS)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, cast
 
@@ -20,8 +20,8 @@ from ..core.track import Track
 from ..core.transforms import matrix_tolerance
 from . import drivers
 from .objects import SOLID_TYPES, Place, object_and_bone
+from .preview import frame_kept
 from .tracing import Trace
-from .unkeyed import unkeyed_values_kept
 
 MOST_FRAMES = 100_000
 _FRAMES_PER_BATCH = 32
@@ -75,8 +75,7 @@ class Sampler:
     def __enter__(self) -> Sampler:
         home = self._home
         if self._trace.needs_scene:
-            self._cleanup.enter_context(unkeyed_values_kept())
-            self._cleanup.callback(home.frame_set, home.frame_current, subframe=home.frame_subframe)
+            self._cleanup.enter_context(frame_kept(home))
         else:
             scene = self._scene = self._cleanup.enter_context(scratch_scene())
             scene.render.fps, scene.render.fps_base = home.render.fps, home.render.fps_base
@@ -120,12 +119,14 @@ class Sampler:
         drivers.drive(probe, f'["{_NUMBER}"]', -1, "x", x=drivers.Property(data, path))
         return probe
 
-    def need_pose(self, rig: Object) -> None:
-        """Have all its bones evaluated, even if it is disabled in viewports."""
+    def need_bones(self, rig: Object, names: Iterable[str]) -> None:
+        """Have these bones evaluated, and no more of the rig than they depend on."""
         mesh = bpy.data.meshes.new("Motion Probe")
-        modifier: Any = self._new_probe(mesh).modifiers.new("Pose", "ARMATURE")
+        probe: Any = self._new_probe(mesh)
         self._probes.append(mesh)
-        modifier.object = rig
+        for name in names:
+            probe.vertex_groups.new(name=name)
+        probe.modifiers.new("Pose", "ARMATURE").object = rig
 
     def at(self, frame: float) -> Depsgraph:
         frame /= time_stretch(self._scene)

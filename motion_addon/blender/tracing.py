@@ -22,7 +22,7 @@ from .bones import solved_bones
 from .keys import all_played_curves, strips_of
 from .meshes import mesh_contents, read
 from .objects import Place, object_and_bone
-from .paths import joined, within_its_id
+from .paths import embedding, joined, within_its_id
 
 Aspect: TypeAlias = Literal["transform", "pose", "geometry", "data", "number"]
 
@@ -111,7 +111,7 @@ class Trace:
 
     def number(self, data: ID, path: str) -> None:
         """One property, by a path that may lead into other data."""
-        self.needs_scene |= isinstance(data, Scene)
+        self.needs_scene |= isinstance(embedding(data)[0], Scene)
         data, path = within_its_id(data, path)
         self.reads.add((data, "number"))
         nameless = _QUOTED_NAME.sub("", path)

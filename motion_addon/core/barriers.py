@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, cross, dot, norm, perpendicular
+from .arrays import Array, cross, dot, perpendicular
 
-_ROUNDS = 5
+_ROUNDS = 16
+_GRIP_ERROR = 0.02
 # Compliances, as shares of a constraint's own flexibility.
-_FIRM, _OFF = 1e-5, 1e12
+_FIRM, _OFF = 1e-3, 1e12
 
 
 class Barriers(NamedTuple):
@@ -88,12 +89,12 @@ def hold_all(
 
 
 def _pushes(matrix: Array, wanted: Array, own: Array, used: Array, friction: Array) -> Array:
-    """Switch barriers on and off until none pulls. Friction yields until it is within bounds."""
+    """Switch barriers on and off until none pulls, and firm up friction as far as they press."""
     count, rubs = own.shape[1], bool(friction.any())
-    active, yielding = used, np.zeros_like(own)
+    # Starting from no friction, a search that is cut short never grips too hard.
+    active, yielding = used, np.full_like(own, _OFF)
     for _ in range(_ROUNDS):
-        gives = [np.where(active, _FIRM, _OFF)]
-        gives += [np.where(active & (friction > 0), 1e-3 + yielding, _OFF)] * 2 * rubs
+        gives = [np.where(active, _FIRM, _OFF), *[yielding] * 2 * rubs]
         soft = matrix.copy()
         _diagonal(soft)[:, : count * len(gives)] += np.hstack([own * give for give in gives])
         push = np.linalg.solve(soft, wanted)
@@ -102,11 +103,12 @@ def _pushes(matrix: Array, wanted: Array, own: Array, used: Array, friction: Arr
         again = used & (pressing > 0)
         settled = np.array_equal(again, active)
         if rubs:
-            grip = norm(push[:, count : 3 * count, 0].reshape(-1, 2, count).swapaxes(1, 2))[..., 0]
-            held = active & again & (friction > 0)
-            excess = np.divide(grip, friction * pressing, out=np.ones_like(own), where=held)
-            settled &= bool(np.all((excess < 1.05) & ((excess > 0.95) | (yielding == 0))))
-            yielding = np.clip((1 + yielding) * excess - 1, 0.0, _OFF)
+            grip = np.hypot(*np.hsplit(push[:, count : 3 * count, 0], 2))
+            bound = friction * pressing * (active & again)
+            excess = grip / np.maximum(bound, 1e-30)
+            error = np.where(yielding > _FIRM, np.abs(grip - bound), grip - bound)
+            settled &= bool(np.all(error.max(axis=1) <= _GRIP_ERROR * bound.max(axis=1) + 1e-9))
+            yielding = np.where(bound > 0, np.clip((1 + yielding) * excess - 1, _FIRM, _OFF), _OFF)
         if settled:
             break
         active = again

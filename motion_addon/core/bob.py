@@ -31,7 +31,7 @@ class Bob:
         path = free(frames)[:, None]
         size = 4 * obstacles.radius + 0.01 if obstacles else 1.0
         first, lever = np.zeros(1, dtype=int), np.array([size])
-        bead = Beads(first, lever[None], lever, first, lever)
+        bead = Beads(first, lever[None], lever, np.zeros(1, dtype=bool), lever)
 
         def barriers(before: int, step: int, old: Array, guess: Array) -> Barriers | None:
             assert obstacles

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import quaternions, skeleton
 from .arrays import Array, cross, dot, norm
-from .jobs import Job, step
+from .jobs import Job
 from .skeleton import Pose
 from .steps import Steps
 from .track import Track
@@ -28,7 +28,8 @@ def offset_tracks(bends: Array, steps: Steps) -> Job[list[BoneTrack]]:
     """X and Z of a quaternion whose W is 1. Blender normalises it, so two channels are enough."""
     angle = norm(bends)
     rows = bends * (np.tan(angle / 2) / np.maximum(angle, 1e-30))
-    return _fitted(rows, np.full(rows.shape[1:], _TOLERANCE), steps)
+    tolerance = np.clip(5e-3 * norm(rows).max(axis=0), 2e-5, _TOLERANCE / 2)
+    return _fitted(rows, np.repeat(tolerance, 2, axis=1), steps)
 
 
 def absolute_tracks(matrices: Array, lengths: Array, steps: Steps) -> Job[list[BoneTrack]]:
@@ -68,13 +69,11 @@ def relative_to(anchors: Array, matrices: Array) -> Array:
 
 def _fitted(rows: Array, tolerance: Array, steps: Steps) -> Job[list[BoneTrack]]:
     count, width = tolerance.shape
-    starts = range(0, count, _BONES_PER_TRACK)
     tracks = []
-    for index, start in enumerate(starts):
+    for start in range(0, count, _BONES_PER_TRACK):
         bones = slice(start, start + _BONES_PER_TRACK)
         allowed = tolerance[bones].ravel()
-        track = yield from step(
-            steps.fit(rows[:, bones].reshape(len(rows), -1), allowed), index, len(starts)
-        )
+        track = steps.track(rows[:, bones].reshape(len(rows), -1), allowed)
+        yield start / count
         tracks += [BoneTrack(track, column) for column in range(0, len(allowed), width)]
     return tracks

@@ -57,8 +57,8 @@ class Beads:
     body: Array
     weights: Array
     lever: Array
-    end: Array
-    """The bead at the end of the same link."""
+    between: Array
+    """Whether it lies on one link with the beads before and after it."""
     along: Array
     """The distance from the body's fixed root."""
 
@@ -101,8 +101,8 @@ class Beads:
         return joined(parts)
 
     def _needed(self, touch: Touch) -> Array:
-        """On a flat surface the ends of a link hold up the beads between them."""
-        normals = np.zeros((len(self.end), 3))
+        """On a flat surface, a bead between two others adds nothing."""
+        normals = np.zeros((len(self.between) + 1, 3))
         normals[touch.which] = touch.normal
-        end = self.end[touch.which]
-        return np.asarray((end == touch.which) | (dot(normals[end], touch.normal)[:, 0] < 0.9999))
+        sides = (dot(normals[touch.which + side], touch.normal)[:, 0] for side in (-1, 1))
+        return np.asarray(~self.between[touch.which] | (np.minimum(*sides) < 0.9999))

@@ -60,17 +60,11 @@ def scale_tolerance(values: Array, fraction: float) -> Array:
 
 
 def fit(
-    motion: Motion,
-    cuts: Array,
-    tolerance: Callable[[Array], Array],
-    *,
-    batch: int = 2048,
-    finest: float = 0.0,
+    motion: Motion, cuts: Array, tolerance: Callable[[Array], Array], *, batch: int = 2048
 ) -> Job[Track]:
     """A track that is exact at the cuts, halving each piece until it is within tolerance.
 
-    `tolerance` gives each channel's allowed error from a first pass of samples. No piece gets
-    shorter than `finest`, the frames within which the motion holds no detail.
+    `tolerance` gives each channel's allowed error from a first pass of samples.
     """
     starts, widths = cuts[:-1], np.diff(cuts)
     grid = np.append((starts[:, None] + widths[:, None] * _PLACES[:-1]).ravel(), cuts[-1])
@@ -84,9 +78,9 @@ def fit(
     while True:
         controls, error = _cubics(samples)
         failing = np.any(error > allowed, axis=1)
-        least = failing & (widths < 2 * shortest)
-        controls[least] = _lines_or_holds(samples[least], allowed)
-        split = failing & ~least & (widths >= 2 * finest)
+        finest = failing & (widths < 2 * shortest)
+        controls[finest] = _lines_or_holds(samples[finest], allowed)
+        split = failing & ~finest
         budget -= int(split.sum())
         split &= budget >= 0
         done_starts.append(starts[~split])

@@ -52,7 +52,10 @@ class RodBarriers:
         tree, bone = self._links = np.repeat(tree, counts), np.repeat(bone, counts)
         weights, lever = rods.levers[tree, bone], self._share * rods.lengths[tree, bone]
         weights[np.arange(len(end)), bone] = lever
-        self._beads = Beads(tree, weights, lever, end, rods.distances[tree, bone] + lever)
+        is_first = np.roll(self._share == 1, 1)
+        continues = (rods.parents[tree, bone] == bone - 1) & (bone > 0)
+        between = (self._share < 1) & (continues | ~is_first)
+        self._beads = Beads(tree, weights, lever, between, rods.distances[tree, bone] + lever)
         ends = (self._arms_aside(step) for step in (0, -1))
         self._has_arms = max(np.abs(arms).max() for arms in ends) > 1e-4 * rods.lengths.max()
 

@@ -20,7 +20,8 @@ from .steps import Steps
 BarrierSource: TypeAlias = Callable[[int, int, Array, Array], Barriers | None]
 """From the last step and this one, u at the last and a guess at this, to what is in the way."""
 
-_LONGEST_TURN = 0.5
+_LONGEST_TURN = 0.8
+_MOST_GUESSES, _GOOD_GUESS = 4, 0.02
 _LENGTH_RANGE = 1 / 3, 3.0
 _MOST_SETTLING_STEPS = 1500
 _AT_REST = 2e-7
@@ -80,7 +81,21 @@ class _Implicit:
         self._give = np.asarray(bodies.give / (1 + self._slowness))
         self._stretches = bool(np.any(bodies.give))
 
-    def __call__(
+    def __call__(self, last: int, step: int, load: Array, old: Array, guess: Array) -> Array:
+        """A result far from the guess may have met what was not looked for, so it is redone."""
+        source = self._bodies.barriers
+        for _ in range(_MOST_GUESSES if source else 1):
+            barriers = source(last, step, old, guess) if source else None
+            # Step 0 is the settling.
+            if barriers and step == 0:
+                barriers = barriers._replace(friction=0 * barriers.friction)
+            new = self._solve(step, load, old, guess, barriers)
+            if not source or np.abs(new - guess).max() < _GOOD_GUESS:
+                break
+            guess = new
+        return new
+
+    def _solve(
         self, step: int, load: Array, old: Array, guess: Array, barriers: Barriers | None
     ) -> Array:
         if self._bodies.directions is None:
@@ -128,9 +143,7 @@ def _settle(bodies: Bodies) -> Job[Array]:
     implicit = _Implicit(bodies, rate)
     inertia = rate * rate * bodies.mass + rate * bodies.damping
     for count in range(_MOST_SETTLING_STEPS):
-        barriers = bodies.barriers(0, 0, now, now) if bodies.barriers else None
-        slippery = barriers._replace(friction=0 * barriers.friction) if barriers else None
-        now, before = implicit(0, load + inertia @ now, now, now, slippery), now
+        now, before = implicit(0, 0, load + inertia @ now, now, now), now
         if np.abs(now - before).max() < _AT_REST:
             break
         if count % 16 == 15:
@@ -155,8 +168,7 @@ def _run(bodies: Bodies, seconds: float, state: Array) -> Job[tuple[Array, Array
         load = bodies.loads[step] + inertia @ base + momentum @ base_speed
         guess = 2 * now - before
         last = step if step in bodies.jumps else step - 1
-        barriers = bodies.barriers(last, step, now, guess) if bodies.barriers else None
-        now, before = implicit(step, load, now, guess, barriers), now
+        now, before = implicit(last, step, load, now, guess), now
         speed, speed_before = rate * (now - base), speed
         offsets[step] = now
         if step % 32 == 0:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Array
-from .fitting import Motion, fit, whole_frames
+from .bezier import bernstein
+from .fitting import Motion, finest_step
 from .jobs import Job
 from .track import Track
 
@@ -43,7 +44,8 @@ class Steps:
         """Steps short enough for a swing of `period` seconds."""
         wanted = max(_STEPS_PER_SECOND, _STEPS_PER_SWING / period) / fps
         allowed = min(_MOST_STEPS, _MOST_POINT_STEPS / points) / (end - start + 1)
-        per_frame = max(1, round(min(wanted, allowed)))
+        # Blender merges keys that are closer than a hundredth of a frame.
+        per_frame = max(1, round(min(wanted, allowed, 1 / finest_step(np.array([start, end])))))
         if loop:
             return cls(start, start, end, end, per_frame, fps, loop)
         # The frame after the end serves motion blur.
@@ -80,9 +82,27 @@ class Steps:
 
         return between
 
-    def fit(self, rows: Array, tolerance: Array) -> Job[Track]:
-        motion, cuts = self.motion(np.ascontiguousarray(rows)), whole_frames(self.first, self.last)
-        return fit(motion, cuts, lambda _: tolerance, finest=1 / self.per_frame)
+    def track(self, rows: Array, tolerance: Array) -> Track:
+        """A smooth piece for each frame, or one for each step in frames where that would miss."""
+        count, moves = self.per_frame, np.diff(rows, axis=0)
+        before = np.vstack([moves[-1:] if self.loop else moves[:1], moves])
+        after = np.vstack([moves, moves[:1] if self.loop else moves[-1:]])
+        # Beside a jump or a bounce, the full slope would overshoot.
+        steepest = 3 * np.minimum(np.abs(before), np.abs(after))
+        slopes = np.clip((before + after) / 2, -steepest, steepest)
+        whole = _hermite(rows[::count], count * slopes[::count])
+        inner = bernstein(np.arange(count) / count) @ whole
+        rough = np.any(np.abs(inner - rows[:-1].reshape(inner.shape)) > tolerance, axis=(1, 2))
+        starts = np.flatnonzero(np.repeat(rough, count) | (np.arange(len(moves)) % count == 0))
+        controls, fine = whole[starts // count], rough[starts // count]
+        if fine.any():
+            controls[fine] = _hermite(rows, slopes * (before * after > 0))[starts[fine]]
+        return Track(np.append(self.frames[starts], self.last), controls, rows[-1], tolerance)
+
+
+def _hermite(values: Array, slopes: Array) -> Array:
+    start, end = values[:-1], values[1:]
+    return np.stack([start, start + slopes[:-1] / 3, end - slopes[1:] / 3, end], axis=1)
 
 
 def fade(frames: Array, end: float) -> Array:

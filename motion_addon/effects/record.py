@@ -182,6 +182,9 @@ def save(effect: Instance[Any]) -> None:
     # Every value is written, so that a later change of a default leaves old files alone.
     _fill(settings_group(effect.host), **effect.settings.as_properties())
     links = list(effect.settings.links())
+    # A blank place at the end of a list is where the panel takes one more.
+    specs = effect.settings.input_specs()
+    links += [(name, None) for name, spec in specs.items() if spec.optional and spec.most]
     for entry, (name, link) in zip(_resized(record.inputs, len(links)), links, strict=True):
         _save_link(entry, name, link)
     for entry, part in zip(_resized(record.parts, len(effect.parts)), effect.parts, strict=True):

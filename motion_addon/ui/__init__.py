@@ -4,18 +4,30 @@ from __future__ import annotations
 
 import bpy
 
-from . import add_operators, auto_update, edit_operators, panels
+from . import (
+    add_operators,
+    auto_update,
+    edit_operators,
+    panels,
+    pluck,
+    spring_presets,
+    spring_tools,
+)
 
-_CLASSES = (*add_operators.CLASSES, *edit_operators.CLASSES, *auto_update.CLASSES, *panels.CLASSES)
+_MODULES = (add_operators, edit_operators, auto_update, spring_presets, spring_tools, pluck, panels)
+_CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
+_HOOKS = (auto_update, spring_presets, spring_tools)
 
 
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
-    auto_update.register()
+    for module in _HOOKS:
+        module.register()
 
 
 def unregister() -> None:
-    auto_update.unregister()
+    for module in reversed(_HOOKS):
+        module.unregister()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import bpy
 import numpy as np
+from bpy.props import EnumProperty
 from bpy.types import Context, Object
 
 from .. import api
@@ -15,8 +16,10 @@ from ..blender.objects import longest_side, select_only, world_matrix
 from ..core.bezier import even_tangents
 from ..core.jobs import Job, step
 from ..effects.kinds import KINDS
+from ..effects.spring.presets import PRESETS
 from .job_operator import JobOperator
 from .settings_layout import draw_settings
+from .spring_presets import PRESET_ITEMS
 
 
 class AddOperator(JobOperator):
@@ -26,7 +29,11 @@ class AddOperator(JobOperator):
         super().__init_subclass__()
         # Defaults scale to the selection, so values from the last use must not linger.
         properties = KINDS[cls.effect].settings_type.properties(options={"SKIP_SAVE"})
-        cls.__annotations__ = properties
+        cls.__annotations__ = cls.own_properties() | properties
+
+    @classmethod
+    def own_properties(cls) -> dict[str, Any]:
+        return {}
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
         """The inputs of each effect to add."""
@@ -106,15 +113,44 @@ class MOTION_OT_add_hose(AddOperator):
         return [{"anchor": ends[0], "target": ends[1]}]
 
 
+def _take_preset(properties: Any, _context: object) -> None:
+    for name, value in PRESETS.get(properties.preset, {}).items():
+        setattr(properties, name, value)
+
+
 class MOTION_OT_add_spring(AddOperator):
-    """Let the selected objects lag behind their own motion and overshoot it"""
+    """Let the selected objects, or bones in Pose Mode, lag behind their own motion and overshoot it"""
 
     bl_idname = "motion.add_spring"
     bl_label = "Add Spring"
     effect = "SPRING"
 
+    @classmethod
+    def own_properties(cls) -> dict[str, Any]:
+        options: Any = {"SKIP_SAVE"}
+        return {
+            "preset": EnumProperty(
+                name="Preset", items=PRESET_ITEMS, update=_take_preset, options=options
+            )
+        }
+
+    def draw(self, context: Context) -> None:
+        layout: Any = self.layout
+        layout.use_property_split = True
+        layout.prop(self.properties, "preset")
+        super().draw(context)
+
     def inputs(self, context: Any) -> list[dict[str, Any]]:
-        return [{"obj": obj} for obj in _some_selected(context, "an animated object")]
+        chosen: Any = self.properties
+        preset = {"preset": chosen.preset} if chosen.preset in PRESETS else {}
+        if context.mode != "POSE":
+            return [{"obj": o, **preset} for o in _some_selected(context, "an animated object")]
+        by_rig: dict[Object, list[str]] = {}
+        for bone in context.selected_pose_bones or ():
+            by_rig.setdefault(bone.id_data, []).append(bone.name)
+        if not by_rig:
+            raise api.MotionError("No bones are selected. Select the bones to spring first.")
+        return [{"obj": rig, "bones": names, **preset} for rig, names in by_rig.items()]
 
 
 class MOTION_OT_flip(AddOperator):

@@ -14,25 +14,45 @@ from . import overview
 from .job_operator import JobOperator
 
 
+def effect_id_property() -> Any:
+    return StringProperty(
+        name="Effect",
+        description="The effect's id. If empty, the newest effect on the active object",
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
+
+
+def chosen_effect(context: Any, effect_id: str, kind: str | None = None) -> api.Effect:
+    effects = {e.id: e for e in api.effects(scene=context.scene) if kind in {None, e.kind}}
+    involved = overview.involving(context.scene, context.active_object)
+    wanted = [effect_id] if effect_id else [summary.id for summary in involved]
+    if not (found := [effects[key] for key in wanted if key in effects]):
+        raise api.MotionError("There is no such effect. Select an object that has one.")
+    return found[-1]
+
+
 class EffectOperator(JobOperator):
     bl_options = {"UNDO"}
 
     if TYPE_CHECKING:
         effect_id: str
     else:
-        effect_id: StringProperty(
-            name="Effect",
-            description="The effect's id. If empty, the newest effect on the active object",
-            options={"HIDDEN", "SKIP_SAVE"},
-        )
+        effect_id: effect_id_property()
 
     def effect(self, context: Any) -> api.Effect:
-        effects = {effect.id: effect for effect in api.effects(scene=context.scene)}
-        involved = overview.involving(context.scene, context.active_object)
-        wanted = self.effect_id or (involved[-1].id if involved else "")
-        if wanted not in effects:
-            raise api.MotionError("There is no such effect. Select an object that has one.")
-        return effects[wanted]
+        return chosen_effect(context, self.effect_id)
+
+
+class MOTION_OT_mute(EffectOperator):
+    """Compare the motion with and without the effect"""
+
+    bl_idname = "motion.mute"
+    bl_label = "Mute"
+
+    def job(self, context: Any) -> Job[None]:
+        yield 0.0
+        effect = self.effect(bpy.context)
+        effect.muted = not effect.muted
 
 
 class MOTION_OT_bake(EffectOperator):
@@ -109,6 +129,7 @@ class MOTION_OT_select(EffectOperator):
 
 
 CLASSES = (
+    MOTION_OT_mute,
     MOTION_OT_bake,
     MOTION_OT_to_keyframes,
     MOTION_OT_remove,

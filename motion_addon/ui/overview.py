@@ -26,6 +26,8 @@ class Summary:
     is_newer: bool
     missing: list[str]
     is_stale: bool
+    is_muted: bool
+    notes: list[str]
 
 
 _summaries: dict[int, list[Summary]] = {}
@@ -56,4 +58,6 @@ def _summarise(effect: Instance[Any]) -> Summary:
         record.is_newer(effect.host),
         status.missing_inputs(effect),
         status.is_stale(effect),
+        effect.kind.is_muted(effect),
+        effect.kind.notes(effect),
     )

@@ -9,11 +9,12 @@ import bpy
 
 from ..effects import record
 from ..effects.kinds import KINDS
-from . import add_operators, overview
+from . import add_operators, overview, spring_tools
 from .overview import Summary
-from .settings_layout import draw_inputs, draw_settings
+from .settings_layout import draw_settings
 
 _PIXELS_PER_LETTER = 7
+_TOOLS = {"SPRING": spring_tools.draw_tools}
 
 
 class MotionPanel(bpy.types.Panel):
@@ -31,6 +32,7 @@ class MOTION_PT_add(MotionPanel):
         for operator in add_operators.CLASSES:
             kind = KINDS[operator.effect]
             grid.operator(operator.bl_idname, text=kind.label, icon=kind.icon)
+        grid.operator("motion.pluck", icon="VIEW_PAN")
 
 
 class MOTION_PT_edit(MotionPanel):
@@ -48,6 +50,9 @@ class MOTION_PT_edit(MotionPanel):
                 continue
             header, body = layout.panel(f"motion_effect_{summary.id}")
             header.label(text=summary.host_name, icon=summary.kind.icon)
+            if summary.kind.mutes:
+                eye = "HIDE_ON" if summary.is_muted else "HIDE_OFF"
+                _button(header, "motion.mute", summary, text="", icon=eye, emboss=False)
             if body:
                 _draw_effect(body, context, summary, host)
 
@@ -86,8 +91,11 @@ def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None
     for name in kind.sliders:
         if name in host:
             layout.prop(host, f'["{name}"]', text=name.title(), slider=True)
-    draw_inputs(layout, kind, stored, values)
-    draw_settings(layout, kind, values)
+    if draw_tools := _TOOLS.get(kind.name):
+        draw_tools(layout, host)
+    draw_settings(layout, kind, values, stored)
+    for note in summary.notes:
+        _paragraph(layout, context, note)
     row = layout.row(align=True)
     row.prop(stored, "auto_update", toggle=True)
     _button(row, "motion.bake", summary)
@@ -110,6 +118,8 @@ def _draw_state(layout: Any, context: Any, summary: Summary) -> None:
         _paragraph(layout, context, problem, alert=True)
     elif summary.is_stale:
         layout.label(text="Stale: inputs changed", icon="TIME")
+    elif summary.is_muted:
+        layout.label(text="Muted", icon="HIDE_ON")
     else:
         layout.label(text="Up to date", icon="CHECKMARK")
 
@@ -119,7 +129,7 @@ def _draw_missing(layout: Any, context: Any, summary: Summary) -> None:
     _paragraph(layout, context, f"Missing: {names}", alert=True)
 
 
-def _button(layout: Any, operator: str, summary: Summary, **look: str) -> None:
+def _button(layout: Any, operator: str, summary: Summary, **look: Any) -> None:
     layout.operator(operator, **look).effect_id = summary.id
 
 

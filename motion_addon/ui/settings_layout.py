@@ -5,40 +5,59 @@ from __future__ import annotations
 from typing import Any
 
 from ..effects.base import Kind
-from ..effects.specs import Input, Spec
+from ..effects.specs import Input, Plain, Spec
 
 _LONGEST_OPEN_LIST = 6
 _LONGEST_LIST = 100
 
 
-def draw_settings(layout: Any, kind: Kind[Any], values: Any) -> None:
-    column = _form(layout)
-    for name, spec in kind.settings_type.plain_specs().items():
-        if _is_shown(spec, values):
-            column.prop(values, name)
-
-
-def draw_inputs(layout: Any, kind: Kind[Any], stored: Any, values: Any) -> None:
-    for name, spec in kind.settings_type.input_specs().items():
-        entries = [entry for entry in stored.inputs if entry.setting == name]
-        if not _is_shown(spec, values):
-            continue
-        if not spec.most:
-            _draw_link(_form(layout), spec, entries[0], spec.label)
-            continue
-        closed = len(entries) > _LONGEST_OPEN_LIST
-        header, body = layout.panel(f"motion_{kind.name}_{name}_{closed}", default_closed=closed)
-        header.label(text=f"{spec.label} ({len(entries)})")
+def draw_settings(layout: Any, kind: Kind[Any], values: Any, stored: Any = None) -> None:
+    """The inputs are drawn too, if the effect's record is given."""
+    sections: dict[str, dict[str, Spec]] = {}
+    for name, spec in kind.settings_type.specs().items():
+        drawn = spec.has_widget if isinstance(spec, Plain) else stored is not None
+        if drawn and (spec.shown is None or spec.shown(values)):
+            sections.setdefault(spec.section, {})[name] = spec
+    for title, specs in sections.items():
+        body = layout
+        if title:
+            header, body = layout.panel(f"motion_{kind.name}_{title}", default_closed=True)
+            header.label(text=title)
         if body:
-            column = _form(body)
-            for index, entry in enumerate(entries[:_LONGEST_LIST]):
-                _draw_link(column, spec, entry, str(index + 1))
-            if len(entries) > _LONGEST_LIST:
-                column.label(text=f"and {len(entries) - _LONGEST_LIST} more")
+            _draw_section(body, kind, specs, values, stored)
 
 
-def _is_shown(spec: Spec, values: Any) -> bool:
-    return spec.shown is None or spec.shown(values)
+def _draw_section(
+    layout: Any, kind: Kind[Any], specs: dict[str, Spec], values: Any, stored: Any
+) -> None:
+    for name, spec in specs.items():
+        if isinstance(spec, Input):
+            entries = [entry for entry in stored.inputs if entry.setting == name]
+            _draw_input(layout, f"motion_{kind.name}_{name}", spec, entries)
+    column = _form(layout)
+    for name, spec in specs.items():
+        if isinstance(spec, Plain):
+            row = column.row(align=True)
+            row.prop(values, name)
+            if spec.keyable and stored:
+                row.prop_decorator(values, name)
+
+
+def _draw_input(layout: Any, key: str, spec: Input, entries: list[Any]) -> None:
+    if spec.optional or not spec.most:
+        column = _form(layout)
+        for index, entry in enumerate(entries):
+            _draw_link(column, spec, entry, " " if index else spec.label)
+        return
+    closed = len(entries) > _LONGEST_OPEN_LIST
+    header, body = layout.panel(f"{key}_{closed}", default_closed=closed)
+    header.label(text=f"{spec.label} ({len(entries)})")
+    if body:
+        column = _form(body)
+        for index, entry in enumerate(entries[:_LONGEST_LIST]):
+            _draw_link(column, spec, entry, str(index + 1))
+        if len(entries) > _LONGEST_LIST:
+            column.label(text=f"and {len(entries) - _LONGEST_LIST} more")
 
 
 def _form(layout: Any) -> Any:
@@ -53,7 +72,9 @@ def _draw_link(layout: Any, spec: Input, entry: Any, label: str) -> None:
     if entry.is_position:
         row.use_property_split = False
         row.prop(entry, "position", text="")
-        return
-    row.prop(entry, "object", text=label)
+    elif entry.data:
+        row.prop(entry, "data")
+    else:
+        row.prop(entry, "object", text=label)
     if spec.bones and entry.object and entry.object.type == "ARMATURE":
         layout.prop_search(entry, "bone", entry.object.data, "bones")

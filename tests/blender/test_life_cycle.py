@@ -9,7 +9,7 @@ from scenery import duplicate, go, reload, select, snapshot
 import motion_addon
 from motion_addon import api
 
-pytestmark = pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.kind)
+pytestmark = pytest.mark.parametrize("example", EXAMPLES, ids=str)
 
 
 def test_remove_restores_the_file(example):

@@ -51,7 +51,7 @@ def plan(
     lengths = np.array([bone.bone.length for bone in ordered])
     sampler, read = Sampler(effect.scene, trace), bones.matrix_reader(settings.obj, ordered + extra)
     with layers.muted(unread), sampler:
-        sampler.need_pose(settings.obj)
+        sampler.need_bones(settings.obj, (bone.name for bone in ordered))
         typical = float(np.median(lengths))
         sampling = sampler.at_steps(
             read, steps, lambda rows: bones.matrix_tolerances(rows, typical)

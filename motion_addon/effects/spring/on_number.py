@@ -69,7 +69,6 @@ class NumberSpring(SpringKind):
         if number:
             trace.add(number.component)
             trace.number(number.data, number.path)
-            trace.needs_scene |= isinstance(paths.embedding(number.data)[0], Scene)
         trace_influence(trace, effect)
         return trace
 
@@ -192,7 +191,9 @@ def _channels(path: str, number: numbers.Number, track: Track, cycle: str | None
 
 
 def _show_keyed_value(scene: Scene, number: numbers.Number, index: int) -> None:
-    with Sampler(scene, Trace(scene)) as sampler:
+    trace = Trace(scene)
+    trace.number(number.data, number.path)
+    with Sampler(scene, trace) as sampler:
         probes = [sampler.number_probe(number.data, number.path_of(index))]
         (value,) = number_row(probes, sampler.at(scene.frame_float * time_stretch(scene)))
     now: Any = np.array(number.data.path_resolve(number.path))
