@@ -112,6 +112,11 @@ def _pushes(matrix: Array, wanted: Array, own: Array, used: Array, friction: Arr
         if settled:
             break
         active = again
+    if not rubs:
+        # Take up what the barriers gave, so that a body at rest on them starts without a kick.
+        slack = np.zeros_like(push)
+        slack[:, :count, 0] = _FIRM * own * np.maximum(pressing, 0) * (gives[0] == _FIRM)
+        push += np.linalg.solve(soft, slack)
     return np.asarray(push)
 
 

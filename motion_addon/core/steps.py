@@ -96,7 +96,11 @@ class Steps:
         starts = np.flatnonzero(np.repeat(rough, count) | (np.arange(len(moves)) % count == 0))
         controls, fine = whole[starts // count], rough[starts // count]
         if fine.any():
-            controls[fine] = _hermite(rows, slopes * (before * after > 0))[starts[fine]]
+            pieces = _hermite(rows, slopes)[starts[fine]]
+            lines = pieces[:, :1] + np.linspace(0, 1, 4)[:, None] * moves[starts[fine], None]
+            # A curve that bulges far from its line is rounding a corner that it should take.
+            gentle = np.abs(pieces - lines).max(axis=1, keepdims=True) < 4 * tolerance
+            controls[fine] = np.where(gentle, pieces, lines)
         return Track(np.append(self.frames[starts], self.last), controls, rows[-1], tolerance)
 
 

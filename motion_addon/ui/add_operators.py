@@ -119,7 +119,7 @@ def _take_preset(properties: Any, _context: object) -> None:
 
 
 class MOTION_OT_add_spring(AddOperator):
-    """Let the selected objects, or bones in Pose Mode, lag behind their own motion and overshoot it"""
+    """Let the selected objects or bones lag behind their own motion and overshoot it"""
 
     bl_idname = "motion.add_spring"
     bl_label = "Add Spring"

@@ -48,7 +48,7 @@ class MOTION_OT_pluck(bpy.types.Operator):
         self._depth, self._time = self._obj.matrix_world.translation.copy(), time.monotonic()
         manager, cleanup = context.window_manager, ExitStack()
         cleanup.enter_context(preview.frame_kept(scene))
-        self._handle = cleanup.enter_context(preview.shifted(self._obj))
+        self._handle: Any = cleanup.enter_context(preview.shifted(self._obj))
         cleanup.callback(context.workspace.status_text_set, None)
         cleanup.callback(context.window.cursor_modal_restore)
         cleanup.callback(

@@ -92,7 +92,7 @@ class MOTION_OT_apply_preset(EffectOperator):
         yield from effect.update_in_steps(**{name: getattr(scratch, name) for name in SAVED})
 
 
-class MOTION_OT_save_preset(AddPresetBase, bpy.types.Operator):
+class MOTION_OT_save_preset(AddPresetBase, bpy.types.Operator):  # type: ignore[misc]
     """Save the spring's settings as a preset of your own, or delete one"""
 
     bl_idname = "motion.save_preset"

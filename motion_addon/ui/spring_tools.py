@@ -103,12 +103,16 @@ def _draw_menu_entry(menu: Any, context: Any) -> None:
         menu.layout.operator(MOTION_OT_spring_number.bl_idname, icon="FORCE_HARMONIC")
 
 
+def _button_menu() -> Any:
+    return bpy.types.UI_MT_button_context_menu
+
+
 def register() -> None:
-    bpy.types.UI_MT_button_context_menu.append(_draw_menu_entry)
+    _button_menu().append(_draw_menu_entry)
 
 
 def unregister() -> None:
-    bpy.types.UI_MT_button_context_menu.remove(_draw_menu_entry)
+    _button_menu().remove(_draw_menu_entry)
 
 
 CLASSES = (MOTION_OT_spring_number, MOTION_OT_spring_selected_bones, MOTION_OT_clear_pluck)

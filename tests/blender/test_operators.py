@@ -19,7 +19,7 @@ OPERATORS = {
 @pytest.mark.parametrize("kind", OPERATORS)
 def test_an_operator_has_the_settings_of_its_effect_and_selects_the_owner(kind):
     operator = getattr(bpy.ops.motion, OPERATORS[kind])
-    assert set(operator.get_rna_type().properties.keys()) - {"rna_type"} == set(
+    assert set(operator.get_rna_type().properties.keys()) - {"rna_type", "preset"} == set(
         KINDS[kind].settings_type.plain_specs()
     )
     mover()

@@ -89,10 +89,10 @@ def test_a_chain_loops_as_it_would_after_many_cycles(travel, feel):
 def test_position_and_velocity_match_at_the_seam(travel):
     rig, names = walker(travel)
     api.add_spring(rig, bones=names, bounce=0.8, **CYCLE)
-    start, after, before, end = tails(rig, names, [1, 1.05, 24.95, 25])
-    assert_allclose(end - start, [(0, -travel, 0)] * 6, atol=1e-5)
-    speed = np.abs(after - start).max()
-    assert_allclose(after - start, end - before, atol=0.03 * speed)
+    start, end = tails(rig, names, [1, 1.05, 1.1]), tails(rig, names, [24.9, 24.95, 25])
+    assert_allclose(end[-1] - start[0], [(0, -travel, 0)] * 6, atol=1e-5)
+    leaving, arriving = (np.gradient(points, axis=0, edge_order=2) for points in (start, end))
+    assert_allclose(leaving[0], arriving[-1], atol=0.01 * np.abs(leaving).max())
 
 
 def test_a_loop_with_contacts_closes_and_reports_what_was_left():
