@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from motion_addon import api
-from motion_addon.blender import armatures, bones, keys
+from motion_addon.blender import armatures, keys, poses
 from motion_addon.blender.transaction import Transaction
 from motion_addon.core.track import Keys
 
@@ -93,12 +93,12 @@ def _spring_beside_a_mesh(count: int) -> Callable[[], object]:
 
 
 def _floor(count: int) -> Callable[[], object]:
-    """The least that a bake could do: read each frame once, and key each bone's quaternion."""
+    """A bake with no physics: read every bone at each frame, and key its quaternion."""
     rig, names = _rig(count)
     context: Any = bpy.context
 
     def work() -> None:
-        read, rows = bones.matrix_reader(rig, [rig.pose.bones[name] for name in names]), []
+        read, rows = poses.matrix_reader(rig, [rig.pose.bones[name] for name in names]), []
         for frame in range(1, FRAMES + 1):
             context.scene.frame_set(frame)
             rows.append(read(context.view_layer.depsgraph))

@@ -1,12 +1,12 @@
-"""How the bones of a user's rig depend on each other, and their evaluated matrices."""
+"""How the bones of a user's rig depend on each other."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Object
 
 from ..core.arrays import Array
 
@@ -52,30 +52,3 @@ def carried_by(rig: Any, bones: Collection[Any]) -> set[str]:
     for name in pending:
         pending += followers.pop(name, [])
     return set(pending)
-
-
-def matrix_reader(rig: Any, bones: Sequence[Any]) -> Callable[[Depsgraph], Array]:
-    """Reads the top three rows of each bone's pose matrix, and then of the rig's world matrix."""
-    count = len(rig.pose.bones)
-    places = {name: index for index, name in enumerate(rig.pose.bones.keys())}
-    wanted = np.array([*(places[bone.name] for bone in bones), count])
-    cells = (16 * wanted[:, None] + np.arange(16).reshape(4, 4).T[:3].ravel()).ravel()
-    buffer = np.empty(16 * (count + 1), dtype=np.float32)
-
-    def read(graph: Depsgraph) -> Array:
-        evaluated = rig.evaluated_get(graph)
-        evaluated.pose.bones.foreach_get("matrix", buffer[:-16])
-        buffer[-16:] = [value for column in evaluated.matrix_world.col for value in column[:]]
-        return np.asarray(buffer[cells])
-
-    return read
-
-
-def matrix_tolerances(rows: Array, length: float) -> Array:
-    """For the rows of `matrix_reader`, given the length of a typical bone."""
-    matrices = rows.reshape(len(rows), -1, 3, 4)
-    sizes = np.abs(matrices[..., :3]).max(axis=(0, 2, 3))
-    allowed = np.empty(matrices.shape[1:])
-    allowed[..., :3], allowed[..., 3] = sizes[:, None, None], length
-    allowed[-1, :, 3] *= sizes[-1]
-    return np.asarray(2e-4 * allowed.ravel())

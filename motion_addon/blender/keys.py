@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ TRANSFORM_GROUP = "Object Transforms"
 _KEY = bpy.types.Keyframe.bl_rna.properties
 
 
+@functools.cache
 def _code(name: str, item: str) -> int:
     enum: Any = _KEY[name]
     return int(enum.enum_items[item].value)
@@ -143,14 +145,13 @@ def _write(curve: FCurve, keys: Keys) -> None:
     free = np.full(len(keys.points), _code("handle_left_type", "FREE"), dtype=np.int32)
     points.foreach_set("handle_left_type", free)
     points.foreach_set("handle_right_type", free)
-    shapes = np.where(
-        keys.held, _code("interpolation", "CONSTANT"), _code("interpolation", "BEZIER")
-    )
-    points.foreach_set("interpolation", shapes.astype(np.int32))
+    if keys.held.any():
+        shapes = _code("interpolation", "CONSTANT"), _code("interpolation", "BEZIER")
+        points.foreach_set("interpolation", np.where(keys.held, *shapes).astype(np.int32))
     for name, values in (
         ("co", keys.points),
         ("handle_left", keys.left),
         ("handle_right", keys.right),
     ):
-        points.foreach_set(name, values.astype(np.float32).ravel())
+        points.foreach_set(name, values.astype(np.float32, order="C").ravel())
     curve.update()

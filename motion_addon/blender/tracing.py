@@ -16,6 +16,7 @@ from typing import Any, Literal, TypeAlias
 import bpy
 import numpy as np
 from bpy.types import ID, Constraint, FCurve, Object, Scene
+from mathutils import Euler, Quaternion, Vector
 
 from . import compat
 from .bones import solved_bones
@@ -317,6 +318,9 @@ class Trace:
         elif isinstance(value, str | int | float):
             self.add(None if animated else value)
         elif hasattr(value, "__len__") and not isinstance(value, bpy.types.bpy_prop_collection):
+            if not animated and isinstance(value, Vector | Quaternion | Euler):
+                self.add(*value[:])
+                return
             for index, item in enumerate(value):
                 self._value(None if index in animated else item, [], owner)
 

@@ -47,7 +47,7 @@ def joined(parts: Sequence[Barriers]) -> Barriers | None:
 def hold_lengths(free: Array, flexibility: Array, lengths: Lengths) -> tuple[Array, Array]:
     """The unknowns with their lengths held, and the push along each that this takes."""
     direction = lengths.direction
-    matrix = flexibility * (direction @ direction.swapaxes(1, 2))
+    matrix = flexibility * (direction @ direction.swapaxes(1, 2).copy())
     _diagonal(matrix)[...] += lengths.give
     push = np.linalg.solve(matrix, lengths.target[..., None] - dot(direction, free))
     return free + flexibility @ (push * direction), push[..., 0]

@@ -85,7 +85,8 @@ class Rods:
         outside = surroundings.acceleration(tails[steps.simulated], steps)
         if feel.drag:
             outside = outside - 2 * zeta * omega * feel.drag * speed[2:]
-        acceleration = _rate_of_moves(np.diff(speed, axis=0), steps.seconds)
+        felt = _rate_of_moves(np.subtract(speed[:-1], speed[1:], out=moves[1:-1]), steps.seconds)
+        felt += outside
         smoothing = (mass + stiffness / (_CUT_SMOOTHING * omega) ** 2) / (1 + _CUT_SMOOTHING**-2)
         softness = feel.stretch / max(1 - feel.stretch, 1e-3)
         return Bodies(
@@ -93,7 +94,7 @@ class Rods:
             mass,
             2 * zeta * mixed,
             stiffness,
-            loads=weigh @ (outside - acceleration),
+            loads=weigh @ felt,
             standing_load=weigh @ outside[0],
             seam=seam,
             barriers=barriers,
@@ -152,4 +153,7 @@ def _without_cuts(moves: Array, size: Array) -> tuple[Array, dict[int, Array]]:
 
 def _rate_of_moves(moves: Array, seconds: float) -> Array:
     """The stepper's own derivative, so that a free mass stays exactly where it is."""
-    return np.asarray(moves[1:] * (1.5 / seconds) - moves[:-1] * (0.5 / seconds))
+    rates: Array = 3 * moves[1:]
+    rates -= moves[:-1]
+    rates *= 0.5 / seconds
+    return rates

@@ -13,6 +13,7 @@ from . import quaternions
 from .arrays import Array, cross, dot, norm, perpendicular, reject, unit
 
 WIDEST_BEND = np.radians(170)
+_BONE_STEPS_PER_SPAN = 120_000
 
 
 class Pose(NamedTuple):
@@ -25,20 +26,28 @@ class Pose(NamedTuple):
 
     @classmethod
     def from_matrices(cls, matrices: Array, rest_lengths: Array) -> Pose:
-        """From 3x4 matrices."""
-        x, y, heads = (matrices[..., column].astype(float) for column in (0, 1, 3))
-        along = unit(y, np.array([0.0, 1.0, 0.0]))
-        across = unit(reject(x, along))
-        if (collapsed := dot(across, across)[..., 0] == 0).any():
-            across[collapsed] = perpendicular(along[collapsed])
-        return cls(heads, across, along, norm(y) * rest_lengths[:, None])
+        """From 3x4 matrices, and as exact as they are."""
+        across, along = np.empty((2, *matrices.shape[:2], 3), dtype=matrices.dtype)
+        lengths = np.empty_like(along[..., :1])
+        for span in spans(*matrices.shape[:2]):
+            x, y = (matrices[span, ..., column].astype(float) for column in (0, 1))
+            lengths[span] = norm(y) * rest_lengths[:, None]
+            along[span] = y = unit(y, np.array([0.0, 1.0, 0.0]))
+            x = unit(reject(x, y))
+            collapsed = dot(x, x)[..., 0] == 0
+            x[collapsed] = perpendicular(y[collapsed])
+            across[span] = x
+        return cls(matrices[..., 3], across, along, lengths)
 
     @property
     def tails(self) -> Array:
         return np.asarray(self.heads + self.along * self.lengths)
 
-    def of(self, bones: Array) -> Pose:
-        return Pose(*(values[:, bones] for values in self))
+
+def spans(step_count: int, bone_count: int) -> list[slice]:
+    """Work on a few steps at a time stays in the processor's cache."""
+    length = _BONE_STEPS_PER_SPAN // max(bone_count, 1) + 1
+    return [slice(start, start + length) for start in range(0, step_count, length)]
 
 
 def depths(parents: Array) -> Array:
@@ -53,30 +62,50 @@ def levels(parents: Array) -> list[Array]:
     return [np.flatnonzero(depth == level) for level in range(depth.max() + 1)]
 
 
-def bends_toward(pose: Pose, parents: Array, directions: Array, limit: float) -> Array:
+def bends_toward(
+    across: Array, along: Array, parents: Array, directions: Array, limit: float
+) -> Array:
     """The turn of each bone about its own X and Z that points it there, after its parent's."""
-    bends = np.empty((*directions.shape[:2], 2))
-    turns = np.empty((*directions.shape[:2], 4))
+    # By axis, bone and step, and in single precision, this takes a third of the time.
+    across, along, directions = (
+        v.T.astype(np.float32, order="C") for v in (across, along, directions)
+    )
+    bends = np.empty((2, *along.shape[1:]), dtype=np.float32)
+    turns = np.empty((4, *along.shape[1:]), dtype=np.float32)
     for depth, bones in enumerate(levels(parents)):
-        x, y, wanted = pose.across[:, bones], pose.along[:, bones], directions[:, bones]
+        x, y, wanted = across[:, bones], along[:, bones], directions[:, bones]
         if depth:
             carried = turns[:, parents[bones]]
-            wanted = quaternions.rotate(quaternions.inverse(carried), wanted)
-        z = cross(x, y)
-        axis = np.concatenate([dot(wanted, z), -dot(wanted, x)], axis=-1)
-        angle = np.minimum(np.arctan2(norm(axis), dot(wanted, y)), min(limit, WIDEST_BEND))
-        axis = unit(axis)
+            twice = 2 * _cross(wanted, carried[1:])
+            wanted += carried[0] * twice + _cross(twice, carried[1:])
+        z = _cross(x, y)
+        axis = np.array([(wanted * z).sum(axis=0), -(wanted * x).sum(axis=0)])
+        sine = np.sqrt((axis * axis).sum(axis=0))
+        angle = np.minimum(
+            np.arctan2(sine, (wanted * y).sum(axis=0)), float(min(limit, WIDEST_BEND))
+        )
+        axis /= np.maximum(sine, 1e-20)
         bends[:, bones] = axis * angle
-        sine = np.sin(angle / 2) * axis
-        turn = np.concatenate([np.cos(angle / 2), sine[..., :1] * x + sine[..., 1:] * z], axis=-1)
-        turns[:, bones] = quaternions.multiply(carried, turn) if depth else turn
-    return bends
+        axis *= np.sin(angle / 2)
+        w, v = np.cos(angle / 2), axis[0] * x + axis[1] * z
+        if depth:
+            w, v = (
+                carried[0] * w - (carried[1:] * v).sum(axis=0),
+                carried[0] * v + w * carried[1:] + _cross(carried[1:], v),
+            )
+        turns[0, bones], turns[1:, bones] = w, v
+    return bends.T
+
+
+def _cross(a: Array, b: Array) -> Array:
+    """On the first axis."""
+    return np.array([a[j] * b[k] - a[k] * b[j] for j, k in ((1, 2), (2, 0), (0, 1))])
 
 
 def bent(pose: Pose, parents: Array, bends: Array, stretch: Array) -> tuple[Pose, Array]:
     """The pose with these bends and length factors, and each bone's whole turn."""
     axis = bends[..., :1] * pose.across + bends[..., 1:] * cross(pose.across, pose.along)
-    turns, heads = quaternions.from_vector(axis), pose.heads.copy()
+    turns, heads = quaternions.from_vector(axis), pose.heads.astype(float)
     for bones in levels(parents)[1:]:
         above = parents[bones]
         arm, along = pose.heads[:, bones] - pose.heads[:, above], pose.along[:, above]

@@ -77,6 +77,7 @@ class _Implicit:
         self._matrix = rate * rate * bodies.mass + rate * bodies.damping + bodies.stiffness
         self._flexibility = np.linalg.inv(self._matrix)
         self._tension = np.zeros(bodies.mass.shape[:2])
+        self._is_taut = False
         self._slowness = rate * bodies.give_seconds
         self._give = np.asarray(bodies.give / (1 + self._slowness))
         self._stretches = bool(np.any(bodies.give))
@@ -102,7 +103,9 @@ class _Implicit:
             free = self._flexibility @ load
             return hold_all(free, self._flexibility, None, barriers)[0] if barriers else free
         animated = self._bodies.directions[step]
-        free = self._flexibility @ (load - self._tension[..., None] * animated)
+        if self._is_taut:
+            load = load - self._tension[..., None] * animated
+        free = self._flexibility @ load
         direction = unit(animated + guess, animated)
         target = 1 - np.einsum("bni,bni->bn", direction, animated)
         if self._stretches:
@@ -119,15 +122,17 @@ class _Implicit:
             longest = np.abs(new - old).max(axis=(1, 2), keepdims=True)
             new = old + (new - old) * _LONGEST_TURN / np.maximum(longest, _LONGEST_TURN)
         vectors = animated + new
-        length = np.clip(norm(vectors), *_LENGTH_RANGE) if self._stretches else 1.0
-        return np.asarray(unit(vectors, direction) * length - animated)
+        result = unit(vectors, direction)
+        if self._stretches:
+            result *= np.clip(norm(vectors), *_LENGTH_RANGE)
+        return np.asarray(result - animated)
 
     def _follow_tension(self, tension: Array) -> None:
         """A taut rod is stiffer sideways. Steps stay stable only if the matrix knows that."""
         error = np.abs(tension - self._tension) * np.einsum("bii->bi", self._flexibility)
         if error.max() > 0.05:
             outdated = error.max(axis=1) > 0.05
-            self._tension[outdated] = tension[outdated]
+            self._tension[outdated], self._is_taut = tension[outdated], True
             stiffening = tension[outdated, :, None] * np.eye(tension.shape[1])
             self._flexibility[outdated] = np.linalg.inv(self._matrix[outdated] + stiffening)
 
@@ -156,7 +161,10 @@ def _run(bodies: Bodies, seconds: float, state: Array) -> Job[tuple[Array, Array
     rate = 1.5 / seconds
     implicit = _Implicit(bodies, rate)
     inertia = rate * rate * bodies.mass + rate * bodies.damping
-    momentum = rate * bodies.mass
+    # What the four parts of the state add to the next step's load.
+    history = np.concatenate(
+        [k * m for m in (inertia, rate * bodies.mass) for k in (4 / 3, -1 / 3)], axis=2
+    )
     now, before, speed, speed_before = state.swapaxes(0, 1)
     offsets = np.empty_like(bodies.loads)
     offsets[0] = now
@@ -164,12 +172,13 @@ def _run(bodies: Bodies, seconds: float, state: Array) -> Job[tuple[Array, Array
         if step in bodies.jumps:
             shift = _jump(bodies, step, now)
             now, before = now + shift, before + shift
-        base, base_speed = now + (now - before) / 3, speed + (speed - speed_before) / 3
-        load = bodies.loads[step] + inertia @ base + momentum @ base_speed
-        guess = 2 * now - before
+        load = bodies.loads[step] + history @ np.concatenate(
+            [now, before, speed, speed_before], axis=1
+        )
+        move = now - before
         last = step if step in bodies.jumps else step - 1
-        now, before = implicit(last, step, load, now, guess), now
-        speed, speed_before = rate * (now - base), speed
+        now, before = implicit(last, step, load, now, now + move), now
+        speed, speed_before = rate * (now - before - move / 3), speed
         offsets[step] = now
         if step % 32 == 0:
             yield step / len(offsets)

@@ -132,10 +132,11 @@ def sample(
     t = np.arange(steps.per_frame) / steps.per_frame
     nodes = (-1, 0, 1, 2)
     weights = [math.prod((t - j) / (i - j) for j in nodes if j != i) for i in nodes]
-    around = np.stack([padded[2 + node :][:count] for node in nodes], axis=1) - whole[:-1, None]
+    basis = np.transpose(weights).astype(whole.dtype)
     values = np.empty((count * steps.per_frame + 1, whole.shape[1]), dtype=whole.dtype)
-    inner = np.transpose(weights).astype(whole.dtype) @ around + whole[:-1, None]
-    values[:-1], values[-1] = inner.reshape(-1, whole.shape[1]), whole[-1]
+    values[-1] = whole[-1]
+    for index, inner in enumerate(values[:-1].reshape(count, steps.per_frame, -1)):
+        np.add(basis @ (padded[index + 1 : index + 5] - whole[index]), whole[index], out=inner)
     if tolerance is None:
         return values
     bent = np.any(_CUBIC_ERROR * np.abs(np.diff(padded, 4, axis=0)) > tolerance(whole), axis=1)

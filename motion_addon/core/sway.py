@@ -20,7 +20,8 @@ from .surroundings import Surroundings
 LONGEST_CHAIN = 512
 # The cost of a tree grows with the cube of its size, so a larger one is solved limb by limb.
 _LARGEST_TREE = 128
-_BONE_STEPS_PER_BATCH = 2_000_000
+# Larger batches save calls, but lose more than that to fetching fresh memory.
+_BONE_STEPS_PER_BATCH = 700_000
 
 
 class Sway(NamedTuple):
@@ -61,7 +62,7 @@ def sway(
 ) -> Job[Sway]:
     """`pose` is in the space of the 3x4 matrices `world`, and is simulated in world space."""
     bends = np.zeros((*pose.lengths.shape[:2], 2))
-    stretch, seam = np.ones_like(pose.lengths), 0.0
+    stretch, seam = np.ones(pose.lengths.shape), 0.0
     waves = plan(parents)
     to_pose = np.linalg.pinv(world[:, :, :3]).swapaxes(1, 2)
     for number, wave in enumerate(waves):
@@ -70,18 +71,21 @@ def sway(
         for index, batch in enumerate(batches):
             table, above = _tables(batch, parents)
             real = table >= 0
-            rods = Rods(_in_world(hanging.of(table.ravel()), world, real), above, real)
+            rods = Rods(_in_world(hanging, table, world), above, real)
             barriers = RodBarriers(rods, steps, surroundings.obstacles, feel.angle_limit)
             solving = stepper.solve(rods.bodies(feel, surroundings, steps, barriers or None), steps)
             solved = yield from step(step(solving, index, len(batches)), number, len(waves))
-            vectors = (rods.pose.along + steps.padded(solved.offsets))[:, real]
-            bones, within = table[real], np.cumsum(real).reshape(real.shape) - 1
+            offsets, bones = steps.padded(solved.offsets), table[real]
+            within = np.cumsum(real).reshape(real.shape) - 1
             links = np.where(above >= 0, np.take_along_axis(within, above, axis=1), -1)[real]
-            directions = vectors @ to_pose
-            own = hanging.of(bones)
-            bends[:, bones] = skeleton.bends_toward(own, links, directions, feel.angle_limit)
-            if feel.stretch:
-                stretch[:, bones] = norm(vectors)
+            for span in skeleton.spans(len(world), len(bones)):
+                padded = rods.pose.along[span] + offsets[span]
+                vectors = padded.reshape(len(padded), -1, 3).compress(real.ravel(), axis=1)
+                x, y = (axis[span].take(bones, axis=1) for axis in (hanging.across, hanging.along))
+                wanted = vectors @ to_pose[span]
+                bends[span, bones] = skeleton.bends_toward(x, y, links, wanted, feel.angle_limit)
+                if feel.stretch:
+                    stretch[span, bones] = norm(vectors)
             seam = max(seam, float(norm(rods.levers @ solved.gap).max()))
     if steps.loop:
         share = np.linspace(0.0, 1.0, len(bends))[:, None, None]
@@ -96,7 +100,8 @@ def _batches(bodies: list[list[int]], step_count: int) -> Iterator[list[list[int
     for body in sorted(bodies, key=len, reverse=True):
         size = len(batch[0]) if batch else 0
         too_small = size > 16 and 2 * len(body) < size
-        if too_small or size * len(batch) * step_count > _BONE_STEPS_PER_BATCH:
+        bones = size * len(batch)
+        if too_small or (bones >= 100 and bones * step_count > _BONE_STEPS_PER_BATCH):
             yield batch
             batch = []
         batch.append(body)
@@ -112,17 +117,23 @@ def _tables(batch: list[list[int]], parents: Array) -> tuple[Array, Array]:
     return table, above
 
 
-def _in_world(pose: Pose, world: Array, real: Array) -> Pose:
+def _in_world(pose: Pose, table: Array, world: Array) -> Pose:
     """By step, body and bone."""
-    turn = world[:, :, :3].swapaxes(1, 2)
-    shape = len(world), *real.shape, -1
-    along = pose.along @ turn
-    lengths = pose.lengths * norm(along)
-    along = unit(along, pose.along).reshape(shape)
+    heads, along = np.empty((2, len(world), table.size, 3))
+    lengths = np.empty((len(world), table.size, 1))
+    turn, bones = world[:, :, :3].swapaxes(1, 2).copy(), table.ravel()
+    for span in skeleton.spans(len(world), table.size):
+        own = pose.along[span].take(bones, axis=1).astype(float)
+        turned = own @ turn[span]
+        lengths[span] = pose.lengths[span].take(bones, axis=1) * norm(turned)
+        along[span] = unit(turned, own)
+        heads[span] = pose.heads[span].take(bones, axis=1).astype(float) @ turn[span]
+        heads[span] += world[span, None, :, 3]
+    heads[:, bones < 0], along[:, bones < 0], lengths[:, bones < 0] = 0.0, (0.0, 1.0, 0.0), 0.0
+    heads, along, lengths = (
+        v.reshape(len(world), *table.shape, -1) for v in (heads, along, lengths)
+    )
     # Only the first bone's X axis is needed, to tell how a loop turns.
-    first = pose.across.reshape(shape)[:, :, 0] @ turn
+    first = pose.across.take(table[:, 0], axis=1).astype(float) @ turn
     across = unit(reject(first, along[:, :, 0]), perpendicular(along[:, :, 0]))[:, :, None]
-    heads = (pose.heads @ turn + world[:, None, :, 3]).reshape(shape)
-    result = Pose(heads, np.broadcast_to(across, along.shape), along, lengths.reshape(shape))
-    heads[:, ~real], along[:, ~real], result.lengths[:, ~real] = 0.0, (0.0, 1.0, 0.0), 0.0
-    return result
+    return Pose(heads, np.broadcast_to(across, along.shape), along, lengths)

@@ -54,23 +54,19 @@ class Track:
 
     def keys(self, channel: int, *, keep_ends: bool = False) -> Keys:
         """Keys for one channel, with none where it stands still. A cycle needs both its ends."""
-        controls = self.controls[:, :, channel]
-        values = np.append(controls[:, 0], self.last[channel])
+        controls = self.controls[:, :, channel].T.copy()
+        values = np.append(controls[0], self.last[channel])
         grain = self.tolerance[channel] / 256
-        levels = np.round(np.column_stack([controls, values[1:]]) / grain)
-        flat = np.all(levels[:, :4] == levels[:, :1], axis=1)
-        jumps = flat & (levels[:, 4] != levels[:, 0])
+        levels = np.rint(controls / grain)
+        flat = (levels == levels[0]).all(axis=0)
+        jumps = flat & (np.rint(values[1:] / grain) != levels[0])
         still = flat & ~jumps
         keep = ~(np.append(True, still) & np.append(still, True))
         keep[[0, -1]] |= keep_ends
         keep[0] |= not keep.any()
         third = np.diff(self.frames) / 3
-        left = [self.frames - np.append(third[0], third), np.append(values[0], controls[:, 2])]
-        right = [self.frames + np.append(third, third[-1]), np.append(controls[:, 1], values[-1])]
+        left = [self.frames - np.append(third[0], third), np.append(values[0], controls[2])]
+        right = [self.frames + np.append(third, third[-1]), np.append(controls[1], values[-1])]
         left[1] = np.where(np.append(False, jumps), values, left[1])
-        return Keys(
-            np.column_stack([self.frames, values])[keep],
-            np.column_stack(left)[keep],
-            np.column_stack(right)[keep],
-            np.append(jumps, False)[keep],
-        )
+        table = np.array([self.frames, values, *left, *right]).compress(keep, axis=1).T
+        return Keys(table[:, :2], table[:, 2:4], table[:, 4:], np.append(jumps, False)[keep])

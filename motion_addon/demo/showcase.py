@@ -12,6 +12,7 @@ from mathutils import Vector
 from .. import api
 from . import stage
 from .contact_sheet import Shot
+from .creature import build_creature
 from .stage import BLUE, CORAL, GOLD, TEAL, WHITE, animate, paint, prop
 
 LAST_FRAME = 72
@@ -92,6 +93,7 @@ _STATIONS: dict[str, tuple[Callable[[Vector], None], float, tuple[int, ...]]] = 
     "Curve": (_curves, 1.35, (1, 15, 22, 36)),
     "Hose": (_hoses, 1.2, (1, 20, 38, 54)),
     "Spring": (_springs, 0.3, (1, 8, 13, 36)),
+    "Creature": (build_creature, 1.25, (1, 9, 15, 21)),
     "Flip": (_cards, 0.4, (1, 12, 19, 34)),
     "Explode": (_explosion, 1.6, (1, 6, 14, 40)),
 }
@@ -111,7 +113,7 @@ def build_showcase() -> list[Shot]:
         context.view_layer.active_layer_collection = context.view_layer.layer_collection.children[
             name
         ]
-        at = Vector((5.0 * (index - 2), 9.0 * (index % 2), 0.0))
+        at = Vector((5.0 * (index - 2.5), 9.0 * (index % 2), 0.0))
         build(at)
         camera = stage.camera(f"{name} Camera", at + Vector((0, 0, height)), (0, -9, 6), 54)
         shots.append(Shot(collection, camera, frames))

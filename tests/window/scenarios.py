@@ -10,27 +10,18 @@ from numpy.testing import assert_allclose
 
 sys.path.insert(0, str(Path(__file__).parent))
 
+import springs
 from scenery import (
-    assign,
     card,
     cube,
     go,
     joints,
-    key,
     matrix,
-    mover,
-    path,
     select,
     snapshot,
     vertices,
 )
 from user import User, perform
-
-
-def push_undo(user):
-    with user.within("WINDOW"):
-        bpy.ops.ed.undo_push(message="Set up")
-    yield from user.wait(0.2)
 
 
 def curve_and_hose(user, api):
@@ -86,63 +77,13 @@ def curve_and_hose(user, api):
     yield from user.screenshot("missing")
 
 
-def spring(user, api):
-    with user.within("WINDOW"):
-        mover()
-    yield from push_undo(user)
-    before = snapshot()
-    yield from user.click("motion.add_spring")
-    (effect,) = api.effects()
-    yield from user.undo()
-    assert snapshot() == before
-    yield from user.redo()
-
-    def peak():
-        return path(effect.owner, range(10, 30))[:, 0].max()
-
-    first = peak()
-    yield from user.drag_slider("bounce", [8] * 4, pause=0.4)
-    yield from user.until(lambda: not effect.is_stale)
-    assert effect.settings.bounce > 0.55
-    assert peak() > first + 0.05
-    yield from user.screenshot("spring")
-    yield from user.undo()
-    yield from user.until(lambda: not effect.is_stale)
-    assert effect.settings.bounce == 0.5
-    assert abs(peak() - first) < 1e-5
-
-    yield from user.shortcut("SPACE")
-    key(effect.owner, "location", {20: (0, 3, 0)})
-    yield from user.wait(1)
-    assert effect.is_stale, "Auto Update must wait for the end of playback"
-    yield from user.shortcut("SPACE")
-    yield from user.until(lambda: not effect.is_stale)
-
-    assign(effect.created[0].motion_effect.spring, model="CLASSIC", k=50)
-    yield from user.wait(1)
-    assert effect.is_stale
-    yield from user.screenshot("refused")
-    effect.update(k=0.2)
-    yield from user.click("auto_update")
-    effect.owner.rotation_euler.z = 1
-    yield from user.wait(1)
-    assert effect.is_stale
-    yield from user.click("motion.bake")
-    yield from user.until(lambda: not effect.is_stale)
-    sprung = peak()
-    obj = effect.owner
-    yield from user.click("motion.to_keyframes")
-    yield from user.until(lambda: not obj.constraints)
-    assert abs(path(obj, range(10, 30))[:, 0].max() - sprung) < 1e-3
-
-
 def flip_and_explode(user, api):
     yield from user.click("motion.flip")
     assert api.effects() == []
     yield from user.press("ESC")
     with user.within("WINDOW"):
         select(*(card(location=(x, 0, 0)) for x in range(3)))
-    yield from push_undo(user)
+    yield from user.push_undo()
     yield from user.click("motion.flip")
     hud = user.region("HUD")
     yield from user.move(hud.x + 40, hud.y + 10)
@@ -159,7 +100,7 @@ def flip_and_explode(user, api):
     with user.within("WINDOW"):
         bpy.data.batch_remove(bpy.data.objects)
         bpy.ops.mesh.primitive_grid_add(x_subdivisions=130, y_subdivisions=130)
-    yield from push_undo(user)
+    yield from user.push_undo()
     before = snapshot()
     yield from user.click("motion.explode")
     assert user.window.modal_operators, "Long work must show progress"
@@ -170,7 +111,7 @@ def flip_and_explode(user, api):
     with user.within("WINDOW"):
         bpy.data.batch_remove(bpy.data.objects)
         cube().modifiers.new("Subdivision", "SUBSURF").levels = 4
-    yield from push_undo(user)
+    yield from user.push_undo()
     yield from user.click("motion.explode")
     yield from user.until(lambda: not user.window.modal_operators)
     (effect,) = api.effects()
@@ -195,8 +136,8 @@ def session(scenario, folder, archive):
         )
     user.area.spaces.active.region_3d.view_distance = 11
     yield from user.open_sidebar()
-    yield from push_undo(user)
-    yield from globals()[scenario](
+    yield from user.push_undo()
+    yield from (globals() | vars(springs))[scenario](
         user, importlib.import_module("bl_ext.user_default.motion_addon.api")
     )
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.motion_addon")

@@ -30,13 +30,15 @@ def display(tmp_path):
         server.terminate()
 
 
-@pytest.mark.parametrize("scenario", ["curve_and_hose", "spring", "flip_and_explode"])
+@pytest.mark.parametrize(
+    "scenario", ["curve_and_hose", "spring", "bones_and_numbers", "pluck", "flip_and_explode"]
+)
 def test_scenario(scenario, archive, display, tmp_path):
     blender = os.environ.get("BLENDER") or shutil.which("blender")
     if not blender:
         pytest.fail("No Blender found. Put version 4.2 or later on PATH, or set $BLENDER.")
     # All that Blender reads is in the temporary folder, so it may run in a chroot.
-    for script in (HERE / "scenarios.py", HERE / "user.py", HERE.parent / "scenery.py"):
+    for script in (*HERE.glob("*.py"), HERE.parent / "scenery.py", HERE.parent / "rigs.py"):
         shutil.copy(script, tmp_path)
     (tmp_path / "user").mkdir()
     window = ["--enable-event-simulate", "-p", "0", "0", str(WIDTH), str(HEIGHT)]

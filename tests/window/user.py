@@ -66,6 +66,11 @@ class User:
         yield from self.press(key, **more)
         yield from self.wait(0.1)
 
+    def push_undo(self):
+        with self.within("WINDOW"):
+            bpy.ops.ed.undo_push(message="Set up")
+        yield from self.wait(0.2)
+
     def undo(self):
         yield from self.shortcut("Z", ctrl=True)
 
@@ -79,11 +84,11 @@ class User:
         self.area.tag_redraw()
         yield from self.wait(0.3)
 
-    def hover(self, wanted, kind="UI"):
+    def hover(self, wanted, kind="UI", shares=(0.62, 0.3)):
         """Find a button as a user would, by moving over the region until it is under the mouse."""
         region, seen = self.region(kind), set()
         for y in range(region.y + region.height - 30, region.y, -ROW_HEIGHT):
-            for share in (0.62, 0.3):
+            for share in shares:
                 yield from self.move(region.x + share * region.width, y)
                 button = self._button_under_mouse(kind)
                 if button.endswith(wanted):
@@ -91,8 +96,8 @@ class User:
                 seen.add(button)
         raise AssertionError(f"No button for {wanted} among {sorted(seen)}")
 
-    def click(self, wanted, kind="UI"):
-        yield from self.hover(wanted, kind)
+    def click(self, wanted, kind="UI", **where):
+        yield from self.hover(wanted, kind, **where)
         yield from self.press("LEFTMOUSE")
 
     def enter(self, wanted, text, kind="UI"):
@@ -111,9 +116,16 @@ class User:
         yield from self.event("LEFTMOUSE", "RELEASE")
         yield
 
-    def screenshot(self, name):
+    def choose(self, letter):
+        """The entry of an open menu that has this shortcut."""
+        yield from self.wait(0.3)
+        yield from self.press(letter)
+        yield from self.wait(0.3)
+
+    def screenshot(self, name, *, step_aside=True):
         """Blender's own screenshots are black under Xvfb, so its frame buffer is copied."""
-        yield from self.move(self.area.x + 500, self.area.y + 40)
+        if step_aside:
+            yield from self.move(self.area.x + 500, self.area.y + 40)
         yield from self.wait(0.5)
         shutil.copy(self.folder / "Xvfb_screen0", self.folder / f"{name}.xwd")
 

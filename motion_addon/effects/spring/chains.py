@@ -9,6 +9,7 @@ import numpy as np
 
 from ...blender import bones, layers
 from ...blender.bone_layers import BoneLayer
+from ...blender.poses import sample_pose
 from ...blender.sampling import Sampler, check_range, frames_per_second, scene_range
 from ...blender.tracing import Trace
 from ...core import bone_layers
@@ -16,7 +17,7 @@ from ...core.arrays import Array, cross, dot
 from ...core.errors import MotionError
 from ...core.jobs import Job, portion
 from ...core.rods import Feel
-from ...core.skeleton import Pose
+from ...core.skeleton import Pose, spans
 from ...core.steps import Steps, fade
 from ...core.sway import plan as plan_bodies
 from ...core.sway import sway
@@ -49,26 +50,15 @@ def plan(
     extra = list(dict.fromkeys(filter(None, anchors))) if absolute.any() else []
     steps = _steps(effect, whole_scene=bool(absolute.any()))
     lengths = np.array([bone.bone.length for bone in ordered])
-    sampler, read = Sampler(effect.scene, trace), bones.matrix_reader(settings.obj, ordered + extra)
-    with layers.muted(unread), sampler:
-        sampler.need_bones(settings.obj, (bone.name for bone in ordered))
-        typical = float(np.median(lengths))
-        sampling = sampler.at_steps(
-            read, steps, lambda rows: bones.matrix_tolerances(rows, typical)
-        )
-        rows = yield from portion(sampling, 0.0, 0.2)
+    with layers.muted(unread), Sampler(effect.scene, trace) as sampler:
+        sampling = sample_pose(sampler, settings.obj, ordered + extra, steps)
+        table, world = yield from portion(sampling, 0.0, 0.2)
         carried = bones.carried_by(settings.obj, sprung) if settings.colliders else ()
         gathering = sample_surroundings(sampler, effect, steps, unread, carried)
         surroundings = yield from portion(gathering, 0.2, 0.3)
         weighing = sample_influence(sampler, effect, steps.first, steps.last)
         influence = yield from portion(weighing, 0.3, 0.3)
-    if not np.isfinite(rows).all():
-        raise MotionError(
-            f'The pose of "{settings.obj.name}" is not a finite number at some frames. '
-            "Check its transforms, keys and drivers."
-        )
-    table = rows.reshape(len(rows), -1, 3, 4)
-    matrices, world = table[:, : len(ordered)], table[:, -1].astype(float)
+    matrices = table[:, : len(ordered)]
     pose, spring = Pose.from_matrices(matrices, lengths), settings.spring().as_damped()
     feel = Feel(spring, settings.falloff, settings.drag, settings.stretch, settings.angle_limit)
     swaying = sway(pose, parents, world, feel, surroundings, steps)
@@ -92,7 +82,9 @@ def plan(
         )
         planned |= yield from portion(placing, 0.8, 0.9)
     # Blender takes a mirrored bone as scaled by -1 along every axis, which reverses its X.
-    bends[..., :1] *= np.where(dot(cross(pose.across, pose.along), matrices[..., 2]) < 0, -1, 1)
+    for span in spans(*bends.shape[:2]):
+        z = cross(pose.across[span], pose.along[span])
+        bends[span, :, :1] *= np.where(dot(z, matrices[span, ..., 2]) < 0, -1, 1)
     turned = [bone for bone, replaced in zip(ordered, absolute, strict=True) if not replaced]
     tracks = yield from portion(bone_layers.offset_tracks(bends[:, ~absolute], steps), 0.9, 1.0)
     planned |= {bone: BoneLayer(bone, track) for bone, track in zip(turned, tracks, strict=True)}
