@@ -77,11 +77,11 @@ class Beads:
         """`old` are the beads at the first frame, `guess` and `places` at the second."""
         # Asking from the last positions means that no step can jump a surface.
         margin = 0.25 * obstacles.radius + 0.05 * self.lever
-        reach = obstacles.radius + margin + 2 * norm(guess - old)[:, 0]
+        moves = norm(guess - old)[:, 0]
+        reach = obstacles.radius + margin + 2 * moves
         parts = []
         for collider in obstacles.colliders:
-            touch = collider.touch(old, reach, *frames)
-            index, point, normal, travel = touch
+            index, point, normal, travel = collider.touch(old, reach, *frames)
             clearance = np.full(len(index), obstacles.radius)
             if roots is not None:
                 root = dot(roots[self.body[index]] - point, normal)[:, 0]
@@ -89,8 +89,8 @@ class Beads:
             carried = old[index] + travel
             height = dot(carried - point, normal)[:, 0]
             clearance = np.minimum(clearance, height + _DEEPEST_PUSH * self.lever[index])
-            near = height < reach[index] + norm(travel)[:, 0]
-            keep = near & self._needed(touch)
+            gap = dot(guess[index] - point, normal)[:, 0] - clearance
+            keep = (gap < margin[index] + moves[index] / 2) & self._needed(index, gap)
             index, normal = index[keep], normal[keep]
             least = clearance[keep] + dot(point[keep] - places[index], normal)[:, 0]
             friction = np.full(len(index), obstacles.friction)
@@ -100,9 +100,10 @@ class Beads:
             )
         return joined(parts)
 
-    def _needed(self, touch: Touch) -> Array:
-        """On a flat surface, a bead between two others adds nothing."""
-        normals = np.zeros((len(self.between) + 1, 3))
-        normals[touch.which] = touch.normal
-        sides = (dot(normals[touch.which + side], touch.normal)[:, 0] for side in (-1, 1))
-        return np.asarray(~self.between[touch.which] | (np.minimum(*sides) < 0.9999))
+    def _needed(self, which: Array, gap: Array) -> Array:
+        """Of the beads inside a link, only one that is deeper than both its neighbours counts."""
+        gaps = np.full(len(self.between) + 1, np.inf)
+        gaps[which] = gap
+        level = 1e-3 * self.lever[which]
+        deepest = (gap < gaps[which - 1] - level) & (gap <= gaps[which + 1] + level)
+        return np.asarray(deepest | ~self.between[which])

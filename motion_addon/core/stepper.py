@@ -22,6 +22,7 @@ BarrierSource: TypeAlias = Callable[[int, int, Array, Array], Barriers | None]
 
 _LONGEST_TURN = 0.8
 _MOST_GUESSES, _GOOD_GUESS = 4, 0.02
+_TAUTEST = 10.0
 _LENGTH_RANGE = 1 / 3, 3.0
 _MOST_SETTLING_STEPS = 1500
 _AT_REST = 2e-7
@@ -77,6 +78,8 @@ class _Implicit:
         self._matrix = rate * rate * bodies.mass + rate * bodies.damping + bodies.stiffness
         self._flexibility = np.linalg.inv(self._matrix)
         self._tension = np.zeros(bodies.mass.shape[:2])
+        # A rod that is jammed against an obstacle would otherwise tighten without end.
+        self._most_tension = _TAUTEST / np.einsum("bii->bi", self._flexibility)
         self._is_taut = False
         self._slowness = rate * bodies.give_seconds
         self._give = np.asarray(bodies.give / (1 + self._slowness))
@@ -117,7 +120,7 @@ class _Implicit:
             new, push = hold_all(free, self._flexibility, lengths, barriers)
         else:
             new, push = hold_lengths(free, self._flexibility, lengths)
-        self._follow_tension(np.maximum(self._tension - push, 0.0))
+        self._follow_tension(np.minimum(np.maximum(self._tension - push, 0.0), self._most_tension))
         if np.abs(new - old).max() > _LONGEST_TURN:
             longest = np.abs(new - old).max(axis=(1, 2), keepdims=True)
             new = old + (new - old) * _LONGEST_TURN / np.maximum(longest, _LONGEST_TURN)

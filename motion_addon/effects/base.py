@@ -72,6 +72,7 @@ class Kind(ABC, Generic[S]):
     converts_to_keyframes: ClassVar[bool] = False
     previews: ClassVar[bool] = False
     mutes: ClassVar[bool] = False
+    has_strays: ClassVar[bool] = False
     sliders: ClassVar[tuple[str, ...]] = ()
     """Plain custom properties of the host, which users key."""
 

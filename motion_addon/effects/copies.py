@@ -60,7 +60,7 @@ def _adopt_stray_layers(hosts: list[Object], scene: Scene) -> bool:
 
 def _adopt_stray_users(hosts: list[Object], scene: Scene) -> bool:
     """The same for a duplicate whose bones or drivers read a host that made nothing else."""
-    lone = [host for host in hosts if not record.of(host).parts]
+    lone = [host for host in hosts if record.kind_of(host).has_strays and not record.of(host).parts]
     users = bpy.data.user_map(subset=lone) if lone else {}
     adopted = False
     for host in lone:

@@ -112,6 +112,10 @@ def of(host: Object) -> Any:
     return getattr(host, ATTRIBUTE)
 
 
+def kind_of(host: Object) -> Kind[Any]:
+    return _kinds[of(host).kind]
+
+
 def settings_group(host: Object) -> Any:
     return getattr(of(host), of(host).kind.lower())
 

@@ -136,7 +136,7 @@ class MOTION_OT_add_spring(AddOperator):
 
     def draw(self, context: Context) -> None:
         layout: Any = self.layout
-        layout.use_property_split = True
+        layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop(self.properties, "preset")
         super().draw(context)
 

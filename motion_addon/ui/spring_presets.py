@@ -99,8 +99,8 @@ class MOTION_OT_save_preset(AddPresetBase, bpy.types.Operator):  # type: ignore[
     bl_label = "Save Preset"
     preset_menu = "MOTION_MT_spring_presets"
     preset_subdir = _FOLDER
-    preset_defines = [f"spring = bpy.context.window_manager.{_SCRATCH}"]
-    preset_values = [f"spring.{name}" for name in SAVED]
+    # Whole paths, since `preset_defines` fails in Blender 4.3 built with Python 3.13.
+    preset_values = [f"bpy.context.window_manager.{_SCRATCH}.{name}" for name in SAVED]
 
     if TYPE_CHECKING:
         effect_id: str

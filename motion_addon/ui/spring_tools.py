@@ -84,10 +84,7 @@ def draw_tools(layout: Any, host: Object) -> None:
     if values.bones:
         names = SpringSettings.plain_specs()["bones"].from_property(values.bones)
         row = layout.row()
-        row.label(
-            text=f"{names[0]} and {len(names) - 1} more" if names[1:] else names[0],
-            icon="BONE_DATA",
-        )
+        row.label(text=f"{len(names):,} bones" if names[1:] else names[0], icon="BONE_DATA")
         row.operator(MOTION_OT_spring_selected_bones.bl_idname).effect_id = stored.id
     elif values.pull:
         layout.operator(MOTION_OT_clear_pluck.bl_idname, icon="X").effect_id = stored.id

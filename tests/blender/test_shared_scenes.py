@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from rigs import lengths, tails
 from scenery import evaluated, joints, matrix, path, play, snapshot, vertices
 
 from motion_addon import api
@@ -61,4 +62,15 @@ def test_explode(file):
         effect = api.explode(obj, animate=False)
         pieces = [vertices(piece) for piece in effect.created[1:]]
         assert_allclose(np.concatenate(pieces), corners, atol=1e-4)
+        effect.remove()
+
+
+def test_spring_on_all_bones(file):
+    for rig, frames in each_object(file, lambda obj: obj.type == "ARMATURE"):
+        names = rig.pose.bones.keys()
+        plain, sizes = tails(rig, names, frames), lengths(rig, names, frames)
+        effect = api.add_spring(rig, bones=names, gravity=1, duration=0.02)
+        assert_allclose(tails(rig, names, frames), plain, atol=0.01 * sizes.max())
+        effect.update(duration=1)
+        assert_allclose(lengths(rig, names, frames), sizes, rtol=1e-3)
         effect.remove()

@@ -203,3 +203,15 @@ def test_a_collider_without_a_surface_is_refused():
         with pytest.raises(api.MotionError, match=message):
             api.add_spring(obj, colliders=[collider])
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("friction", [0, 1])
+def test_a_chain_that_is_dragged_through_a_solid_comes_out_whole(scene, friction):
+    scene.frame_end = 96
+    rig, names = tailed(8)
+    key(rig, "location", {1: (0, 1.5, 0), 12: (0.1, -0.5, 0.1), 20: (0, -0.4, 0), 30: (0, -4, 0)})
+    plain = tails(rig, names, [96])
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.6, location=(0, 0, 1))
+    api.add_spring(rig, bones=names, colliders=[bpy.context.object], friction=friction)
+    assert_allclose(lengths(rig, names, FRAMES), 1 / 8, atol=1e-5)
+    assert_allclose(tails(rig, names, [96]), plain, atol=1e-3)

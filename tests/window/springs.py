@@ -81,6 +81,14 @@ def bones_and_numbers(user, api):
     yield from user.screenshot("bones")
     (effect,) = api.effects()
 
+    bpy.ops.motion.save_preset(name="Mine")
+    yield from user.hover("use_scene_range", shares=(0.45,))
+    row = user.mouse[1]
+    for fold in (3, 2, 1):
+        yield from user.move(user.mouse[0], row - 25 * fold)
+        yield from user.press("LEFTMOUSE")
+        yield from user.wait(0.3)
+    yield from user.screenshot("folds")
     yield from user.hover("motion.spring_selected_bones")
     yield from user.move(user.mouse[0], user.mouse[1] - 22)
     yield from user.press("LEFTMOUSE")
@@ -92,7 +100,7 @@ def bones_and_numbers(user, api):
     yield from user.click("motion.mute", shares=(0.85, 0.8))
     assert effect.muted
     assert np.abs(tails(effect.owner, names, [10]) - plain).max() < 1e-5
-    yield from user.click("motion.remove")
+    effect.remove()
 
     with user.within("WINDOW"):
         bpy.ops.object.mode_set(mode="OBJECT")
@@ -126,6 +134,8 @@ def pull(user):
 def pluck(user, api):
     with user.within("WINDOW"):
         select(key(cube(), "scale", {1: (1, 1, 1)}))
+    # The take runs on the clock, so a slow machine needs the room.
+    bpy.context.scene.frame_end = 2000
     go(5)
     obj = bpy.context.object
     obj.scale.z = 2

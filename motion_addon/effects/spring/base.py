@@ -33,6 +33,7 @@ class SpringKind(Kind[SpringSettings]):
     settings_type = SpringSettings
     converts_to_keyframes = True
     mutes = True
+    has_strays = True
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         return scene_range_defaults(scene)
