@@ -34,20 +34,27 @@ class MotionSpringPreset(bpy.types.PropertyGroup):
     }
 
 
-class MOTION_MT_spring_presets(bpy.types.Menu):
+class MOTION_PT_spring_presets(bpy.types.Panel):
     bl_label = "Presets"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "HEADER"
     preset_subdir = _FOLDER
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         host = getattr(context, "motion_host", None)
         target = {"effect_id": record.of(host).id if host else ""}
+        layout.emboss = "PULLDOWN_MENU"
+        column = layout.column(align=True)
         for name, label, _ in PRESET_ITEMS[1:]:
-            button = layout.operator(MOTION_OT_apply_preset.bl_idname, text=label)
+            button = column.operator(MOTION_OT_apply_preset.bl_idname, text=label)
             button.preset, button.effect_id = name, target["effect_id"]
         layout.separator()
         if folders := bpy.utils.preset_paths(_FOLDER):
-            self.path_menu(
+            layout.operator_context = "EXEC_DEFAULT"
+            menu: Any = bpy.types.Menu
+            menu.path_menu(
+                self,
                 folders,
                 MOTION_OT_apply_preset.bl_idname,
                 props_default=target,
@@ -56,7 +63,6 @@ class MOTION_MT_spring_presets(bpy.types.Menu):
                 add_operator_props=target,
             )
         else:
-            layout.operator_context = "INVOKE_DEFAULT"
             layout.operator(MOTION_OT_save_preset.bl_idname, icon="ADD").effect_id = target[
                 "effect_id"
             ]
@@ -97,7 +103,7 @@ class MOTION_OT_save_preset(AddPresetBase, bpy.types.Operator):  # type: ignore[
 
     bl_idname = "motion.save_preset"
     bl_label = "Save Preset"
-    preset_menu = "MOTION_MT_spring_presets"
+    preset_menu = "MOTION_PT_spring_presets"
     preset_subdir = _FOLDER
     # Whole paths, since `preset_defines` fails in Blender 4.3 built with Python 3.13.
     preset_values = [f"bpy.context.window_manager.{_SCRATCH}.{name}" for name in SAVED]
@@ -135,7 +141,7 @@ def unregister() -> None:
 
 CLASSES = (
     MotionSpringPreset,
-    MOTION_MT_spring_presets,
+    MOTION_PT_spring_presets,
     MOTION_OT_apply_preset,
     MOTION_OT_save_preset,
 )

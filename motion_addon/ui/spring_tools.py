@@ -16,7 +16,7 @@ from ..effects import record
 from ..effects.spring.settings import SpringSettings
 from .edit_operators import EffectOperator, chosen_effect
 from .job_operator import JobOperator
-from .spring_presets import MOTION_MT_spring_presets
+from .spring_presets import MOTION_PT_spring_presets
 
 
 class MOTION_OT_spring_number(JobOperator):
@@ -90,7 +90,7 @@ def draw_tools(layout: Any, host: Object) -> None:
         layout.operator(MOTION_OT_clear_pluck.bl_idname, icon="X").effect_id = stored.id
     row = layout.row()
     row.context_pointer_set("motion_host", host)
-    row.menu(MOTION_MT_spring_presets.__name__, text="Presets", icon="PRESET")
+    row.popover(MOTION_PT_spring_presets.__name__, text="Presets", icon="PRESET")
 
 
 def _draw_menu_entry(menu: Any, context: Any) -> None:

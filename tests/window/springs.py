@@ -93,7 +93,8 @@ def bones_and_numbers(user, api):
     yield from user.move(user.mouse[0], user.mouse[1] - 22)
     yield from user.press("LEFTMOUSE")
     yield from user.screenshot("presets", step_aside=False)
-    yield from user.choose("A")
+    yield from user.move(user.mouse[0], user.mouse[1] - 80)
+    yield from user.press("LEFTMOUSE")
     yield from user.until(lambda: effect.settings.bounce == 0.85, 10)
     yield from user.undo()
     assert effect.settings.gravity == 1
