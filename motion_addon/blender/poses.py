@@ -18,6 +18,7 @@ from ..core.jobs import Job
 from ..core.steps import Steps
 from .bones import solved_bones
 from .keys import all_played_curves
+from .layers import layers_on
 from .sampling import Sampler
 
 
@@ -74,7 +75,7 @@ def _carriers(rig: Any, bones: Sequence[Any]) -> dict[Any, list[tuple[int, Array
             and bone.bone.use_inherit_rotation
             and bone.bone.use_local_location
             and bone.bone.inherit_scale == "FULL"
-            and not any(constraint.enabled for constraint in bone.constraints)
+            and sum(not layer.enabled for layer in layers_on(bone)) == len(bone.constraints)
             and bone not in solved
             and bone.path_from_id() not in animated
         )

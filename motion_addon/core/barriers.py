@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, cross, dot, perpendicular
+from .arrays import Array, cross, dot, norm, perpendicular
 
 _ROUNDS = 16
 _GRIP_ERROR = 0.02
@@ -66,7 +66,8 @@ def hold_all(
         return table
 
     weights, normal, least, friction, stuck = map(by_body, barriers[1:])
-    count, used = least.shape[1], np.any(weights != 0, axis=2)
+    # A face that is scaled to nothing has no normal.
+    count, used = least.shape[1], weights.any(axis=2) & (norm(normal)[..., 0] > 0.5)
     directions, targets = [normal], [least]
     if friction.any():
         side = perpendicular(normal)

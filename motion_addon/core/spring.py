@@ -113,7 +113,7 @@ class ClassicSpring:
         """The spring that rings and fades as this one does."""
         poles = np.roots([1, self.damping * (self.k / self.mass - 1) - 1, self.damping])
         rates = np.log(poles.astype(complex)) * TICKS_PER_SECOND
-        omega = float(np.sqrt(np.abs(rates).prod()))
+        omega = max(float(np.sqrt(np.abs(rates).prod())), 1e-3)
         return DampedSpring(2 * np.pi / omega, 1 + float(rates.real.sum()) / (2 * omega))
 
     def corners(self, goal: Track, fps: float, *, loop: bool = False) -> Array:

@@ -11,7 +11,8 @@ import oracles
 import playback
 import pytest
 from numpy.testing import assert_allclose
-from scenery import joints, matrix, path, play, vertices
+from rigs import tails
+from scenery import evaluated, joints, matrix, path, play, vertices
 
 from motion_addon import api
 from motion_addon.demo.contact_sheet import render_contact_sheet
@@ -105,3 +106,24 @@ def test_a_file_of_format_1_opens_whole():
         effect.remove()
     assert sorted(objects.keys()) == ["Card", "Source", "Sprung"]
     assert not objects["Source"].hide_render
+
+
+def test_a_file_of_format_1_with_every_kind_of_spring_opens_whole():
+    """Saved by Blender 4.2, and never made again."""
+    bpy.ops.wm.open_mainfile(filepath=str(TESTS / "data" / "format_1_springs.blend"))
+    objects, frames = bpy.data.objects, np.arange(1, 24, 0.5)
+    swing = oracles.step_response((frames - 5) / 24, 0.5, 0.6)
+    sag = np.arctan(9.81 / np.pi**2)
+    for _ in ("as stored", "baked again"):
+        tips = tails(objects["Rig"], ["Free.0", "Tied.0", "Resting.0"], frames)[..., 2]
+        assert_allclose(tips, [[1 - np.sin(sag), 1 - np.sin(sag), 0.75]] * len(frames), atol=2e-3)
+        lens = play(lambda obj: evaluated(obj).data.lens, objects["Camera"], frames)
+        assert_allclose(lens, 50 + 10 * swing, atol=5e-3)
+        assert_allclose(
+            path(objects["Follower"], frames)[:, :2], swing[:, None] * (1, 2), atol=1e-3
+        )
+        for effect in api.effects():
+            effect.bake()
+    for effect in api.effects():
+        effect.remove()
+    assert sorted(objects.keys()) == ["Camera", "Follower", "Ground", "Leader", "Rig"]

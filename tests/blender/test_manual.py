@@ -29,4 +29,6 @@ def test_an_example_runs_and_makes_its_effects(code):
 def test_every_setting_is_in_the_manual(kind):
     manual = (ROOT / "docs" / "effects.md").read_text("utf-8")
     section = manual.split(f"\n## {kind.label}\n")[1].split("\n## ")[0]
+    for page in re.findall(r"\((\w+\.md)\) has the settings", section):
+        section += (ROOT / "docs" / page).read_text("utf-8")
     assert [name for name in kind.settings_type.specs() if f"`{name}`" not in section] == []

@@ -264,6 +264,45 @@ def test_keyed_bones_follow_their_keys_late():
     assert lag[1] < 1e-3
 
 
+@pytest.mark.parametrize("mode", ["XYZ", "ZXY", "QUATERNION", "AXIS_ANGLE"])
+@pytest.mark.parametrize("convert", [False, True])
+def test_a_bone_that_spins_720_degrees_keeps_both_turns(mode, convert):
+    bones = chain(1)
+    rig = skeleton(bones)
+    bone = assign(rig.pose.bones["Tail.0"], rotation_mode=mode)
+    angles = {frame: 4 * math.pi * (frame - 1) / 36 for frame in np.arange(1, 37.1, 0.5)}
+    if mode == "QUATERNION":
+        turns = {f: (math.cos(a / 2), 0, 0, math.sin(a / 2)) for f, a in angles.items()}
+        key(bone, "rotation_quaternion", turns, "LINEAR")
+    elif mode == "AXIS_ANGLE":
+        key(bone, "rotation_axis_angle", {f: (a, 0, 0, 1) for f, a in angles.items()}, "LINEAR")
+    else:
+        key(bone, "rotation_euler", {f: (0, 0, a) for f, a in angles.items()}, "LINEAR")
+    effect = api.add_spring(rig, bones=list(bones), duration=0.25, bounce=0.2)
+    if convert:
+        effect.to_keyframes()
+    local = (
+        np.diff(ends(rig, bones, FRAMES), axis=2)[:, 0, 0]
+        @ np.array(bone.bone.matrix_local)[:3, :3]
+    )
+    turned = np.unwrap(np.arctan2(-local[:, 0], local[:, 1]))
+    assert bone.rotation_mode == mode
+    assert turned[-1] == pytest.approx(4 * math.pi, abs=1e-3)
+    assert np.abs(np.diff(turned)).max() < 1.3 * 4 * math.pi / 72
+
+
+def test_a_stretched_nla_strip_is_followed_and_a_shared_action_untouched():
+    rig, names = tailed(5, {frame / 2 + 0.5: x for frame, x in SWING.items()})
+    other = rig.copy()
+    bpy.context.scene.collection.objects.link(other)
+    strip = rig.animation_data.nla_tracks.new().strips.new("Wag", 3, rig.animation_data.action)
+    rig.animation_data.action, strip.scale = None, 2
+    plain = tails(other, names, FRAMES)
+    api.add_spring(rig, bones=names)
+    assert_allclose(tails(rig, names, FRAMES), sprung_tails(), atol=1e-3)
+    assert_allclose(tails(other, names, FRAMES), plain)
+
+
 def copying_the_world(rig, names):
     for name in names:
         copy = rig.pose.bones[name].constraints.new("COPY_TRANSFORMS")
@@ -307,6 +346,17 @@ def test_after_its_range_the_spring_does_nothing(tie):
     plain = tails(rig, names, [2, 5, 13, 30])
     api.add_spring(rig, bones=names, frame_start=5, frame_end=12)
     assert_allclose(tails(rig, names, [2, 5, 13, 30]), plain, atol=1e-3)
+
+
+def test_a_constraint_that_keys_switch_on_later_is_followed():
+    rig, names = tailed(1)
+    track = assign(rig.pose.bones[names[0]].constraints.new("DAMPED_TRACK"), target=empty())
+    track.target.location = 5, 0, 1
+    key(track, "enabled", {1: False, 10: True}, "CONSTANT")
+    api.add_spring(rig, bones=names)
+    early, late = tails(rig, names, [10.5, 48])[:, 0]
+    assert early[1] > 0.9
+    assert_allclose(late, (1, 0, 1), atol=1e-3)
 
 
 def character():

@@ -183,6 +183,13 @@ def test_an_object_sags_by_its_weight():
     assert_allclose(path(obj, [1, 30])[:, 2], -0.5 * 9.81 / (2 * math.pi) ** 2, atol=1e-4)
 
 
+def test_a_collider_that_is_scaled_to_nothing_does_nothing():
+    rig, names = tailed(1)
+    speck = cube(location=(0, 0.5, 1), scale=(0, 0, 0))
+    api.add_spring(rig, bones=names, colliders=[speck])
+    assert_allclose(tails(rig, names, FRAMES)[:, 0], [(0, 1, 1)] * len(FRAMES), atol=1e-6)
+
+
 def test_a_collider_is_an_input():
     rig, names = tailed(2)
     box = cube("Box")

@@ -115,9 +115,7 @@ def _absolute(effect: Instance[SpringSettings], ordered: list[Any], parents: Arr
     def is_carried(bone: Any) -> bool:
         return (
             bone.bone.use_inherit_rotation
-            and not any(
-                c.enabled and getattr(c, "target", 0) != effect.host for c in bone.constraints
-            )
+            and all(getattr(c, "target", None) == effect.host for c in bone.constraints)
             and not (driven and bone.path_from_id() in driven)
         )
 
