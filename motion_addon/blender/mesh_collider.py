@@ -60,7 +60,7 @@ class MeshCollider:
         local = (points - shift) @ turn
         reach = reach + norm(local @ next_turn.T + next_shift - points)[:, 0] + 2 * self._straying
         near = self._surface.nearest(local, reach, self._depth)
-        if self._is_new and self._encloses_all(near):
+        if self._is_new and self._encloses_all(near, reach):
             return self.touch(points, reach, before, frame)
         which = np.flatnonzero((near.distance < reach) & (near.triangle >= 0))
         near = Nearest(*(values[which] for values in near))
@@ -134,10 +134,10 @@ class MeshCollider:
         self._surface = Surface(self._built, self._triangles, mirror * self._outside)
         self._checked, self._straying = -1 if near.any() else index, 0.0
 
-    def _encloses_all(self, near: Nearest) -> bool:
-        """If everything starts inside, this is a room, whose walls must not draw it out."""
+    def _encloses_all(self, near: Nearest, reach: Array) -> bool:
+        """If everything starts inside, and deeply, this is a room, whose walls must not draw it out."""
         self._is_new = False
-        if len(near.distance) < 2 or not np.all(near.distance < 0):
+        if not (np.all(near.distance < 0) and np.any(near.distance < -reach)):
             return False
         self._outside, self._source = 0.0, None
         return True

@@ -18,7 +18,7 @@ from ..core.jobs import Job, portion
 from ..core.steps import Steps, sample
 from ..core.track import Track
 from ..core.transforms import matrix_tolerance
-from . import drivers
+from . import drivers, paths
 from .objects import SOLID_TYPES, Place, object_and_bone
 from .preview import frame_kept
 from .tracing import Trace
@@ -116,6 +116,9 @@ class Sampler:
         """An empty from which `number_row` reads this property."""
         probe = self._new_probe()
         probe[_NUMBER] = 0.0
+        # On 5.x a world's node tree is only evaluated along with its world.
+        data, lead = paths.embedding(data)
+        path = paths.joined(lead, path)
         drivers.drive(probe, f'["{_NUMBER}"]', -1, "x", x=drivers.Property(data, path))
         return probe
 

@@ -65,7 +65,7 @@ class MOTION_OT_clear_pluck(EffectOperator):
 def seen_from(active: Object | None, data: ID, path: str) -> tuple[ID, str]:
     """From the active object if that uses the data, so that the spring is edited with it."""
     data, lead = paths.embedding(data)
-    path = paths.joined(lead, path) if lead else path
+    path = paths.joined(lead, path)
     for way, reached in _used_by(active) if active else ():
         if reached == data:
             return active or data, paths.joined(way, path)

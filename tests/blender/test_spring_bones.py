@@ -469,6 +469,7 @@ def test_two_overrides_of_a_rig_with_drivers_keep_their_own_springs(tmp_path, st
 
 @pytest.mark.parametrize("layer", ["", "DEF-"])
 def test_a_generated_rigify_tail_sways_and_keeps_its_lengths(layer):
+    handlers = list(bpy.app.handlers.load_post)
     addon_utils.enable("rigify", default_set=True)
     try:
         meta = skeleton(chain(5))
@@ -481,6 +482,8 @@ def test_a_generated_rigify_tail_sways_and_keeps_its_lengths(layer):
         rig = meta.data.rigify_target_rig
     finally:
         addon_utils.disable("rigify", default_set=True)
+        # On 5.x Rigify leaves a handler behind, which fails without it.
+        bpy.app.handlers.load_post[:] = handlers
     key(rig.pose.bones["root"], "location", {frame: (x, 0, 0) for frame, x in SWING.items()})
     deforming = [f"DEF-{name}" for name in chain(5)]
     effect = api.add_spring(rig, bones=[layer + name for name in chain(5)])

@@ -116,6 +116,14 @@ def test_a_chain_inside_a_room_is_left_alone():
     assert_allclose(tails(rig, names, FRAMES), free, atol=1e-4)
 
 
+def test_an_object_in_a_room_stays_there_and_one_sunk_in_the_ground_rises():
+    solid = cube(scale=(5, 5, 5))
+    inside, sunk = empty(location=(1, 0, 0)), empty(location=(0, 0, 4.95))
+    for obj in (inside, sunk):
+        api.add_spring(obj, colliders=[solid], radius=0.1)
+    assert_allclose([path(inside, [9]), path(sunk, [9])], [[(1, 0, 0)], [(0, 0, 5.1)]], atol=1e-3)
+
+
 def test_a_root_that_is_buried_in_a_body_causes_no_jitter():
     rig, names = tailed(6)
     body = cube(scale=(0.5, 0.4, 0.5), location=(0, -0.1, 1))
