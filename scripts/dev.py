@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from environments import BLENDERS, DEFAULT_BLENDER, ROOT, blender_python, lint_python
+
+PYTEST = ("-m", "pytest", "--ignore=tests/window")
 
 
 def run(*command: str | Path) -> None:
@@ -20,7 +24,25 @@ def demo(series: str, arguments: list[str]) -> None:
 
 
 def test(series: str, arguments: list[str]) -> None:
-    run(blender_python(series), "-m", "pytest", "--ignore=tests/window", *arguments)
+    run(blender_python(series), *PYTEST, *arguments)
+
+
+def test_every_series(arguments: list[str]) -> int:
+    """One series to a core. Each report is printed whole, so that they do not mix."""
+
+    def tested(python: Path) -> subprocess.CompletedProcess[bytes]:
+        command = [str(python), *PYTEST, "-p", "no:cacheprovider", *arguments]
+        return subprocess.run(
+            command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
+        )
+
+    pythons = [blender_python(series) for series in BLENDERS]
+    status = 0
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for series, result in zip(BLENDERS, pool.map(tested, pythons), strict=True):
+            print(f"bpy {series}\n{result.stdout.decode(errors='replace')}", flush=True)
+            status = status or result.returncode
+    return status
 
 
 def window(series: str, arguments: list[str]) -> None:
@@ -64,6 +86,8 @@ def main() -> int:
     parser.add_argument("--bpy", choices=[*BLENDERS, "all"], default=DEFAULT_BLENDER)
     options, arguments = parser.parse_known_args()
     try:
+        if (options.command, options.bpy) == ("test", "all"):
+            return test_every_series(arguments)
         for series in BLENDERS if options.bpy == "all" else [options.bpy]:
             COMMANDS[options.command](series, arguments)
     except subprocess.CalledProcessError as failure:
