@@ -71,10 +71,15 @@ def overridden(build, folder, times=1):
     scene.frame_end = 48
     with bpy.data.libraries.load(library, link=True) as (_, wanted):
         wanted.collections = ["Asset"]
+    # As File > Link does. 5.3 overrides nothing that the file does not use.
+    instancer = bpy.data.objects.new("Instancer", None)
+    instancer.instance_type, instancer.instance_collection = "COLLECTION", wanted.collections[0]
+    scene.collection.objects.link(instancer)
     made = [
-        wanted.collections[0].override_hierarchy_create(
-            scene, bpy.context.view_layer, do_fully_editable=True
+        instancer.instance_collection.override_hierarchy_create(
+            scene, bpy.context.view_layer, reference=instancer, do_fully_editable=True
         )
         for _ in range(times)
     ]
+    bpy.data.objects.remove(instancer)
     return [o for each in made for o in each.objects if o.override_library.reference.name == name]
