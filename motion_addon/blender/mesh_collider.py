@@ -135,7 +135,7 @@ class MeshCollider:
         self._checked, self._straying = -1 if near.any() else index, 0.0
 
     def _encloses_all(self, near: Nearest, reach: Array) -> bool:
-        """If everything starts inside, and deeply, this is a room, whose walls must not draw it out."""
+        """Everything starting deep inside means a room, whose walls must not draw it out."""
         self._is_new = False
         if not (np.all(near.distance < 0) and np.any(near.distance < -reach)):
             return False
