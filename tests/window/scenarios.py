@@ -102,10 +102,12 @@ def flip_and_explode(user, api):
         bpy.ops.mesh.primitive_grid_add(x_subdivisions=130, y_subdivisions=130)
     yield from user.push_undo()
     before = snapshot()
+    user.is_patient = False
     yield from user.click("motion.explode")
-    assert user.window.modal_operators, "Long work must show progress"
+    assert user.is_kept_waiting(), "Long work must show progress"
     yield from user.press("ESC")
-    yield from user.until(lambda: not user.window.modal_operators)
+    user.is_patient = True
+    yield from user.let_work_finish()
     assert snapshot() == before
 
     with user.within("WINDOW"):
@@ -113,7 +115,6 @@ def flip_and_explode(user, api):
         cube().modifiers.new("Subdivision", "SUBSURF").levels = 4
     yield from user.push_undo()
     yield from user.click("motion.explode")
-    yield from user.until(lambda: not user.window.modal_operators)
     (effect,) = api.effects()
     assert len(effect.created) == 1 + 6 * 4**4
     whole = matrix(effect.created[1])

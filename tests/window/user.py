@@ -18,6 +18,8 @@ class User:
         self.folder = Path(folder)
         self.window = bpy.context.window_manager.windows[0]
         self.mouse = (600, 500)
+        # Work that outlasts a moment goes on modally, and swallows input until it is done.
+        self.is_patient = True
 
     @property
     def area(self):
@@ -32,8 +34,15 @@ class User:
         )
 
     def event(self, kind, value, **more):
+        yield from self.let_work_finish()
         self.window.event_simulate(kind, value, x=self.mouse[0], y=self.mouse[1], **more)
         yield
+
+    def is_kept_waiting(self):
+        return any(hasattr(tool, "job") for tool in self.window.modal_operators)
+
+    def let_work_finish(self):
+        yield from self.until(lambda: not (self.is_patient and self.is_kept_waiting()))
 
     def wait(self, seconds):
         end = time.monotonic() + seconds
@@ -55,6 +64,7 @@ class User:
         yield from self.event(key, "PRESS", **more)
         yield from self.event(key, "RELEASE")
         yield
+        yield from self.let_work_finish()
 
     def point_at(self, location):
         region = self.region("WINDOW")
@@ -64,7 +74,9 @@ class User:
     def shortcut(self, key, **more):
         yield from self.move(self.area.x + 500, self.area.y + 600)
         yield from self.press(key, **more)
-        yield from self.wait(0.1)
+        # Long enough for Auto Update to begin, which would swallow a key pressed just then.
+        yield from self.wait(0.35)
+        yield from self.let_work_finish()
 
     def push_undo(self):
         with self.within("WINDOW"):
