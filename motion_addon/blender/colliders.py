@@ -51,7 +51,7 @@ def sample_collider(
             f"{MOST_VERTEX_FRAMES:,}. Collide with a simpler mesh."
         )
     solid = _solidity(shapes[0])
-    kept = ~_carried(obj, sampler.at(first), left_out)[shapes[0].triangles].any(axis=1)
+    kept = ~_carried(obj, sampler.at(first), left_out, shapes[0].triangles)
     for frame in range(first + 1, last + 1) if deforms else ():
         shape, before = _shape(obj, sampler.at(frame)), shapes[-1]
         # Equal arrays are shared, to save memory and to tell what has changed.
@@ -80,14 +80,14 @@ def _shape(obj: Object, graph: Depsgraph) -> Shape:
         evaluated.to_mesh_clear()
 
 
-def _carried(obj: Object, graph: Depsgraph, groups: Collection[str]) -> Array:
-    """For each evaluated vertex, whether these vertex groups move it noticeably."""
+def _carried(obj: Object, graph: Depsgraph, groups: Collection[str], triangles: Array) -> Array:
+    """For each triangle, whether these vertex groups move any of its corners noticeably."""
     wanted = {group.index for group in obj.vertex_groups if group.name in groups}
     if not wanted:
-        return np.zeros(len(_shape(obj, graph).vertices), dtype=bool)
+        return np.zeros(len(triangles), dtype=bool)
     mesh: Any = obj.evaluated_get(graph).data
     weights = [sum(g.weight for g in v.groups if g.group in wanted) for v in mesh.vertices]
-    return np.array(weights) > 0.1
+    return np.asarray((np.array(weights)[triangles] > 0.1).any(axis=1))
 
 
 def _solidity(shape: Shape) -> float:

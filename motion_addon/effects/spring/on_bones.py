@@ -71,7 +71,10 @@ class BoneSpring(SpringKind):
         return [layer for layer in every if (layer.target, "pose") not in upstream]
 
     def trace(self, effect: Instance[SpringSettings]) -> Trace:
-        trace = self._trace_bones(effect, self.unread_layers(effect))
+        return self._trace_all(effect, self.unread_layers(effect))
+
+    def _trace_all(self, effect: Instance[SpringSettings], unread: list[Any]) -> Trace:
+        trace = self._trace_bones(effect, unread)
         trace.add(frames_per_second(effect.scene), scene_range(effect.scene))
         trace_surroundings(trace, effect)
         trace_influence(trace, effect)
@@ -88,9 +91,8 @@ class BoneSpring(SpringKind):
         sprung = _pose_bones(settings.obj, settings.bones)
         _require_free(settings.obj, sprung, effect.host)
         chains.check_size(settings)
-        planned = yield from chains.plan(
-            effect, sprung, self.trace(effect), self.unread_layers(effect)
-        )
+        unread = self.unread_layers(effect)
+        planned = yield from chains.plan(effect, sprung, self._trace_all(effect, unread), unread)
         bone_layers.write_layers(tx, effect.host, planned, self.name, repeats=settings.loop)
 
     def is_intact(self, effect: Instance[SpringSettings]) -> bool:
