@@ -43,12 +43,12 @@ class MOTION_PT_spring_presets(bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         host = getattr(context, "motion_host", None)
-        target = {"effect_id": record.of(host).id if host else ""}
+        effect_id = record.of(host).id if host else ""
         layout.emboss = "PULLDOWN_MENU"
         column = layout.column(align=True)
         for name, label, _ in PRESET_ITEMS[1:]:
             button = column.operator(MOTION_OT_apply_preset.bl_idname, text=label)
-            button.preset, button.effect_id = name, target["effect_id"]
+            button.preset, button.effect_id = name, effect_id
         layout.separator()
         if folders := bpy.utils.preset_paths(_FOLDER):
             layout.operator_context = "EXEC_DEFAULT"
@@ -57,15 +57,13 @@ class MOTION_PT_spring_presets(bpy.types.Panel):
                 self,
                 folders,
                 MOTION_OT_apply_preset.bl_idname,
-                props_default=target,
+                props_default={"effect_id": effect_id},
                 filter_ext=".py".__eq__,
                 add_operator=MOTION_OT_save_preset.bl_idname,
-                add_operator_props=target,
+                add_operator_props={"effect_id": effect_id},
             )
         else:
-            layout.operator(MOTION_OT_save_preset.bl_idname, icon="ADD").effect_id = target[
-                "effect_id"
-            ]
+            layout.operator(MOTION_OT_save_preset.bl_idname, icon="ADD").effect_id = effect_id
 
 
 class MOTION_OT_apply_preset(EffectOperator):

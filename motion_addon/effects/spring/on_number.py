@@ -118,17 +118,19 @@ class NumberSpring(SpringKind):
 
     def strays(self, effect: Instance[SpringSettings], users: set[ID]) -> list[SpringSettings]:
         settings, own = effect.settings, _number(effect)
+        if own is None:
+            return []
         found = []
         for data in numbers.holders_among(users, effect.host):
             root, lead = paths.embedding(data)
-            if (own and data == own.data) or root.library or not root.users:
+            if data == own.data or root.library or not root.users:
                 continue
             places = ((o, numbers.locate(o, settings.data_path)[0]) for o in bpy.data.objects)
             owner = next((obj for obj, held in places if held == data), None)
-            rest = numbers.locate(settings.obj or root, settings.data_path)[2]
+            rest = numbers.locate(settings.obj, settings.data_path)[2]
             path = settings.data_path if owner else paths.joined(lead, rest)
             found.append(replace(settings, obj=owner or root, data_path=path))
-        return found if own else []
+        return found
 
     def rewire(self, copy: Instance[SpringSettings], old_host: Object) -> None:
         data = numbers.locate(copy.settings.obj, copy.settings.data_path)[0]
