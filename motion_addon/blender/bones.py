@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..core.arrays import Array
+from . import drivers
 
 
 def solved_bones(rig: Any) -> dict[Any, list[tuple[Any, Any]]]:
@@ -35,8 +36,7 @@ def parents_first(bones: Sequence[Any]) -> tuple[list[Any], Array]:
 
 def driven_bones(rig: Object) -> set[str]:
     """The paths of the pose bones whose transforms have drivers."""
-    curves = rig.animation_data.drivers if rig.animation_data else ()
-    parts = [curve.data_path.rpartition(".") for curve in curves if not curve.mute]
+    parts = [curve.data_path.rpartition(".") for curve in drivers.all_on(rig) if not curve.mute]
     return {head for head, _, name in parts if name.startswith(("location", "rotation", "scale"))}
 
 

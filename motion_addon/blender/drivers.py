@@ -70,6 +70,11 @@ def set_expression(curve: Any, expression: str) -> None:
     curve.driver.expression = expression
 
 
+def all_on(owner: Any) -> list[Any]:
+    animation = getattr(owner, "animation_data", None)
+    return list(animation.drivers) if animation else []
+
+
 def find(owner: Any, path: str, index: int = 0) -> Any:
     animation = owner.animation_data
     return animation.drivers.find(path, index=index) if animation else None

@@ -79,7 +79,7 @@ def require_springable(root: ID, data_path: str, helper: Object | None) -> Numbe
         )
     _require_saved(number)
     indices = number.keyed_indices()
-    for curve in _drivers_on(number.data):
+    for curve in drivers.all_on(number.data):
         taken = _path_of(curve) == number.path and curve.array_index in (indices or [0])
         if taken and not _reads(curve, helper):
             raise MotionError(
@@ -95,7 +95,7 @@ def require_springable(root: ID, data_path: str, helper: Object | None) -> Numbe
 
 def reading(data: Any, helper: Object) -> list[Any]:
     """The drivers on this data that play the helper's keys."""
-    return [curve for curve in _drivers_on(data) if _reads(curve, helper)]
+    return [curve for curve in drivers.all_on(data) if _reads(curve, helper)]
 
 
 def driven_places(data: Any, helper: Object) -> list[tuple[str, int]]:
@@ -148,18 +148,13 @@ def _replace(data: Any, helper: Object, places: list[tuple[str, int]]) -> None:
 
 
 def _drive(data: Any, helper: Object, places: list[tuple[str, int]]) -> None:
-    crowded = bool(_drivers_on(data))
+    crowded = bool(drivers.all_on(data))
     for path, index in places:
         is_array = hasattr(data.path_resolve(path), "__len__")
         source = drivers.Property(helper, f'["{VALUES}"][{index}]')
         curve = drivers.drive(data, path, index if is_array else -1, "spring", spring=source)
         if crowded and paths.is_custom(path):
             drivers.wait_for_others(curve)
-
-
-def _drivers_on(data: Any) -> list[Any]:
-    animation = getattr(data, "animation_data", None)
-    return list(animation.drivers) if animation else []
 
 
 def _path_of(curve: FCurve) -> str:

@@ -16,6 +16,7 @@ from ..core.arrays import Array
 from ..core.errors import MotionError
 from ..core.jobs import Job
 from ..core.steps import Steps
+from . import drivers
 from .bones import solved_bones
 from .keys import all_played_curves
 from .layers import layers_on
@@ -64,7 +65,7 @@ def matrix_reader(rig: Any, bones: Sequence[Any]) -> Callable[[Depsgraph], Array
 
 def _carriers(rig: Any, bones: Sequence[Any]) -> dict[Any, list[tuple[int, Array]]]:
     """For each bone that must be evaluated: which bones ride on it, and their matrices on it."""
-    curves = [*all_played_curves(rig), *(rig.animation_data.drivers if rig.animation_data else ())]
+    curves = [*all_played_curves(rig), *drivers.all_on(rig)]
     animated = {curve.data_path.rpartition(".")[0] for curve in curves}
     solved, is_posed = solved_bones(rig), rig.data.pose_position == "POSE"
 

@@ -47,6 +47,11 @@ def perpendicular(directions: Array) -> Array:
     return unit(cross(directions, np.eye(3)[np.abs(directions).argmin(axis=-1)]))
 
 
+def diagonal(matrices: Array) -> Array:
+    """Of each matrix in a batch, as a view that can be written to."""
+    return np.asarray(np.einsum("bii->bi", matrices))
+
+
 def index_before(grid: Array, times: Array) -> Array:
     """For each time, the last grid entry at or before it, or else the first."""
     return np.asarray(np.maximum(np.searchsorted(grid, times, side="right") - 1, 0))

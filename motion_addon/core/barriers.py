@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, cross, dot, norm, perpendicular
+from .arrays import Array, cross, diagonal, dot, norm, perpendicular
 
 _ROUNDS = 16
 _GRIP_ERROR = 0.02
@@ -48,7 +48,7 @@ def hold_lengths(free: Array, flexibility: Array, lengths: Lengths) -> tuple[Arr
     """The unknowns with their lengths held, and the push along each that this takes."""
     direction = lengths.direction
     matrix = flexibility * (direction @ direction.swapaxes(1, 2).copy())
-    _diagonal(matrix)[...] += lengths.give
+    diagonal(matrix)[...] += lengths.give
     push = np.linalg.solve(matrix, lengths.target[..., None] - dot(direction, free))
     return free + flexibility @ (push * direction), push[..., 0]
 
@@ -83,8 +83,8 @@ def hold_all(
     matrix = (rows @ response) * (direction @ direction.swapaxes(1, 2))
     wanted = np.hstack(targets)[..., None] - dot(direction, rows @ free)
     if lengths:
-        _diagonal(matrix)[:, -size:] += lengths.give
-    own = np.where(used, _diagonal(matrix)[:, :count], 1.0)
+        diagonal(matrix)[:, -size:] += lengths.give
+    own = np.where(used, diagonal(matrix)[:, :count], 1.0)
     push = _pushes(matrix, wanted, own, used, friction)
     return free + response @ (push * direction), push[:, -size:, 0]
 
@@ -97,7 +97,7 @@ def _pushes(matrix: Array, wanted: Array, own: Array, used: Array, friction: Arr
     for _ in range(_ROUNDS):
         gives = [np.where(active, _FIRM, _OFF), *[yielding] * 2 * rubs]
         soft = matrix.copy()
-        _diagonal(soft)[:, : count * len(gives)] += np.hstack([own * give for give in gives])
+        diagonal(soft)[:, : count * len(gives)] += np.hstack([own * give for give in gives])
         push = np.linalg.solve(soft, wanted)
         pressing = push[:, :count, 0]
         # A barrier that is switched off still pushes a trace where it is crossed.
@@ -119,10 +119,6 @@ def _pushes(matrix: Array, wanted: Array, own: Array, used: Array, friction: Arr
         slack[:, :count, 0] = _FIRM * own * np.maximum(pressing, 0) * (gives[0] == _FIRM)
         push += np.linalg.solve(soft, slack)
     return np.asarray(push)
-
-
-def _diagonal(matrices: Array) -> Array:
-    return np.asarray(np.einsum("bii->bi", matrices))
 
 
 def _rank_in_body(body: Array) -> Array:

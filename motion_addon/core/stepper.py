@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .arrays import Array, norm, reject, unit
+from .arrays import Array, diagonal, norm, reject, unit
 from .barriers import Barriers, Lengths, hold_all, hold_lengths
 from .jobs import Job, portion
 from .steps import Steps
@@ -79,7 +79,7 @@ class _Implicit:
         self._flexibility = np.linalg.inv(self._matrix)
         self._tension = np.zeros(bodies.mass.shape[:2])
         # A rod that is jammed against an obstacle would otherwise tighten without end.
-        self._most_tension = _TAUTEST / np.einsum("bii->bi", self._flexibility)
+        self._most_tension = _TAUTEST / diagonal(self._flexibility)
         self._is_taut = False
         self._slowness = rate * bodies.give_seconds
         self._give = np.asarray(bodies.give / (1 + self._slowness))
@@ -132,7 +132,7 @@ class _Implicit:
 
     def _follow_tension(self, tension: Array) -> None:
         """A taut rod is stiffer sideways. Steps stay stable only if the matrix knows that."""
-        error = np.abs(tension - self._tension) * np.einsum("bii->bi", self._flexibility)
+        error = np.abs(tension - self._tension) * diagonal(self._flexibility)
         if error.max() > 0.05:
             outdated = error.max(axis=1) > 0.05
             self._tension[outdated], self._is_taut = tension[outdated], True

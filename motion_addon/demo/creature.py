@@ -11,6 +11,7 @@ from mathutils import Vector
 from .. import api
 from ..blender import armatures, compat, meshes
 from ..core.arrays import Array, cross, perpendicular, unit
+from ..core.bezier import quadratic
 from .stage import CORAL, FLOOR, GOLD, TEAL, WHITE, Colour, paint, prop
 
 CYCLE = 24
@@ -35,7 +36,10 @@ def build_creature(at: Vector) -> None:
     context: Any = bpy.context
     context.collection.objects.link(rig)
     rig.location, rig.rotation_euler.z = at + Vector((-0.7, 0, 0)), 0.5
-    joints = {name: _curve(limb[0], limb[1]) for name, limb in _LIMBS.items()}
+    joints = {
+        name: quadratic(controls).position(np.linspace(0, 1, count + 1))
+        for name, (controls, count, _, _) in _LIMBS.items()
+    }
     chains = {name: [f"{name}.{i}" for i in range(len(joints[name]) - 1)] for name in joints}
     with armatures.edit_bones(rig.data) as bones:
         root = bones.new("Body")
@@ -61,12 +65,6 @@ def build_creature(at: Vector) -> None:
     api.add_spring(rig, bones=chains["Tail"], preset="TAIL", use_floor=True, radius=0.14, **loop)
     api.add_spring(rig, bones=ears, preset="HAIR", duration=0.9, colliders=[body], **loop)
     api.add_spring(rig, bones=chains["Antenna"], preset="ANTENNA", duration=0.45, **loop)
-
-
-def _curve(controls: Any, count: int) -> Array:
-    t = np.linspace(0, 1, count + 1)[:, None]
-    start, bend, end = np.array(controls)
-    return np.asarray((1 - t) ** 2 * start + 2 * t * (1 - t) * bend + t**2 * end)
 
 
 def _hop(bone: Any) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...blender.drivers import Property, WorldPosition, drive, find, number, wait_for_others
+from ...blender.drivers import Property, WorldPosition, all_on, drive, find, number, wait_for_others
 from ...blender.objects import object_and_bone
 from ...core.arrays import Array
 from ...core.bezier import SHORTEST_SPAN
@@ -27,20 +27,18 @@ _GATE = _PREFIX + "gate"
 def clear(curve: Any) -> None:
     """Take the drivers and their properties off the curve data. The user's own stay."""
     names = [name for name in curve.keys() if name.startswith(_PREFIX)]  # noqa: SIM118
-    animation = curve.animation_data
-    for driver in list(animation.drivers) if animation else ():
+    for driver in all_on(curve):
         if driver.data_path.startswith(("splines[0].bezier_points", f'["{_PREFIX}')):
-            animation.drivers.remove(driver)
+            curve.animation_data.drivers.remove(driver)
     for name in names:
         del curve[name]
 
 
 def followed(curve: Any) -> list[Object | None]:
     """The objects that the drivers read, in the order of the points."""
-    drivers = curve.animation_data.drivers if curve.animation_data else ()
     return [
         driver.driver.variables["x"].targets[0].id
-        for driver in drivers
+        for driver in all_on(curve)
         if driver.data_path.startswith(f'["{_PREFIX}point') and driver.array_index == 0
     ]
 
