@@ -45,7 +45,11 @@ def add_curve(points: Iterable[Any], *, scene: Scene | None = None, **settings: 
 def add_hose(anchor: Any, target: Any, *, scene: Scene | None = None, **settings: Any) -> Effect:
     """A hose between two ends: objects, (armature, bone name), or positions to make empties at.
 
-    Settings: mode, segments, length, radius, roll, style, frame_start, frame_end.
+    A ROPE needs no target, and a TRAIL no anchor. Settings: mode, segments, length or slack,
+    radius, shape, loop, frame_start, frame_end; style, taper, caps, link, link_axis, link_scale,
+    link_twist. For a CHAIN or a ROPE: anchor_axis, target_axis, colliders, use_floor, floor_height.
+    For a CHAIN: roll, bend_limit. For a ROPE: stiffness, damping, gravity, wind, friction, clips.
+    For a TRAIL: slither, wavelength.
     """
     return finish(add_in_steps("HOSE", scene=scene, anchor=anchor, target=target, **settings))
 

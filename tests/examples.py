@@ -10,6 +10,7 @@ from scenery import card, cube, empty, key, mover, play, vertices
 from motion_addon import api
 
 FRAMES = [1, 4, 8.5, 13, 30]
+SHORT_ROPE = {"mode": "ROPE", "segments": 6, "frame_end": 13}
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,13 @@ EXAMPLES = [
         "CURVE", moving_ends, lambda i: {"points": [i[0], (1, 0, 3), i[1]]}, {"kind": "QUADRATIC"}
     ),
     Example("HOSE", moving_ends, lambda i: {"anchor": i[0], "target": i[1]}, {"length": 4}),
+    Example(
+        "HOSE",
+        lambda: [*moving_ends(), cube(location=(1, 0, -1.3))],
+        lambda i: {"anchor": i[0], "target": i[1], "colliders": i[2:], **SHORT_ROPE},
+        {"length": 4},
+        " as a rope",
+    ),
     Example("SPRING", lambda: [mover()], lambda i: {"obj": i[0]}, {"bounce": 0.8}),
     Example(
         "SPRING",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -38,8 +39,10 @@ def edit_bones(armature: Armature) -> Iterator[Any]:
             bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def new_chain(tx: Transaction, name: str, segments: int, length: float) -> Armature:
-    """Deforming bones from the origin along +Y."""
+def new_chain(
+    tx: Transaction, name: str, segments: int, length: float, *, stretchy: bool = False
+) -> Armature:
+    """Deforming bones from the origin along +Y. Stretchy ones do not pass their scale on."""
     armature = mark_generated(tx.new(bpy.data.armatures.new(name)))
     armature.display_type = "STICK"
     with edit_bones(armature) as bones:
@@ -49,6 +52,7 @@ def new_chain(tx: Transaction, name: str, segments: int, length: float) -> Armat
             bone.head = (0.0, length * index / segments, 0.0)
             bone.tail = (0.0, length * (index + 1) / segments, 0.0)
             bone.parent, bone.use_connect = parent, parent is not None
+            bone.inherit_scale = "NONE" if stretchy else "FULL"
             bone[_SEGMENT] = index
             parent = bone
     return armature
@@ -56,22 +60,28 @@ def new_chain(tx: Transaction, name: str, segments: int, length: float) -> Armat
 
 def chain_bones(obj: Any) -> list[Any]:
     """The chain's pose bones, from the root."""
-    bones = [bone for bone in obj.pose.bones if _SEGMENT in bone.bone] if obj.pose else []
-    return sorted(bones, key=lambda bone: bone.bone[_SEGMENT])
+    found = [(bone.bone.get(_SEGMENT), bone) for bone in obj.pose.bones] if obj.pose else []
+    ordered = sorted((pair for pair in found if pair[0] is not None), key=operator.itemgetter(0))
+    return [bone for _, bone in ordered]
 
 
 def read_pose(obj: Object) -> Array:
-    """The root's location, and then each bone's quaternion."""
+    """The root's location, each bone's quaternion, and then each bone's scale along itself."""
     bones = chain_bones(obj)
-    rotations = [value for bone in bones for value in bone.rotation_quaternion]
-    return np.array([*bones[0].location, *rotations] if bones else [])
+    rotations = [value for bone in bones for value in bone.rotation_quaternion[:]]
+    stretch = [bone.scale.y for bone in bones]
+    return np.array([*bones[0].location, *rotations, *stretch] if bones else [])
 
 
 def write_pose(obj: Object, pose: Array) -> None:
-    bones = chain_bones(obj)
+    """The scales may be left out."""
+    bones, values = chain_bones(obj), pose.tolist()
     if bones:
-        bones[0].location = pose[:3]
-    for bone, rotation in zip(bones, pose[3:].reshape(-1, 4).tolist(), strict=True):
+        bones[0].location = values[:3]
+    for index, bone in enumerate(bones):
         if bone.rotation_mode != "QUATERNION":
             bone.rotation_mode = "QUATERNION"
-        bone.rotation_quaternion = rotation
+        bone.rotation_quaternion = values[3 + 4 * index : 7 + 4 * index]
+    for bone, stretch in zip(bones, values[3 + 4 * len(bones) :], strict=False):
+        if bone.scale.y != stretch:
+            bone.scale.y = stretch

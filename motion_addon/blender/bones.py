@@ -52,3 +52,21 @@ def carried_by(rig: Any, bones: Collection[Any]) -> set[str]:
     for name in pending:
         pending += followers.pop(name, [])
     return set(pending)
+
+
+def bone_mark(rig: Any, name: str) -> str:
+    """What tells this bone from the others, for as long as only names change."""
+    bones = rig.data.bones if rig and rig.type == "ARMATURE" else None
+    if not bones or (index := bones.find(name)) < 0:
+        return ""
+    rest = (*bones[index].head_local, *bones[index].tail_local)
+    return f"{index} of {len(bones)} at {' '.join(f'{round(value, 4) + 0.0:g}' for value in rest)}"
+
+
+def present_name(rig: Any, name: str, mark: str) -> str:
+    """The name of the marked bone, if no bone has the old one any more."""
+    if not (mark and rig and rig.type == "ARMATURE") or name in rig.data.bones:
+        return name
+    index = int(mark.partition(" ")[0])
+    candidates = [bone.name for bone in rig.data.bones[index : index + 1]]
+    return next((other for other in candidates if bone_mark(rig, other) == mark), name)

@@ -15,6 +15,7 @@ from ..core.arrays import Array, cross, dot
 from ..core.contacts import Collider
 from ..core.errors import MotionError
 from ..core.jobs import Job, portion
+from ..core.track import Track
 from .mesh_collider import MeshCollider, Shape
 from .meshes import read
 from .sampling import Sampler
@@ -66,6 +67,16 @@ def sample_collider(
     shapes = [s._replace(triangles=rest) if s.triangles is whole else s for s in shapes]
     still = all(s.vertices is shapes[0].vertices and s.triangles is rest for s in shapes)
     return MeshCollider(shapes[:1] if still else shapes, first, world, solid)
+
+
+def current_collider(obj: Object, graph: Depsgraph) -> Collider | None:
+    """As it stands now, without sampling. None if there is nothing to collide with."""
+    matrix = np.array(obj.evaluated_get(graph).matrix_world)[:3].ravel()
+    shape = _shape(obj, graph) if obj.type in COLLIDER_TYPES else None
+    if not (shape and len(shape.triangles) and np.isfinite([*matrix, shape.vertices.sum()]).all()):
+        return None
+    world = Track(np.array([0.0, 1.0]), np.tile(matrix, (1, 4, 1)), matrix, np.ones(len(matrix)))
+    return MeshCollider([shape], 0, world, _solidity(shape))
 
 
 def _shape(obj: Object, graph: Depsgraph) -> Shape:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import Action, Depsgraph, Object, Scene
 from mathutils import Matrix
 
 from ..core.arrays import Array
@@ -98,9 +98,13 @@ def hand_over(tx: Transaction, owner: Any, keyed: Sequence[Channel]) -> None:
     original = owner.animation_data.action if owner.animation_data else None
     replace_curves(tx, owner, lambda _: False, keyed)
     animation = owner.animation_data
-    unmark_generated(animation.action)
     tx.set(animation, "action_extrapolation", "HOLD")
     animation.action.use_frame_range = False
+    give_to_user(tx, animation.action, original)
+
+
+def give_to_user(tx: Transaction, copy: Action, original: Action | None) -> None:
+    unmark_generated(copy)
     if original and original.users == 0 and not (original.library or is_generated(original)):
         # Otherwise the user's own action would be gone after the next save.
         tx.set(original, "use_fake_user", True)

@@ -7,6 +7,7 @@ placed on those triangles as they really are.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from ..core.transforms import as_matrices, transform_points
 from .surface import Nearest, Surface
 
 _LANDMARKS = 48
+_MOST_REMEMBERED = 16
 # How far the mesh may stray from the tree, and how far is too little to correct, in reaches.
 _MOST_STRAYING, _NEGLIGIBLE = 1.5, 0.1
 
@@ -45,17 +47,21 @@ class MeshCollider:
         self._shapes, self._first, self._world, self._outside = shapes, first, world, outside
         self._source: Array | None = None
         self._is_new = True
+        self._is_still = len(shapes) == 1 and bool(np.all(world.controls == world.last))
+        self._matrices: dict[float, Array] = {}
         # The shapes that the tree was built from, and last compared with.
         self._built_at = self._checked = -1
 
     def touch(self, points: Array, reach: Array, before: float, frame: float) -> Touch:
-        index = int(np.clip(np.floor(before + 1e-9) - self._first, 0, len(self._shapes) - 1))
+        if self._is_still and self._source is not None and len(self._triangles):
+            return self._touch_unmoved(points, reach)
+        index = self._index(before)
         old, new = self._moments(index, before, frame)
         depth = max(0.25 * float(np.ptp(points, axis=0).max()), 3 * float(reach.max()))
         if self._is_outdated(index, old, new, points, float(reach.min()), depth):
             self._build(index, old, points, depth)
         if not len(self._triangles):
-            return Touch(np.empty(0, dtype=int), *np.empty((3, 0, 3)))
+            return Touch.nothing()
         (turn, shift), (next_turn, next_shift) = self._fit(old), self._fit(new)
         local = (points - shift) @ turn
         reach = reach + norm(local @ next_turn.T + next_shift - points)[:, 0] + 2 * self._straying
@@ -63,6 +69,8 @@ class MeshCollider:
         if self._is_new and self._encloses_all(near, reach):
             return self.touch(points, reach, before, frame)
         which = np.flatnonzero((near.distance < reach) & (near.triangle >= 0))
+        if not len(which):
+            return Touch.nothing()
         near = Nearest(*(values[which] for values in near))
         corners, shares = self._on_triangles(near)
         strayed = ((shares @ old.place(corners))[:, 0] - shift) @ turn - near.point
@@ -72,8 +80,30 @@ class MeshCollider:
             found = self._surface.search(corrected, 2 * reach[which[again]], self._depth)
             for values, better in zip(near, found, strict=True):
                 values[again[found.triangle >= 0]] = better[found.triangle >= 0]
-            corners, shares = self._on_triangles(near)
-        triangles, away = new.place(corners), near.away @ next_turn.T
+        return self._placed(which, near, old, new)
+
+    def crossings(self, old: Array, new: Array, least: float, before: float, frame: float) -> Touch:
+        if not len(self._triangles):
+            return Touch.nothing()
+        moments = self._moments(self._index(before), before, frame)
+        (turn, shift), (next_turn, next_shift) = map(self._fit, moments)
+        starts, ends = (old - shift) @ turn, (new - next_shift) @ next_turn
+        hit, near = self._surface.cast(starts, ends, least)
+        return self._placed(hit, near, *moments) if len(hit) else Touch.nothing()
+
+    def _touch_unmoved(self, points: Array, reach: Array) -> Touch:
+        """The tree then is the mesh."""
+        near = self._surface.nearest(points, reach, self._depth)
+        which = np.flatnonzero((near.distance < reach) & (near.triangle >= 0))
+        return Touch(which, near.point[which], near.away[which], np.zeros((len(which), 3)))
+
+    def _index(self, frame: float) -> int:
+        return min(max(math.floor(frame + 1e-9) - self._first, 0), len(self._shapes) - 1)
+
+    def _placed(self, which: Array, near: Nearest, old: _Moment, new: _Moment) -> Touch:
+        """From points on the tree to the same points on the mesh."""
+        corners, shares = self._on_triangles(near)
+        triangles, away = new.place(corners), near.away @ self._fit(new)[0].T
         face = unit(
             cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), away
         )
@@ -85,11 +115,18 @@ class MeshCollider:
         start, end = self._shapes[index], self._shapes[min(index + 1, len(self._shapes) - 1)]
         # Where the faces change, there is no telling how the surface moves.
         end = end if end.triangles is start.triangles else start
-        shares = np.clip(np.array(frames) - self._first - index, 0.0, 1.0).tolist()
-        matrices = as_matrices(self._world(np.array(frames)))
+        shares = [min(max(frame - self._first - index, 0.0), 1.0) for frame in frames]
+        matrices = [self._matrix(0.0 if self._is_still else frame) for frame in frames]
         return [
             _Moment(start.vertices, end.vertices, *at) for at in zip(shares, matrices, strict=True)
         ]
+
+    def _matrix(self, frame: float) -> Array:
+        if frame not in self._matrices:
+            if len(self._matrices) > _MOST_REMEMBERED:
+                self._matrices.clear()
+            self._matrices[frame] = as_matrices(self._world(np.array([frame])))[0]
+        return self._matrices[frame]
 
     def _is_outdated(
         self, index: int, old: _Moment, new: _Moment, points: Array, reach: float, depth: float
@@ -117,6 +154,7 @@ class MeshCollider:
 
     def _build(self, index: int, moment: _Moment, points: Array, depth: float) -> None:
         """Of a mesh that deforms, only the triangles around the points."""
+        self._fits: dict[object, tuple[Array, Array]] = {}
         self._built_at = index if len(self._shapes) > 1 else -1
         self._source = triangles = self._shapes[index].triangles
         vertices = moment.place(np.arange(len(moment.start)))
@@ -144,6 +182,15 @@ class MeshCollider:
 
     def _fit(self, moment: _Moment) -> tuple[Array, Array]:
         """The rotation and shift that best carry the tree onto the mesh."""
+        share = moment.share * (moment.start is not moment.end)
+        key = id(moment.start), id(moment.end), share, moment.matrix.tobytes()
+        if key not in self._fits:
+            if len(self._fits) > _MOST_REMEMBERED:
+                self._fits.clear()
+            self._fits[key] = self._new_fit(moment)
+        return self._fits[key]
+
+    def _new_fit(self, moment: _Moment) -> tuple[Array, Array]:
         built, now = self._built[self._landmarks], moment.place(self._used[self._landmarks])
         was, is_now = built.mean(axis=0), now.mean(axis=0)
         spread = (now - is_now).T @ (built - was)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,10 +67,16 @@ def mesh_contents(mesh: Any) -> Iterator[object]:
         yield np.round(read(mesh.corner_normals, "vector", 3), 3) + 0.0
 
 
-def new_mesh(name: str, positions: Array, face_sizes: Array, corners: Array) -> Mesh:
+def new_mesh(
+    name: str, positions: Array, face_sizes: Array, corners: Array, edges: Array | None = None
+) -> Mesh:
+    """`edges` keep their order. The faces get any others that they need."""
     mesh: Any = mark_generated(bpy.data.meshes.new(name))
     mesh.vertices.add(len(positions))
     mesh.vertices.foreach_set("co", positions.astype(np.float32).ravel())
+    if edges is not None:
+        mesh.edges.add(len(edges))
+        mesh.edges.foreach_set("vertices", edges.astype(np.int32).ravel())
     mesh.loops.add(len(corners))
     mesh.loops.foreach_set("vertex_index", corners.astype(np.int32))
     mesh.polygons.add(len(face_sizes))
@@ -84,13 +90,19 @@ def skinned_mesh(tx: Transaction, name: str, skin: Skin, bone_names: Sequence[st
     mesh: Any = tx.new(new_mesh(name, skin.positions, skin.face_sizes, skin.corners))
     mesh.polygons.foreach_set("use_smooth", skin.smooth)
     mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", skin.uvs.astype(np.float32).ravel())
+    add_weights(mesh, skin.weights, bone_names)
+    result: Mesh = mesh
+    return result
+
+
+def add_weights(
+    mesh: Mesh, weights: Iterable[tuple[range, int, float]], bone_names: Sequence[str]
+) -> None:
     # Weights live on the mesh, but only an object can write them.
-    holder = bpy.data.objects.new(name, mesh)
+    holder = bpy.data.objects.new(mesh.name, mesh)
     try:
         groups = [holder.vertex_groups.new(name=bone) for bone in bone_names]
-        for vertices, segment, weight in skin.weights:
+        for vertices, segment, weight in weights:
             groups[segment].add(vertices, weight, "REPLACE")
     finally:
         bpy.data.objects.remove(holder)
-    result: Mesh = mesh
-    return result

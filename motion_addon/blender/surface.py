@@ -65,4 +65,22 @@ class Surface:
             inside[i] = self._outside * sum(hit[1].dot(away[i].tolist()) for hit in tied) < 0
         side = np.where(inside, -1.0, 1.0)
         signed = side * np.minimum(distance, limits)
+        away = np.where(over_face[:, None], np.sign(facing)[:, None] * face, away)
         return Nearest(point, side[:, None] * away, triangle.astype(int), signed, over_face)
+
+    def cast(self, starts: Array, ends: Array, least: float) -> tuple[Array, Nearest]:
+        """Which of these lines, if longer than `least`, hit a face from outside, and where."""
+        lengths, directions = norm(ends - starts)[:, 0], unit(ends - starts)
+        tried = lengths > least
+        if len(starts) == len(self._asked):
+            tried &= np.abs(self._known.distance) - norm(starts - self._asked)[:, 0] < lengths
+        lines = (values[tried].tolist() for values in (starts, directions, lengths))
+        hits = zip(np.flatnonzero(tried).tolist(), map(self._tree.ray_cast, *lines), strict=True)
+        found = [(i, *p[:], *n[:], t, d) for i, (p, n, t, d) in hits if p is not None]
+        rows = np.reshape(found, (-1, 9))
+        facing = np.sign(dot(rows[:, 4:7], -directions[rows[:, 0].astype(int)]))
+        rows[:, 4:7] *= facing
+        rows = rows[facing[:, 0] * self._outside >= 0]
+        which, triangle = rows[:, [0, 7]].astype(int).T
+        over_face = np.ones(len(rows), dtype=bool)
+        return which, Nearest(rows[:, 1:4], rows[:, 4:7], triangle, rows[:, 8], over_face)

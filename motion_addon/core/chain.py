@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import quaternions
-from .arrays import UP, Array, dot, index_before, norm, reject, unit
+from .arrays import UP, Array, dot, index_before, norm, perpendicular, reject, unit
 from .fitting import fit
 from .jobs import Job, portion
 from .track import Track
@@ -69,7 +69,7 @@ class Chain:
     def pose(self, plane: Plane, reach: Array) -> Array:
         """For each row of `reach`, every segment's rotation relative to the one before it."""
         share = np.clip(dot(reach, plane.chord) / self.length, 0.0, 1.0)
-        pitch = self._bend(share) * ((self.segments - 1) / 2 - np.arange(self.segments))
+        pitch = _bend(self.segments, share) * ((self.segments - 1) / 2 - np.arange(self.segments))
         rotations = quaternions.from_vector(pitch[..., None] * _X)
         frame = plane.rolled(self.roll).rotation()
         aside = norm(reach - share * self.length * plane.chord)[:, 0] > 1e-7 * self.length
@@ -93,7 +93,7 @@ class Chain:
             at, before = ends(frames), index_before(grid, frames)
             reach = at[:, 3:] - at[:, :3]
             earlier = Plane(planes.chord[before], planes.side[before])
-            plane = earlier.toward(reach, self._most_swing(reach - reaches[before]))
+            plane = earlier.toward(reach, self.most_swing(reach - reaches[before]))
             pose = self.pose(plane, reach)
             reversed_sign = dot(plane.rolled(self.roll).rotation(), signs[before]) < 0
             pose[:, 0] = np.where(reversed_sign, -pose[:, 0], pose[:, 0])
@@ -105,11 +105,11 @@ class Chain:
         fitting = fit(motion, ends.frames, lambda _: allowed, batch=8 + 32768 // self.segments)
         return (yield from portion(fitting, 0.5, 1.0))
 
-    def _most_swing(self, travel: Array) -> Array:
+    def most_swing(self, travel: Array) -> Array:
         return np.asarray(_FASTEST_SWING * norm(travel) / self.length)
 
     def _carry(self, start: Plane, reaches: Array) -> Job[Plane]:
-        most_swings = self._most_swing(np.diff(reaches, axis=0))
+        most_swings = self.most_swing(np.diff(reaches, axis=0))
         planes = [start.toward(reaches[0])]
         for index, (reach, most) in enumerate(zip(reaches[1:], most_swings, strict=True)):
             planes.append(planes[-1].toward(reach, most) if most[0] > 1e-12 else planes[-1])
@@ -117,27 +117,48 @@ class Chain:
                 yield index / len(reaches)
         return Plane(*np.swapaxes(np.array(planes), 0, 1))
 
-    def _bend(self, share: Array) -> Array:
-        """The angle at each joint that makes the chord this share of the length."""
-        n = self.segments
-        low, high = np.zeros_like(share), np.full_like(share, 2 * np.pi / n)
-        for _ in range(44):
-            middle = (low + high) / 2
-            too_long = np.sin(n * middle / 2) > share * n * np.sin(middle / 2)
-            low, high = np.where(too_long, middle, low), np.where(too_long, high, middle)
-        return np.where(share < 1, low, 0.0)
-
     def _pull_tip(self, rotations: Array, reach: Array) -> Array:
         """Turn the segments as little as will bring the tip to `reach`."""
-        initial = directions = quaternions.rotate(rotations, _Y)
-        wanted = reach * self.segments / self.length
-        for _ in range(60):
-            miss = wanted - directions.sum(axis=1)
-            if norm(miss).max() < 1e-9:
-                break
-            give = (self.segments + 1e-3) * np.eye(3) - np.swapaxes(directions, 1, 2) @ directions
-            pull = np.linalg.solve(give, miss[..., None])[..., 0]
-            pull = unit(pull) * np.minimum(norm(pull), 0.5)
-            directions = unit(directions + reject(pull[:, None], directions))
+        initial = quaternions.rotate(rotations, _Y)
+        directions = pull_tip(initial, reach * self.segments / self.length, 60)
         turns = quaternions.turn_between(initial, directions, _X)
         return quaternions.multiply(quaternions.from_vector(turns), rotations)
+
+
+def pull_tip(
+    directions: Array, wanted: Array, iterations: int, sizes: Array | float = 1.0
+) -> Array:
+    """Rows of unit directions, turned just so far that each, times `sizes`, sums to `wanted`."""
+    count = directions.shape[1]
+    for _ in range(iterations):
+        miss = wanted - (directions * sizes).sum(axis=1)
+        if norm(miss).max() < 1e-9:
+            break
+        give = (count + 1e-3) * np.eye(3) - np.swapaxes(directions, 1, 2) @ directions
+        pull = np.linalg.solve(give, miss[..., None])[..., 0]
+        pull = unit(pull) * np.minimum(norm(pull), 0.5)
+        directions = unit(directions + reject(pull[:, None], directions))
+    return directions
+
+
+def arc_joints(start: Array, end: Array, segments: int, length: float, toward: Array) -> Array:
+    """Evenly on a circular arc that bulges `toward` a side, or on the line if that is longer."""
+    distance, chord = norm(end - start), unit(end - start, perpendicular(toward))
+    if segments == 1 or distance[0] >= length:
+        return np.asarray(np.linspace(start, end, segments + 1))
+    out = unit(reject(toward, chord), perpendicular(chord), shortest=1e-6)
+    pitch = (_bend(segments, distance / length) * ((segments - 1) / 2 - np.arange(segments)))[
+        :, None
+    ]
+    edges = (np.cos(pitch) * chord + np.sin(pitch) * out) * length / segments
+    return np.vstack([start, start + np.cumsum(edges, axis=0)])
+
+
+def _bend(segments: int, share: Array) -> Array:
+    """The angle at each joint that makes the chord this share of the length."""
+    low, high = np.zeros_like(share), np.full_like(share, 2 * np.pi / segments)
+    for _ in range(44):
+        middle = (low + high) / 2
+        too_long = np.sin(segments * middle / 2) > share * segments * np.sin(middle / 2)
+        low, high = np.where(too_long, middle, low), np.where(too_long, high, middle)
+    return np.where(share < 1, low, 0.0)

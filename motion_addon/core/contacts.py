@@ -26,10 +26,17 @@ class Touch(NamedTuple):
     travel: Array
     """How far the surface there moves during the step."""
 
+    @classmethod
+    def nothing(cls) -> Touch:
+        return cls(np.empty(0, dtype=int), *np.empty((3, 0, 3)))
+
 
 class Collider(Protocol):
     def touch(self, points: Array, reach: Array, before: float, frame: float) -> Touch:
         """For points where they are at `before`, the surface in reach, as it is at `frame`."""
+
+    def crossings(self, old: Array, new: Array, least: float, before: float, frame: float) -> Touch:
+        """The surfaces that points pass through on a move longer than `least`, after `touch`."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,10 @@ class Floor:
         below = points[index]
         below[:, 2] = self.height
         return Touch(index, below, np.tile(UP, (len(index), 1)), np.zeros_like(below))
+
+    def crossings(self, old: Array, new: Array, least: float, before: float, frame: float) -> Touch:
+        """It has no far side, so `touch` misses nothing."""
+        return Touch.nothing()
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .arrays import Array, cross, dot, norm, unit
+from .arrays import Array, cross, dot, norm, perpendicular, unit
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 
@@ -12,6 +12,17 @@ IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 def multiply(a: Array, b: Array) -> Array:
     aw, av, bw, bv = a[..., :1], a[..., 1:], b[..., :1], b[..., 1:]
     return np.concatenate([aw * bw - dot(av, bv), aw * bv + bw * av + cross(av, bv)], axis=-1)
+
+
+def accumulate(q: Array) -> Array:
+    """Along the first axis, each times all before it: q0, q0 q1, q0 q1 q2, …"""
+    if len(q) < 2:
+        return q
+    # Pairs first, so that the work is a few large products and not many small ones.
+    result = q.copy()
+    result[1::2] = accumulate(multiply(q[:-1:2], q[1::2]))
+    result[2::2] = multiply(result[1:-1:2], q[2::2])
+    return result
 
 
 def inverse(q: Array) -> Array:
@@ -50,6 +61,15 @@ def turn_between(start: Array, end: Array, half_turn_axis: Array) -> Array:
     axis = cross(start, end)
     angle = np.arctan2(norm(axis), dot(start, end))
     return np.asarray(unit(axis, half_turn_axis, shortest=1e-9) * angle)
+
+
+def between(start: Array, end: Array) -> Array:
+    """The shortest rotation between unit vectors."""
+    middle = unit(start + end, shortest=1e-7)
+    opposed = ~middle.any(axis=-1)
+    if opposed.any():
+        middle[opposed] = perpendicular(np.broadcast_to(start, middle.shape)[opposed])
+    return np.concatenate([dot(start, middle), cross(start, middle)], axis=-1)
 
 
 def to_matrix(q: Array) -> Array:

@@ -84,29 +84,63 @@ class Steps:
 
     def track(self, rows: Array, tolerance: Array) -> Track:
         """A smooth piece for each frame, or one for each step in frames where that would miss."""
-        count, moves = self.per_frame, np.diff(rows, axis=0)
-        before = np.vstack([moves[-1:] if self.loop else moves[:1], moves])
-        after = np.vstack([moves, moves[:1] if self.loop else moves[-1:]])
+        moves, before, after = self._moves(rows)
         # Beside a jump or a bounce, the full slope would overshoot.
         steepest = 3 * np.minimum(np.abs(before), np.abs(after))
         slopes = np.clip((before + after) / 2, -steepest, steepest)
-        whole = _hermite(rows[::count], count * slopes[::count])
-        inner = bernstein(np.arange(count) / count) @ whole
-        rough = np.any(np.abs(inner - rows[:-1].reshape(inner.shape)) > tolerance, axis=(1, 2))
-        starts = np.flatnonzero(np.repeat(rough, count) | (np.arange(len(moves)) % count == 0))
-        controls, fine = whole[starts // count], rough[starts // count]
-        if fine.any():
-            pieces = _hermite(rows, slopes)[starts[fine]]
-            lines = pieces[:, :1] + np.linspace(0, 1, 4)[:, None] * moves[starts[fine], None]
+
+        def fine_pieces(starts: Array) -> Array:
+            pieces = _hermite(rows, slopes, starts, 1)
+            lines = pieces[:, :1] + np.linspace(0, 1, 4)[:, None] * moves[starts, None]
             # A curve that bulges far from its line is rounding a corner that it should take.
             gentle = np.abs(pieces - lines).max(axis=1, keepdims=True) < 4 * tolerance
-            controls[fine] = np.where(gentle, pieces, lines)
+            return np.where(gentle, pieces, lines)
+
+        def misses(smooth: Array) -> Array:
+            return np.asarray(np.any(np.abs(smooth - rows[:-1]) > tolerance, axis=1))
+
+        return self._track(rows, slopes, tolerance, misses, fine_pieces)
+
+    def joint_track(self, rows: Array, tolerance: Array, misses: Callable[[Array], Array]) -> Track:
+        """The same for channels that act together. Treating all alike lets their errors cancel.
+
+        `misses` gets smoothed rows for all steps but the last, and tells which are too far off.
+        """
+        _, before, after = self._moves(rows)
+        slopes = (before + after) / 2
+        return self._track(
+            rows, slopes, tolerance, misses, lambda at: _hermite(rows, slopes, at, 1)
+        )
+
+    def _moves(self, rows: Array) -> tuple[Array, Array, Array]:
+        """Between the rows, into each row, and out of it."""
+        moves = np.diff(rows, axis=0)
+        before = np.vstack([moves[-1:] if self.loop else moves[:1], moves])
+        return moves, before, np.vstack([moves, moves[:1] if self.loop else moves[-1:]])
+
+    def _track(
+        self,
+        rows: Array,
+        slopes: Array,
+        tolerance: Array,
+        misses: Callable[[Array], Array],
+        fine_pieces: Callable[[Array], Array],
+    ) -> Track:
+        count, steps = self.per_frame, np.arange(len(rows) - 1)
+        whole = _hermite(rows, slopes, steps[::count], count)
+        smooth = (bernstein(np.arange(count) / count) @ whole).reshape(len(steps), -1)
+        rough = np.asarray(misses(smooth).reshape(-1, count).any(axis=1))
+        starts = np.flatnonzero(np.repeat(rough, count) | (steps % count == 0))
+        controls, fine = whole[starts // count], rough[starts // count]
+        if fine.any():
+            controls[fine] = fine_pieces(starts[fine])
         return Track(np.append(self.frames[starts], self.last), controls, rows[-1], tolerance)
 
 
-def _hermite(values: Array, slopes: Array) -> Array:
-    start, end = values[:-1], values[1:]
-    return np.stack([start, start + slopes[:-1] / 3, end - slopes[1:] / 3, end], axis=1)
+def _hermite(values: Array, slopes: Array, starts: Array, span: int) -> Array:
+    start, end = values[starts], values[starts + span]
+    leaving, arriving = slopes[starts] * (span / 3), slopes[starts + span] * (span / 3)
+    return np.stack([start, start + leaving, end - arriving, end], axis=1)
 
 
 def fade(frames: Array, end: float) -> Array:

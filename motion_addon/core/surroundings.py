@@ -81,10 +81,15 @@ class Surroundings:
     def __bool__(self) -> bool:
         return bool(self.gravity.any() or self.winds or self.obstacles)
 
+    def has_gusts(self, frame: float) -> bool:
+        return any(wind.state(np.array([frame]))[0, 6:].all() for wind in self.winds)
+
     def acceleration(self, points: Array, steps: Steps) -> Array:
         """For points by simulated step. The result broadcasts against them."""
-        frames, flat = steps.frames[steps.simulated], points.reshape(len(points), -1, 3)
-        total = self.gravity
+        return self.acceleration_at(points, steps.frames[steps.simulated], steps)
+
+    def acceleration_at(self, points: Array, frames: Array, steps: Steps) -> Array:
+        flat, total = points.reshape(len(points), -1, 3), self.gravity
         for wind in self.winds:
             total = total + wind.acceleration(flat, frames, steps).reshape(points.shape)
         return np.broadcast_to(total, points.shape)

@@ -13,6 +13,7 @@ from .. import api
 from . import stage
 from .contact_sheet import Shot
 from .creature import build_creature
+from .ropes import build_fire_hose, build_snake
 from .stage import BLUE, CORAL, GOLD, TEAL, WHITE, animate, paint, prop
 
 LAST_FRAME = 72
@@ -51,8 +52,7 @@ def _hoses(at: Vector) -> None:
         places = {f: home + Vector((x * side, y, z)) for f, (x, y, z) in stops.items()}
         animate(target, "location", places)
         hose = api.add_hose(anchor, target, segments=segments, length=5, radius=0.16, style=style)
-        skin: Any = next(obj for obj in hose.created if obj.type == "MESH")
-        skin.data.materials.append(material)
+        stage.dress(hose, material)
 
 
 def _springs(at: Vector) -> None:
@@ -92,6 +92,8 @@ def _explosion(at: Vector) -> None:
 _STATIONS: dict[str, tuple[Callable[[Vector], None], float, tuple[int, ...]]] = {
     "Curve": (_curves, 1.35, (1, 15, 22, 36)),
     "Hose": (_hoses, 1.2, (1, 20, 38, 54)),
+    "Fire Hose": (build_fire_hose, 0.5, (1, 24, 44, 72)),
+    "Snake": (build_snake, 0.8, (8, 30, 46, 66)),
     "Spring": (_springs, 0.3, (1, 8, 13, 36)),
     "Creature": (build_creature, 1.25, (1, 9, 15, 21)),
     "Flip": (_cards, 0.4, (1, 12, 19, 34)),
@@ -105,7 +107,7 @@ def build_showcase() -> list[Shot]:
     scene = context.scene
     scene.frame_start, scene.frame_end, scene.render.fps = 1, LAST_FRAME, 24
     stage.light_the_stage(scene)
-    scene.camera = stage.camera("Overview", (0, 3.5, 0.8), (0, -27, 20), 42)
+    scene.camera = stage.camera("Overview", (0, 3.5, 0.8), (0, -27, 20), 32)
     shots = []
     for index, (name, (build, height, frames)) in enumerate(_STATIONS.items()):
         collection = bpy.data.collections.new(name)
@@ -113,7 +115,7 @@ def build_showcase() -> list[Shot]:
         context.view_layer.active_layer_collection = context.view_layer.layer_collection.children[
             name
         ]
-        at = Vector((5.0 * (index - 2.5), 9.0 * (index % 2), 0.0))
+        at = Vector((5.0 * (index - (len(_STATIONS) - 1) / 2), 9.0 * (index % 2), 0.0))
         build(at)
         camera = stage.camera(f"{name} Camera", at + Vector((0, 0, height)), (0, -9, 6), 54)
         shots.append(Shot(collection, camera, frames))

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import bpy
 from mathutils import Vector
 
+from ..api import Effect
 from ..blender import compat
 
 Colour: TypeAlias = tuple[float, float, float]
@@ -53,6 +54,11 @@ def prop(shape: str, name: str, location: Any, material: Any, **options: Any) ->
     if shape in {"uv_sphere", "monkey"}:
         obj.data.shade_smooth()
     return obj
+
+
+def dress(effect: Effect, material: Any) -> None:
+    skin: Any = next(obj for obj in effect.created if obj.type == "MESH")
+    skin.data.materials.append(material)
 
 
 def rounded(obj: Any, width: float) -> Any:

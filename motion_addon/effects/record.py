@@ -17,6 +17,7 @@ from bpy.props import (
 )
 from bpy.types import Object, Scene
 
+from ..blender.bones import bone_mark, present_name
 from ..blender.objects import object_and_bone
 from ..core.errors import MotionError
 from .base import Instance, Kind, Part
@@ -44,6 +45,11 @@ def _chosen(entry: Any, context: object) -> None:
     _edited(entry, context)
 
 
+def _bone_chosen(entry: Any, context: object) -> None:
+    entry.bone_mark = bone_mark(entry.object, entry.bone)
+    _edited(entry, context)
+
+
 def _group(name: str, **properties: Any) -> Any:
     group = type(name, (bpy.types.PropertyGroup,), {"__annotations__": properties})
     bpy.utils.register_class(group)
@@ -62,7 +68,8 @@ def register(kinds: Iterable[Kind[Any]]) -> None:
         position=FloatVectorProperty(name="Vector", subtype="TRANSLATION", **editable),
         object=PointerProperty(name="Object", type=Object, update=_chosen, options=set()),
         data=PointerProperty(name="Data", type=bpy.types.ID),
-        bone=StringProperty(name="Bone", **editable),
+        bone=StringProperty(name="Bone", update=_bone_chosen, options=set()),
+        bone_mark=StringProperty(),
         last_name=StringProperty(),
     )
     part = _group(
@@ -178,6 +185,17 @@ def is_cleared(entry: Any) -> bool:
     return not (entry.is_position or entry.object or entry.data or entry.last_name)
 
 
+def bone_of(entry: Any) -> str:
+    """Blender does not tell a stored name that its bone was renamed."""
+    return present_name(entry.object, entry.bone, entry.bone_mark)
+
+
+def follow_renamed_bones(host: Object) -> None:
+    for entry in of(host).inputs:
+        if entry.bone:
+            _fill(entry, bone=bone_of(entry))
+
+
 def save(effect: Instance[Any]) -> None:
     record = of(effect.host)
     _fill(record, version=FORMAT_VERSION, kind=effect.kind.name, id=effect.id)
@@ -217,7 +235,7 @@ def _link(entry: Any) -> Link | None:
     if entry.is_position:
         return as_position(entry.position)
     obj: Object | None = entry.object or entry.data
-    return (obj, entry.bone) if obj and entry.bone and obj.type == "ARMATURE" else obj
+    return (obj, bone_of(entry)) if obj and entry.bone and obj.type == "ARMATURE" else obj
 
 
 def _save_link(entry: Any, name: str, link: Any) -> None:
@@ -234,7 +252,7 @@ def _save_link(entry: Any, name: str, link: Any) -> None:
         _fill(entry, object=None)
     else:
         obj, bone = object_and_bone(link)
-        _fill(entry, object=obj, bone=bone, last_name=obj.name)
+        _fill(entry, object=obj, bone=bone, bone_mark=bone_mark(obj, bone), last_name=obj.name)
 
 
 def _resized(collection: Any, length: int) -> Any:

@@ -27,7 +27,7 @@ def missing_inputs(effect: Instance[Any], *, replaced: Collection[str] = ()) -> 
             continue
         if obj not in present:
             names.append(obj.name if obj else entry.last_name or spec.label)
-        elif entry.bone and obj.type == "ARMATURE" and entry.bone not in obj.data.bones:
+        elif entry.bone and obj.type == "ARMATURE" and record.bone_of(entry) not in obj.data.bones:
             names.append(f"{obj.name}: {entry.bone}")
     if names:
         return names
@@ -46,14 +46,16 @@ def without_missing(effect: Instance[Any]) -> dict[str, Any]:
         return obj in present if obj else link is not None
 
     specs = settings.input_specs()
-    lists = [name for name, spec in specs.items() if spec.most]
-    # Lists run in step, as points and their tangents do.
+    lists = [name for name, spec in specs.items() if spec.most and not spec.optional]
+    # Required lists run in step, as points and their tangents do.
     rows = [
         r for r in zip(*(settings[name] for name in lists), strict=True) if all(map(is_there, r))
     ]
     changes: dict[str, Any] = {name: [row[i] for row in rows] for i, name in enumerate(lists)}
     for name, spec in specs.items():
-        if spec.optional and not spec.most and not is_there(settings[name]):
+        if spec.optional and spec.most:
+            changes[name] = list(filter(is_there, settings[name]))
+        elif spec.optional and not is_there(settings[name]):
             changes[name] = None
     return changes | effect.kind.without_missing(effect)
 

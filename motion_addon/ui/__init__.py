@@ -10,11 +10,21 @@ from . import (
     edit_operators,
     panels,
     pluck,
+    puppet,
     spring_presets,
     spring_tools,
 )
 
-_MODULES = (add_operators, edit_operators, auto_update, spring_presets, spring_tools, pluck, panels)
+_MODULES = (
+    add_operators,
+    edit_operators,
+    auto_update,
+    spring_presets,
+    spring_tools,
+    pluck,
+    puppet,
+    panels,
+)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 _HOOKS = (auto_update, spring_presets, spring_tools)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -21,6 +22,17 @@ QUIET_SECONDS = 0.25
 
 # By effect id, the inputs on which a bake failed or was cancelled. They are not tried again.
 _given_up: dict[str, str] = {}
+_without_preview: set[str] = set()
+
+
+@contextmanager
+def preview_paused(effect_id: str) -> Iterator[None]:
+    """For a tool that poses the effect itself."""
+    _without_preview.add(effect_id)
+    try:
+        yield
+    finally:
+        _without_preview.discard(effect_id)
 
 
 class MOTION_OT_auto_update(JobOperator):
@@ -87,6 +99,8 @@ def _when_quiet() -> float | None:
             if separate_duplicates(window.scene):
                 undo_guard.note_unrecorded_change()
                 overview.invalidate()
+            for host in record.hosts():
+                record.follow_renamed_bones(host)
             stale = any(summary.is_stale for summary in overview.summaries(window.scene))
             if stale and "RUNNING_MODAL" in operators.motion.auto_update("INVOKE_DEFAULT"):
                 return QUIET_SECONDS
@@ -118,6 +132,7 @@ def _after_evaluation(scene: Scene, graph: Any) -> None:
         stored = record.of(host)
         kind = KINDS[stored.kind]
         follows = kind.previews and stored.auto_update and not record.is_newer(host)
+        follows = follows and stored.id not in _without_preview
         if follows and moved & {host, *(entry.object for entry in stored.inputs)}:
             kind.preview(record.load(host, scene), graph)
     _changed()

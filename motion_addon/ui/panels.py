@@ -9,12 +9,12 @@ import bpy
 
 from ..effects import record
 from ..effects.kinds import KINDS
-from . import add_operators, overview, spring_tools
+from . import add_operators, overview, puppet, spring_tools
 from .overview import Summary
 from .settings_layout import draw_settings
 
 _PIXELS_PER_LETTER = 7
-_TOOLS = {"SPRING": spring_tools.draw_tools}
+_TOOLS = {"SPRING": spring_tools.draw_tools, "HOSE": puppet.draw_tools}
 
 
 class MotionPanel(bpy.types.Panel):
@@ -31,7 +31,8 @@ class MOTION_PT_add(MotionPanel):
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         for operator in add_operators.CLASSES:
             kind = KINDS[operator.effect]
-            grid.operator(operator.bl_idname, text=kind.label, icon=kind.icon)
+            text, icon = operator.button or (kind.label, kind.icon)
+            grid.operator(operator.bl_idname, text=text, icon=icon)
         grid.operator("motion.pluck", icon="VIEW_PAN")
 
 

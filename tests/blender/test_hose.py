@@ -161,6 +161,18 @@ def test_renamed_bones_go_on_working():
     assert_allclose(play(joints, effect.owner, [20])[0, -1], path(target, [20])[0], atol=3e-4)
 
 
+def test_an_end_follows_its_bone_through_a_rename_but_not_a_deletion():
+    armature = rig()
+    effect = api.add_hose((3, 0, 0), (armature, "Tip"))
+    armature.data.bones["Tip"].name = 'Hand "中"'
+    assert (effect.settings.target, effect.is_stale) == ((armature, 'Hand "中"'), False)
+    assert_allclose(joints(effect.update(segments=5).owner)[-1], (0, 0, 1), atol=1e-4)
+    bpy.ops.object.mode_set(mode="EDIT")
+    armature.data.edit_bones.remove(armature.data.edit_bones[1])
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert effect.missing_inputs == ['Rig: Hand "中"']
+
+
 def test_an_end_that_hangs_on_the_hose_is_refused():
     effect = api.add_hose((0, 0, 0), (2, 0, 0))
     assign(

@@ -1,6 +1,7 @@
 import bpy
 import numpy as np
 import pytest
+from hoses import poly_curve
 from numpy.testing import assert_allclose
 from scenery import card, cube, empty, go, joints, mover, rig, select, snapshot, vertices
 
@@ -53,6 +54,28 @@ def test_one_click_makes_a_hose_and_both_empties(scene):
     (effect,) = api.effects()
     assert sorted(obj.type for obj in effect.created) == ["ARMATURE", "EMPTY", "EMPTY", "MESH"]
     assert_allclose(joints(effect.owner)[[0, 6]], [(1, 2, 3), (4, 2, 3)], atol=1e-4)
+
+
+def test_two_picks_and_a_click_hang_a_rope_and_one_pick_leads_a_snake():
+    start, end = empty("Start"), empty("End", (2, 0, 0))
+    select(start, end)
+    bpy.ops.motion.add_rope(slack=0.5)
+    select(end)
+    bpy.ops.motion.add_snake(length=2)
+    rope, snake = api.effects()
+    assert joints(rope.owner)[:, 2].min() == pytest.approx(-1.005, abs=0.003)
+    assert (snake.settings.mode, snake.settings.anchor) == ("TRAIL", None)
+    assert joints(snake.owner)[-1].tolist() == pytest.approx([2, 0, 0], abs=1e-5)
+
+
+def test_a_selected_curve_is_the_ropes_shape():
+    curve, anchor = poly_curve([(0, 0, 0), (1, 1, 0), (2, 0, 0)]), empty(location=(2, 0, 0))
+    select(anchor, curve)
+    bpy.ops.motion.add_rope(gravity=0)
+    (rope,) = api.effects()
+    assert (rope.settings.shape, rope.settings.anchor) == (curve, anchor)
+    assert joints(rope.owner)[-1].tolist() == pytest.approx([0, 0, 0], abs=1e-4)
+    assert rope.settings.length == pytest.approx(8**0.5)
 
 
 def test_the_active_object_or_bone_is_the_hoses_target():

@@ -31,14 +31,23 @@ def display(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "scenario", ["curve_and_hose", "spring", "bones_and_numbers", "pluck", "flip_and_explode"]
+    "scenario",
+    [
+        "curve_and_hose",
+        "spring",
+        "bones_and_numbers",
+        "pluck",
+        "rope_and_puppet",
+        "flip_and_explode",
+    ],
 )
 def test_scenario(scenario, archive, display, tmp_path):
     blender = os.environ.get("BLENDER") or shutil.which("blender")
     if not blender:
         pytest.fail("No Blender found. Put version 4.2 or later on PATH, or set $BLENDER.")
     # All that Blender reads is in the temporary folder, so it may run in a chroot.
-    for script in (*HERE.glob("*.py"), HERE.parent / "scenery.py", HERE.parent / "rigs.py"):
+    helpers = [HERE.parent / f"{name}.py" for name in ("scenery", "rigs", "hoses")]
+    for script in (*HERE.glob("*.py"), *helpers):
         shutil.copy(script, tmp_path)
     (tmp_path / "user").mkdir()
     window = ["--enable-event-simulate", "-p", "0", "0", str(WIDTH), str(HEIGHT)]

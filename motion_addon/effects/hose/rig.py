@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
+
+from bpy.types import Material, Mesh
 
 from ...blender import armatures
 from ...blender.meshes import skinned_mesh
@@ -13,33 +16,42 @@ from ...blender.objects import (
     objects_in_scenes,
     require_not_in_edit_mode,
 )
+from ...blender.tracing import Trace
 from ...blender.transaction import Transaction
 from ...core.tube import balls_and_cylinders, smooth_tube
 from ..base import Instance
+from . import links
 from .settings import HoseSettings
 
 SKIN = "skin"
+
+# On the mesh: by slot, the materials that came from the link, and so are not the user's choice.
+_BORROWED = "motion_link_materials"
+# A rounded joint bulges beyond its bones. Over this many radii, it stays out of what they touch.
+_COLLIDING_ROUNDING = 1.2
 
 
 def is_whole(effect: Instance[HoseSettings]) -> bool:
     return _has_bones(effect) and _skin_object(effect) is not None
 
 
-def build(tx: Transaction, effect: Instance[HoseSettings]) -> None:
-    settings, host = effect.settings, effect.host
+def build(tx: Transaction, effect: Instance[HoseSettings], *, stretchy: bool) -> None:
+    settings, host, state = effect.settings, effect.host, effect.state
     skin = _skin_object(effect)
     if skin:
         require_not_in_edit_mode(skin)
     bones = [settings.segments, settings.length]
-    new_bones = effect.state.get("bones") != bones or not _has_bones(effect)
-    if new_bones:
-        tx.replace_data(
-            host, armatures.new_chain(tx, host.name, settings.segments, settings.length)
+    new_bones = state.get("bones") != bones or not _has_bones(effect)
+    if new_bones or stretchy > state.get("stretchy", False):
+        chain = armatures.new_chain(
+            tx, host.name, settings.segments, settings.length, stretchy=stretchy
         )
-    look = [settings.style, settings.radius]
-    if new_bones or skin is None or effect.state.get("look") != look:
+        tx.replace_data(host, chain)
+        state["stretchy"], new_bones = stretchy, True
+    look = _look(effect)
+    if new_bones or skin is None or state.get("look") != look:
         _build_skin(tx, effect, skin)
-    effect.state.update(bones=bones, look=look)
+    state.update(bones=bones, look=look)
 
 
 def _has_bones(effect: Instance[HoseSettings]) -> bool:
@@ -50,15 +62,58 @@ def _skin_object(effect: Instance[HoseSettings]) -> Any:
     return next((obj for obj in effect.made(SKIN) if obj in objects_in_scenes()), None)
 
 
+def _rounding(settings: HoseSettings) -> float:
+    if not (settings.use_floor or settings.colliders):
+        return 1.0
+    return min(_COLLIDING_ROUNDING * settings.radius * settings.segments / settings.length, 1.0)
+
+
+def _look(effect: Instance[HoseSettings]) -> list[Any]:
+    """All that the skin is built from. A plain look lists no more than its style and radius."""
+    settings = effect.settings.in_use()
+    details: list[Any] = [settings.taper, settings.caps, _rounding(settings)]
+    if settings.link:
+        trace = Trace(effect.scene)
+        links.trace_link(trace, settings.link)
+        details += [settings.link_axis, settings.link_scale, settings.link_twist, trace.fingerprint]
+    return [settings.style, settings.radius, *details * (details != [0.0, "FLAT", 1.0])]
+
+
+def _new_mesh(
+    tx: Transaction, effect: Instance[HoseSettings], name: str
+) -> tuple[Mesh, list[Material | None]]:
+    settings = effect.settings.in_use()
+    names = [bone.name for bone in armatures.chain_bones(effect.host)]
+    if settings.link:
+        return links.linked_mesh(tx, name, effect.scene, settings, names)
+    size = settings.segments, settings.length, settings.radius
+    if settings.style == "BALLS":
+        skin = balls_and_cylinders(*size, settings.taper)
+    else:
+        rounding = _rounding(settings)
+        skin = smooth_tube(*size, taper=settings.taper, caps=settings.caps, rounding=rounding)
+    return skinned_mesh(tx, name, skin, names), []
+
+
+def _fill_slots(mesh: Any, old: Any, borrowed: list[Material | None]) -> None:
+    """The user's materials stay in their slots, and the link's fill the others."""
+    was_borrowed = old.get(_BORROWED, {}) if old else {}
+    own = [
+        None if material == was_borrowed.get(str(index)) else material
+        for index, material in enumerate(old.materials if old else ())
+    ]
+    for mine, theirs in itertools.zip_longest(own, borrowed):
+        mesh.materials.append(mine or theirs)
+    taken = {str(i): m for i, m in enumerate(borrowed) if m and not any(own[i : i + 1])}
+    if taken:
+        mesh[_BORROWED] = taken
+
+
 def _build_skin(tx: Transaction, effect: Instance[HoseSettings], skin: Any) -> None:
-    settings, host = effect.settings, effect.host
-    shape = smooth_tube if settings.style == "TUBE" else balls_and_cylinders
-    name = f"{host.name} Skin"
-    names = [bone.name for bone in armatures.chain_bones(host)]
-    mesh = skinned_mesh(tx, name, shape(settings.segments, settings.length, settings.radius), names)
+    host, name = effect.host, f"{effect.host.name} Skin"
+    mesh, borrowed = _new_mesh(tx, effect, name)
+    _fill_slots(mesh, skin.data if skin else None, borrowed)
     if skin:
-        for material in skin.data.materials:
-            mesh.materials.append(material)
         tx.replace_data(skin, mesh)
         return
     deleted = effect.made(SKIN)

@@ -17,12 +17,11 @@ from ...core.jobs import Job
 from ...core.track import Track
 from .. import record
 from ..base import Instance, Kind
+from ..notes import seam_notes
 from ..settings import scene_range_defaults
 from .settings import SpringSettings
 
 _INFLUENCE = f"{record.ATTRIBUTE}.spring.influence"
-# A smaller seam is rounding.
-_VISIBLE_SEAM = 1e-4
 
 
 class SpringKind(Kind[SpringSettings]):
@@ -53,10 +52,7 @@ class SpringKind(Kind[SpringSettings]):
         return changes
 
     def notes(self, effect: Instance[SpringSettings]) -> list[str]:
-        seam = effect.report.get("seam", 0.0)
-        if seam < _VISIBLE_SEAM:
-            return []
-        return [f"The loop did not close by itself: a gap of {seam:.2g} units was blended away."]
+        return seam_notes(effect.report)
 
 
 def report_seam(effect: Instance[SpringSettings], seam: float) -> None:

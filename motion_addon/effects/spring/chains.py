@@ -22,9 +22,9 @@ from ...core.steps import Steps, fade
 from ...core.sway import plan as plan_bodies
 from ...core.sway import sway
 from ..base import Instance
+from ..surroundings import sample_surroundings
 from .base import report_seam, sample_influence
 from .settings import SpringSettings
-from .surroundings import sample_surroundings
 
 MOST_BONE_FRAMES = 2_000_000
 
@@ -54,7 +54,9 @@ def plan(
         sampling = sample_pose(sampler, settings.obj, ordered + extra, steps)
         table, world = yield from portion(sampling, 0.0, 0.2)
         carried = bones.carried_by(settings.obj, sprung) if settings.colliders else ()
-        gathering = sample_surroundings(sampler, effect, steps, unread, carried)
+        gathering = sample_surroundings(
+            sampler, effect.scene, settings, steps, settings.obj, unread, carried
+        )
         surroundings = yield from portion(gathering, 0.2, 0.3)
         weighing = sample_influence(sampler, effect, steps.first, steps.last)
         influence = yield from portion(weighing, 0.3, 0.3)

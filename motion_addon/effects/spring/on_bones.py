@@ -16,10 +16,10 @@ from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.jobs import Job
 from ..base import Instance
+from ..surroundings import trace_surroundings
 from . import chains
 from .base import SpringKind, trace_influence
 from .settings import SpringSettings
-from .surroundings import trace_surroundings
 
 
 class BoneSpring(SpringKind):
@@ -76,7 +76,7 @@ class BoneSpring(SpringKind):
     def _trace_all(self, effect: Instance[SpringSettings], unread: list[Any]) -> Trace:
         trace = self._trace_bones(effect, unread)
         trace.add(frames_per_second(effect.scene), scene_range(effect.scene))
-        trace_surroundings(trace, effect)
+        trace_surroundings(trace, effect.scene, effect.settings)
         trace_influence(trace, effect)
         return trace
 

@@ -20,9 +20,9 @@ from ...core.spring_layer import Extras, spring_layer
 from ...core.steps import Steps
 from ..base import Instance
 from ..layered import LayeredKind
+from ..surroundings import sample_surroundings, trace_surroundings
 from .base import SpringKind, report_seam, sample_influence, trace_influence
 from .settings import SpringSettings
-from .surroundings import sample_surroundings, trace_surroundings
 
 
 class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
@@ -66,7 +66,7 @@ class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
         trace = super().trace(effect)
         if effect.settings.follow:
             trace.place(effect.settings.follow)
-        trace_surroundings(trace, effect)
+        trace_surroundings(trace, effect.scene, effect.settings)
         trace_influence(trace, effect)
         return trace
 
@@ -86,9 +86,10 @@ class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
             if settings.follow:
                 probes = [sampler.probe(settings.follow)]
                 leader = yield from portion(sampler.matrices(probes, start, end), 0.4, 0.5)
-            around = yield from portion(
-                sample_surroundings(sampler, effect, steps, unread), 0.5, 0.6
+            gathering = sample_surroundings(
+                sampler, effect.scene, settings, steps, settings.obj, unread
             )
+            around = yield from portion(gathering, 0.5, 0.6)
             influence = yield from portion(sample_influence(sampler, effect, start, end), 0.6, 0.7)
         bob = Bob(damped, around, steps)
         pull = pull_track(np.array(settings.pull)) if settings.pull else None

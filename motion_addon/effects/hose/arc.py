@@ -1,0 +1,103 @@
+"""The plain chain, whose pose is a formula. Baking and dragging share it, so they agree."""
+
+from __future__ import annotations
+
+import numpy as np
+from bpy.types import Depsgraph
+
+from ...blender import armatures
+from ...blender.sampling import Sampler, matrix_rows
+from ...blender.tracing import Trace
+from ...core import quaternions
+from ...core.arrays import Array, norm, reject, unit
+from ...core.chain import REACH_TOLERANCE, Chain, Plane
+from ...core.fitting import travel_tolerance
+from ...core.jobs import Job, portion
+from ...core.track import Track
+from ...core.transforms import as_matrices
+from .. import record
+from ..base import Instance
+from .ends import Ends
+from .motion import Motion
+from .settings import HoseSettings
+
+
+def bake(effect: Instance[HoseSettings], trace: Trace) -> Job[Motion]:
+    settings = effect.settings
+    ends = yield from portion(_sample_ends(effect, trace), 0.0, 0.4)
+    chain = Chain(settings.segments, settings.length, settings.roll)
+    first = ends.controls[0, 0]
+    plane = _start_plane(effect, first)
+    track = (yield from portion(chain.follow(ends, plane), 0.4, 1.0)) if trace.animated else None
+    return Motion(np.append(_pose_for(chain, plane, first), np.ones(chain.segments)), track)
+
+
+def follow(effect: Instance[HoseSettings], current: Ends) -> None:
+    """Pose it for where its ends are now. A keyed hose returns to its keys on the next frame."""
+    segments, length = effect.state["bones"]
+    now = armatures.read_pose(effect.host)[:-segments]
+    ends = _local_ends(current.host[0], *current.places[0])
+    chain = Chain(segments, length, effect.state["roll"])
+    if effect.state["keyed"]:
+        plane = _plane_unless_arrived(effect, chain, now, ends)
+        if plane is None:
+            return
+    else:
+        plane = _start_plane(effect, ends)
+    pose = _pose_for(chain, plane, ends)
+    if not np.allclose(pose, now, rtol=2e-7, atol=2e-7):
+        armatures.write_pose(effect.host, pose)
+        record.save_state(effect)
+
+
+def _local_ends(host: Array, anchor: Array, target: Array) -> Array:
+    """The positions of two world matrices in the space of the first, or NaN if it is flat."""
+    if not abs(np.linalg.det(np.nan_to_num(host))) > 1e-30:
+        return np.full(6, np.nan)
+    with np.errstate(invalid="ignore"):
+        return np.linalg.solve(host, np.column_stack([anchor[:, 3], target[:, 3]]))[:3].T.ravel()
+
+
+def _start_plane(effect: Instance[HoseSettings], ends: Array) -> Plane:
+    """The plane of the last pose, carried to these ends and remembered for the next."""
+    reach, known = ends[3:] - ends[:3], effect.state.get("plane")
+    plane = Plane(*np.array(known)).toward(reach) if known else Plane.arching_up(reach)
+    effect.state["plane"] = np.array(plane).tolist()
+    return plane
+
+
+def _pose_for(chain: Chain, plane: Plane, ends: Array) -> Array:
+    rotations = chain.pose(Plane(plane.chord[None], plane.side[None]), (ends[3:] - ends[:3])[None])
+    return np.append(ends[:3], rotations)
+
+
+def _plane_unless_arrived(
+    effect: Instance[HoseSettings], chain: Chain, pose: Array, ends: Array
+) -> Plane | None:
+    reach = ends[3:] - ends[:3]
+    wanted_tip = ends[:3] + unit(reach) * np.minimum(norm(reach), chain.length)
+    tip = np.array(armatures.chain_bones(effect.host)[-1].tail)
+    miss = max(norm(tip - wanted_tip)[0], norm(pose[:3] - ends[:3])[0])
+    if miss < REACH_TOLERANCE * chain.length / 2:
+        return None
+    side, forward, _ = quaternions.rotate(unit(pose[3:7]), np.eye(3))
+    chord = unit(reject(tip - pose[:3], side), forward)
+    return Plane(chord, side).rolled(-chain.roll).toward(reach)
+
+
+def _sample_ends(effect: Instance[HoseSettings], trace: Trace) -> Job[Track]:
+    settings = effect.settings
+
+    def tolerance(rows: Array) -> Array:
+        return np.maximum(travel_tolerance(rows, 0.0), REACH_TOLERANCE * settings.length / 8)
+
+    with Sampler(effect.scene, trace) as sampler:
+        probes = [sampler.probe(place) for place in (effect.host, settings.anchor, settings.target)]
+
+        def read(graph: Depsgraph) -> list[float]:
+            matrices = as_matrices(np.reshape(matrix_rows(probes, graph), (3, -1)))
+            return list(_local_ends(*matrices))
+
+        # Half a frame more at each end serves motion blur.
+        start, end = settings.frame_start - 0.5, settings.frame_end + 0.5
+        return (yield from sampler.track(read, start, end, tolerance))

@@ -1,0 +1,203 @@
+"""Where a hose's ends and clips are, and the length that follows from that."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Scene
+
+from ...blender.curves import centre_line, require_curve
+from ...blender.objects import collections_beside, new_empty, object_and_bone, world_matrix
+from ...blender.sampling import Sampler, check_range, matrix_rows
+from ...blender.tracing import Trace
+from ...blender.transaction import Transaction
+from ...core.arrays import Array, norm, unit
+from ...core.errors import MotionError
+from ...core.hose_pose import Fittings
+from ...core.jobs import Job
+from ...core.polyline import distances, link_lengths, resample
+from ...core.steps import Steps
+from ...core.transforms import as_matrices
+from ..base import Instance
+from ..specs import FARTHEST, as_stored, object_of
+from .settings import HoseSettings
+
+# A snake with nothing else to go by is this share of its trail long.
+_BODY_PER_TRAIL = 1 / 3
+
+
+def route(settings: HoseSettings) -> list[Any]:
+    """What holds the hose, in order."""
+    return [p for p in (settings.anchor, *settings.clips, settings.target) if p is not None]
+
+
+@dataclass(frozen=True)
+class Ends:
+    """World matrices by step. The settings are those in use."""
+
+    settings: HoseSettings
+    host: Array
+    places: Array
+    """By step and by place on the route."""
+
+    @property
+    def positions(self) -> Array:
+        return self.places[..., :3, 3]
+
+    @property
+    def scale(self) -> float:
+        """A scaled armature scales the hose."""
+        return float(np.cbrt(abs(np.linalg.det(self.host[0]))))
+
+    def pins(self, link: float) -> Array:
+        """By step, the positions of the held joints. A fitting holds two."""
+        pins = self.positions[:, -1:] if self.settings.mode == "TRAIL" else self.positions
+        first, last = (
+            pins[:, :0] if axes is None else (pins[:, end] + link * axes[0])[:, None]
+            for end, axes in ((0, self._axes(0)), (-1, self._axes(-1)))
+        )
+        if self.settings.target is None or self.settings.mode == "TRAIL":
+            return np.concatenate([pins[:, :1], first, pins[:, 1:]], axis=1)
+        return np.concatenate([pins[:, :1], first, pins[:, 1:-1], last, pins[:, -1:]], axis=1)
+
+    def sides(self) -> Fittings:
+        first, last = self._axes(0), self._axes(-1)
+        return first and self.local_vectors(first[1]), last and self.local_vectors(last[1])
+
+    def local_vectors(self, vectors: Array) -> Array:
+        """Directions or offsets by step, into the armature's space."""
+        flat = vectors.reshape(len(vectors), -1, 3)
+        inverses = np.linalg.inv(self.host[:, :3, :3])
+        return np.asarray((flat @ inverses.swapaxes(1, 2)).reshape(vectors.shape))
+
+    def local_points(self, points: Array) -> Array:
+        return self.local_vectors(points - self.host[:, None, :3, 3])
+
+    def _axes(self, end: int) -> tuple[Array, Array] | None:
+        """Of a fitting: the direction in which the hose leaves, and one to its side."""
+        name = (self.settings.anchor_axis, self.settings.target_axis)[end]
+        if name == "NONE":
+            return None
+        axis, matrices = "XYZ".index(name[-1]), self.places[:, end, :3]
+        leaving, side = (unit(matrices[..., i], np.eye(3)[i]) for i in (axis, (axis + 2) % 3))
+        return -leaving if name.startswith("NEG") else leaving, side
+
+
+def sample_ends(sampler: Sampler, effect: Instance[HoseSettings], steps: Steps) -> Job[Ends]:
+    settings = effect.settings.in_use()
+    probes = [sampler.probe(place) for place in (effect.host, *route(settings))]
+    rows = yield from sampler.at_steps(
+        lambda graph: np.array(matrix_rows(probes, graph)), steps, _every_step
+    )
+    matrices = as_matrices(rows.reshape(-1, 12)).reshape(len(rows), -1, 4, 4)
+    broken = ~_usable(matrices)
+    if broken.any():
+        raise MotionError(
+            f"The motion is not a finite number at frame {steps.frames[broken][0]:g}, or the "
+            "hose has a scale of 0. Check the transforms, keys and drivers of the inputs."
+        )
+    return Ends(settings, matrices[:, 0], matrices[:, 1:])
+
+
+def current_ends(effect: Instance[HoseSettings], graph: Depsgraph) -> Ends | None:
+    """As evaluated now, as one step. None if any is missing or not finite."""
+    settings = effect.settings.in_use()
+    places = [effect.host, *route(settings)]
+    if not all(map(_exists, places)):
+        return None
+    pairs = map(object_and_bone, places)
+    matrices = np.array([[world_matrix((obj.evaluated_get(graph), bone)) for obj, bone in pairs]])
+    return Ends(settings, matrices[:, 0], matrices[:, 1:]) if _usable(matrices)[0] else None
+
+
+def make_ends(tx: Transaction, effect: Instance[HoseSettings]) -> None:
+    """An end or a clip that was given as a position becomes an empty."""
+    settings, collections = effect.settings, collections_beside(effect.scene, effect.host)
+
+    def as_place(link: Any, name: str, shape: str) -> Any:
+        if link is None or object_of(link):
+            return link
+        empty = new_empty(tx, f"{effect.host.name} {name}", collections, shape, 3 * settings.radius)
+        empty.location = link
+        effect.set_made("input", [*effect.made("input"), empty])
+        return empty
+
+    effect.settings = replace(
+        settings,
+        anchor=as_place(settings.anchor, "Anchor", "CUBE"),
+        target=as_place(settings.target, "Target", "SPHERE"),
+        clips=tuple(as_place(clip, "Clip", "CIRCLE") for clip in settings.clips),
+    )
+
+
+def drawn_line(scene: Scene, settings: HoseSettings, ends: Array | None = None) -> Array | None:
+    """The shape at the first frame. Given the route's positions, it is turned to run along that."""
+    if settings.shape is None:
+        return None
+    require_curve(settings.shape)
+    trace = Trace(scene)
+    trace.place(settings.shape)
+    trace.follow(settings.shape, "geometry")
+    with Sampler(scene, trace) as sampler:
+        sampler.need_geometry(settings.shape)
+        line = centre_line(settings.shape, sampler.at(settings.frame_start))
+    if ends is None:
+        return line
+    given = np.array([settings.anchor is not None, settings.target is not None])
+    misses = [norm(way[[0, -1]] - ends[[0, -1]])[given].sum() for way in (line, line[::-1])]
+    return line[::-1] if misses[1] < misses[0] else line
+
+
+def fitted_length(scene: Scene, settings: HoseSettings, scale: float = 1.0) -> float | None:
+    """What the slack or the shape gives, or None if there is nothing to go by."""
+    settings = settings.in_use()
+    line = drawn_line(scene, settings) if settings.length_from == "SHAPE" else None
+    if line is not None:
+        length = distances(resample(line, settings.segments))[-1]
+    else:
+        positions = _route_positions(scene, settings)
+        if settings.mode != "TRAIL":
+            length = (1 + settings.slack) * link_lengths(positions).max(axis=0, initial=0).sum()
+        elif settings.anchor is not None:
+            length = link_lengths(positions[:1]).sum()
+        else:
+            length = _BODY_PER_TRAIL * link_lengths(positions[:, -1]).sum()
+    return as_stored(np.clip(length / scale, 1e-3, FARTHEST)) if length > 1e-6 else None
+
+
+def _route_positions(scene: Scene, settings: HoseSettings) -> Array:
+    """By frame, for a few hundred frames of the range."""
+    check_range(settings.frame_start, settings.frame_end)
+    places, trace = route(settings), Trace(scene)
+    for place in filter(object_of, places):
+        trace.place(place)
+    frames = np.unique(np.linspace(settings.frame_start, settings.frame_end, 256).round())
+    rows = []
+    with Sampler(scene, trace) as sampler:
+        probes = [sampler.probe(place) if object_of(place) else None for place in places]
+        for frame in frames.tolist() if trace.animated else frames[:1].tolist():
+            graph = sampler.at(frame)
+            pairs = zip(probes, places, strict=True)
+            rows.append([matrix_rows([p], graph)[3::4] if p else given for p, given in pairs])
+    positions = np.array(rows)
+    return np.asarray(positions[np.isfinite(positions).all(axis=(1, 2))])
+
+
+def _every_step(rows: Array) -> Array:
+    """A tolerance that nothing meets, since an end must hold whatever it does between frames."""
+    return np.full(rows.shape[1], -1.0)
+
+
+def _usable(matrices: Array) -> Array:
+    finite = np.asarray(np.isfinite(matrices).all(axis=(1, 2, 3)))
+    hosts = np.where(finite[:, None, None], matrices[:, 0], 0.0)
+    return np.asarray(np.abs(np.linalg.det(hosts)) > 1e-30)
+
+
+def _exists(place: Any) -> bool:
+    if object_of(place) is None:
+        return False
+    obj, bone = object_and_bone(place)
+    return not bone or bool(obj.pose and bone in obj.pose.bones)

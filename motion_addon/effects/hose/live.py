@@ -1,0 +1,155 @@
+"""Let a hose answer to its ends at once, while one is dragged or steered. This writes no keys."""
+
+from __future__ import annotations
+
+import copy
+import math
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Depsgraph
+
+from ...blender import armatures
+from ...blender.objects import world_matrix
+from ...blender.sampling import Sampler
+from ...blender.tracing import Trace
+from ...core import hose_pose, hose_run, quaternions
+from ...core.arrays import Array, norm
+from ...core.chain import REACH_TOLERANCE
+from ...core.errors import MotionError
+from ...core.jobs import finish
+from ...core.surroundings import Surroundings
+from ...core.transforms import transform_points
+from .. import record
+from ..base import Instance
+from ..surroundings import current_surroundings, sample_surroundings
+from . import arc, bodies
+from .ends import Ends, current_ends
+from .settings import HoseSettings
+
+_STEP_SECONDS = 1 / 60
+# A slow viewport gets longer steps, since more of them would make it slower still.
+_MOST_STEPS = 4
+_NO_HURRY = 1e3
+
+
+class Live:
+    """A solved hose that goes on from its present pose. It holds no Blender data."""
+
+    def __init__(self, effect: Instance[HoseSettings], ends: Ends, around: Surroundings) -> None:
+        settings, self.row = ends.settings, armatures.read_pose(effect.host)
+        steps = bodies.steps_for(effect.scene, settings)
+        self._body = bodies.new_body(ends, tuple(effect.state["held"]), around, steps)
+        joints, rotations = hose_pose.posed(self.row[None], settings.length / settings.segments)
+        self._rotations = rotations[0]
+        axes = quaternions.rotate(self._rotations[:, None], np.eye(3)[::2]) @ ends.host[0, :3, :3].T
+        self._body.resume(transform_points(ends.host[0], joints[0]), axes / norm(axes))
+        self._pins = self._body.joints[list(self._body.held)]
+
+    def drag(self, ends: Ends, frame: float) -> None:
+        self._pins = ends.pins(self._body.link)[0]
+        self._body.drag(self._pins, frame)
+        self._pose(ends, _NO_HURRY)
+
+    def advance(self, ends: Ends, frames: tuple[float, float], seconds: float) -> None:
+        count = min(max(round(seconds / _STEP_SECONDS), 1), _MOST_STEPS)
+        old, self._pins = self._pins, ends.pins(self._body.link)[0]
+        times = np.linspace(*frames, count + 1).tolist()
+        for index in range(count):
+            pins = old + (index + 1) / count * (self._pins - old)
+            self._body.step(pins, (times[index], times[index + 1]), seconds / count)
+        self._pose(ends, _STEP_SECONDS)
+
+    def _pose(self, ends: Ends, seconds: float) -> None:
+        run = bodies.in_own_space(ends, hose_run.still(self._body))
+        rows, rotations = bodies.poses(ends, run, seconds, self._rotations)
+        self.row, self._rotations = rows[0], rotations[0]
+
+
+class Performance:
+    """A hose that moves with the clock, among its sampled surroundings."""
+
+    def __init__(self, effect: Instance[HoseSettings], trace: Trace, graph: Depsgraph) -> None:
+        ends = _ends_if_as_baked(effect, graph)
+        if ends is None:
+            raise MotionError(f'"{effect.host.name}" is not ready. Bake it first.')
+        self._effect, self._live = effect, None
+        if effect.state.get("held"):
+            scene, steps = effect.scene, bodies.steps_for(effect.scene, ends.settings)
+            with Sampler(scene, trace) as sampler:
+                around = sample_surroundings(sampler, scene, ends.settings, steps, effect.host)
+                self._live = Live(effect, ends, finish(around))
+        self._row, self._state = armatures.read_pose(effect.host), copy.deepcopy(effect.state)
+
+    def advance(self, graph: Depsgraph, frames: tuple[float, float], seconds: float) -> None:
+        host = self._effect.host
+        if (ends := current_ends(self._effect, graph)) is None:
+            return
+        if self._live:
+            self._live.advance(ends, frames, seconds)
+            armatures.write_pose(host, self._live.row)
+        else:
+            arc.follow(self._effect, ends)
+
+    def restore(self) -> None:
+        armatures.write_pose(self._effect.host, self._row)
+        record.save_state(replace(self._effect, state=self._state))
+
+
+# By effect id, the last drag, and what it was set up for. Colliders are slow to read anew.
+_drags: dict[str, tuple[object, Live]] = {}
+
+
+def preview(effect: Instance[HoseSettings], graph: Depsgraph) -> None:
+    """Follow a drag. A keyed hose returns to its keys when the frame changes."""
+    ends = _ends_if_as_baked(effect, graph)
+    if ends is None:
+        return
+    if not effect.state.get("held"):
+        arc.follow(effect, ends)
+        return
+    row, frame, settings = armatures.read_pose(effect.host), effect.scene.frame_float, ends.settings
+    if _has_arrived(effect, ends, row):
+        return
+    colliders = [world_matrix(obj).tobytes() for obj in settings.colliders if obj]
+    setup = effect.fingerprint, frame, colliders, ends.scale
+    known, live = _drags.get(effect.id, (None, None))
+    if live is None or known != setup or not np.allclose(live.row, row, atol=1e-5):
+        live = Live(effect, ends, current_surroundings(effect.scene, settings, graph))
+    _drags[effect.id] = setup, live
+    live.drag(ends, frame)
+    armatures.write_pose(effect.host, live.row)
+    # With no keys to bring the baked pose back, that takes another bake.
+    effect.state["dragged"] = not effect.state["keyed"]
+    record.save_state(effect)
+
+
+def forget_drag(effect: Instance[HoseSettings]) -> None:
+    _drags.pop(effect.id, None)
+
+
+def _ends_if_as_baked(effect: Instance[HoseSettings], graph: Depsgraph) -> Ends | None:
+    """None while a changed setting, or a missing input, is waiting for a bake."""
+    state, settings = effect.state, effect.settings.in_use()
+    segments, length = state["bones"]
+    if effect.host.mode == "EDIT" or len(armatures.chain_bones(effect.host)) != segments:
+        return None
+    ends = current_ends(effect, graph)
+    if ends is None or settings.mode != state.get("mode", "CHAIN"):
+        return None
+    if not state.get("held"):
+        return ends if ends.places.shape[1] == 2 else None
+    is_same = settings.segments == segments and math.isclose(settings.length, length, rel_tol=1e-6)
+    has_ends = settings[{"TRAIL": "target"}.get(settings.mode, "anchor")] is not None
+    return ends if is_same and has_ends and ends.pins(1.0).shape[1] == len(state["held"]) else None
+
+
+def _has_arrived(effect: Instance[HoseSettings], ends: Ends, row: Array) -> bool:
+    settings, held = ends.settings, effect.state["held"]
+    link = settings.length / settings.segments
+    pins = ends.local_points(ends.pins(link * ends.scale))[0]
+    misses = norm(hose_pose.posed(row[None], link)[0][0, held] - pins)[:, 0]
+    frame = effect.scene.frame_float
+    if any(first - 1 < frame < last + 1 for first, last in effect.report.get("short", ())):
+        misses = misses[: 1 + settings.fittings[0]] if effect.state["keyed"] else misses
+    return bool(misses.max() < 4 * REACH_TOLERANCE * settings.length)

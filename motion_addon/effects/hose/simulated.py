@@ -1,0 +1,84 @@
+"""Bake a hose that is solved step by step: a rope, a trail or a guided chain."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...blender.sampling import Sampler
+from ...blender.tracing import Trace
+from ...core import hose_run
+from ...core.arrays import FLOAT32_EPSILON, Array, norm
+from ...core.chain import REACH_TOLERANCE
+from ...core.hose_keys import pose_track
+from ...core.hose_run import Run
+from ...core.jobs import Job, portion
+from ...core.rigid_links import Links
+from ...core.steps import Steps
+from ..base import Instance
+from ..surroundings import sample_surroundings
+from . import bodies
+from .ends import Ends, drawn_line, sample_ends
+from .motion import Motion
+from .settings import HoseSettings
+
+# How far the keys may take a joint from its solved place: a share of the radius if it collides,
+# and else of the length.
+_NEAR_OBSTACLES, _IN_THE_OPEN = 0.02, 5e-4
+_MISSED = 1e-3
+
+
+def bake(effect: Instance[HoseSettings], trace: Trace) -> Job[Motion]:
+    scene, settings = effect.scene, effect.settings.in_use()
+    steps = bodies.steps_for(scene, settings)
+    with Sampler(scene, trace) as sampler:
+        ends = yield from portion(sample_ends(sampler, effect, steps), 0.0, 0.05)
+        around = sample_surroundings(sampler, scene, settings, steps, effect.host)
+        surroundings = yield from portion(around, 0.05, 0.1)
+    line = drawn_line(scene, settings, ends.positions[0])
+    held = bodies.held_joints(ends, line)
+    body = bodies.new_body(ends, held, surroundings, steps)
+    pins = ends.pins(body.link)
+    yield from portion(body.start(pins[0], steps.start, line), 0.1, 0.2)
+    blocked = {"blocked": True} if body.is_blocked(steps.start) else {}
+    moves = trace.animated or surroundings.has_gusts(steps.start)
+    if moves:
+        running = hose_run.run(body, pins, steps, bodies.fixed_rate(settings))
+        run = yield from portion(running, 0.2, 0.9)
+    else:
+        run, ends = hose_run.still(body), Ends(settings, ends.host[:1], ends.places[:1])
+    report = _report(ends, run, steps) | blocked
+    run = bodies.in_own_space(ends, run)
+    rows, _ = bodies.poses(ends, run, steps.seconds, loop=moves and settings.loop)
+    yield 0.95
+    track = pose_track(steps, rows, run.links, _allowed(settings, run.links)) if moves else None
+    return Motion(rows[0], track, held, bool(np.any(run.links.stretch != 1)), report)
+
+
+def _allowed(settings: HoseSettings, links: Links) -> Array:
+    collides = settings.use_floor or settings.colliders
+    allowed = np.full(settings.segments + 1, _IN_THE_OPEN * settings.length)
+    allowed[list(links.held)] = REACH_TOLERANCE * settings.length
+    allowed = np.minimum(allowed, _NEAR_OBSTACLES * settings.radius if collides else np.inf)
+    return np.asarray(np.maximum(allowed, 4 * FLOAT32_EPSILON * np.abs(links.joints).max()))
+
+
+def _report(ends: Ends, run: Run, steps: Steps) -> dict[str, Any]:
+    settings = ends.settings
+    report: dict[str, Any] = {"seam": run.seam, "open": run.is_open} if settings.loop else {}
+    if settings.mode == "ROPE":
+        report["taut"] = _frame_ranges(run.links.stretch.max(axis=1) > 1, settings, steps)
+        report["stretch"] = float(run.links.stretch.mean(axis=1).max() - 1)
+    elif settings.mode == "CHAIN":
+        misses = norm(run.links.joints[:, -1] - ends.positions[:, -1])[:, 0]
+        report["short"] = _frame_ranges(misses > _MISSED * settings.length, settings, steps)
+    return report
+
+
+def _frame_ranges(flags: Array, settings: HoseSettings, steps: Steps) -> list[list[int]]:
+    """The first and last frame of each run of flagged frames. One flag stands for all."""
+    count = settings.frame_end - settings.frame_start + 1
+    by_frame = np.resize(flags[:: steps.per_frame], count)
+    edges = np.flatnonzero(np.diff(np.pad(by_frame, 1))).reshape(-1, 2)
+    return list((settings.frame_start + edges - [0, 1]).tolist())

@@ -1,0 +1,26 @@
+"""Sentences about a bake's report that several effects share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+# A smaller seam is rounding.
+_VISIBLE_SEAM = 1e-4
+_MOST_LISTED = 6
+
+
+def seam_notes(report: Mapping[str, Any], size: float = 1.0) -> list[str]:
+    seam = report.get("seam", 0.0)
+    if seam < _VISIBLE_SEAM * size:
+        return []
+    if report.get("open"):
+        return [f"The ends do not come back to their start, so the loop jumps by {seam:.2g} units."]
+    return [f"The loop did not close by itself: a gap of {seam:.2g} units was blended away."]
+
+
+def listed_frames(ranges: Sequence[Sequence[int]]) -> str:
+    parts = [f"{first} to {last}" if last > first else f"{first}" for first, last in ranges]
+    more = " and more" if len(parts) > _MOST_LISTED else ""
+    is_one = len(ranges) == 1 and ranges[0][0] == ranges[0][1]
+    return f"{'frame' if is_one else 'frames'} {', '.join(parts[:_MOST_LISTED])}{more}"

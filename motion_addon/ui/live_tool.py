@@ -1,0 +1,117 @@
+"""The base of modal tools that run on the clock and record a take. Esc restores everything."""
+
+from __future__ import annotations
+
+import time
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Scene
+from bpy_extras.view3d_utils import region_2d_to_location_3d
+
+from ..api import MotionError
+from ..blender import preview
+from ..blender.sampling import time_stretch
+from ..core.arrays import Array
+
+_NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
+
+
+class LiveTool(bpy.types.Operator):
+    bl_options = {"UNDO", "BLOCKING"}
+
+    def begin(self, context: Any, cleanup: ExitStack) -> None:
+        """Raise a `MotionError` for all that could refuse the take, before it is given."""
+        raise NotImplementedError
+
+    def handle(self, event: Any, pressed: str) -> set[Any] | None:
+        raise NotImplementedError
+
+    def tick(self, context: Any, seconds: float) -> str:
+        """Returns the text for the status bar."""
+        raise NotImplementedError
+
+    def keep(self, context: Any) -> bool:
+        """Store the take, once the scene is as it was. False if there is none."""
+        raise NotImplementedError
+
+    def mouse_point(self, event: Any, depth: Any) -> Array:
+        view = self.view
+        mouse = event.mouse_x - view.x, event.mouse_y - view.y
+        return np.array(region_2d_to_location_3d(view, view.data, mouse, depth))
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        if context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        self.view = next(region for region in context.area.regions if region.type == "WINDOW")
+        manager = context.window_manager
+        try:
+            with ExitStack() as cleanup:
+                cleanup.enter_context(preview.frame_kept(context.scene))
+                self.begin(context, cleanup)
+                cleanup.callback(context.workspace.status_text_set, None)
+                cleanup.callback(context.window.cursor_modal_restore)
+                timer = manager.event_timer_add(1 / 60, window=context.window)
+                cleanup.callback(manager.event_timer_remove, timer)
+                self._cleanup, self._time = cleanup.pop_all(), time.monotonic()
+        except MotionError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        context.window.cursor_modal_set("HAND")
+        manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[Any]:
+        outcome = {"CANCELLED"}
+        try:
+            outcome = self._outcome_of(context, event)
+        finally:
+            if outcome & {"CANCELLED", "FINISHED"}:
+                self.cancel(context)
+        if "FINISHED" not in outcome:
+            return outcome
+        try:
+            if self.keep(context):
+                return outcome
+            self.report({"INFO"}, "Nothing was recorded")
+        except MotionError as error:
+            self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+    def cancel(self, context: Context) -> None:
+        self._cleanup.close()
+
+    def _outcome_of(self, context: Any, event: Any) -> set[Any]:
+        pressed = event.type if event.value == "PRESS" else ""
+        if pressed == "ESC":
+            return {"CANCELLED"}
+        if pressed in {"RET", "NUMPAD_ENTER"}:
+            return {"FINISHED"}
+        if event.type in _NAVIGATION:
+            return {"PASS_THROUGH"}
+        if event.type != "TIMER":
+            return self.handle(event, pressed) or {"RUNNING_MODAL"}
+        before, self._time = self._time, time.monotonic()
+        context.workspace.status_text_set(self.tick(context, self._time - before))
+        return {"RUNNING_MODAL"}
+
+
+def is_in_view(context: Context) -> bool:
+    return context.area is not None and context.area.type == "VIEW_3D"
+
+
+def frames_to_record(scene: Scene, start: int, end: int) -> tuple[float, int]:
+    first = max(scene.frame_current * time_stretch(scene), start)
+    if first >= end:
+        raise MotionError("No frames are left to record. Go to an earlier frame.")
+    return first, end
+
+
+def take_status(take: Any, hints: str) -> str:
+    state = "Recording" if take.recording else "Rehearsing"
+    return (
+        f"{'The last frame is reached' if take.is_full else state}.   {hints}   "
+        "R: rehearse or record anew   Enter: keep   Esc: cancel"
+    )
