@@ -24,8 +24,8 @@ from .measure import Case, Ratio, median_seconds
 
 FRAMES, LENGTH, RADIUS = 250, 5.0, 0.02
 _ANCHOR = np.array([0.0, 0.0, 1.0])
-# By segments, the substeps and solver iterations that reach about 0.1% stretch in the least time.
-_TUNING = {64: (80, 20), 256: (300, 10)}
+# By segments, the substeps and solver iterations that were fastest at about 0.1% stretch.
+_TUNING = {64: (80, 20), 256: (200, 20)}
 _LIVE_STEPS = 240
 
 

@@ -32,8 +32,15 @@ def test_every_series(arguments: list[str]) -> int:
 
     def tested(python: Path) -> subprocess.CompletedProcess[bytes]:
         command = [str(python), *PYTEST, "-p", "no:cacheprovider", *arguments]
+        # Older numpy starts threads for the smallest solve, and they fight over busy cores.
+        env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
         return subprocess.run(
-            command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
+            command,
+            cwd=ROOT,
+            env=env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            check=False,
         )
 
     pythons = [blender_python(series) for series in BLENDERS]

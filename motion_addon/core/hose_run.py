@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from dataclasses import dataclass, replace
@@ -35,12 +36,16 @@ def still(body: Body) -> Run:
     return Run(links, None if sides is None else sides[None])
 
 
-def run(body: Body, pins: Array, steps: Steps, rate: float | None = None) -> Job[Run]:
+def run(
+    body: Body, pins: Array, steps: Steps, rate: float | None = None, *, on_ground: bool = False
+) -> Job[Run]:
     """Step a started body through pins that are given by step.
 
     With a `rate`, it takes that many steps a second instead, so the frame rate changes nothing.
+    A loop may travel on with its pins, but only level if it is `on_ground`.
     """
-    solve, last = _looped if steps.loop else _once, len(pins) - 1
+    solve = functools.partial(_looped, on_ground=on_ground) if steps.loop else _once
+    last = len(pins) - 1
     if rate is None or math.isclose(rate * steps.seconds, 1.0):
         return (yield from solve(body, pins, steps.frames, steps.seconds))
     wanted = last * steps.seconds * rate
@@ -57,11 +62,12 @@ def _once(body: Body, pins: Array, frames: Array, seconds: float) -> Job[Run]:
     return Run(Links.near(joints, body.held, body.link), sides)
 
 
-def _looped(body: Body, pins: Array, frames: Array, seconds: float) -> Job[Run]:
+def _looped(body: Body, pins: Array, frames: Array, seconds: float, *, on_ground: bool) -> Job[Run]:
     travel, length = pins[-1, 0] - pins[0, 0], body.link * (len(body.joints) - 1)
-    apart = pins[-1] - travel - pins[0]
-    closed = pins - np.linspace(0.0, 1.0, len(pins))[:, None, None] * apart
-    repeats = bool(norm(apart).max() < _CLOSED * length)
+    travel[2] *= not on_ground
+    repeats = bool(norm(pins[-1] - travel - pins[0]).max() < _CLOSED * length)
+    travel = travel * repeats
+    closed = pins - np.linspace(0.0, 1.0, len(pins))[:, None, None] * (pins[-1] - travel - pins[0])
     body.fit_cycle(closed)
     affordable = _MOST_WARM_UP_SECONDS / (seconds * len(pins))
     cycles = int(np.clip(affordable, 2, _MOST_CYCLES)) if repeats else 2

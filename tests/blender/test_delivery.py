@@ -127,3 +127,22 @@ def test_a_file_of_format_1_with_every_kind_of_spring_opens_whole():
     for effect in api.effects():
         effect.remove()
     assert sorted(objects.keys()) == ["Camera", "Follower", "Ground", "Leader", "Rig"]
+
+
+def test_a_file_of_format_1_with_every_mode_of_hose_opens_whole():
+    """Saved by Blender 4.2, and never made again."""
+    bpy.ops.wm.open_mainfile(filepath=str(TESTS / "data" / "format_1_hoses.blend"))
+    objects, frames = bpy.data.objects, [1, 7.5, 12]
+    for _ in ("as stored", "baked again"):
+        rope, trail, chain = (play(joints, objects[n], frames) for n in ("Rope", "Trail", "Chain"))
+        for points in (rope, trail, chain):
+            assert_allclose(points[:, -1], [(2, 0, 0), (2, 0.5, 0), (2, 1, 0)], atol=5e-4)
+        assert_allclose(rope[:, 3], [(1, 0, 0)] * 3, atol=5e-4)
+        assert rope[0, :, 2].min() == pytest.approx(-0.5 + 1.5 * (1 + 2**0.5) / 100, abs=3e-3)
+        assert_allclose(trail[:, 0], [(2, -1, 0), (2, -0.5, 0), (2, 0, 0)], atol=5e-4)
+        assert_allclose(chain[:, 1], [(0, 2, 4 / 6)] * 3, atol=5e-4)
+        for effect in api.effects():
+            effect.bake()
+    for effect in api.effects():
+        effect.remove()
+    assert sorted(objects.keys()) == ["End", "Link"]

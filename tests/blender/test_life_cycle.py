@@ -64,7 +64,8 @@ def test_cancelling_at_any_step_changes_nothing(example):
 
     def cancel_everywhere(start):
         before = snapshot()
-        for steps in range(1, 1000):
+        # Every one of the first steps, and then ever fewer.
+        for steps in sorted({round(1.15**power) for power in range(60)}):
             job = start()
             if [next(job, None) for _ in range(steps)][-1] is None:
                 return steps

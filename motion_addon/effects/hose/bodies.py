@@ -37,15 +37,16 @@ def steps_for(scene: Scene, settings: HoseSettings) -> Steps:
     start, end, fps = settings.frame_start, settings.frame_end, frames_per_second(scene)
     steps = Steps.over(start, end, fps, 1.0, settings.segments, loop=settings.loop)
     # A power of two puts a step on each half and quarter frame, where motion blur looks.
-    rate = _NEARLY * (fixed_rate(settings) or _STEPS_PER_SECOND)
+    is_simple = settings.mode == "ROPE" and not settings.colliders
+    rate = _NEARLY * (_IN_THE_OPEN if is_simple else _STEPS_PER_SECOND)
     wanted = math.ceil(math.log2(max(rate / fps, 1.0)))
     per_frame = 2 ** min(wanted, round(math.log2(steps.per_frame)))
     return replace(steps, first=start, per_frame=per_frame)
 
 
 def fixed_rate(settings: HoseSettings) -> float | None:
-    """Steps a second, if they need not fall on the frames."""
-    return _IN_THE_OPEN if settings.mode == "ROPE" and not settings.colliders else None
+    """Steps a second, if they need not fall on the frames, as contacts do."""
+    return _IN_THE_OPEN if settings.mode == "ROPE" and not settings.collides else None
 
 
 def held_joints(ends: Ends, line: Array | None) -> tuple[int, ...]:

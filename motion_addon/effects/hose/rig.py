@@ -63,7 +63,7 @@ def _skin_object(effect: Instance[HoseSettings]) -> Any:
 
 
 def _rounding(settings: HoseSettings) -> float:
-    if not (settings.use_floor or settings.colliders):
+    if not settings.collides:
         return 1.0
     return min(_COLLIDING_ROUNDING * settings.radius * settings.segments / settings.length, 1.0)
 

@@ -270,9 +270,13 @@ class HoseSettings(RangedSettings):
         return self.anchor_axis != "NONE", self.target_axis != "NONE"
 
     @property
+    def collides(self) -> bool:
+        return bool(self.use_floor or self.colliders)
+
+    @property
     def is_plain_arc(self) -> bool:
         """Whether one formula gives the pose, with nothing to solve step by step."""
-        guided = any(self.fittings) or self.colliders or self.use_floor or self.shape or self.loop
+        guided = any(self.fittings) or self.collides or self.shape or self.loop
         return self.mode == "CHAIN" and not guided and self.bend_limit >= math.pi - 1e-3
 
     def check_ends(self) -> None:

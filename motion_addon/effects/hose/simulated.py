@@ -44,7 +44,9 @@ def bake(effect: Instance[HoseSettings], trace: Trace) -> Job[Motion]:
     blocked = {"blocked": True} if body.is_blocked(steps.start) else {}
     moves = trace.animated or surroundings.has_gusts(steps.start)
     if moves:
-        running = hose_run.run(body, pins, steps, bodies.fixed_rate(settings))
+        running = hose_run.run(
+            body, pins, steps, bodies.fixed_rate(settings), on_ground=settings.collides
+        )
         run = yield from portion(running, 0.2, 0.9)
     else:
         run, ends = hose_run.still(body), Ends(settings, ends.host[:1], ends.places[:1])
@@ -57,10 +59,11 @@ def bake(effect: Instance[HoseSettings], trace: Trace) -> Job[Motion]:
 
 
 def _allowed(settings: HoseSettings, links: Links) -> Array:
-    collides = settings.use_floor or settings.colliders
     allowed = np.full(settings.segments + 1, _IN_THE_OPEN * settings.length)
     allowed[list(links.held)] = REACH_TOLERANCE * settings.length
-    allowed = np.minimum(allowed, _NEAR_OBSTACLES * settings.radius if collides else np.inf)
+    allowed = np.minimum(
+        allowed, _NEAR_OBSTACLES * settings.radius if settings.collides else np.inf
+    )
     return np.asarray(np.maximum(allowed, 4 * FLOAT32_EPSILON * np.abs(links.joints).max()))
 
 
@@ -68,8 +71,8 @@ def _report(ends: Ends, run: Run, steps: Steps) -> dict[str, Any]:
     settings = ends.settings
     report: dict[str, Any] = {"seam": run.seam, "open": run.is_open} if settings.loop else {}
     if settings.mode == "ROPE":
-        report["taut"] = _frame_ranges(run.links.stretch.max(axis=1) > 1, settings, steps)
-        report["stretch"] = float(run.links.stretch.mean(axis=1).max() - 1)
+        report["taut"] = _frame_ranges(run.links.stretch.mean(axis=1) > 1, settings, steps)
+        report["stretch"] = max(float(run.links.stretch.mean(axis=1).max() - 1), 0.0)
     elif settings.mode == "CHAIN":
         misses = norm(run.links.joints[:, -1] - ends.positions[:, -1])[:, 0]
         report["short"] = _frame_ranges(misses > _MISSED * settings.length, settings, steps)
