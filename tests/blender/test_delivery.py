@@ -61,7 +61,7 @@ def test_the_showcase_plays_the_same_without_the_extension_in_any_order(tmp_path
 
 
 def test_the_contact_sheet_shows_motion(scene, tmp_path):
-    shot = build_showcase()[2]
+    shot = next(shot for shot in build_showcase() if shot.collection.name == "Spring")
     bpy.context.scene.cycles.samples = 2
     render_contact_sheet([shot._replace(frames=(1, 36))], tmp_path / "sheet.png")
     image = bpy.data.images.load(str(tmp_path / "sheet.png"))
