@@ -8,10 +8,10 @@ import bpy
 import motion_addon
 from motion_addon.blender.process import run_and_exit
 
-from . import ropes, springs
+from . import explosions, ropes, springs
 from .measure import ROUNDS
 
-SUITES = {"springs": springs.ratios, "ropes": ropes.ratios}
+SUITES = {"springs": springs.ratios, "ropes": ropes.ratios, "explosions": explosions.ratios}
 
 
 def measure(suites: list[str]) -> None:

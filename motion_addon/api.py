@@ -73,12 +73,19 @@ def flip(objects: Iterable[Object], *, scene: Scene | None = None, **settings: A
     return finish(add_in_steps("FLIP", scene=scene, objects=objects, **settings))
 
 
-def explode(obj: Object, *, scene: Scene | None = None, **settings: Any) -> Effect:
-    """Break a mesh into pieces that fly apart as `effect.owner["progress"]` goes from 0 to 1.
+def explode(obj: Any, *, scene: Scene | None = None, **settings: Any) -> Effect:
+    """Break an object into pieces that fly apart as `effect.owner["progress"]` goes from 0 to 1.
 
-    Settings: pieces, output, direction, distance, spin, randomness, seed, freeze_frame, animate,
-    frame_start, frame_end.
+    A collection or a list of objects makes an exploded view of that assembly.
+
+    Settings: pieces, clusters, only_selected, vertex_group, thickness, inner_material, output;
+    direction, axis, centre, distance, spin, randomness, seed, shrink, ease, bounce, gravity,
+    use_floor, floor_height; sweep, sweep_axis, sweep_origin, sweep_width; assemble, animate,
+    frame_start, frame_end, freeze_frame.
     """
+    if isinstance(obj, Iterable) and not isinstance(obj, str | ID):
+        obj, *others = [*obj] or [None]
+        settings["others"] = [*others, *(settings.get("others") or ())]
     return finish(add_in_steps("EXPLODE", scene=scene, obj=obj, **settings))
 
 

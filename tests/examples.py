@@ -80,6 +80,20 @@ EXAMPLES = [
     ),
     Example("FLIP", lambda: [card("A"), card("B")], lambda i: {"objects": i}, {"axis": "X"}),
     Example("EXPLODE", lambda: [cube()], lambda i: {"obj": i[0]}, {"pieces": "TRIANGLES"}),
+    Example(
+        "EXPLODE",
+        lambda: [cube()],
+        lambda i: {"obj": i[0], "output": "SINGLE", "thickness": 0.1},
+        {"pieces": "TRIANGLES"},
+        " as a single mesh",
+    ),
+    Example(
+        "EXPLODE",
+        lambda: [cube(), cube("Other", location=(3, 0, 0))],
+        lambda i: {"obj": i[0], "others": i[1:]},
+        {"output": "SINGLE", "distance": 1},
+        " of an assembly",
+    ),
 ]
 
 

@@ -60,6 +60,22 @@ def node_modifier_inputs(modifier: Any) -> Iterator[tuple[Any, str]]:
             yield value, "value"
 
 
+def set_node_input(modifier: Any, identifier: str, value: object) -> None:
+    if hasattr(modifier, "properties"):
+        getattr(modifier.properties.inputs, identifier).value = value
+    elif isinstance(value, list):
+        modifier[identifier][:] = value
+    else:
+        modifier[identifier] = value
+
+
+def node_input_path(modifier: Any, identifier: str) -> str:
+    """From the modifier's object."""
+    if hasattr(modifier, "properties"):
+        return f"{modifier.path_from_id()}.properties.inputs.{identifier}.value"
+    return f'{modifier.path_from_id()}["{identifier}"]'
+
+
 def shader_nodes(material_or_world: Any) -> Any:
     """From 5.0 on the node tree is always there, and asking for it is deprecated."""
     if material_or_world.node_tree is None:

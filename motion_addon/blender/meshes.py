@@ -49,6 +49,10 @@ def read(collection: Any, name: str, width: int = 1, dtype: Any = np.float32) ->
     return values.reshape(-1, width) if width > 1 else values
 
 
+def write(collection: Any, name: str, values: Array, dtype: Any = np.float32) -> None:
+    collection.foreach_set(name, np.ascontiguousarray(values, dtype=dtype).ravel())
+
+
 def attributes(mesh: Any) -> Iterator[Attribute]:
     """The numeric attributes, without Blender's internal ones such as the selection."""
     for attribute in mesh.attributes:
@@ -59,7 +63,9 @@ def attributes(mesh: Any) -> Iterator[Attribute]:
 
 def mesh_contents(mesh: Any) -> Iterator[object]:
     """What a fingerprint of the mesh covers."""
-    yield read(mesh.loops, "vertex_index", 1, np.int32)
+    # An empty mesh may lack the attribute, which is many times faster to read than its loops.
+    corners = mesh.attributes.get(".corner_vert")
+    yield read(corners.data if corners else mesh.loops, "value", 1, np.int32)
     yield read(mesh.polygons, "loop_start", 1, np.int32)
     for attribute in sorted(attributes(mesh), key=lambda attribute: attribute.name):
         yield from (attribute.name, attribute.values)

@@ -132,6 +132,7 @@ def delete_objects(objects: Iterable[Object]) -> None:
             obj.matrix_world = matrix
     data: list[ID | None] = [obj.data for obj in doomed]
     data += [obj.animation_data.action for obj in doomed if obj.animation_data]
+    data += [getattr(m, "node_group", None) for obj in doomed for m in obj.modifiers]
     bpy.data.batch_remove(doomed)
     delete_unused(data)
 

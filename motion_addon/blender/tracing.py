@@ -63,7 +63,7 @@ _EVALUATED = ("matrix", "dimensions", "bound_box", ".head", ".tail")
 _ARRAY_INDEX = re.compile(r"(\[\d+\]|\.[xyzwrgba])$")
 _QUOTED_NAME = re.compile(r'"(\\.|[^"\\])*"')
 # Reading weights takes a Python loop, so on larger meshes a change to them alone goes unnoticed.
-_MOST_WEIGHTED_VERTICES = 50_000
+MOST_WEIGHTED_VERTICES = 50_000
 
 
 def rotation_path(mode: str) -> str:
@@ -203,7 +203,7 @@ class Trace:
             if modifier.type in _SIMULATIONS:
                 self.animated = self.needs_scene = self.simulated = True
         vertices = obj.data.vertices if obj.type == "MESH" else ()
-        if obj.modifiers and obj.vertex_groups and len(vertices) <= _MOST_WEIGHTED_VERTICES:
+        if obj.modifiers and obj.vertex_groups and len(vertices) <= MOST_WEIGHTED_VERTICES:
             self.add([(entry.group, entry.weight) for v in vertices for entry in v.groups])
 
     def _walk_data(self, data: Any) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable
 from types import TracebackType
 from typing import Any, TypeVar
@@ -34,6 +35,11 @@ def delete_unused(data: Iterable[ID | None]) -> None:
     unused = {item for item in data if item and item.users == 0 and is_generated(item)}
     if unused:
         bpy.data.batch_remove(unused)
+
+
+def _name_shape_keys(data: Any, name: str) -> None:
+    if data.shape_keys and name not in bpy.data.shape_keys:
+        data.shape_keys.name = name
 
 
 class Transaction:
@@ -89,11 +95,14 @@ class Transaction:
         self.on_commit(retire)
 
     def replace_data(self, obj: Any, data: ID) -> None:
+        keys = getattr(obj.data, "shape_keys", None)
         self.supersede(obj.data, data)
+        if keys:
+            self.on_commit(functools.partial(_name_shape_keys, data, keys.name))
         self.set(obj, "data", data)
 
     def on_rollback(self, action: Callable[[], object]) -> None:
         self._rollbacks.append(action)
 
-    def on_commit(self, action: Callable[[], object]) -> None:
-        self._commits.append(action)
+    def on_commit(self, action: Callable[[], object], *, first: bool = False) -> None:
+        self._commits.insert(0 if first else len(self._commits), action)

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import bpy
+from bpy.types import Scene
 
 from .keys import all_played_curves
 from .paths import set_value
@@ -24,8 +25,33 @@ def unkeyed_values_kept() -> Iterator[None]:
         yield
     finally:
         for owner, path, value in saved:
-            if value is not None and _get(owner, path) != value:
-                set_value(owner, path, value)
+            _restore(owner, path, value)
+
+
+def keep_through_redraw(scene: Scene) -> None:
+    """In a window, a change to any driver makes Blender play the frame again before it redraws."""
+    if bpy.app.background:
+        return
+    # Only ids are held, since an undo could free the data meanwhile.
+    saved = {(owner.session_uid, path): _get(owner, path) for owner, path in _keyed_properties()}
+    moment, waits = (scene.session_uid, scene.frame_float), [0.0]
+
+    def restore() -> float | None:
+        if waits:
+            return waits.pop()
+        if moment in {(other.session_uid, other.frame_float) for other in bpy.data.scenes}:
+            for owner, path in _keyed_properties():
+                _restore(owner, path, saved.get((owner.session_uid, path)))
+        return None
+
+    if saved:
+        bpy.app.timers.register(restore)
+
+
+def _restore(owner: Any, path: str, value: Any) -> None:
+    if value is not None and _get(owner, path) != value:
+        set_value(owner, path, value)
+        owner.update_tag()
 
 
 def _keyed_properties() -> Iterator[tuple[Any, str]]:

@@ -88,6 +88,36 @@ def _explosion(at: Vector) -> None:
     api.explode(head, distance=2.2, frame_start=4, frame_end=LAST_FRAME)
 
 
+def _logo(at: Vector) -> None:
+    bpy.ops.object.text_add(location=at + Vector((0, 0, 0.1)), rotation=(math.pi / 2, 0, 0))
+    word: Any = bpy.context.object
+    text = word.data
+    word.name, text.body, text.align_x, text.size = "Logo", "MOTION", "CENTER", 1.6
+    text.extrude, text.bevel_depth, text.offset = 0.12, 0.015, 0.02
+    text.materials.append(paint(WHITE))
+    # A text's own triangles are slivers, and an even mesh breaks into better chunks.
+    remesh = word.modifiers.new("Remesh", "REMESH")
+    remesh.voxel_size, remesh.use_smooth_shade = 0.025, True
+    api.explode(
+        word,
+        pieces="CLUSTERS",
+        clusters=160,
+        output="SINGLE",
+        thickness=0.04,
+        inner_material=paint(CORAL),
+        assemble=True,
+        sweep="AXIS",
+        ease="SPRING",
+        bounce=0.25,
+        sweep_width=0.6,
+        distance=2.0,
+        shrink=0.7,
+        centre=at + Vector((0, 1.0, -1.0)),
+        frame_start=1,
+        frame_end=64,
+    )
+
+
 # Each station's builder, the height that its camera looks at, and its frames on the contact sheet.
 _STATIONS: dict[str, tuple[Callable[[Vector], None], float, tuple[int, ...]]] = {
     "Curve": (_curves, 1.35, (1, 15, 22, 36)),
@@ -98,6 +128,7 @@ _STATIONS: dict[str, tuple[Callable[[Vector], None], float, tuple[int, ...]]] = 
     "Creature": (build_creature, 1.25, (1, 9, 15, 21)),
     "Flip": (_cards, 0.4, (1, 12, 19, 34)),
     "Explode": (_explosion, 1.6, (1, 6, 14, 40)),
+    "Logo": (_logo, 1.1, (1, 14, 26, 64)),
 }
 
 
@@ -107,7 +138,7 @@ def build_showcase() -> list[Shot]:
     scene = context.scene
     scene.frame_start, scene.frame_end, scene.render.fps = 1, LAST_FRAME, 24
     stage.light_the_stage(scene)
-    scene.camera = stage.camera("Overview", (0, 3.5, 0.8), (0, -27, 20), 32)
+    scene.camera = stage.camera("Overview", (0, 3.5, 0.8), (0, -27, 20), 29)
     shots = []
     for index, (name, (build, height, frames)) in enumerate(_STATIONS.items()):
         collection = bpy.data.collections.new(name)

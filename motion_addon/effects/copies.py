@@ -33,7 +33,7 @@ def _separate(copy: Instance[Any], original: Instance[Any]) -> None:
     for part in copy.parts:
         if part.data not in shared:
             parts.append(part)
-        elif part.subject and part.subject != shared[part.data].subject:
+        elif part.role == LAYER and part.subject and part.subject != shared[part.data].subject:
             parts.append(
                 Part(LAYER, _own_helper(part.subject, part.data, copy.scene), part.subject)
             )

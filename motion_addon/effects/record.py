@@ -40,7 +40,7 @@ def _edited(_record: object, _context: object) -> None:
 
 def _chosen(entry: Any, context: object) -> None:
     """Deleting an object does not get here, so its name stays, and marks it as missing."""
-    if entry.object is None:
+    if entry.object is None and entry.data is None:
         entry.last_name = ""
     _edited(entry, context)
 
@@ -67,7 +67,7 @@ def register(kinds: Iterable[Kind[Any]]) -> None:
         is_position=BoolProperty(),
         position=FloatVectorProperty(name="Vector", subtype="TRANSLATION", **editable),
         object=PointerProperty(name="Object", type=Object, update=_chosen, options=set()),
-        data=PointerProperty(name="Data", type=bpy.types.ID),
+        data=PointerProperty(name="Data", type=bpy.types.ID, update=_chosen, options=set()),
         bone=StringProperty(name="Bone", update=_bone_chosen, options=set()),
         bone_mark=StringProperty(),
         last_name=StringProperty(),

@@ -132,6 +132,27 @@ class Path(Plain):
 
 
 @dataclass(frozen=True)
+class VertexGroup(Path):
+    def clean(self, name: str, value: Any) -> str:
+        value = value.name if isinstance(value, bpy.types.VertexGroup) else value
+        if not isinstance(value, str) or "\0" in value:
+            raise MotionError(f"{name} must be the name of a vertex group, not {value!r}.")
+        return value
+
+    def property(self, **options: Any) -> Any:
+        return bpy.props.StringProperty(search=_group_names, **options)
+
+
+def _group_names(_values: Any, context: Any, _text: str) -> list[str]:
+    """Of the active object and its parents, among which an effect's source is."""
+    names: list[str] = []
+    obj = context.active_object
+    while obj:
+        names, obj = [*names, *obj.vertex_groups.keys()], obj.parent
+    return names
+
+
+@dataclass(frozen=True)
 class _Listing(Plain):
     """A list, stored as JSON."""
 
@@ -197,6 +218,8 @@ class Input(Spec):
     optional: bool = False
     any_data: bool = False
     """Whether it may be a world, a material or any other data."""
+    among: str = ""
+    """The collection of `bpy.data` that it must come from, if that is not the objects."""
 
     def clean(self, name: str, value: Any) -> Any:
         if self.optional and value is None:
@@ -207,6 +230,10 @@ class Input(Spec):
         return tuple(self._link(f"{name}[{i}]", item) for i, item in enumerate(items))
 
     def _link(self, name: str, value: Any) -> Any:
+        if self.among:
+            if isinstance(value, ID) and _alive(name, value) in getattr(bpy.data, self.among)[:]:
+                return value.original
+            raise MotionError(f"{name} must be one of the file's {self.among}, not {value!r}.")
         if self.objects and isinstance(value, ID if self.any_data else Object):
             return _alive(name, value)
         items = list(value) if hasattr(value, "__len__") and not isinstance(value, str) else []

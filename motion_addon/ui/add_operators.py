@@ -16,6 +16,8 @@ from ..blender.curves import centre_line
 from ..blender.objects import longest_side, select_only, world_matrix
 from ..core.bezier import even_tangents
 from ..core.jobs import Job, step
+from ..effects.explode.kind import EXPLODED_VIEW
+from ..effects.explode.sources import SURFACE_TYPES
 from ..effects.kinds import KINDS
 from ..effects.spring.presets import PRESETS
 from .job_operator import JobOperator
@@ -42,6 +44,9 @@ class AddOperator(JobOperator):
         """The inputs of each effect to add."""
         raise NotImplementedError
 
+    def announce(self, effect: api.Effect) -> None:
+        """Tell the user of a choice that was made for them."""
+
     def draw(self, context: Context) -> None:
         draw_settings(self.layout, KINDS[self.effect], self.properties)
 
@@ -63,8 +68,11 @@ class AddOperator(JobOperator):
                 for effect in added:
                     effect.remove()
         # The redo panel then shows the defaults that were worked out.
-        for name, value in added[0].settings.as_properties().items():
-            setattr(self, name, value)
+        first, *others = (effect.settings.as_properties() for effect in added)
+        for name, value in first.items():
+            if all(other[name] == value for other in others):
+                setattr(self, name, value)
+        self.announce(added[0])
         for note in (note for effect in added for note in effect.notes):
             self.report({"WARNING"}, note)
         if added[0].owner in added[0].created:
@@ -213,16 +221,45 @@ class MOTION_OT_flip(AddOperator):
         return [{"objects": objects, "frame_start": context.scene.frame_current}]
 
 
-class MOTION_OT_explode(AddOperator):
-    """Break the selected meshes into pieces that fly apart"""
+class ExplodeOperator(AddOperator):
+    effect = "EXPLODE"
+
+    def announce(self, effect: api.Effect) -> None:
+        output = {"OBJECTS": "objects", "SINGLE": "a single mesh"}[effect.report["output"]]
+        self.report({"INFO"}, f"{effect.report['pieces']:,} pieces, as {output}")
+
+
+class MOTION_OT_explode(ExplodeOperator):
+    """Break each selected mesh or text into pieces that fly apart"""
 
     bl_idname = "motion.explode"
     bl_label = "Explode"
-    effect = "EXPLODE"
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
         selected = _some_selected(context, "a mesh")
-        return [{"obj": obj} for obj in [o for o in selected if o.type == "MESH"] or selected]
+        meshes = [obj for obj in selected if obj.type == "MESH"]
+        return [{"obj": obj} for obj in meshes or _solid(selected)]
+
+
+class MOTION_OT_exploded_view(ExplodeOperator):
+    """Take the selected objects apart as one assembly, or else the active collection"""
+
+    bl_idname = "motion.exploded_view"
+    bl_label = "Exploded View"
+    button = "Exploded View", "FULLSCREEN_ENTER"
+
+    def inputs(self, context: Any) -> list[dict[str, Any]]:
+        if selected := _solid(_selected(context)):
+            alone = {} if selected[1:] else EXPLODED_VIEW | {"pieces": "LOOSE"}
+            return [{"obj": selected[0], "others": selected[1:], **alone}]
+        if context.collection == context.scene.collection:
+            raise api.MotionError("Nothing is selected. Select some objects, or a collection.")
+        return [{"obj": context.collection}]
+
+
+def _solid(objects: list[Object]) -> list[Object]:
+    """If there is none, the effect will say what is wrong with the others."""
+    return [obj for obj in objects if obj.type in SURFACE_TYPES] or objects
 
 
 def _selected(context: Any) -> list[Object]:
@@ -265,4 +302,5 @@ CLASSES = (
     MOTION_OT_add_spring,
     MOTION_OT_flip,
     MOTION_OT_explode,
+    MOTION_OT_exploded_view,
 )

@@ -92,6 +92,7 @@ def _when_quiet() -> float | None:
     if _is_busy(context):
         return QUIET_SECONDS
     operators: Any = bpy.ops
+    overview.invalidate()
     for window in context.window_manager.windows:
         with context.temp_override(window=window):
             if not operators.motion.auto_update.poll():
@@ -111,10 +112,12 @@ def _when_quiet() -> float | None:
 
 
 def _changed() -> None:
-    overview.invalidate()
-    if not bpy.app.background:
-        _stop_timer()
-        bpy.app.timers.register(_when_quiet, first_interval=QUIET_SECONDS)
+    if bpy.app.background:
+        overview.invalidate()
+        return
+    overview.invalidate_quick()
+    _stop_timer()
+    bpy.app.timers.register(_when_quiet, first_interval=QUIET_SECONDS)
 
 
 def _stop_timer() -> None:
@@ -139,12 +142,14 @@ def _after_evaluation(scene: Scene, graph: Any) -> None:
 
 
 def _after_undo(*_: object) -> None:
+    overview.invalidate()
     _changed()
 
 
 def _after_load(*_: object) -> None:
     _given_up.clear()
     overview.problems.clear()
+    overview.invalidate()
     _changed()
 
 

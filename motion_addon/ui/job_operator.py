@@ -10,7 +10,9 @@ import bpy
 from bpy.types import Context, Event
 
 from ..api import MotionError
+from ..blender.unkeyed import keep_through_redraw
 from ..core.jobs import Job
+from . import overview
 
 # Work that is over within the first slice never becomes modal.
 _FIRST_SLICE_SECONDS = 0.3
@@ -59,6 +61,7 @@ class JobOperator(bpy.types.Operator):
 
     def cancel(self, context: Any) -> None:
         self._job.close()
+        overview.invalidate()
         if self._timer:
             context.window_manager.event_timer_remove(self._timer)
             context.window_manager.progress_end()
@@ -84,4 +87,5 @@ class JobOperator(bpy.types.Operator):
         finally:
             if not running:
                 self.cancel(context)
+        keep_through_redraw(context.scene)
         return {"FINISHED"}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,16 +31,29 @@ class Summary:
     notes: list[str]
 
 
+_SLOW_SECONDS = 0.03
+
 _summaries: dict[int, list[Summary]] = {}
+_slow_scenes: set[int] = set()
 
 
 def invalidate() -> None:
     _summaries.clear()
+    _slow_scenes.clear()
+
+
+def invalidate_quick() -> None:
+    """Those that are slow to work out wait for `invalidate`, or a drag would stutter."""
+    for key in _summaries.keys() - _slow_scenes:
+        del _summaries[key]
 
 
 def summaries(scene: Scene) -> list[Summary]:
     if scene.session_uid not in _summaries:
+        start = time.monotonic()
         _summaries[scene.session_uid] = [_summarise(e) for e in lifecycle.in_scene(scene)]
+        if time.monotonic() - start > _SLOW_SECONDS:
+            _slow_scenes.add(scene.session_uid)
     return _summaries[scene.session_uid]
 
 

@@ -90,7 +90,7 @@ def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None
     kind, stored, values = summary.kind, record.of(host), record.settings_group(host)
     _draw_state(layout, context, summary)
     for name in kind.sliders:
-        if name in host:
+        if name in host and name not in kind.settings_type.specs():
             layout.prop(host, f'["{name}"]', text=name.title(), slider=True)
     if draw_tools := _TOOLS.get(kind.name):
         draw_tools(layout, host)

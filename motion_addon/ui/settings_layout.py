@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import bpy
+
 from ..effects.base import Kind
 from ..effects.specs import Input, Plain, Spec
 
@@ -30,14 +32,20 @@ def draw_settings(layout: Any, kind: Kind[Any], values: Any, stored: Any = None)
 def _draw_section(
     layout: Any, kind: Kind[Any], specs: dict[str, Spec], values: Any, stored: Any
 ) -> None:
+    column = None
     for name, spec in specs.items():
         if isinstance(spec, Input):
             entries = [entry for entry in stored.inputs if entry.setting == name]
             _draw_input(layout, f"motion_{kind.name}_{name}", spec, entries)
-    column = _form(layout)
-    for name, spec in specs.items():
-        if isinstance(spec, Plain):
+            column = None
+        elif isinstance(spec, Plain):
+            column = column or _form(layout)
             row = column.row(align=True)
+            # A slider of the host stands in for its setting, so that it can be keyed.
+            if stored and name in kind.sliders and name in stored.id_data:
+                row.prop(stored.id_data, f'["{name}"]', text=spec.label)
+                row.prop_decorator(stored.id_data, f'["{name}"]')
+                continue
             row.prop(values, name)
             if spec.keyable and stored:
                 row.prop_decorator(values, name)
@@ -46,7 +54,11 @@ def _draw_section(
 def _draw_input(layout: Any, key: str, spec: Input, entries: list[Any]) -> None:
     if spec.optional or not spec.most:
         column = _form(layout)
-        for index, entry in enumerate(entries):
+        # The last entry is the blank one that takes more.
+        shown = (
+            entries if len(entries) <= _LONGEST_LIST else [*entries[:_LONGEST_LIST], entries[-1]]
+        )
+        for index, entry in enumerate(shown):
             _draw_link(column, spec, entry, " " if index else spec.label)
         return
     closed = len(entries) > _LONGEST_OPEN_LIST
@@ -72,6 +84,8 @@ def _draw_link(layout: Any, spec: Input, entry: Any, label: str) -> None:
     if entry.is_position:
         row.use_property_split = False
         row.prop(entry, "position", text="")
+    elif spec.among:
+        row.prop_search(entry, "data", bpy.data, spec.among, text=label)
     elif entry.data:
         row.prop(entry, "data")
     else:

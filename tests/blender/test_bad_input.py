@@ -112,7 +112,7 @@ AWKWARD = {
     "flat": (lambda: mover(scale=(1, 1, 0)), {"flip", "explode"}),
     "NaN location": (lambda: assign(cube(), location=(NAN, 0, 0)), set(ADD)),
     "NaN vertex": (with_nan_vertex, {"flip", "explode"}),
-    "huge mesh": (huge, {"explode"}),
+    "huge mesh": (huge, set()),
     "far away": (lambda: key(cube(), "location", {1: (1e5, 0, 0), 9: (1e5, 5, 0)}), set()),
     "in no scene": (lambda: bpy.data.objects.new("Loose", None), set(ADD)),
 }

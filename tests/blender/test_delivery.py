@@ -10,6 +10,7 @@ import numpy as np
 import oracles
 import playback
 import pytest
+from explosions import all_vertices
 from numpy.testing import assert_allclose
 from rigs import tails
 from scenery import evaluated, joints, matrix, path, play, vertices
@@ -146,3 +147,19 @@ def test_a_file_of_format_1_with_every_mode_of_hose_opens_whole():
     for effect in api.effects():
         effect.remove()
     assert sorted(objects.keys()) == ["End", "Link"]
+
+
+def test_a_file_of_format_1_with_both_outputs_of_explode_opens_whole():
+    """Saved by Blender 4.2, and never made again."""
+    bpy.ops.wm.open_mainfile(filepath=str(TESTS / "data" / "format_1_explosions.blend"))
+    for _ in ("as stored", "baked again"):
+        single, assembly = sorted(api.effects(), key=lambda effect: effect.settings.is_assembly)
+        reach = np.abs(play(all_vertices, single, [1, 6, 11])).max(axis=(1, 2))
+        assert_allclose(reach, [1, 1 + 3 * 0.75, 1 + 3], atol=1e-5)
+        assert_allclose(play(all_vertices, assembly, [11])[0, :, 0].max(), 8 + 1 + 2, atol=1e-5)
+        for effect in (single, assembly):
+            effect.bake()
+    for effect in api.effects():
+        effect.remove()
+    assert [obj.name for obj in bpy.data.objects if not obj.hide_render] == ["A", "B", "Source"]
+    assert not bpy.data.node_groups

@@ -1,68 +1,34 @@
 import bpy
 import numpy as np
 import pytest
+from explosions import (
+    OUTPUTS,
+    all_vertices,
+    corners,
+    grid,
+    mesh_object,
+    pieces_of,
+    set_progress,
+    text,
+    world_normals,
+)
 from numpy.testing import assert_allclose
-from scenery import assign, cube, evaluated, go, key, matrix, play, snapshot, vertices
+from scenery import (
+    assign,
+    cube,
+    curves_in,
+    duplicate,
+    empty,
+    evaluated,
+    go,
+    key,
+    matrix,
+    play,
+    select,
+    snapshot,
+)
 
 from motion_addon import api
-from motion_addon.blender.compat import shader_nodes
-
-
-def pieces_of(effect):
-    return [obj for obj in effect.created if obj.type == "MESH"]
-
-
-def set_progress(effect, value):
-    effect.owner["progress"] = value
-    effect.owner.update_tag()
-
-
-def corners(obj):
-    return vertices(obj)[[loop.vertex_index for loop in evaluated(obj).data.loops]]
-
-
-def world_normals(obj):
-    normals = np.array([n.vector for n in evaluated(obj).data.corner_normals])
-    normals = normals @ np.linalg.inv(matrix(obj)[:3, :3])
-    return normals / np.linalg.norm(normals, axis=1, keepdims=True)
-
-
-def decorated_sphere():
-    bpy.ops.mesh.primitive_uv_sphere_add(segments=12, ring_count=6)
-    obj = assign(bpy.context.object, scale=(1.4, 0.8, 1), rotation_euler=(0.3, 0.2, 0.1))
-    mesh, random = obj.data, np.random.default_rng(1)
-    mesh.polygons.foreach_set("use_smooth", [True] * len(mesh.polygons))
-    mesh.polygons.foreach_set("material_index", np.arange(len(mesh.polygons), dtype=np.int32) % 2)
-    mesh.uv_layers.new(name="Second").uv.foreach_set("vector", random.random(2 * len(mesh.loops)))
-    mesh.uv_layers["Second"].active_render = True
-    colours = mesh.color_attributes.new("Paint", "FLOAT_COLOR", "POINT")
-    colours.data.foreach_set("color", random.random(4 * len(mesh.vertices)))
-    tilted = np.array([v.co for v in mesh.vertices]) + 0.3 * random.random((len(mesh.vertices), 3))
-    mesh.normals_split_custom_set_from_vertices(tilted / np.linalg.norm(tilted, axis=1)[:, None])
-    for inputs in (["Generated", "Paint"], ["UV", "Normal"]):
-        mesh.materials.append(glowing_mix(inputs))
-    return obj
-
-
-def glowing_mix(inputs):
-    material = bpy.data.materials.new("Mix")
-    tree = shader_nodes(material)
-    nodes, links = tree.nodes, tree.links
-    sources = {socket.name: socket for socket in nodes.new("ShaderNodeTexCoord").outputs}
-    sources["Normal"] = nodes.new("ShaderNodeNewGeometry").outputs["Normal"]
-    sources["Paint"] = assign(nodes.new("ShaderNodeAttribute"), attribute_name="Paint").outputs[0]
-    product = assign(nodes.new("ShaderNodeVectorMath"), operation="MULTIPLY")
-    for name, socket in zip(inputs, product.inputs, strict=False):
-        links.new(sources[name], socket)
-    links.new(product.outputs[0], nodes["Material Output"].inputs[0])
-    return material
-
-
-def render(scene, filepath):
-    assign(scene.render, engine="CYCLES", resolution_x=96, resolution_y=96, filepath=str(filepath))
-    assign(scene.cycles, samples=4, use_denoising=False)
-    bpy.ops.render.render(write_still=True)
-    return np.array(bpy.data.images.load(str(filepath)).pixels)
 
 
 @pytest.mark.parametrize("scale", [(1, 1, 1), (3, 0.5, 1), (-1, 2, 1)])
@@ -88,25 +54,6 @@ def test_triangles_of_the_evaluated_mesh():
     assert [len(piece.data.vertices) for piece in pieces] == [3] * 24
     assert sum(piece.data.polygons[0].area for piece in pieces) == pytest.approx(48)
     assert not any(piece.data.validate() for piece in pieces)
-
-
-def test_shading_and_uvs_are_kept():
-    source = decorated_sphere()
-    normals, uvs = world_normals(source), [c.uv[:] for c in source.data.uv_layers["Second"].data]
-    pieces = pieces_of(api.explode(source))
-    assert_allclose(np.concatenate([world_normals(piece) for piece in pieces]), normals, atol=2e-3)
-    assert [c.uv[:] for piece in pieces for c in piece.data.uv_layers["Second"].data] == uvs
-
-
-@pytest.mark.parametrize("pieces", ["FACES", "TRIANGLES"])
-def test_at_progress_0_the_render_matches_the_source(scene, tmp_path, pieces):
-    source = decorated_sphere()
-    bpy.ops.object.camera_add(location=(0, 0, 5))
-    scene.camera = bpy.context.object
-    whole = render(scene, tmp_path / "whole.png")
-    api.explode(source, pieces=pieces)
-    assert whole.reshape(-1, 4)[:, :3].std() > 0.1
-    assert np.abs(render(scene, tmp_path / "pieces.png") - whole).mean() < 1e-3
 
 
 def test_progress_is_keyed_within_the_range_and_the_users_own_keys_are_kept(scene):
@@ -173,3 +120,234 @@ def test_the_source_returns_with_the_last_of_its_explosions():
     assert source.hide_render
     second.remove()
     assert snapshot() == before
+
+
+def test_auto_picks_by_the_count_and_says_which():
+    source = grid(44)
+    effect = api.explode(source, pieces="CLUSTERS", clusters=3)
+    assert (effect.settings.output, effect.report["pieces"]) == ("OBJECTS", 3)
+    effect.update(pieces="TRIANGLES")
+    assert (effect.settings.output, effect.report["pieces"]) == ("SINGLE", 2 * 44**2)
+    assert len(effect.created) == 2
+
+
+def test_too_many_objects_are_refused_before_any_work():
+    job = api.add_in_steps("EXPLODE", obj=grid(142), output="OBJECTS")
+    with pytest.raises(api.MotionError, match=r"20,164 pieces.*SINGLE"):
+        next(job)
+
+
+def test_switching_the_output_keeps_the_keys_and_leaves_nothing_behind():
+    source = cube()
+    before = snapshot()
+    effect = api.explode(source, animate=False, thickness=0.1)
+    for frame, value in ((1, 0.0), (9, 0.7)):
+        effect.owner["progress"] = value
+        effect.owner.keyframe_insert('["progress"]', frame=frame)
+    action = effect.owner.animation_data.action
+    first = play(all_vertices, effect, [1, 4.5, 9])
+    for output in ("SINGLE", "SINGLE", "OBJECTS", "SINGLE"):
+        assert_allclose(
+            play(all_vertices, effect.update(output=output), [1, 4.5, 9]), first, atol=1e-5
+        )
+    assert [len(curve.keyframe_points) for curve in curves_in(action)] == [2]
+    assert [m.name for m in pieces_of(effect)[0].modifiers] == ["Explode"]
+    assert (len(bpy.data.node_groups), len(bpy.data.meshes), len(bpy.data.collections)) == (1, 2, 0)
+    effect.remove()
+    bpy.data.actions.remove(action)
+    assert snapshot() == before
+
+
+def test_the_single_mesh_keeps_the_users_modifiers_and_a_duplicate_has_its_own_progress():
+    effect = api.explode(cube(), output="SINGLE", animate=False)
+    (mesh,) = pieces_of(effect)
+    mesh.modifiers.new("Mine", "TRIANGULATE")
+    assert pieces_of(effect.update(pieces="LOOSE")) == [mesh]
+    assert [m.name for m in mesh.modifiers] == ["Explode", "Mine"]
+    duplicate(effect.owner, mesh)
+    copy, whole = api.effects()[1], all_vertices(effect)
+    assert np.abs(all_vertices(copy, 1.0) - whole).max() > 1
+    assert_allclose(all_vertices(effect), whole)
+    effect.remove()
+    assert np.abs(all_vertices(copy) - whole).max() > 1
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_a_new_word_makes_a_text_stale_and_an_update_keeps_the_keys(output):
+    source = text("TIL")
+    effect = api.explode(source, pieces="LOOSE", output=output)
+    assert effect.report["pieces"] == 3
+    effect.owner.keyframe_insert('["progress"]', frame=7)
+    source.data.body = "TILES"
+    assert api.bake_all() == [effect]
+    assert effect.report["pieces"] == 5
+    assert len(curves_in(effect.owner.animation_data.action)[0].keyframe_points) == 3
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_a_deforming_source_is_frozen_and_its_parent_is_followed(output):
+    parent = key(empty(), "location", {1: (0, 0, 0), 11: (0, 0, 10)}, "LINEAR")
+    source = cube(parent=parent)
+    source.shape_key_add()
+    wide = source.shape_key_add()
+    for point in wide.data:
+        point.co.x *= 3
+    key(wide, "value", {1: 0, 11: 1}, "LINEAR")
+    effect = api.explode(source, output=output, animate=False, freeze_frame=6)
+    points = play(all_vertices, effect, [1, 11])
+    assert_allclose(points.max(axis=1), [(2, 1, 1), (2, 1, 11)], atol=1e-5)
+
+
+def test_a_curve_needs_a_surface():
+    bpy.ops.curve.primitive_bezier_curve_add()
+    curve = assign(bpy.context.object)
+    with pytest.raises(api.MotionError, match="no faces"):
+        api.explode(curve)
+    assign(curve.data, bevel_depth=0.1, bevel_resolution=0)
+    assert api.explode(curve).report["pieces"] == 12 * 4
+
+
+def test_loose_parts_and_materials_are_pieces():
+    source = cube()
+    assign(source.modifiers.new("Array", "ARRAY"), count=3, relative_offset_displace=(1, 0, 0))
+    for name in "ABC":
+        source.data.materials.append(bpy.data.materials.new(name))
+    source.data.polygons[0].material_index = 2
+    effect = api.explode(source, pieces="LOOSE")
+    assert [(len(p.data.vertices), len(p.data.edges)) for p in pieces_of(effect)] == [(8, 12)] * 3
+    assert_allclose([matrix(p)[0, 3] for p in pieces_of(effect)], [0, 2, 4], atol=1e-6)
+    pieces = pieces_of(effect.update(pieces="MATERIALS"))
+    assert [(len(p.data.polygons), p.material_slots.keys()) for p in pieces] == [
+        (15, ["A"]),
+        (3, ["C"]),
+    ]
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.parametrize("how", ["only_selected", "vertex_group"])
+def test_only_the_chosen_faces_fly(output, how):
+    source = cube()
+    group = source.vertex_groups.new(name='Top "中"')
+
+    def choose(height):
+        for face in source.data.polygons:
+            face.select = face.center.z == height
+        for vertex in source.data.vertices:
+            group.add([vertex.index], float(vertex.co.z == height), "REPLACE")
+
+    choose(1)
+    chosen = {how: how == "only_selected" or group.name}
+    effect = api.explode(
+        source, output=output, animate=False, spin=0, randomness=0, shrink=0.5, **chosen
+    )
+    points = all_vertices(effect, 1.0)
+    assert_allclose(np.abs(points), [(0.5, 0.5, 3)] * 4 + [(1, 1, 1)] * 8, atol=1e-5)
+    choose(-1)
+    assert api.bake_all() == [effect]
+    assert all_vertices(effect)[:, 2].min() == pytest.approx(-3)
+    choose(5)
+    with pytest.raises(api.MotionError, match="No face"):
+        effect.bake()
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_thickness_grows_inward_with_its_own_material(output):
+    inner = bpy.data.materials.new("Inner")
+    settings = {"thickness": 0.25, "inner_material": inner, "distance": 0, "spin": 0}
+    effect = api.explode(cube(scale=(1, 2, 1)), output=output, animate=False, **settings)
+    depths = np.unique(np.round((1, 2, 1) - np.abs(all_vertices(effect, 0.5)), 5))
+    assert depths.tolist() == [0, 0.25]
+    faces = [(p, face) for p in pieces_of(effect) for face in evaluated(p).data.polygons]
+    names = [p.material_slots[face.material_index].name for p, face in faces]
+    assert (names.count(""), names.count("Inner")) == (6, 30)
+    volume = (
+        sum(
+            np.dot(matrix(p)[:3] @ (*f.center, 1), np.linalg.inv(matrix(p)[:3, :3]).T @ f.normal)
+            * f.area
+            * np.linalg.det(matrix(p))
+            for p, f in faces
+        )
+        / 3
+    )
+    assert volume == pytest.approx(2 * 4 * 2 - 1.5 * 3.5 * 1.5, rel=1e-4)
+    set_progress(effect, 0.0)
+    areas = [face.area for p in pieces_of(effect) for face in evaluated(p).data.polygons]
+    assert np.count_nonzero(np.array(areas) > 1e-9) == 6
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.parametrize("pieces", ["FACES", "TRIANGLES", "LOOSE", "CLUSTERS"])
+@pytest.mark.parametrize("thickness", [0, 0.1])
+def test_concave_degenerate_and_non_manifold_geometry(output, pieces, thickness):
+    outline = [(0, 0, 0), (2, 0, 0), (2, 1, 0), (1, 1, 0), (1, 2, 0), (0, 2, 0)]
+    others = [
+        (1, -1, 0),
+        (1, 0, 1),
+        (5, 5, 5),
+        (5, 5, 5),
+        (5, 5, 5),
+        (6, 5, 5),
+        (9, 9, 9),
+        (8, 8, 8),
+    ]
+    faces = [range(6), (1, 0, 6), (0, 1, 7), (8, 9, 10), (8, 11, 9)]
+    source = mesh_object(outline + others, faces, [(0, 12)])
+    settings = {
+        "pieces": pieces,
+        "clusters": 3,
+        "thickness": thickness,
+        "gravity": 3,
+        "use_floor": True,
+    }
+    effect = api.explode(source, output=output, animate=False, **settings)
+    assert sum(
+        f.area for p in pieces_of(effect) for f in evaluated(p).data.polygons
+    ) == pytest.approx(5)
+    assert np.isfinite(all_vertices(effect, 0.6)).all()
+    assert not any(piece.data.copy().validate() for piece in pieces_of(effect))
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_an_assembly_spreads_and_each_part_follows_its_own_source(output):
+    parts = [
+        cube(location=(x, 0, 0), rotation_euler=(x, 0, 0), scale=(0.5,) * 3) for x in (0, 1, 4)
+    ]
+    key(parts[1], "location", {1: (1, 0, 0), 11: (1, 0, 7)})
+    effect = api.explode(parts, output=output, animate=False, distance=6)
+    set_progress(effect, 1.0)
+    centres = play(all_vertices, effect, [11]).reshape(3, 8, 3).mean(axis=1)
+    assert_allclose(centres, [(-6, 0, 0), (-2, 0, 7), (10, 0, 0)], atol=1e-5)
+    assert all(part.hide_render for part in parts)
+    effect.update(others=parts[1:2])
+    assert [part.hide_render for part in parts] == [True, True, False]
+
+
+def test_a_collection_is_an_assembly_whose_members_may_change(scene):
+    kit = bpy.data.collections.new("Kit")
+    scene.collection.children.link(kit)
+    with pytest.raises(api.MotionError, match="nothing to explode"):
+        api.explode(kit)
+    parts = [cube(location=(x, 0, 0)) for x in (0, 3, 6)]
+    for obj in (*parts[:2], empty(), cube("Cutter", hide_render=True)):
+        kit.objects.link(obj)
+    select()
+    before = snapshot()
+    effect = api.explode(kit)
+    assert (effect.report["pieces"], effect.is_stale) == (2, False)
+    kit.objects.link(parts[2])
+    kit.objects.unlink(parts[0])
+    assert api.bake_all() == [effect]
+    assert [part.hide_render for part in parts] == [False, True, True]
+    kit.objects.unlink(parts[2])
+    kit.objects.link(parts[0])
+    effect.remove()
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_a_bake_keeps_an_unkeyed_progress(output):
+    effect = api.explode(cube(), output=output)
+    flown = all_vertices(effect, 0.3)
+    for changes in ({"seed": 1}, {"shrink": 0.5}, {"seed": 0, "shrink": 0}):
+        assert effect.update(**changes).owner["progress"] == pytest.approx(0.3)
+    assert_allclose(all_vertices(effect), flown, atol=1e-6)

@@ -9,7 +9,7 @@ from motion_addon.effects.kinds import KINDS
 ROOT = Path(__file__).parents[2]
 EXAMPLES = [
     pytest.param(code, id=page)
-    for page in ("README.md", "docs/scripting.md", "docs/hoses.md")
+    for page in ("README.md", "docs/scripting.md", "docs/hoses.md", "docs/explosions.md")
     for code in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 ]
 

@@ -7,6 +7,7 @@ from scenery import card, cube, empty, go, joints, mover, rig, select, snapshot,
 
 from motion_addon import api
 from motion_addon.effects.kinds import KINDS
+from motion_addon.ui import add_operators
 
 OPERATORS = {
     "CURVE": "add_curve",
@@ -126,6 +127,33 @@ def test_each_of_several_meshes_explodes_by_its_own_size():
     select(cube("Large", scale=(5, 5, 5)), cube("Small"))
     bpy.ops.motion.explode()
     assert [effect.settings.distance for effect in api.effects()] == [10, 2]
+
+
+def test_redoing_several_explosions_keeps_their_own_sizes(monkeypatch):
+    select(cube("Large", scale=(5, 5, 5)), cube("Small"))
+    seen = []
+    monkeypatch.setattr(
+        add_operators.ExplodeOperator,
+        "announce",
+        lambda self, _: seen.extend(map(self.properties.is_property_set, ("distance", "spin"))),
+    )
+    bpy.ops.motion.explode()
+    assert seen == [False, True]
+
+
+def test_the_selection_or_the_active_collection_becomes_an_exploded_view(scene):
+    kit = bpy.data.collections.new("Kit")
+    scene.collection.children.link(kit)
+    layer = bpy.context.view_layer
+    layer.active_layer_collection = layer.layer_collection.children[0]
+    parts = cube(), cube(location=(3, 0, 0))
+    for selection, source in ((parts, parts[0]), ((), kit)):
+        select(*selection)
+        bpy.ops.motion.exploded_view()
+        (effect,) = api.effects()
+        assert (effect.settings.obj, effect.settings.direction) == (source, "SPREAD")
+        assert effect.report["pieces"] == 2
+        effect.remove()
 
 
 def test_an_effect_can_go_on_without_a_deleted_object():

@@ -6,9 +6,10 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+from explosions import OUTPUTS, alone_on_a_stage, assert_same_shading, pieces_of, render, shading
 from numpy.testing import assert_allclose
 from rigs import lengths, tails
-from scenery import evaluated, joints, matrix, path, play, snapshot, vertices
+from scenery import joints, matrix, path, play, snapshot
 
 from motion_addon import api
 
@@ -56,13 +57,23 @@ def test_hose(file):
         effect.remove()
 
 
-def test_explode(file):
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_explode(file, output):
     for obj, _ in each_object(file, lambda o: o.type == "MESH" and len(o.data.polygons)):
-        corners = vertices(obj)[[loop.vertex_index for loop in evaluated(obj).data.loops]]
-        effect = api.explode(obj, animate=False)
-        pieces = [vertices(piece) for piece in effect.created[1:]]
-        assert_allclose(np.concatenate(pieces), corners, atol=1e-4)
+        whole = shading([obj])
+        effect = api.explode(obj, animate=False, output=output)
+        assert_same_shading(shading(pieces_of(effect)), whole)
         effect.remove()
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_explode_renders_as_its_source(file, output, tmp_path):
+    for obj, _ in each_object(file, lambda o: o.type == "MESH" and len(o.data.polygons)):
+        with alone_on_a_stage(obj) as stage:
+            whole = render(stage, tmp_path / "whole.png")
+            effect = api.explode(obj, animate=False, output=output, scene=stage)
+            assert np.abs(render(stage, tmp_path / "pieces.png") - whole).mean() < 1e-3
+            effect.remove()
 
 
 def test_spring_on_all_bones(file):

@@ -104,7 +104,8 @@ def flip_and_explode(user, api):
     yield from user.push_undo()
     before = snapshot()
     user.is_patient = False
-    yield from user.click("motion.explode")
+    with user.within("WINDOW"):
+        bpy.ops.motion.explode("INVOKE_DEFAULT", output="OBJECTS")
     assert user.is_kept_waiting(), "Long work must show progress"
     yield from user.press("ESC")
     user.is_patient = True
@@ -123,6 +124,18 @@ def flip_and_explode(user, api):
     yield from user.drag_slider('["progress"]', [10] * 4)
     assert effect.owner["progress"] > 0.05
     assert not np.allclose(matrix(effect.created[1]), whole, atol=0.01)
+    dragged = effect.owner["progress"]
+    yield from user.enter("seed", "3")
+    yield from user.until(lambda: effect.settings.seed == 3 and not effect.is_stale)
+    yield from user.wait(0.5)
+    assert effect.owner["progress"] == dragged, "A bake must keep an unkeyed value"
+    effect.update(output="SINGLE", thickness=0.1, inner_material=bpy.data.materials.new("Inner"))
+    go(20)
+    before = np.abs(vertices(effect.created[1])).max()
+    yield from user.drag_slider('["distance"]', [10] * 4)
+    assert effect.settings.distance > 2.05
+    assert np.abs(vertices(effect.created[1])).max() > before + 0.02
+    assert not effect.is_stale
     yield from user.screenshot("explode")
     yield from user.click("motion.remove")
     assert [obj.visible_get() for obj in bpy.data.objects] == [True]

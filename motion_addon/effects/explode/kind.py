@@ -5,178 +5,228 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-import bpy
+import numpy as np
 from bpy.types import ID, Object, Scene
-from mathutils import Matrix
 
 from ...blender import visibility
-from ...blender.keys import Channel, replace_curves
+from ...blender.meshes import read
 from ...blender.objects import (
     collections_beside,
-    delete_objects,
     dissolve_collection,
-    evaluate,
     longest_side,
     new_empty,
-    require_not_in_edit_mode,
+    world_matrix,
 )
-from ...blender.sampling import Sampler, frames_per_second, scene_range, time_stretch
-from ...blender.tracing import Aspect, Trace
+from ...blender.sampling import Sampler, frames_per_second, matrix_rows, scene_range, time_stretch
+from ...blender.tracing import MOST_WEIGHTED_VERTICES, Aspect, Trace
 from ...blender.transaction import Transaction
-from ...core.jobs import Job
-from ...core.pieces import Flight, fly, outward, progress_keys
-from .. import record
+from ...core.arrays import Array
+from ...core.errors import MotionError
+from ...core.jobs import Job, portion
 from ..base import Instance, Kind
-from ..specs import FARTHEST
-from .objects import PROGRESS, PROGRESS_PATH, build_pieces, redirect_pieces
-from .settings import ExplodeSettings
-from .shards import Shards, read_shards
+from ..specs import FARTHEST, object_of
+from . import flights, outputs, shards, sliders, sources
+from .caveats import caveats
+from .settings import MOST_AUTOMATIC_OBJECTS, MOST_PIECES, ExplodeSettings
+from .shards import Reading
+from .surfaces import Surfaces
 
-_PIECE, _COLLECTION = "piece", "collection"
 _DEFAULT_SECONDS = 2.0
+EXPLODED_VIEW = {"pieces": "OBJECTS", "direction": "SPREAD", "spin": 0.0, "randomness": 0.0}
 
 
 class Explode(Kind[ExplodeSettings]):
     name = "EXPLODE"
     icon = "MOD_EXPLODE"
     settings_type = ExplodeSettings
-    sliders = (PROGRESS,)
+    sliders = tuple(sliders.VARIABLES.values())
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         first, last = scene_range(scene)
         frames = round(_DEFAULT_SECONDS * frames_per_second(scene))
         start = given.get("frame_start", min(first, given.get("frame_end", first + 1) - 1))
+        inputs = ExplodeSettings(obj=given["obj"], others=given.get("others", ()))
+        inputs.check()
         return {
             "frame_start": start,
             "frame_end": min(start + frames, last) if last > start else start + frames,
             "freeze_frame": round(scene.frame_current * time_stretch(scene)),
-            "distance": _size(given["obj"]),
+            "distance": _middle_and_size(inputs)[1],
+            **(EXPLODED_VIEW if inputs.is_assembly else {}),
+            **({"direction": "RADIAL"} if "centre" in given and not inputs.is_assembly else {}),
         }
 
     def new_host(self, tx: Transaction, scene: Scene, settings: ExplodeSettings) -> Object:
-        source = settings.obj
-        collections = collections_beside(scene, source)
-        host = new_empty(tx, f"{source.name} Explode", collections, "PLAIN_AXES", _size(source))
-        host.parent = source
-        host[PROGRESS] = 0.0
-        slider: Any = host.id_properties_ui(PROGRESS)
-        slider.update(
-            min=0.0, max=1.0, subtype="FACTOR", description="0 is whole, and 1 is blown apart"
-        )
-        host.property_overridable_library_set(PROGRESS_PATH, True)
+        source, (middle, size) = settings.obj, _middle_and_size(settings)
+        collections = collections_beside(scene, source) if object_of(source) else [scene.collection]
+        host = new_empty(tx, f"{source.name} Explode", collections, "PLAIN_AXES", size)
+        if settings.is_assembly:
+            host.location = middle.tolist()
+        else:
+            host.parent = source
+        sliders.add_progress(host)
         return host
 
     def trace(self, effect: Instance[ExplodeSettings]) -> Trace:
-        source = effect.settings.obj
-        trace = Trace(effect.scene)
-        trace.follow(source, "geometry")
-        trace.world_scale(source)
-        trace.add([slot.material and slot.material.name for slot in source.material_slots])
+        settings, trace = effect.settings, Trace(effect.scene)
+        for source in sources.listed(effect):
+            trace.follow(source, "geometry")
+            trace.world_scale(source)
+            trace.add([slot.material and slot.material.name for slot in source.material_slots])
+            if settings.needs_world:
+                trace.place(source)
+            if source.type == "MESH":
+                _trace_choice(trace, source, settings)
+        for place in filter(object_of, settings.places.values()):
+            trace.place(place)
+        if settings.inner_material:
+            trace.add(settings.inner_material.name)
         return trace
 
     def bake(self, tx: Transaction, effect: Instance[ExplodeSettings]) -> Job[None]:
-        settings = effect.settings = replace(effect.settings, output="OBJECTS")
-        source, host = settings.obj, effect.host
-        trace = self.trace(effect)
-        trace.place(source)
-        with Sampler(effect.scene, trace) as sampler:
-            sampler.probe(source)
-            sampler.need_geometry(source)
-            graph = sampler.at(settings.freeze_frame)
-            shards = read_shards(source, graph, settings.pieces == "TRIANGLES")
-        flight = fly(
-            shards.normals if settings.direction == "NORMAL" else outward(shards.centres),
-            distance=settings.distance,
-            spin=settings.spin,
-            randomness=settings.randomness,
-            seed=settings.seed,
+        _make_places(tx, effect)
+        listed = sources.listed(effect)
+        sources.require_usable(effect, listed)
+        readings, places = yield from portion(self._read(effect, listed), 0.0, 0.1)
+        count = sum(reading.moving for reading in readings)
+        _choose_output(effect, count)
+        settings, parts = effect.settings, []
+        while readings:
+            yield 0.1
+            parts.append(shards.cut(readings.pop(0), settings.thickness))
+        plans = [
+            outputs.Plan(part, Surfaces(part, settings.inner_material), flight)
+            for part, flight in zip(parts, flights.plan(settings, parts, places), strict=True)
+        ]
+        sliders.write(tx, effect)
+        yield from portion(outputs.update(tx, effect, plans), 0.15, 1.0)
+        sources.hide_only(tx, effect, [part.source for part in parts])
+        warnings = (
+            warning
+            for part, surfaces, _ in plans
+            for warning in caveats(part.source, surfaces.materials, settings.output)
         )
-        yield from _update_pieces(tx, effect, shards, flight)
-        if host.parent == source:
-            # The pieces carry the scale themselves.
-            tx.set(host, "matrix_parent_inverse", Matrix.Diagonal([*(1 / shards.scale), 1.0]))
-        _key_progress(tx, effect)
-        _hide_source(tx, effect)
+        report = {"output": settings.output, "pieces": count}
+        effect.state["report"] = report | {"warnings": list(dict.fromkeys(warnings))}
+
+    def notes(self, effect: Instance[ExplodeSettings]) -> list[str]:
+        return list(effect.report.get("warnings", ()))
+
+    def public_settings(self, effect: Instance[ExplodeSettings]) -> ExplodeSettings:
+        live: dict[str, Any] = sliders.live_values(effect)
+        return replace(effect.settings, **live)
+
+    def stored_changes(
+        self, effect: Instance[ExplodeSettings], changes: dict[str, Any]
+    ) -> dict[str, Any]:
+        # A value that is given takes over from its slider, even if it is the stored one.
+        for name in changes:
+            effect.state.get("sliders", {}).pop(name, None)
+        if "output" in changes:
+            effect.state.pop("automatic", None)
+        return changes
 
     def is_intact(self, effect: Instance[ExplodeSettings]) -> bool:
-        return bool(effect.made(_PIECE)) and not visibility.showing_keys(effect.settings.obj)
+        shown = any(map(visibility.showing_keys, sources.hidden(effect)))
+        return outputs.is_whole(effect) and not shown
 
     def outputs(self, effect: Instance[ExplodeSettings]) -> set[tuple[ID, Aspect]]:
-        return {(obj, "transform") for obj in effect.created}
+        aspects: tuple[Aspect, ...] = ("transform", "geometry")
+        return {(obj, aspect) for obj in effect.created for aspect in aspects}
 
     def remove(self, effect: Instance[ExplodeSettings], keep: set[Object]) -> None:
-        source, last = effect.settings.obj, not _siblings(effect)
-        collections = effect.made(_COLLECTION)
+        hidings, collections = sources.to_reveal(effect), effect.made(outputs.COLLECTION)
         super().remove(effect, keep)
         for collection in collections:
             dissolve_collection(collection)
-        if source and last:
-            _reveal(effect, effect.state["hiding"])
+        sources.reveal(effect, hidings)
+
+    def _read(
+        self, effect: Instance[ExplodeSettings], listed: list[Object]
+    ) -> Job[tuple[list[Reading], dict[str, Array]]]:
+        settings, trace, readings = effect.settings, self.trace(effect), []
+        for source in listed:
+            trace.place(source)
+        with Sampler(effect.scene, trace) as sampler:
+            for source in listed:
+                sampler.probe(source)
+                sampler.need_geometry(source)
+            probes = {name: sampler.probe(place) for name, place in settings.places.items()}
+            yield from sampler.run_up(settings.freeze_frame)
+            graph = sampler.at(settings.freeze_frame)
+            _require_room(effect, sum(shards.plain_count(s, graph, settings) or 0 for s in listed))
+            places = {name: np.array(matrix_rows([p], graph)[3::4]) for name, p in probes.items()}
+            readings = [r for s in listed if (r := shards.read_source(s, graph, settings))]
+        if not np.isfinite(list(places.values())).all():
+            raise MotionError(
+                "The centre or the sweep's origin is not finite. Clear its transform."
+            )
+        _require_pieces(settings, readings)
+        return readings, places
 
 
-def _size(source: Object) -> float:
-    return min(longest_side(source), FARTHEST) or 1.0
+def _middle_and_size(settings: ExplodeSettings) -> tuple[Array, float]:
+    members = sources.members(settings, set(), set())
+    if not (settings.is_assembly and members):
+        return np.zeros(3), min(max(map(longest_side, members), default=0.0), FARTHEST) or 1.0
+    boxes = [np.c_[obj.bound_box, np.ones(8)] @ world_matrix(obj)[:3].T for obj in members]
+    corners = np.clip(np.nan_to_num(np.concatenate(boxes)), -FARTHEST / 2, FARTHEST / 2)
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    return (low + high) / 2, float((high - low).max()) or 1.0
 
 
-def _update_pieces(
-    tx: Transaction, effect: Instance[ExplodeSettings], shards: Shards, flight: Flight
-) -> Job[None]:
-    """The same pieces are kept while the mesh is the same, with whatever the user did to them."""
-    slots = [part.data for part in effect.parts if part.role == _PIECE]
-    old, digest = effect.made(_PIECE), shards.digest()
-    if old and len(slots) == len(shards.sizes) and effect.state.get("shards") == digest:
-        yield from redirect_pieces(tx, slots, shards, flight)
+def _trace_choice(trace: Trace, source: Any, settings: ExplodeSettings) -> None:
+    mesh, group = source.data, settings.vertex_group
+    if settings.only_selected:
+        trace.add(read(mesh.polygons, "select", 1, bool))
+    if group:
+        trace.add(source.vertex_groups.find(group))
+        if len(mesh.vertices) <= MOST_WEIGHTED_VERTICES:
+            trace.add(shards.group_weights(source, mesh, group))
+
+
+def _make_places(tx: Transaction, effect: Instance[ExplodeSettings]) -> None:
+    """One that was given as a position becomes an empty, so that it can be moved."""
+    collections, host = collections_beside(effect.scene, effect.host), effect.host
+    for name in ("centre", "sweep_origin"):
+        place = effect.settings[name]
+        if place is not None and object_of(place) is None:
+            label = f"{host.name} {name.replace('_', ' ').title()}"
+            empty = new_empty(tx, label, collections, "SPHERE", host.empty_display_size / 10)
+            empty.location = place
+            made: dict[str, Any] = {name: empty}
+            effect.settings = replace(effect.settings, **made)
+            effect.set_made("input", [*effect.made("input"), empty])
+
+
+def _require_pieces(settings: ExplodeSettings, readings: list[Reading]) -> None:
+    name = settings.obj.name
+    if not readings:
+        raise MotionError(
+            f'"{name}" has no faces. Choose a mesh, or a curve with a bevel or a fill.'
+        )
+    if any(reading.moving for reading in readings):
         return
-    for piece in old:
-        require_not_in_edit_mode(piece)
-    source = effect.settings.obj
-    pieces = yield from build_pieces(tx, source, effect.host, shards, flight)
-    if not effect.made(_COLLECTION):
-        collection = tx.new(bpy.data.collections.new(f"{source.name} Pieces"))
-        for parent in collections_beside(effect.scene, effect.host):
-            parent.children.link(collection)
-        effect.set_made(_COLLECTION, [collection])
-    members = effect.made(_COLLECTION)[0].objects
-    for piece in pieces:
-        members.link(piece)
-    tx.on_commit(lambda: delete_objects(old))
-    effect.set_made(_PIECE, pieces)
-    effect.state["shards"] = digest
+    if group := settings.vertex_group:
+        raise MotionError(f'No face of "{name}" is in a vertex group "{group}". Choose another.')
+    raise MotionError(f'No face of "{name}" is selected. Select some in Edit Mode.')
 
 
-def _key_progress(tx: Transaction, effect: Instance[ExplodeSettings]) -> None:
-    """Only when the timing settings change, since the user may have keyed Progress since."""
-    settings = effect.settings
-    timing = [settings.frame_start, settings.frame_end] if settings.animate else None
-    if effect.state.get("timing") != timing:
-        keys = [Channel(PROGRESS_PATH, 0, progress_keys(*timing), "Explode")] if timing else []
-        replace_curves(tx, effect.host, lambda path: path == PROGRESS_PATH, keys)
-        effect.state["timing"] = timing
+def _require_room(effect: Instance[ExplodeSettings], count: int) -> None:
+    is_wanted = effect.settings.output == "OBJECTS" and not effect.state.get("automatic")
+    if is_wanted and count > MOST_PIECES:
+        raise MotionError(
+            f'"{effect.settings.obj.name}" would make {count:,} pieces, and the limit for objects '
+            f"is {MOST_PIECES:,}. Use the output SINGLE (Single Mesh)."
+        )
 
 
-def _hide_source(tx: Transaction, effect: Instance[ExplodeSettings]) -> None:
-    source = effect.settings.obj
-    if "hiding" not in effect.state:
-        if siblings := _siblings(effect):
-            effect.state["hiding"] = siblings[0].state["hiding"]
-        else:
-            selected = source in evaluate(effect.scene).objects.selected[:]
-            hiding = effect.state["hiding"] = {"selected": selected, "by": visibility.hide(source)}
-            tx.on_rollback(lambda: _reveal(effect, hiding))
-    visibility.override_keys(tx, source)
-
-
-def _reveal(effect: Instance[ExplodeSettings], hiding: dict[str, Any]) -> None:
-    source = effect.settings.obj
-    visibility.reveal(source, hiding["by"])
-    # Hiding it also deselected it.
-    layer = evaluate(effect.scene)
-    if hiding["selected"] and source in layer.objects[:]:
-        source.select_set(True, view_layer=layer)
-
-
-def _siblings(effect: Instance[ExplodeSettings]) -> list[Instance[Any]]:
-    """The other explosions of the same source, which keep it hidden."""
-    hosts = [h for h in record.hosts() if h != effect.host and record.of(h).kind == Explode.name]
-    others = [record.load(host, effect.scene) for host in hosts]
-    return [other for other in others if other.settings.obj == effect.settings.obj]
+def _choose_output(effect: Instance[ExplodeSettings], count: int) -> None:
+    """An automatic choice is stored. It only changes if the pieces outgrow it."""
+    _require_room(effect, count)
+    output = effect.settings.output
+    is_automatic = output == "AUTO" or (output == "OBJECTS" and effect.state.get("automatic"))
+    if is_automatic:
+        output = "OBJECTS" if count <= MOST_AUTOMATIC_OBJECTS else "SINGLE"
+    effect.state["automatic"] = bool(is_automatic and output == "OBJECTS")
+    effect.settings = replace(effect.settings, output=output)

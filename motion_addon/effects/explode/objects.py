@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import functools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from types import SimpleNamespace
 from typing import Any
 
 import bpy
@@ -10,128 +14,134 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import drivers
-from ...blender.meshes import new_mesh
+from ...blender.formulas import Expression, Formulas, text_of
 from ...blender.transaction import Transaction
 from ...core.arrays import Array
 from ...core.jobs import Job
+from ...core.piece_motion import Sliders, Style, stage
 from ...core.pieces import Flight
+from . import sliders
 from .shards import Shards
+from .surfaces import Surfaces, copy_object_looks
 
-PROGRESS = "progress"
-PROGRESS_PATH = f'["{PROGRESS}"]'
-
-_DRIVEN = (("location", 0), ("location", 1), ("location", 2), ("rotation_axis_angle", 0))
-_LOOKS = (
-    *("color", "pass_index", "is_holdout", "is_shadow_catcher", "visible_camera"),
-    *("visible_diffuse", "visible_glossy", "visible_transmission", "visible_volume_scatter"),
-    "visible_shadow",
-)
 _PIECES_PER_STEP = 64
+_NO_STRETCH = np.ones(3)
+
+
+class Rigging:
+    """The drivers of a piece, with blanks in their expressions for its own numbers."""
+
+    def __init__(self, style: Style, up: Array) -> None:
+        maths = Formulas()
+        piece = SimpleNamespace(**{f.name: Expression(f"{{{f.name}}}") for f in fields(Flight)})
+        now = stage(style, Sliders(*map(Expression, sliders.VARIABLES)), piece, maths)
+        self._kept = list(maths.kept)
+        self.expressions = {(f'["{name}"]', -1): text for name, text in maths.kept.items()}
+        for axis in range(3):
+            centre, course = (Expression(f"{{{name}{axis}}}") for name in ("centre", "course"))
+            place = centre + course * now.travel - Expression(f"{{up{axis}}}") * now.fall
+            self.expressions["location", axis] = text_of(place)
+            if style.shrink:
+                self.expressions["scale", axis] = text_of(now.size)
+        self.expressions["rotation_axis_angle", 0] = text_of(now.angle)
+        self._up = {f"up{axis}": drivers.number(value) for axis, value in enumerate(up.tolist())}
+
+    def variables(self) -> list[list[str]]:
+        """For each driver. Pieces can only be given another rigging that agrees in these."""
+        known = [*sliders.VARIABLES, *self._kept]
+        words = (re.findall(r"(?<![{\w])[a-z]+\b", text) for text in self.expressions.values())
+        return [[name for name in known if name in found] for found in words]
+
+    def add_drivers(self, obj: Any, host: Object) -> None:
+        for name in self._kept:
+            obj[name] = 0.0
+        own = {name: drivers.Property(obj, f'["{name}"]') for name in self._kept}
+        sources = {letter: sliders.variable(host, letter) for letter in sliders.VARIABLES} | own
+        for (path, index), names in zip(self.expressions, self.variables(), strict=True):
+            curve = drivers.drive(obj, path, index, "0", **{name: sources[name] for name in names})
+            if index < 0:
+                drivers.wait_for_others(curve)
+
+    def courses(self, flight: Flight) -> Iterator[tuple[list[str], Any, Any]]:
+        """For each piece: its expressions, location and rotation."""
+        columns = {f.name: getattr(flight, f.name) for f in fields(Flight)}
+        for name in ("centre", "course", "axis"):
+            columns |= {f"{name}{i}": column for i, column in enumerate(columns.pop(name).T)}
+        joined = "\n".join(self.expressions.values())
+        used = {
+            name: values.tolist() for name, values in columns.items() if f"{{{name}}}" in joined
+        }
+        rests = zip(flight.centre.tolist(), flight.axis.tolist(), strict=True)
+        for index, (centre, axis) in enumerate(rests):
+            numbers = {name: drivers.number(values[index]) for name, values in used.items()}
+            yield joined.format_map(numbers | self._up).split("\n"), centre, (0.0, *axis)
+
+    def curves(self, piece: Object) -> list[Any]:
+        """None for any that the user has removed."""
+        found = {(c.data_path.removesuffix("."), c.array_index): c for c in drivers.all_on(piece)}
+        return [found.get((path, max(index, 0))) for path, index in self.expressions]
 
 
 def build_pieces(
-    tx: Transaction, source: Object, owner: Object, shards: Shards, flight: Flight
+    tx: Transaction,
+    shards: Shards,
+    surfaces: Surfaces,
+    flight: Flight,
+    rigging: Rigging,
+    template: Any,
+    host: Object,
 ) -> Job[list[Object]]:
-    """The pieces, in no collection yet."""
-    name = f"{source.name} Piece"
-    meshes: dict[int, Any] = {}
-    template = _object_template(name, source, owner)
-    starts = np.cumsum(shards.sizes) - shards.sizes
-    pieces = []
+    """The pieces, in no collection yet: copies of a parented template, which is used up."""
+    meshes: dict[bytes, Any] = {}
+    pieces, count = [], shards.fragments.count
+    template.rotation_mode = "AXIS_ANGLE"
+    copy_object_looks(shards.source, template)
+    name, still, placeholder = template.name, template.copy(), template.data
     try:
-        for index, (start, size) in enumerate(
-            zip(starts.tolist(), shards.sizes.tolist(), strict=True)
-        ):
-            if size not in meshes:
-                meshes[size] = _mesh_template(name, size, shards)
-            mesh = tx.new(meshes[size].copy())
-            _fill(mesh, shards, index, slice(start, start + size))
-            piece = tx.new(template.copy())
-            piece.data = mesh
-            _aim(piece, *_course(shards, flight, index))
-            pieces.append(piece)
+        rigging.add_drivers(template, host)
+        courses, curves = rigging.courses(flight), rigging.curves(template)
+        for index in range(count):
+            span, flies = surfaces.span(index, index + 1), index < shards.moving
+            shape = b"|".join(array.tobytes() for array in surfaces.topology(span))
+            if shape not in meshes:
+                meshes[shape] = surfaces.blank(name, span)
+            origin = flight.centre[index] if flies else np.zeros(3)
+            mesh = tx.new(meshes[shape].copy())
+            surfaces.fill(mesh, span, origin, _NO_STRETCH, all_slots=False)
+            # Each change to an object queues a notice, and in the background those pile up and
+            # slow every later deletion. So only the templates are changed.
+            original = template if flies else still
+            original.data = mesh
+            if flies:
+                _aim(template, curves, *next(courses))
+            pieces.append(tx.new(original.copy()))
+            surfaces.add_fold(pieces[-1], span, origin, _NO_STRETCH, host)
             if index % _PIECES_PER_STEP == 0:
-                yield index / len(starts)
+                yield index / count
     finally:
-        bpy.data.batch_remove([template, template.data, *meshes.values()])
+        bpy.data.batch_remove([template, still, placeholder, *meshes.values()])
     return pieces
 
 
 def redirect_pieces(
-    tx: Transaction, pieces: list[Any], shards: Shards, flight: Flight
+    tx: Transaction, pieces: Sequence[Any], flight: Flight, rigging: Rigging
 ) -> Job[None]:
     """New flights for the same pieces. Any that the user has deleted are None."""
-    for index, piece in enumerate(pieces):
+    for index, (piece, course) in enumerate(zip(pieces, rigging.courses(flight), strict=False)):
         if piece:
-            curves = [drivers.find(piece, *driven) for driven in _DRIVEN]
+            curves = rigging.curves(piece)
             expressions = [curve.driver.expression if curve else "" for curve in curves]
             before = expressions, tuple(piece.location), tuple(piece.rotation_axis_angle)
-            tx.on_rollback(functools.partial(_aim, piece, *before))
-            _aim(piece, *_course(shards, flight, index))
+            tx.on_rollback(functools.partial(_aim, piece, curves, *before))
+            _aim(piece, curves, *course)
         if index % _PIECES_PER_STEP == 0:
             yield index / len(pieces)
 
 
-def _course(shards: Shards, flight: Flight, index: int) -> tuple[list[str], Any, Any]:
-    centre, travel = shards.centres[index].tolist(), flight.travel[index].tolist()
-    moves = [
-        f"{drivers.number(c)}+{drivers.number(t)}*p" for c, t in zip(centre, travel, strict=True)
-    ]
-    spin = f"{drivers.number(flight.angle[index])}*p"
-    return [*moves, spin], centre, (0.0, *flight.axis[index].tolist())
-
-
-def _aim(piece: Any, expressions: list[str], location: Any, rotation: Any) -> None:
+def _aim(
+    piece: Any, curves: list[Any], expressions: list[str], location: Any, rotation: Any
+) -> None:
     piece.location, piece.rotation_axis_angle = location, rotation
-    for driven, expression in zip(_DRIVEN, expressions, strict=True):
-        if curve := drivers.find(piece, *driven):
+    for curve, expression in zip(curves, expressions, strict=True):
+        if curve:
             drivers.set_expression(curve, expression)
-
-
-def _object_template(name: str, source: Object, owner: Object) -> Any:
-    template = bpy.data.objects.new(name, bpy.data.meshes.new(name))
-    template.parent, template.rotation_mode = owner, "AXIS_ANGLE"
-    for look in _LOOKS:
-        setattr(template, look, getattr(source, look))
-    for path, index in _DRIVEN:
-        drivers.drive(template, path, index, "p", p=drivers.Property(owner, PROGRESS_PATH))
-    return template
-
-
-def _mesh_template(name: str, size: int, shards: Shards) -> Any:
-    mesh: Any = new_mesh(name, np.zeros((size, 3)), np.array([size]), np.arange(size))
-    # Edge i is the one that leaves corner i, so that edge attributes line up.
-    ring = np.arange(size, dtype=np.int32)
-    mesh.edges.foreach_set("vertices", np.column_stack([ring, np.roll(ring, -1)]).ravel())
-    mesh.loops.foreach_set("edge_index", ring)
-    for attribute in shards.attributes:
-        mesh.attributes.new(attribute.name, attribute.data_type, attribute.domain)
-    names = shards.active_names
-    if names["uv"] in mesh.uv_layers:
-        mesh.uv_layers.active = mesh.uv_layers[names["uv"]]
-    if names["render_uv"] in mesh.uv_layers:
-        mesh.uv_layers[names["render_uv"]].active_render = True
-    mesh.attributes.active_color_name = names["color"]
-    mesh.attributes.default_color_name = names["render_color"]
-    mesh.use_auto_texspace = False
-    mesh.texspace_size = shards.texture_space[1]
-    return mesh
-
-
-def _fill(mesh: Any, shards: Shards, index: int, corners: slice) -> None:
-    centre = shards.centres[index]
-    positions = shards.corner_positions[corners] - centre
-    mesh.vertices.foreach_set("co", positions.astype(np.float32).ravel())
-    for attribute in shards.attributes:
-        own = slice(index, index + 1) if attribute.domain == "FACE" else corners
-        attribute.write(mesh, shards.elements[attribute.domain][own])
-    # Generated texture coordinates then run on across the pieces.
-    mesh.texspace_location = shards.texture_space[0] - centre
-    if material := shards.materials[index]:
-        mesh.materials.append(material)
-    normals: Array = shards.corner_normals[corners]
-    smooth = bool(np.abs(normals - shards.normals[index]).max() > 1e-4)
-    mesh.polygons[0].use_smooth = smooth
-    mesh.update()
-    if smooth:
-        mesh.normals_split_custom_set(normals.tolist())

@@ -1,0 +1,62 @@
+"""Write a formula once, and get numbers, driver expressions or nodes from it.
+
+A formula uses + - * / on its values, and takes all else from a `Maths`.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+
+class Maths:
+    """For numbers and arrays. Subclasses serve other kinds of value."""
+
+    def call(self, function: str, *values: Any) -> Any:
+        """One of min, max, sqrt, exp, sin, cos and floor."""
+        return getattr(np, {"min": "minimum", "max": "maximum"}.get(function, function))(*values)
+
+    def clamp(self, value: Any) -> Any:
+        return np.clip(value, 0.0, 1.0)
+
+    def keep(self, name: str, value: Any) -> Any:
+        """A step of the formula that has a meaning, and may be used more than once."""
+        return value
+
+
+NUMBERS = Maths()
+
+
+class Operand(ABC):
+    """A value that records the arithmetic that is done with it, short of what changes nothing."""
+
+    # Makes numpy's numbers hand their operators over to this class.
+    __array_ufunc__ = None
+
+    @abstractmethod
+    def combine(self, operator: str, left: Any, right: Any) -> Any: ...
+
+    def __add__(self, other: Any) -> Any:
+        return self if _is(other, 0) else self.combine("+", self, other)
+
+    def __sub__(self, other: Any) -> Any:
+        return self if _is(other, 0) else self.combine("-", self, other)
+
+    def __mul__(self, other: Any) -> Any:
+        if _is(other, 0):
+            return 0.0
+        return self if _is(other, 1) else self.combine("*", self, other)
+
+    def __truediv__(self, other: Any) -> Any:
+        return self if _is(other, 1) else self.combine("/", self, other)
+
+    def __rsub__(self, other: Any) -> Any:
+        return self.combine("-", other, self)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def _is(value: Any, number: float) -> bool:
+    return not isinstance(value, Operand) and bool(value == number)

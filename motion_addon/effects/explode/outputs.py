@@ -1,0 +1,155 @@
+"""Bring an explosion's objects up to date. What can stay, stays, with the user's changes."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import bpy
+from bpy.types import Object
+from mathutils import Matrix
+
+from ...blender.objects import (
+    collections_beside,
+    delete_objects,
+    dissolve_collection,
+    link,
+    objects_in_scenes,
+    require_not_in_edit_mode,
+)
+from ...blender.transaction import Transaction, mark_generated
+from ...core.jobs import Job, step
+from ...core.pieces import Flight
+from ..base import Instance, Part
+from . import single
+from .flights import up_in
+from .objects import Rigging, build_pieces, redirect_pieces
+from .settings import ExplodeSettings
+from .shards import Shards
+from .surfaces import Surfaces, copy_object_looks
+
+PIECE, MESH, COLLECTION = "piece", "mesh", "collection"
+
+
+class Plan(NamedTuple):
+    """For one source."""
+
+    shards: Shards
+    surfaces: Surfaces
+    flight: Flight
+
+
+def update(tx: Transaction, effect: Instance[ExplodeSettings], plans: Sequence[Plan]) -> Job[None]:
+    old = [*effect.made(PIECE), *effect.made(MESH)]
+    if effect.settings.output == "OBJECTS":
+        effect.set_made(MESH, [])
+        yield from _update_pieces(tx, effect, plans)
+    else:
+        for collection in effect.made(COLLECTION):
+            tx.on_commit(functools.partial(dissolve_collection, collection))
+        effect.parts = [part for part in effect.parts if part.role not in {PIECE, COLLECTION}]
+        yield from _update_meshes(tx, effect, plans)
+    kept = set(effect.created)
+    gone = [obj for obj in old if obj not in kept]
+    for obj in gone:
+        require_not_in_edit_mode(obj)
+    tx.on_commit(lambda: delete_objects(gone), first=True)
+    if not effect.settings.is_assembly and effect.host.parent == plans[0].shards.source:
+        tx.set(effect.host, "matrix_parent_inverse", _unscaling(plans[0].shards))
+
+
+def is_whole(effect: Instance[ExplodeSettings]) -> bool:
+    """Single pieces may be deleted on purpose."""
+    meshes = [part.data for part in effect.parts if part.role == MESH]
+    if not meshes:
+        return bool(effect.made(PIECE))
+    present = objects_in_scenes()
+    return all(obj in present and any(map(single.is_ours, obj.modifiers)) for obj in meshes)
+
+
+def _unscaling(shards: Shards) -> Matrix:
+    """The pieces carry the source's scale themselves."""
+    return Matrix.Diagonal([*(1 / shards.scale), 1.0])
+
+
+def _parenting(effect: Instance[ExplodeSettings], shards: Shards) -> tuple[Object, Matrix]:
+    if effect.settings.is_assembly:
+        return shards.source, _unscaling(shards)
+    return effect.host, Matrix()
+
+
+def _new_object(name: str) -> Any:
+    return bpy.data.objects.new(name, mark_generated(bpy.data.meshes.new(name)))
+
+
+def _update_pieces(
+    tx: Transaction, effect: Instance[ExplodeSettings], plans: Sequence[Plan]
+) -> Job[None]:
+    settings = effect.settings
+    riggings = [Rigging(settings.style, up_in(plan.shards)) for plan in plans]
+    layout = [*riggings[0].expressions], riggings[0].variables(), settings.is_assembly
+    digest = hashlib.blake2b(repr(layout).encode(), digest_size=16)
+    for shards, surfaces, _ in plans:
+        digest.update(surfaces.digest() + repr((shards.moving, shards.scale)).encode())
+    slots = [part.data for part in effect.parts if part.role == PIECE]
+    is_same = effect.state.get("shards") == digest.hexdigest() and any(slots)
+    is_same = is_same and len(slots) == sum(plan.shards.fragments.count for plan in plans)
+    pieces: list[Object] = []
+    for index, (plan, rigging) in enumerate(zip(plans, riggings, strict=True)):
+        if is_same:
+            own, slots = slots[: plan.shards.fragments.count], slots[plan.shards.fragments.count :]
+            yield from step(redirect_pieces(tx, own, plan.flight, rigging), index, len(plans))
+        else:
+            template = _new_object(f"{plan.shards.source.name} Piece")
+            template.parent, template.matrix_parent_inverse = _parenting(effect, plan.shards)
+            building = build_pieces(tx, *plan, rigging, template, effect.host)
+            pieces += yield from step(building, index, len(plans))
+    if is_same:
+        return
+    if not effect.made(COLLECTION):
+        collection = tx.new(bpy.data.collections.new(f"{settings.obj.name} Pieces"))
+        for parent in collections_beside(effect.scene, effect.host):
+            parent.children.link(collection)
+        effect.set_made(COLLECTION, [collection])
+    members = effect.made(COLLECTION)[0].objects
+    for piece in pieces:
+        members.link(piece)
+    effect.set_made(PIECE, pieces)
+    effect.state["shards"] = digest.hexdigest()
+
+
+def _update_meshes(
+    tx: Transaction, effect: Instance[ExplodeSettings], plans: Sequence[Plan]
+) -> Job[None]:
+    present, host, made = objects_in_scenes(), effect.host, []
+    known = {p.subject: p.data for p in effect.parts if p.role == MESH and p.data in present}
+    has_rest = any(plan.shards.moving < plan.shards.fragments.count for plan in plans)
+    group = single.new_group(tx, host.name, effect.settings.style, has_rest=has_rest)
+    for index, plan in enumerate(plans):
+        yield index / len(plans)
+        source = plan.shards.source
+        if obj := known.get(source):
+            require_not_in_edit_mode(obj)
+        else:
+            obj = tx.new(_new_object(f"{source.name} Pieces"))
+            tx.new(obj.data)
+            link(obj, collections_beside(effect.scene, host))
+            copy_object_looks(source, obj)
+        parent, inverse = _parenting(effect, plan.shards)
+        tx.on_rollback(_restorer(obj))
+        obj.parent, obj.matrix_parent_inverse = parent, inverse
+        single.build_mesh(tx, obj, *plan, group, host)
+        made.append(Part(MESH, obj, source))
+    effect.parts = [*(part for part in effect.parts if part.role != MESH), *made]
+
+
+def _restorer(obj: Any) -> Any:
+    """Setting a parent clears its inverse, so both go back together."""
+    parent, inverse = obj.parent, obj.matrix_parent_inverse.copy()
+
+    def restore() -> None:
+        obj.parent, obj.matrix_parent_inverse = parent, inverse
+
+    return restore

@@ -1,0 +1,76 @@
+"""The owner's plain properties, which drivers read and users key."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.types import Object
+
+from ...blender import drivers
+from ...blender.keys import Channel, replace_curves
+from ...blender.transaction import Transaction
+from ...core.pieces import progress_keys
+from ..base import Instance
+from ..specs import Number, as_stored
+from .settings import ExplodeSettings
+
+PROGRESS = "progress"
+VARIABLES = {"p": PROGRESS, "d": "distance", "s": "spin", "w": "sweep_width"}
+"""In the order of `Sliders`, by their names in driver expressions."""
+SETTINGS = tuple(name for name in VARIABLES.values() if name != PROGRESS)
+
+_PROGRESS = Number("Progress", "0 is whole, and 1 is blown apart", 0, 1, None, "FACTOR")
+
+
+def variable(host: Object, letter: str) -> drivers.Property:
+    return drivers.Property(host, _path(VARIABLES[letter]))
+
+
+def add_progress(host: Object) -> None:
+    host[PROGRESS] = 0.0
+    _describe(host, PROGRESS, _PROGRESS)
+
+
+def live_values(effect: Instance[ExplodeSettings]) -> dict[str, float]:
+    """Of the settings whose sliders are in charge: those that have not changed since a bake."""
+    written, host = effect.state.get("sliders", {}), effect.host
+    live = [name for name in written if written[name] == effect.settings[name]]
+    return {name: as_stored(host[name]) for name in live if isinstance(host.get(name), int | float)}
+
+
+def write(tx: Transaction, effect: Instance[ExplodeSettings]) -> None:
+    host, settings, specs = effect.host, effect.settings, effect.settings.specs()
+    for name in set(SETTINGS) - live_values(effect).keys():
+        tx.set_custom(host, name, settings[name])
+        _describe(host, name, specs[name])
+    effect.state["sliders"] = {name: settings[name] for name in SETTINGS}
+    host.update_tag()
+    _key_progress(tx, effect)
+
+
+def _path(name: str) -> str:
+    return f'["{name}"]'
+
+
+def _describe(host: Object, name: str, spec: Any) -> None:
+    soft_min, soft_max = spec.soft or (spec.low, spec.high)
+    limits = {"min": spec.low, "max": spec.high, "soft_min": soft_min, "soft_max": soft_max}
+    slider: Any = host.id_properties_ui(name)
+    slider.update(subtype=spec.subtype, description=spec.description, **limits)
+    host.property_overridable_library_set(_path(name), True)
+
+
+def _key_progress(tx: Transaction, effect: Instance[ExplodeSettings]) -> None:
+    """Only when the timing settings change, since the user may have keyed Progress since."""
+    settings, style, keys = effect.settings, effect.settings.style, []
+    start, end = settings.frame_start, settings.frame_end
+    timing = [start, end, *["inward"] * settings.assemble] if settings.animate else None
+    if effect.state.get("timing") == timing:
+        return
+    if timing:
+        # Where the pieces have a timing of their own, an even Progress leaves that as it is.
+        bang = not (style.sweeps or style.gravity or style.ease != "LINEAR")
+        curve = progress_keys(start, end, bang=bang, inward=settings.assemble)
+        keys.append(Channel(_path(PROGRESS), 0, curve, "Explode"))
+    replace_curves(tx, effect.host, _path(PROGRESS).__eq__, keys)
+    effect.state["timing"] = timing

@@ -1,0 +1,96 @@
+"""The objects that an explosion stands in for, and hiding them meanwhile."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.types import Collection, Object
+
+from ...blender import visibility
+from ...blender.objects import evaluate, require_editable, require_not_in_edit_mode
+from ...blender.transaction import Transaction
+from ...core.errors import MotionError
+from .. import record
+from ..base import Instance, Part
+from .settings import ExplodeSettings
+
+SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+
+# A part of this role holds no data, and only points at a hidden source.
+_HIDDEN = "hidden"
+
+
+def listed(effect: Instance[ExplodeSettings]) -> list[Object]:
+    return members(effect.settings, {*effect.created}, {*hidden(effect)})
+
+
+def members(settings: ExplodeSettings, made: set[Object], kept: set[Object]) -> list[Object]:
+    """Of a collection, those that would render if the explosion did not hide them."""
+    first = [settings.obj]
+    if isinstance(settings.obj, Collection):
+        solid = [o for o in settings.obj.all_objects if o.type in SURFACE_TYPES and o not in made]
+        first = [obj for obj in solid if obj in kept or not obj.hide_render]
+    return [obj for obj in dict.fromkeys([*first, *settings.others]) if obj]
+
+
+def require_usable(effect: Instance[ExplodeSettings], sources: list[Object]) -> None:
+    if not sources:
+        raise MotionError(f'"{effect.settings.obj.name}" holds nothing to explode. Add a mesh.')
+    made = set(effect.created)
+    for obj in sources:
+        if obj.type not in SURFACE_TYPES or obj in made:
+            raise MotionError(f'"{obj.name}" cannot explode. Choose a mesh, a text or a curve.')
+        require_editable(obj)
+        require_not_in_edit_mode(obj)
+
+
+def hide_only(tx: Transaction, effect: Instance[ExplodeSettings], sources: list[Object]) -> None:
+    """Those that are sources no more come back."""
+    before, elsewhere, after = hidden(effect), _hidden_by_others(effect), {}
+    selected = set(evaluate(effect.scene).objects.selected)
+    fresh: dict[Object, Any] = {}
+    tx.on_rollback(lambda: reveal(effect, fresh))
+    for obj in sources:
+        if obj not in before and obj not in elsewhere:
+            fresh[obj] = {"selected": obj in selected, "by": visibility.hide(obj)}
+        after[obj] = before.get(obj) or elsewhere.get(obj) or fresh[obj]
+        visibility.override_keys(tx, obj)
+    freed = {obj: how for obj, how in before.items() if obj not in after and obj not in elsewhere}
+    tx.on_commit(lambda: reveal(effect, freed))
+    effect.parts = [part for part in effect.parts if part.role != _HIDDEN]
+    effect.state.pop("hiding", None)
+    effect.state["hidings"] = list(after.values())
+    effect.parts += [Part(_HIDDEN, None, obj) for obj in after]
+
+
+def to_reveal(effect: Instance[ExplodeSettings]) -> dict[Object, Any]:
+    """A source returns with the last of its explosions."""
+    elsewhere = _hidden_by_others(effect)
+    return {obj: how for obj, how in hidden(effect).items() if obj not in elsewhere}
+
+
+def reveal(effect: Instance[ExplodeSettings], hidings: dict[Object, Any]) -> None:
+    if not hidings:
+        return
+    for obj, hiding in hidings.items():
+        visibility.reveal(obj, hiding["by"])
+    # Hiding them also deselected them.
+    layer = evaluate(effect.scene)
+    for obj in set(layer.objects) & {obj for obj, how in hidings.items() if how["selected"]}:
+        obj.select_set(True, view_layer=layer)
+
+
+def hidden(effect: Instance[ExplodeSettings]) -> dict[Object, Any]:
+    """Each with what it takes to show it again."""
+    if "hiding" in effect.state:
+        # A file may hold just this, for its one source.
+        return {effect.settings.obj: effect.state["hiding"]} if effect.settings.obj else {}
+    subjects = [part.subject for part in effect.parts if part.role == _HIDDEN]
+    pairs = zip(subjects, effect.state.get("hidings", ()), strict=True)
+    return {obj: hiding for obj, hiding in pairs if obj}
+
+
+def _hidden_by_others(effect: Instance[ExplodeSettings]) -> dict[Object, Any]:
+    hosts = [h for h in record.hosts() if record.of(h).kind == effect.kind.name]
+    others = [record.load(host, effect.scene) for host in hosts if host != effect.host]
+    return {obj: hiding for other in others for obj, hiding in hidden(other).items()}
