@@ -51,7 +51,6 @@ def keep_through_redraw(scene: Scene) -> None:
 def _restore(owner: Any, path: str, value: Any) -> None:
     if value is not None and _get(owner, path) != value:
         set_value(owner, path, value)
-        owner.update_tag()
 
 
 def _keyed_properties() -> Iterator[tuple[Any, str]]:

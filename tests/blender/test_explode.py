@@ -1,3 +1,5 @@
+import operator
+
 import bpy
 import numpy as np
 import pytest
@@ -26,6 +28,7 @@ from scenery import (
     play,
     select,
     snapshot,
+    vertices,
 )
 
 from motion_addon import api
@@ -207,6 +210,22 @@ def test_a_curve_needs_a_surface():
     assert api.explode(curve).report["pieces"] == 12 * 4
 
 
+@pytest.mark.parametrize(
+    "add", ["object.metaball_add", "surface.primitive_nurbs_surface_torus_add"]
+)
+def test_metaballs_and_surfaces_explode(add):
+    operator.attrgetter(add)(bpy.ops)()
+    source = bpy.context.object
+    points = vertices(source)
+    pieces = all_vertices(api.explode(source, pieces="CLUSTERS", clusters=4))
+    assert_allclose(np.ptp(pieces, axis=0), np.ptp(points, axis=0), atol=1e-5)
+
+
+def test_a_whole_scene_is_no_source(scene):
+    with pytest.raises(api.MotionError, match="cannot explode"):
+        api.explode(scene.collection)
+
+
 def test_loose_parts_and_materials_are_pieces():
     source = cube()
     assign(source.modifiers.new("Array", "ARRAY"), count=3, relative_offset_displace=(1, 0, 0))
@@ -338,6 +357,7 @@ def test_a_collection_is_an_assembly_whose_members_may_change(scene):
     kit.objects.unlink(parts[0])
     assert api.bake_all() == [effect]
     assert [part.hide_render for part in parts] == [False, True, True]
+    assert_allclose([matrix(piece)[0, 3] for piece in pieces_of(effect.update(distance=0))], [3, 6])
     kit.objects.unlink(parts[2])
     kit.objects.link(parts[0])
     effect.remove()

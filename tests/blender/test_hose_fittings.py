@@ -91,6 +91,14 @@ def test_the_bend_limit_holds_beside_fittings(degrees, arrives):
     assert np.allclose(points[:, -1], path(target, range(1, 49)), atol=5e-4) == arrives
 
 
+def test_a_chain_that_falls_short_is_up_to_date_and_follows_a_drag():
+    effect = api.add_hose((0, 0, 0), (5, 0, 0), length=3, anchor_axis="X")
+    assert (effect.is_stale, effect.report["short"]) == (False, [[1, 48]])
+    effect.settings.target.location = (4, 3, 0)
+    assert joints(effect.owner)[-1, 1] > 1.5
+    assert not effect.bake().is_stale
+
+
 def test_a_sagging_chain_lies_on_the_floor_and_still_arrives():
     target = moving(lambda f: (1.8 + 0.8 * math.sin(f / 8), 0, 0.3))
     settings = {"roll": math.pi, "use_floor": True, "floor_height": 0.1, "radius": 0.03}

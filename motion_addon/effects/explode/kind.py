@@ -98,9 +98,9 @@ class Explode(Kind[ExplodeSettings]):
             outputs.Plan(part, Surfaces(part, settings.inner_material), flight)
             for part, flight in zip(parts, flights.plan(settings, parts, places), strict=True)
         ]
+        sources.hide_only(tx, effect, [part.source for part in parts])
         sliders.write(tx, effect)
         yield from portion(outputs.update(tx, effect, plans), 0.15, 1.0)
-        sources.hide_only(tx, effect, [part.source for part in parts])
         warnings = (
             warning
             for part, surfaces, _ in plans
@@ -144,7 +144,7 @@ class Explode(Kind[ExplodeSettings]):
     def _read(
         self, effect: Instance[ExplodeSettings], listed: list[Object]
     ) -> Job[tuple[list[Reading], dict[str, Array]]]:
-        settings, trace, readings = effect.settings, self.trace(effect), []
+        settings, trace = effect.settings, self.trace(effect)
         for source in listed:
             trace.place(source)
         with Sampler(effect.scene, trace) as sampler:

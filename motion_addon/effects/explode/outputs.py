@@ -95,7 +95,10 @@ def _update_pieces(
         digest.update(surfaces.digest() + repr((shards.moving, shards.scale)).encode())
     slots = [part.data for part in effect.parts if part.role == PIECE]
     is_same = effect.state.get("shards") == digest.hexdigest() and any(slots)
-    is_same = is_same and len(slots) == sum(plan.shards.fragments.count for plan in plans)
+    sources = [plan.shards.source for plan in plans for _ in range(plan.shards.fragments.count)]
+    is_same = is_same and len(slots) == len(sources)
+    if is_same and settings.is_assembly:
+        is_same = all(not p or p.parent == source for p, source in zip(slots, sources, strict=True))
     pieces: list[Object] = []
     for index, (plan, rigging) in enumerate(zip(plans, riggings, strict=True)):
         if is_same:

@@ -251,8 +251,11 @@ class ExplodeSettings(Settings):
         return bool(has_axis or self.is_assembly or self.gravity or self.places)
 
     def check(self) -> None:
-        if not isinstance(self.obj, Object | Collection):
-            raise MotionError(f'"{self.obj.name}" is no object or collection. Choose one of those.')
+        # A scene's own collection is stored inside it, so nothing can point at it.
+        if not isinstance(self.obj, Object | Collection) or self.obj.is_embedded_data:
+            raise MotionError(
+                f'"{self.obj.name}" cannot explode. Choose an object or a collection.'
+            )
         if self.frame_end <= self.frame_start:
             raise MotionError(
                 f"The end frame ({self.frame_end}) must come after the start ({self.frame_start})."

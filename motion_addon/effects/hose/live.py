@@ -120,7 +120,7 @@ def preview(effect: Instance[HoseSettings], graph: Depsgraph) -> None:
     live.drag(ends, frame)
     armatures.write_pose(effect.host, live.row)
     # With no keys to bring the baked pose back, that takes another bake.
-    effect.state["dragged"] = not effect.state["keyed"]
+    effect.state.update(dragged=not effect.state["keyed"], pins=_local_pins(ends).tolist())
     record.save_state(effect)
 
 
@@ -144,12 +144,19 @@ def _ends_if_as_baked(effect: Instance[HoseSettings], graph: Depsgraph) -> Ends 
     return ends if is_same and has_ends and ends.pins(1.0).shape[1] == len(state["held"]) else None
 
 
+def _local_pins(ends: Ends) -> Array:
+    link = ends.settings.length / ends.settings.segments
+    return np.asarray(ends.local_points(ends.pins(link * ends.scale))[0])
+
+
 def _has_arrived(effect: Instance[HoseSettings], ends: Ends, row: Array) -> bool:
-    settings, held = ends.settings, effect.state["held"]
-    link = settings.length / settings.segments
-    pins = ends.local_points(ends.pins(link * ends.scale))[0]
-    misses = norm(hose_pose.posed(row[None], link)[0][0, held] - pins)[:, 0]
-    frame = effect.scene.frame_float
-    if any(first - 1 < frame < last + 1 for first, last in effect.report.get("short", ())):
-        misses = misses[: 1 + settings.fittings[0]] if effect.state["keyed"] else misses
-    return bool(misses.max() < 4 * REACH_TOLERANCE * settings.length)
+    """A chain that falls short has done what it can if it was posed for these very pins."""
+    settings, state, pins = ends.settings, effect.state, _local_pins(ends)
+    allowed, frame = 4 * REACH_TOLERANCE * settings.length, effect.scene.frame_float
+    joints = hose_pose.posed(row[None], settings.length / settings.segments)[0][0]
+    misses = norm(joints[list(state["held"])] - pins)[:, 0]
+    is_as_posed = norm(pins - state.get("pins", np.inf)).max() < allowed
+    is_short = any(first - 1 < frame < last + 1 for first, last in effect.report.get("short", ()))
+    if settings.mode == "CHAIN" and (is_as_posed or (is_short and state["keyed"])):
+        misses = misses[: 1 + settings.fittings[0]]
+    return bool(misses.max() < allowed)

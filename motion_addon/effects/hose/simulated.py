@@ -50,6 +50,7 @@ def bake(effect: Instance[HoseSettings], trace: Trace) -> Job[Motion]:
         run = yield from portion(running, 0.2, 0.9)
     else:
         run, ends = hose_run.still(body), Ends(settings, ends.host[:1], ends.places[:1])
+    effect.state["pins"] = ends.local_points(pins[: len(ends.host)])[0].tolist()
     report = _report(ends, run, steps) | blocked
     run = bodies.in_own_space(ends, run)
     rows, _ = bodies.poses(ends, run, steps.seconds, loop=moves and settings.loop)
