@@ -1,5 +1,3 @@
-import operator
-
 import bpy
 import numpy as np
 import pytest
@@ -210,11 +208,8 @@ def test_a_curve_needs_a_surface():
     assert api.explode(curve).report["pieces"] == 12 * 4
 
 
-@pytest.mark.parametrize(
-    "add", ["object.metaball_add", "surface.primitive_nurbs_surface_torus_add"]
-)
-def test_metaballs_and_surfaces_explode(add):
-    operator.attrgetter(add)(bpy.ops)()
+def test_a_nurbs_surface_explodes():
+    bpy.ops.surface.primitive_nurbs_surface_torus_add()
     source = bpy.context.object
     points = vertices(source)
     pieces = all_vertices(api.explode(source, pieces="CLUSTERS", clusters=4))

@@ -14,7 +14,7 @@ from .. import record
 from ..base import Instance, Part
 from .settings import ExplodeSettings
 
-SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT"}
 
 # A part of this role holds no data, and only points at a hidden source.
 _HIDDEN = "hidden"
