@@ -63,9 +63,10 @@ def attributes(mesh: Any) -> Iterator[Attribute]:
 
 def mesh_contents(mesh: Any) -> Iterator[object]:
     """What a fingerprint of the mesh covers."""
-    # An empty mesh may lack the attribute, which is many times faster to read than its loops.
-    corners = mesh.attributes.get(".corner_vert")
-    yield read(corners.data if corners else mesh.loops, "value", 1, np.int32)
+    # The attribute is many times faster to read, but is not there in Edit Mode.
+    corners = None if mesh.is_editmode else mesh.attributes.get(".corner_vert")
+    source = (corners.data, "value") if corners else (mesh.loops, "vertex_index")
+    yield read(*source, 1, np.int32)
     yield read(mesh.polygons, "loop_start", 1, np.int32)
     for attribute in sorted(attributes(mesh), key=lambda attribute: attribute.name):
         yield from (attribute.name, attribute.values)

@@ -32,7 +32,7 @@ class Looks:
 
     attributes: list[Attribute]
     corner_edges: Array
-    slots: Array
+    face_slots: Array
     smooth: Array
     materials: list[Material | None]
     active_names: dict[str, str]
@@ -199,7 +199,7 @@ def _labels(reading: Reading, faces: Array, settings: ExplodeSettings) -> Array:
     if settings.pieces == "OBJECTS":
         return np.zeros(len(faces), dtype=int)
     if settings.pieces == "MATERIALS":
-        return np.asarray(np.unique(reading.looks.slots[faces], return_inverse=True)[1])
+        return np.asarray(np.unique(reading.looks.face_slots[faces], return_inverse=True)[1])
     whole = reading.joined()
     part = Polygons(whole.positions, whole.sizes[faces], whole.corners[whole.corners_of(faces)])
     if settings.pieces == "LOOSE":

@@ -44,7 +44,7 @@ class Surfaces:
             "FACE": patchwork.face_origins,
         }
         self._folded = fragments.without_thickness()
-        self.materials, self._slots = [*looks.materials], looks.slots[patchwork.face_origins]
+        self.materials, self._slots = [*looks.materials], looks.face_slots[patchwork.face_origins]
         if inner_material and self._folded is not None:
             self.materials = [*(self.materials or [None]), inner_material]
             self._slots[patchwork.layer != OUTSIDE] = len(self.materials) - 1
