@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -28,12 +28,13 @@ def unkeyed_values_kept() -> Iterator[None]:
             _restore(owner, path, value)
 
 
-def keep_through_redraw(scene: Scene) -> None:
-    """In a window, a change to any driver makes Blender play the frame again before it redraws."""
-    if bpy.app.background:
-        return
-    # Only ids are held, since an undo could free the data meanwhile.
-    saved = {(owner.session_uid, path): _get(owner, path) for owner, path in _keyed_properties()}
+def restorer(scene: Scene) -> Callable[[], None]:
+    """What brings the present values back after the next redraw, where the action is the same.
+
+    In a window, a change to any driver makes Blender play the frame again before it redraws.
+    """
+    properties = () if bpy.app.background else _keyed_properties()
+    saved = {_identity(owner, path): _get(owner, path) for owner, path in properties}
     moment, waits = (scene.session_uid, scene.frame_float), [0.0]
 
     def restore() -> float | None:
@@ -41,11 +42,16 @@ def keep_through_redraw(scene: Scene) -> None:
             return waits.pop()
         if moment in {(other.session_uid, other.frame_float) for other in bpy.data.scenes}:
             for owner, path in _keyed_properties():
-                _restore(owner, path, saved.get((owner.session_uid, path)))
+                _restore(owner, path, saved.get(_identity(owner, path)))
         return None
 
-    if saved:
-        bpy.app.timers.register(restore)
+    return lambda: bpy.app.timers.register(restore) if saved else None
+
+
+def _identity(owner: Any, path: str) -> tuple[int, int, str]:
+    """Only ids, since an undo could free the data meanwhile."""
+    action = owner.animation_data.action
+    return owner.session_uid, action.session_uid if action else 0, path
 
 
 def _restore(owner: Any, path: str, value: Any) -> None:

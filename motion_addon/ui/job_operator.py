@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Context, Event
 
 from ..api import MotionError
-from ..blender.unkeyed import keep_through_redraw
+from ..blender import unkeyed
 from ..core.jobs import Job
 from . import overview
 
@@ -36,12 +36,12 @@ class JobOperator(bpy.types.Operator):
         cls.poll_message_set("Switch to Object Mode first")
         return False
 
-    def execute(self, context: Context) -> set[Any]:
-        self._job = self.job(context)
+    def execute(self, context: Any) -> set[Any]:
+        self._job, self._restore_unkeyed = self.job(context), unkeyed.restorer(context.scene)
         return self._advance(context, math.inf)
 
     def invoke(self, context: Any, event: Event) -> set[Any]:
-        self._job = self.job(context)
+        self._job, self._restore_unkeyed = self.job(context), unkeyed.restorer(context.scene)
         outcome = self._advance(context, _FIRST_SLICE_SECONDS)
         if "RUNNING_MODAL" in outcome:
             self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
@@ -62,6 +62,7 @@ class JobOperator(bpy.types.Operator):
     def cancel(self, context: Any) -> None:
         self._job.close()
         overview.invalidate()
+        self._restore_unkeyed()
         if self._timer:
             context.window_manager.event_timer_remove(self._timer)
             context.window_manager.progress_end()
@@ -87,5 +88,4 @@ class JobOperator(bpy.types.Operator):
         finally:
             if not running:
                 self.cancel(context)
-        keep_through_redraw(context.scene)
         return {"FINISHED"}

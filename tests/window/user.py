@@ -108,6 +108,12 @@ class User:
                 seen.add(button)
         raise AssertionError(f"No button for {wanted} among {sorted(seen)}")
 
+    def go_to_button_top(self, kind="UI"):
+        """Hovering stops anywhere on a button, which is too vague to measure from."""
+        button = self._button_under_mouse(kind)
+        while self._button_under_mouse(kind) == button:
+            yield from self.move(self.mouse[0], self.mouse[1] + 2)
+
     def click(self, wanted, kind="UI", **where):
         yield from self.hover(wanted, kind, **where)
         yield from self.press("LEFTMOUSE")
