@@ -256,6 +256,15 @@ class Input(Spec):
         raise MotionError(f"{name} must be {allowed}, not {value!r}.")
 
 
+def share(label: str, description: str, **options: Any) -> Number:
+    return Number(label, description, 0, 1, None, "FACTOR", **options)
+
+
+def where(name: str, *values: Any) -> Callable[[Any], bool]:
+    """For `shown`: while another setting has one of these values."""
+    return lambda settings: getattr(settings, name) in values
+
+
 def as_stored(value: Any) -> float:
     """The shortest number that Blender stores as the same float32, so that 0.2 stays 0.2."""
     return float(str(np.float32(value)))

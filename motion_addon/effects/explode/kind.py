@@ -24,6 +24,7 @@ from ...core.arrays import Array
 from ...core.errors import MotionError
 from ...core.jobs import Job, portion
 from ..base import Instance, Kind
+from ..places import as_place
 from ..specs import FARTHEST, object_of
 from . import flights, outputs, shards, sliders, sources
 from .caveats import caveats
@@ -186,17 +187,12 @@ def _trace_choice(trace: Trace, source: Any, settings: ExplodeSettings) -> None:
 
 
 def _make_places(tx: Transaction, effect: Instance[ExplodeSettings]) -> None:
-    """One that was given as a position becomes an empty, so that it can be moved."""
-    collections, host = collections_beside(effect.scene, effect.host), effect.host
-    for name in ("centre", "sweep_origin"):
-        place = effect.settings[name]
-        if place is not None and object_of(place) is None:
-            label = f"{host.name} {name.replace('_', ' ').title()}"
-            empty = new_empty(tx, label, collections, "SPHERE", host.empty_display_size / 10)
-            empty.location = place
-            made: dict[str, Any] = {name: empty}
-            effect.settings = replace(effect.settings, **made)
-            effect.set_made("input", [*effect.made("input"), empty])
+    settings, size = effect.settings, effect.host.empty_display_size / 10
+    effect.settings = replace(
+        settings,
+        centre=as_place(tx, effect, settings.centre, "Centre", "SPHERE", size),
+        sweep_origin=as_place(tx, effect, settings.sweep_origin, "Sweep Origin", "SPHERE", size),
+    )
 
 
 def _require_pieces(settings: ExplodeSettings, readings: list[Reading]) -> None:

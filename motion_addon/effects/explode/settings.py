@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +13,7 @@ from ...core.arrays import Array
 from ...core.errors import MotionError
 from ...core.piece_motion import Style
 from ..settings import Settings, setting
-from ..specs import FARTHEST, Choice, Frame, Input, Number, Toggle, VertexGroup
+from ..specs import FARTHEST, Choice, Frame, Input, Number, Toggle, VertexGroup, share, where
 
 MOST_PIECES = 20_000
 """As objects."""
@@ -60,10 +59,6 @@ _EASES = {
 }
 
 
-def _where(name: str, *values: Any) -> Callable[[Any], bool]:
-    return lambda settings: getattr(settings, name) in values
-
-
 def _falls(settings: Any) -> bool:
     return bool(settings.gravity > 0)
 
@@ -72,12 +67,8 @@ def _lands(settings: Any) -> bool:
     return bool(_falls(settings) and settings.use_floor)
 
 
-def _share(label: str, description: str, **options: Any) -> Number:
-    return Number(label, description, 0, 1, None, "FACTOR", **options)
-
-
 _PLACE: dict[str, Any] = {"bones": True, "positions": True, "optional": True}
-_TIMED: dict[str, Any] = {"section": "Timing", "shown": _where("animate", True)}
+_TIMED: dict[str, Any] = {"section": "Timing", "shown": where("animate", True)}
 _CENTRED = "RADIAL", "SPREAD", "LAYERS"
 
 
@@ -99,7 +90,7 @@ class ExplodeSettings(Settings):
         Number(
             *("Clusters", "How many each object breaks into", 1, MOST_FACES, (2, 500)),
             whole=True,
-            shown=_where("pieces", "CLUSTERS"),
+            shown=where("pieces", "CLUSTERS"),
         ),
     )
     output: str = setting("AUTO", Choice("Output", "How the pieces are made", _OUTPUTS))
@@ -118,21 +109,21 @@ class ExplodeSettings(Settings):
     )
     direction: str = setting("NORMAL", Choice("Direction", "Where the pieces fly", _DIRECTIONS))
     axis: str = setting(
-        "Z", Choice("Axis", "The way they go", _AXES, shown=_where("direction", "AXIS", "LAYERS"))
+        "Z", Choice("Axis", "The way they go", _AXES, shown=where("direction", "AXIS", "LAYERS"))
     )
     centre: Any = setting(
         None,
         Input(
             *("Centre", "What the pieces leave. If empty, their middle"),
-            shown=_where("direction", *_CENTRED),
+            shown=where("direction", *_CENTRED),
             **_PLACE,
         ),
     )
-    randomness: float = setting(0.5, _share("Randomness", "How much distance and spin vary"))
+    randomness: float = setting(0.5, share("Randomness", "How much distance and spin vary"))
     seed: int = setting(0, Number("Seed", "Picks another variation", 0, 2**31 - 1, whole=True))
 
     shrink: float = setting(
-        0.0, _share("Shrink", "How much of its size a piece loses on its way", section="Flight")
+        0.0, share("Shrink", "How much of its size a piece loses on its way", section="Flight")
     )
     ease: str = setting(
         "LINEAR",
@@ -143,7 +134,7 @@ class ExplodeSettings(Settings):
         Number(
             *("Bounce", "How much the spring overshoots", 0, 0.95, None, "FACTOR"),
             section="Flight",
-            shown=_where("ease", "SPRING"),
+            shown=where("ease", "SPRING"),
         ),
     )
     gravity: float = setting(
@@ -172,23 +163,23 @@ class ExplodeSettings(Settings):
     )
     sweep_axis: str = setting(
         "X",
-        Choice("Axis", "The way it runs", _AXES, section="Sweep", shown=_where("sweep", "AXIS")),
+        Choice("Axis", "The way it runs", _AXES, section="Sweep", shown=where("sweep", "AXIS")),
     )
     sweep_origin: Any = setting(
         None,
         Input(
             *("Origin", "Where it starts. If empty, at the centre"),
             section="Sweep",
-            shown=_where("sweep", "DISTANCE"),
+            shown=where("sweep", "DISTANCE"),
             **_PLACE,
         ),
     )
     sweep_width: float = setting(
         0.4,
-        _share(
+        share(
             *("Sweep Width", "The share of Progress that each piece's flight takes"),
             section="Sweep",
-            shown=_where("sweep", "AXIS", "DISTANCE", "RANDOM"),
+            shown=where("sweep", "AXIS", "DISTANCE", "RANDOM"),
         ),
     )
 

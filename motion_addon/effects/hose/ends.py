@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Depsgraph, Scene
 
 from ...blender.curves import centre_line, require_curve
-from ...blender.objects import collections_beside, new_empty, object_and_bone, world_matrix
+from ...blender.objects import object_and_bone, world_matrix
 from ...blender.sampling import Sampler, check_range, matrix_rows
 from ...blender.tracing import Trace
 from ...blender.transaction import Transaction
@@ -21,6 +21,7 @@ from ...core.polyline import distances, link_lengths, resample
 from ...core.steps import Steps
 from ...core.transforms import as_matrices
 from ..base import Instance
+from ..places import as_place
 from ..specs import FARTHEST, as_stored, object_of
 from .settings import HoseSettings
 
@@ -113,22 +114,12 @@ def current_ends(effect: Instance[HoseSettings], graph: Depsgraph) -> Ends | Non
 
 
 def make_ends(tx: Transaction, effect: Instance[HoseSettings]) -> None:
-    """An end or a clip that was given as a position becomes an empty."""
-    settings, collections = effect.settings, collections_beside(effect.scene, effect.host)
-
-    def as_place(link: Any, name: str, shape: str) -> Any:
-        if link is None or object_of(link):
-            return link
-        empty = new_empty(tx, f"{effect.host.name} {name}", collections, shape, 3 * settings.radius)
-        empty.location = link
-        effect.set_made("input", [*effect.made("input"), empty])
-        return empty
-
+    settings, size = effect.settings, 3 * effect.settings.radius
     effect.settings = replace(
         settings,
-        anchor=as_place(settings.anchor, "Anchor", "CUBE"),
-        target=as_place(settings.target, "Target", "SPHERE"),
-        clips=tuple(as_place(clip, "Clip", "CIRCLE") for clip in settings.clips),
+        anchor=as_place(tx, effect, settings.anchor, "Anchor", "CUBE", size),
+        target=as_place(tx, effect, settings.target, "Target", "SPHERE", size),
+        clips=tuple(as_place(tx, effect, clip, "Clip", "CIRCLE", size) for clip in settings.clips),
     )
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ...core.errors import MotionError
 from ..settings import RangedSettings, setting
-from ..specs import FARTHEST, Choice, Input, Number, Toggle, object_of
+from ..specs import FARTHEST, Choice, Input, Number, Toggle, object_of, where
 
 MOST_SEGMENTS = 1024
 MOST_SEGMENT_FRAMES = 2_000_000
@@ -56,10 +56,6 @@ def _used(name: str, section: str = "") -> dict[str, Any]:
     return {"section": section, "shown": lambda values: values.mode in _MODES_BY_SETTING[name]}
 
 
-def _where(name: str, value: Any) -> Callable[[Any], bool]:
-    return lambda values: bool(getattr(values, name) == value)
-
-
 def _has_floor(values: Any) -> bool:
     return bool(values.use_floor and values.mode in _MODES_BY_SETTING["use_floor"])
 
@@ -70,8 +66,8 @@ def _fitting(end: str) -> Choice:
 
 
 _END: dict[str, Any] = {"bones": True, "positions": True, "optional": True}
-_TUBE: dict[str, Any] = {"section": "Look", "shown": _where("style", "TUBE")}
-_LINKS: dict[str, Any] = {"section": "Look", "shown": _where("style", "LINKS")}
+_TUBE: dict[str, Any] = {"section": "Look", "shown": where("style", "TUBE")}
+_LINKS: dict[str, Any] = {"section": "Look", "shown": where("style", "LINKS")}
 
 
 @dataclass(frozen=True)
@@ -87,14 +83,14 @@ class HoseSettings(RangedSettings):
         1.0,
         Number(
             *("Length", "The whole length", 1e-3, FARTHEST, (0.1, 100), "DISTANCE"),
-            shown=_where("length_from", "LENGTH"),
+            shown=where("length_from", "LENGTH"),
         ),
     )
     slack: float = setting(
         0.2,
         Number(
             *("Slack", "The length to spare, as a share of the widest span", 0, 1000, (0, 1)),
-            shown=_where("length_from", "SLACK"),
+            shown=where("length_from", "SLACK"),
         ),
     )
     radius: float = setting(

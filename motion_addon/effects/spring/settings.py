@@ -10,7 +10,7 @@ from typing import Any
 from ...core.errors import MotionError
 from ...core.spring import ClassicSpring, DampedSpring
 from ..settings import RangedSettings, setting
-from ..specs import FARTHEST, Choice, Input, Names, Number, Path, Rows, Toggle
+from ..specs import FARTHEST, Choice, Input, Names, Number, Path, Rows, Toggle, share
 from .presets import PRESETS
 
 MOST_BONES = 10_000
@@ -48,10 +48,6 @@ def _on_object(settings: Any) -> bool:
 
 def _has_floor(settings: Any) -> bool:
     return bool(_in_space(settings) and settings.use_floor)
-
-
-def _share(label: str, description: str, **options: Any) -> Number:
-    return Number(label, description, 0, 1, None, "FACTOR", **options)
 
 
 _CHAIN: dict[str, Any] = {"section": "Chain", "shown": _on_bones}
@@ -97,7 +93,7 @@ class SpringSettings(RangedSettings):
         1.0, Number("Mass", "A heavier spring is slower", 1e-6, 1e6, (0.1, 20), shown=_classic)
     )
     influence: float = setting(
-        1.0, _share("Influence", "How much of the spring shows. It can be keyed", keyable=True)
+        1.0, share("Influence", "How much of the spring shows. It can be keyed", keyable=True)
     )
     use_location: bool = setting(
         True, Toggle("Location", "Let the location spring", shown=_on_object)
@@ -114,13 +110,13 @@ class SpringSettings(RangedSettings):
     )
 
     falloff: float = setting(
-        0.5, _share("Falloff", "How much softer a chain gets from its root to its tip", **_CHAIN)
+        0.5, share("Falloff", "How much softer a chain gets from its root to its tip", **_CHAIN)
     )
     drag: float = setting(
-        0.0, _share("Drag", "How far a chain trails behind while it moves steadily", **_CHAIN)
+        0.0, share("Drag", "How far a chain trails behind while it moves steadily", **_CHAIN)
     )
     stretch: float = setting(
-        0.0, _share("Stretch", "At 1, bones give lengthwise as easily as sideways", **_CHAIN)
+        0.0, share("Stretch", "At 1, bones give lengthwise as easily as sideways", **_CHAIN)
     )
     angle_limit: float = setting(
         3.1415927,
