@@ -8,10 +8,15 @@ import bpy
 import motion_addon
 from motion_addon.blender.process import run_and_exit
 
-from . import explosions, ropes, springs
+from . import deals, explosions, ropes, springs
 from .measure import ROUNDS
 
-SUITES = {"springs": springs.ratios, "ropes": ropes.ratios, "explosions": explosions.ratios}
+SUITES = {
+    "springs": springs.ratios,
+    "ropes": ropes.ratios,
+    "explosions": explosions.ratios,
+    "deals": deals.ratios,
+}
 
 
 def measure(suites: list[str]) -> None:

@@ -14,23 +14,29 @@ from bpy.types import ID, Object, Scene
 
 from .core.errors import MotionError
 from .core.jobs import Job, finish
-from .effects import lifecycle
+from .effects import deck, lifecycle
+from .effects.base import Event
 from .effects.copies import separate_duplicates
 from .effects.handle import Effect
 from .effects.kinds import KINDS
 
 __all__ = [
     "Effect",
+    "Event",
     "MotionError",
+    "add_burst",
     "add_curve",
+    "add_deck",
     "add_hose",
     "add_in_steps",
     "add_spring",
     "bake_all",
     "bake_all_in_steps",
+    "deal",
     "effects",
     "explode",
     "flip",
+    "follow_path",
 ]
 
 
@@ -68,9 +74,53 @@ def add_spring(obj: ID, *, scene: Scene | None = None, **settings: Any) -> Effec
 def flip(objects: Iterable[Object], *, scene: Scene | None = None, **settings: Any) -> Effect:
     """A half turn for each object.
 
-    Settings: frame_start, duration, stagger, axis, reverse, lift, ease.
+    Settings: style, fronts, axis, reverse, together, lift, sway, sway_period. And those of every
+    move: frame_start, duration, stagger or total, ease, bounce, hand, order, order_axis,
+    reverse_order, seed.
     """
     return finish(add_in_steps("FLIP", scene=scene, objects=objects, **settings))
+
+
+def deal(objects: Iterable[Object], *, scene: Scene | None = None, **settings: Any) -> Effect:
+    """Send the objects along arcs into a layout. A deal into a STACK gathers them.
+
+    Settings: layout, targets, hands, hand_spacing, spacing, columns, radius, angle; height, side,
+    spin; centre, in_place, align, untidiness; and those of every move, as for `flip`.
+    """
+    return finish(add_in_steps("DEAL", scene=scene, objects=objects, **settings))
+
+
+def follow_path(
+    objects: Iterable[Object], curve: Any, *, scene: Scene | None = None, **settings: Any
+) -> Effect:
+    """Send the objects along a curve object, or along the curve of an effect.
+
+    Settings: repeat, frame_end, spread, spacing; align, forward, up, banking, smoothing; and those
+    of every move, as for `flip`.
+    """
+    return finish(add_in_steps("FOLLOW", scene=scene, objects=objects, curve=curve, **settings))
+
+
+def add_burst(events: Any = (), *, scene: Scene | None = None, **settings: Any) -> Effect:
+    """Particles at each (frame, position) or (frame, position, normal), or at an effect's events.
+
+    Settings: source, only, emitter, markers; look, particle, material, count, lifetime, size,
+    speed, spread, output; gravity, drag, spin, stagger, randomness, lifetime_randomness, seed;
+    birth_size, death_size, ease, bounce.
+    """
+    given = {"source": events} if isinstance(events, Effect) else {"events": events}
+    return finish(add_in_steps("BURST", scene=scene, **settings | given))
+
+
+def add_deck(
+    count: int | None = None, *, scene: Scene | None = None, **settings: Any
+) -> list[Object]:
+    """A stack of rounded cards, from the top down. They are plain objects, and no effect.
+
+    Settings: folder, width, length, thickness, corner_radius, face_down, location.
+    """
+    given = {name: v for name, v in {"count": count, **settings}.items() if v is not None}
+    return finish(deck.add_deck(_prepared(scene), given))
 
 
 def explode(obj: Any, *, scene: Scene | None = None, **settings: Any) -> Effect:

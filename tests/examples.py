@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from bursts import instances
+from hoses import poly_curve
 from rigs import chain, tailed, tails
 from scenery import card, cube, empty, key, mover, play, vertices
 
@@ -50,6 +52,9 @@ CALLS = {
     "SPRING": api.add_spring,
     "FLIP": api.flip,
     "EXPLODE": api.explode,
+    "DEAL": api.deal,
+    "FOLLOW": api.follow_path,
+    "BURST": api.add_burst,
 }
 EXAMPLES = [
     Example(
@@ -94,6 +99,31 @@ EXAMPLES = [
         {"output": "SINGLE", "distance": 1},
         " of an assembly",
     ),
+    Example(
+        "DEAL",
+        lambda: [card("A"), card("B", location=(0, 0, 0.04))],
+        lambda i: {"objects": i, "layout": "HANDS", "order": "POSITION"},
+        {"layout": "FAN"},
+    ),
+    Example(
+        "FOLLOW",
+        lambda: [poly_curve([(0, 0, 0), (3, 0, 0), (3, 2, 1)]), card("A"), card("B")],
+        lambda i: {"curve": i[0], "objects": i[1:], "duration": 1},
+        {"repeat": "PING_PONG"},
+    ),
+    Example(
+        "BURST",
+        lambda: [mover()],
+        lambda i: {"events": [(2, (0, 0, 0))], "emitter": i[0], "count": 3},
+        {"look": "CONFETTI"},
+    ),
+    Example(
+        "BURST",
+        lambda: [cube()],
+        lambda i: {"events": [(2, (0, 0, 0))], "particle": i[0], "count": 3, "output": "SINGLE"},
+        {"speed": 1},
+        " as a single object",
+    ),
 ]
 
 
@@ -102,6 +132,8 @@ def motion_of(effect):
     objects = [*effect.created, *(link for _, link in effect.settings.links())]
     if getattr(effect.settings, "bones", None):
         return tails(effect.owner, effect.settings.bones, FRAMES)
+    if effect.kind == "BURST" and effect.settings.output == "SINGLE":
+        return play(lambda swarm: instances(swarm).sum(axis=0), effect.created[1], [1, 4, 8.5, 13])
     shown = [
         o for o in objects if getattr(o, "type", "") in {"MESH", "CURVE"} and not o.hide_viewport
     ]

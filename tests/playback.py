@@ -5,6 +5,7 @@ import sys
 
 import bpy
 import numpy as np
+from bursts import instances
 from scenery import go, vertices
 
 
@@ -12,7 +13,10 @@ def all_vertices():
     shown = [
         o for o in bpy.context.scene.objects if o.type in {"MESH", "CURVE"} and not o.hide_render
     ]
-    return np.concatenate([vertices(obj) for obj in sorted(shown, key=lambda obj: obj.name)])
+    shown.sort(key=lambda obj: obj.name)
+    swarms = [obj for obj in shown if "Burst" in obj.modifiers]
+    sums = [instances(swarm).sum(axis=0)[:3].T for swarm in swarms]
+    return np.concatenate([*(vertices(obj) for obj in shown if obj not in swarms), *sums])
 
 
 def record(frames):

@@ -30,7 +30,7 @@ def test_imports_are_relative_and_point_one_way(path):
     libraries = (
         {"numpy"}
         if level == "core"
-        else {"numpy", "bpy", "mathutils", "bpy_extras", "bl_operators"}
+        else {"numpy", "bpy", "mathutils", "bpy_extras", "bl_operators", "gpu", "gpu_extras"}
     )
     for first, *rest in imports(path):
         if first != ".":

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ..core.arrays import Array
 from ..core.transforms import transform_points
+from .meshes import read
 from .objects import SOLID_TYPES
 
 
@@ -20,6 +22,17 @@ def local_box(obj: Object, carried: Sequence[Object], graph: Depsgraph) -> tuple
         matrix = into_own @ np.array(child.evaluated_get(graph).matrix_world)
         corners += _corners(child, matrix, graph)
     points = np.concatenate(corners) if corners else np.zeros((1, 3))
+    low, high = points.min(axis=0), points.max(axis=0)
+    return (low + high) / 2, (high - low) / 2
+
+
+def is_plain_mesh(obj: Any) -> bool:
+    """Whether its shape is its mesh's, with no need to evaluate it."""
+    return obj.type == "MESH" and not (obj.modifiers or obj.data.shape_keys or obj.data.is_editmode)
+
+
+def mesh_box(mesh: Any) -> tuple[Array, Array]:
+    points = read(mesh.vertices, "co", 3).astype(float) if mesh.vertices else np.zeros((1, 3))
     low, high = points.min(axis=0), points.max(axis=0)
     return (low + high) / 2, (high - low) / 2
 

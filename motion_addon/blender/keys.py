@@ -44,8 +44,8 @@ def channels(
 ) -> list[Channel]:
     """The channels of one vector property, from consecutive columns of a track."""
     return [
-        Channel(path, index, track.keys(column, keep_ends=bool(cycle)), group, cycle)
-        for index, column in enumerate(range(columns.start, columns.stop))
+        Channel(path, index, keys, group, cycle)
+        for index, keys in enumerate(track.keys_of(columns, keep_ends=bool(cycle)))
     ]
 
 
@@ -55,12 +55,11 @@ def transform_channels(
     """Location, quaternion and scale, from ten columns. A repeating location travels on."""
     parts = {"location": LOCATION, "rotation_quaternion": ROTATION, "scale": SCALE}
     cycles = ("REPEAT_OFFSET", "REPEAT", "REPEAT") if repeats else (None,) * 3
+    keys = track.keys_of(slice(column, column + SCALE.stop), keep_ends=repeats)
     return [
-        channel
+        Channel(prefix + name, index, one, group, cycle)
         for (name, part), cycle in zip(parts.items(), cycles, strict=True)
-        for channel in channels(
-            prefix + name, track, slice(column + part.start, column + part.stop), group, cycle
-        )
+        for index, one in enumerate(keys[part])
     ]
 
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from bpy.types import ID, Object, Scene
+from bpy.types import ID, Collection, Object, Scene
+from mathutils import Matrix
 
 from ..core.errors import MotionError
-from ..core.layers import Layer, Mix
+from ..core.layers import NO_OFFSET, Layer, Mix
 from . import drivers
 from .keys import TRANSFORM_GROUP, replace_curves, transform_channels
 from .objects import collections_beside, new_object, require_editable
+from .tracing import RETIRED
 from .transaction import Transaction
 
 LAST = 1e9
@@ -34,9 +36,16 @@ def require_layerable(obj: Object) -> None:
 
 
 def new_helper(
-    tx: Transaction, scene: Scene, subject: Object, label: str, data: ID | None = None
+    tx: Transaction,
+    scene: Scene,
+    subject: Object,
+    label: str,
+    data: ID | None = None,
+    home: Sequence[Collection] = (),
 ) -> Object:
-    helper = new_object(tx, f"{subject.name} {label}", data, collections_beside(scene, subject))
+    helper = new_object(
+        tx, f"{subject.name} {label}", data, home or collections_beside(scene, subject)
+    )
     helper.empty_display_size, helper.rotation_mode = 0.1, "QUATERNION"
     helper.hide_viewport = helper.hide_render = helper.hide_select = True
     return helper
@@ -52,6 +61,18 @@ def order_of(constraint: Any) -> float:
     return float(constraint.target[_ORDER])
 
 
+def end_of(constraint: Any) -> float:
+    return float(constraint.target[_END])
+
+
+def kind_of(constraint: Any) -> str:
+    return str(constraint.target[_KIND])
+
+
+def moves_on(obj: Object) -> list[Any]:
+    return [constraint for constraint in layers_on(obj) if order_of(constraint) < LAST]
+
+
 def layer_from(obj: Any, helper: Object | None) -> Any:
     return next((c for c in layers_on(obj) if c.target == helper), None)
 
@@ -61,8 +82,8 @@ def overlapping(obj: Object, kind: str, start: float, end: float) -> list[Any]:
     return [
         constraint
         for constraint in layers_on(obj)
-        if constraint.target[_KIND] == kind
-        and min(end, constraint.target[_END]) - max(start, order_of(constraint)) > 1e-3
+        if kind_of(constraint) == kind
+        and min(end, end_of(constraint)) - max(start, order_of(constraint)) > 1e-3
     ]
 
 
@@ -83,13 +104,25 @@ def muted(constraints: Iterable[Any]) -> Iterator[None]:
             constraint.enabled = True
 
 
-def write_layer(
+def key_helper(tx: Transaction, helper: Object, layer: Layer) -> None:
+    keyed = transform_channels("", layer.track, 0, TRANSFORM_GROUP, repeats=layer.repeats)
+    paths = {channel.path for channel in keyed}
+    # A channel that stays neutral needs no curve.
+    needed = [
+        channel
+        for channel, neutral in zip(keyed, NO_OFFSET.tolist(), strict=True)
+        if len(channel.keys.points) > 1 or channel.keys.points[0, 1] != neutral
+    ]
+    if helper.animation_data:
+        tx.set(helper, "matrix_basis", Matrix())
+    replace_curves(tx, helper, paths.__contains__, needed)
+
+
+def connect_layer(
     tx: Transaction, subject: Object, helper: Object, layer: Layer, kind: str, order: float
 ) -> None:
     start, end = layer.track.frames[[0, -1]].tolist()
-    keyed = transform_channels("", layer.track, 0, TRANSFORM_GROUP, repeats=layer.repeats)
-    replace_curves(tx, helper, {channel.path for channel in keyed}.__contains__, keyed)
-    mark_helper(tx, helper, kind, order, end)
+    mark_helper(tx, helper, kind, order, end if layer.end is None else float(layer.end))
     constraint = attach(tx, subject, helper, kind)
     was_absolute = constraint.mix_mode == Mix.REPLACE.value
     tx.set(constraint, "mix_mode", layer.mix.value)
@@ -117,6 +150,14 @@ def remove_layer(subject: Object, helper: Object) -> None:
     while constraint := layer_from(subject, helper):
         drivers.undrive(subject, constraint.path_from_id("influence"))
         subject.constraints.remove(constraint)
+
+
+def retire(tx: Transaction, subject: Object, helper: Object) -> None:
+    """Out of play at once, for what is baked next, but only gone once all has succeeded."""
+    while constraint := layer_from(subject, helper):
+        tx.set(constraint, "target", None)
+        tx.set(constraint, "name", RETIRED)
+        tx.on_commit(functools.partial(subject.constraints.remove, constraint))
 
 
 def _new_constraint(tx: Transaction, subject: Any, helper: Object, kind: str) -> Any:

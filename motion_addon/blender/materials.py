@@ -1,12 +1,30 @@
-"""What materials need of the geometry that wears them."""
+"""Plain materials, and what materials need of the geometry that wears them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import Any
 
+import bpy
+
+from . import compat
+
 # With nothing plugged in, these textures use UVs or the view instead of Generated coordinates.
 _NOT_GENERATED = {"TEX_IMAGE", "TEX_ENVIRONMENT", "TEX_SKY", "TEX_IES", "TEX_WHITE_NOISE"}
+
+
+def new_material(name: str, colour: Iterable[float], roughness: float = 0.4) -> Any:
+    material: Any = bpy.data.materials.new(name)
+    material.diffuse_color = (*colour, 1.0)
+    shader = shader_of(material)
+    shader.inputs["Base Color"].default_value = material.diffuse_color
+    shader.inputs["Roughness"].default_value = roughness
+    return material
+
+
+def shader_of(material: Any) -> Any:
+    """By type, since new nodes may get translated names."""
+    return next(n for n in compat.shader_nodes(material).nodes if n.type == "BSDF_PRINCIPLED")
 
 
 def coordinates_used(materials: Iterable[Any]) -> set[str]:

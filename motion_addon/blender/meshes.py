@@ -11,6 +11,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from ..core.arrays import Array
+from ..core.shapes import Shape
 from ..core.tube import Skin
 from .transaction import Transaction, mark_generated
 
@@ -91,6 +92,14 @@ def new_mesh(
     mesh.update(calc_edges=True)
     result: Mesh = mesh
     return result
+
+
+def shaped_mesh(name: str, shape: Shape) -> Any:
+    mesh: Any = new_mesh(name, shape.positions, shape.face_sizes, shape.corners)
+    mesh.shade_flat()
+    write(mesh.polygons, "material_index", shape.materials, np.int32)
+    write(mesh.uv_layers.new(name="UVMap").uv, "vector", shape.uvs)
+    return mesh
 
 
 def skinned_mesh(tx: Transaction, name: str, skin: Skin, bone_names: Sequence[str]) -> Mesh:

@@ -75,6 +75,10 @@ class Graph(Maths):
                 socket.default_value = value
         return Wire(self, next(socket for socket in node.outputs if socket.enabled))
 
+    def output_of(self, wire: Wire, name: str) -> Wire:
+        """Another output of the same node."""
+        return Wire(self, wire.socket.node.outputs[name])
+
     def attribute(self, name: str, kind: str) -> Wire:
         return self.add("GeometryNodeInputNamedAttribute", {"data_type": kind}, name)
 

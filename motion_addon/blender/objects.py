@@ -89,16 +89,28 @@ def require_not_in_edit_mode(obj: Object) -> None:
 
 def collections_beside(scene: Scene, neighbour: Object | None) -> list[Collection]:
     """Where something that belongs with `neighbour` goes, so that both are appended together."""
-    world: Any = scene.rigidbody_world
-    physics = {world.collection, world.constraints} if world else set()
-    usable = {
-        collection
-        for collection in [scene.collection, *scene.collection.children_recursive]
-        if not (collection.library or collection.override_library or collection in physics)
-    }
-    active = bpy.context.collection
+    usable, active = set(_usable_collections(scene)), bpy.context.collection
     wanted = neighbour.users_collection if neighbour else [active] if active else []
     return [collection for collection in wanted if collection in usable] or [scene.collection]
+
+
+def collections_by_object(scene: Scene) -> dict[Object, list[Collection]]:
+    """The same for many neighbours in one pass."""
+    found: dict[Object, list[Collection]] = {}
+    for collection in _usable_collections(scene):
+        for obj in collection.objects:
+            found.setdefault(obj, []).append(collection)
+    return found
+
+
+def _usable_collections(scene: Scene) -> list[Collection]:
+    world: Any = scene.rigidbody_world
+    physics = {world.collection, world.constraints} if world else set()
+    return [
+        collection
+        for collection in dict.fromkeys([scene.collection, *scene.collection.children_recursive])
+        if not (collection.library or collection.override_library or collection in physics)
+    ]
 
 
 def new_object(tx: Transaction, name: str, data: Any, collections: Sequence[Collection]) -> Object:

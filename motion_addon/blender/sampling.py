@@ -85,6 +85,10 @@ class Sampler:
     def __exit__(self, *error: object) -> None:
         self._cleanup.close()
 
+    @property
+    def is_animated(self) -> bool:
+        return self._trace.animated
+
     def clear(self) -> None:
         """Drop the probes, so that what they read is no longer evaluated."""
         bpy.data.batch_remove(self._probes)
@@ -105,6 +109,13 @@ class Sampler:
                 setattr(probe, name, getattr(obj, name))
             probe.matrix_parent_inverse = obj.matrix_parent_inverse
         return probe
+
+    def need(self, objects: Iterable[Object], *, shaped: bool) -> None:
+        """Have these evaluated: where they are, and if `shaped` their bounds too."""
+        for obj in objects:
+            self.probe(obj)
+            if shaped:
+                self.need_geometry(obj)
 
     def need_geometry(self, obj: Object) -> None:
         """Have its modifiers evaluated too, which reading its dimensions depends on."""

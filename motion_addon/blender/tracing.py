@@ -25,7 +25,10 @@ from .meshes import mesh_contents, read
 from .objects import Place, object_and_bone
 from .paths import embedding, joined, within_its_id
 
-Aspect: TypeAlias = Literal["transform", "pose", "geometry", "data", "number"]
+Aspect: TypeAlias = Literal["transform", "pose", "geometry", "data", "number", "events"]
+
+RETIRED = "Motion (being removed)"
+"""The name of a constraint that counts as gone."""
 
 _CHANNELS = ("rotation_mode", "location", "scale")
 _OBJECT_EXTRAS = (
@@ -110,6 +113,12 @@ class Trace:
             self.reads.add((obj, "pose"))
             self._bone(obj.pose.bones.get(bone))
 
+    def parent(self, obj: Object) -> None:
+        if parent := obj.parent:
+            self.place((parent, obj.parent_bone if obj.parent_type == "BONE" else ""))
+            if "VERTEX" in obj.parent_type or getattr(parent.data, "use_path", False):
+                self.follow(parent, "geometry")
+
     def number(self, data: ID, path: str) -> None:
         """One property, by a path that may lead into other data."""
         self.needs_scene |= isinstance(embedding(data)[0], Scene)
@@ -157,10 +166,7 @@ class Trace:
     def _walk_transform(self, obj: Any) -> None:
         self._properties(obj, _OBJECT_EXTRAS)
         self._channels_and_constraints(obj)
-        if parent := obj.parent:
-            self.place((parent, obj.parent_bone if obj.parent_type == "BONE" else ""))
-            if "VERTEX" in obj.parent_type or getattr(parent.data, "use_path", False):
-                self.follow(parent, "geometry")
+        self.parent(obj)
         if obj.rigid_body and self._scene.rigidbody_world:
             self.animated = self.needs_scene = self.simulated = True
             self._struct(obj.rigid_body)
@@ -239,7 +245,7 @@ class Trace:
     def _channels_and_constraints(self, owner: Any) -> None:
         self._properties(owner, (*_CHANNELS, rotation_path(owner.rotation_mode)))
         for constraint in owner.constraints:
-            if constraint in self._ignored:
+            if constraint in self._ignored or constraint.name.startswith(RETIRED):
                 continue
             self.add(constraint.type)
             shaped = constraint.type in _READS_GEOMETRY or bool(

@@ -73,13 +73,19 @@ class Transaction:
         self.on_rollback(lambda: setattr(struct, name, old))
 
     def set_custom(self, owner: Any, name: str, value: object) -> None:
+        """None takes the property away."""
         old = owner.get(name)
+        if old is None and value is None:
+            return
         if old is None:
             self.on_rollback(lambda: owner.pop(name))
         else:
             kept = old.to_list() if hasattr(old, "to_list") else old
             self.on_rollback(lambda: owner.__setitem__(name, kept))
-        owner[name] = value
+        if value is None:
+            del owner[name]
+        else:
+            owner[name] = value
 
     def supersede(self, old: ID | None, new: ID | None) -> None:
         """Once done, delete `old` unless it is still used, and hand its name on."""

@@ -23,7 +23,10 @@ _HALVES = np.array([[0, 1, 2, 4, 6, 8], [8, 9, 10, 12, 14, 16]])
 _KNOWN = (16 * _PLACES).astype(int)
 _FRESH = np.setdiff1d(_HALVES, _KNOWN)
 _BASIS = bernstein(_PLACES[1:-1])
-_SOLVE_HANDLES = np.linalg.pinv(_BASIS[:, 1:3])
+_INNER = np.hstack([np.eye(len(_BASIS)), -_BASIS[:, 3:]])
+_HANDLES = np.linalg.pinv(_BASIS[:, 1:3]) @ _INNER
+# From the samples after the first, less the first, to two handles and the inner samples' errors.
+_SOLVE = np.vstack([_HANDLES, _BASIS[:, 1:3] @ _HANDLES - _INNER])
 # Noise never fits. This bounds the keys that it can cost.
 _MOST_SPLITS_PER_PIECE = 16
 
@@ -120,12 +123,11 @@ def _sample(motion: Motion, frames: Array, batch: int) -> Job[Array]:
 def _cubics(samples: Array) -> tuple[Array, Array]:
     """The cubic through each piece's ends that is nearest its inner samples, and its error."""
     start = samples[:, :1]
-    relative = samples - start
-    inner = relative[:, 1:-1] - _BASIS[:, 3:] * relative[:, -1:]
-    handles = _SOLVE_HANDLES @ inner
-    error = np.abs(_BASIS[:, 1:3] @ handles - inner).max(axis=1)
+    # One large product, since many small ones cost more in calls than in sums.
+    solved = np.tensordot(_SOLVE, samples[:, 1:] - start, (1, 1)).swapaxes(0, 1)
+    error = np.abs(solved[:, 2:], out=solved[:, 2:]).max(axis=1)
     # Between the samples the error is somewhat larger than at them.
-    return np.concatenate([start, start + handles, samples[:, -1:]], axis=1), 2 * error
+    return np.concatenate([start, start + solved[:, :2], samples[:, -1:]], axis=1), 2 * error
 
 
 def _lines_or_holds(samples: Array, allowed: Array) -> Array:

@@ -8,12 +8,29 @@ import numpy as np
 
 from . import quaternions
 from .arrays import UP, Array
-from .easing import ease
-from .fitting import fit
+from .easing import ease, eased
+from .fitting import fit, merge_cuts
 from .jobs import Job
 from .layers import Layer, Mix, layer_tolerance
 from .track import Track
-from .transforms import as_matrices, axes_and_lengths, shear
+from .transforms import HIDDEN, as_matrices, axes_and_lengths, shear
+
+
+@dataclass(frozen=True)
+class Sway:
+    """A rocking about the hinge, which fades in and out within its frames."""
+
+    angle: float
+    period: float
+    phase: float
+    span: tuple[float, float]
+
+    def __call__(self, frames: Array) -> Array:
+        start, end = self.span
+        fade = min(self.period, end - start) / 2
+        strength = ease("IN_OUT", np.minimum(frames - start, end - frames) / fade)
+        wave = np.sin(2 * np.pi * ((frames - start) / self.period + self.phase))
+        return np.asarray(self.angle * strength * wave)
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,16 @@ class Flip:
     lift: float
     """Height added to what the corners need."""
     ease: str
+    bounce: float = 0.5
+    span: tuple[float, float] | None = None
+    """The frames of the turn, if they are not all the frames."""
+    sway: Sway | None = None
+    box_axes: Array | None = None
+    """As columns, if the box is that of a packet and not the object's own."""
+    swap: str = ""
+    """OUT for the side that is seen until it is edge on, and IN for the side that follows."""
+    was_hidden: bool = False
+    """Whether an earlier swap has hidden it."""
 
 
 def long_axis(size: Array) -> int:
@@ -38,30 +65,49 @@ def long_axis(size: Array) -> int:
 
 def flip_layer(world: Track, flip: Flip) -> Job[Layer]:
     """The layer that flips an object while it moves as the matrices in `world`."""
-    start, end = world.frames[[0, -1]]
+    start, end = flip.span or world.frames[[0, -1]]
     # Turning about its own axes would bend a sheared object.
     mix = Mix.WORLD if shear(as_matrices(world(world.frames))) > 1e-4 else Mix.LOCAL
+    box_axes = np.eye(3) if flip.box_axes is None else flip.box_axes
+    shrunk = HIDDEN if flip.was_hidden else 1.0
 
     def layer(frames: Array) -> Array:
         matrices = as_matrices(world(frames))
-        linear = matrices[:, :3, :3]
-        axes, lengths = axes_and_lengths(matrices)
-        hinge = axes[:, :, flip.axis]
-        angle = np.pi * ease(flip.ease, (frames - start) / (end - start))[:, None]
+        linear = matrices[:, :3, :3] / shrunk
+        axes, lengths = axes_and_lengths(linear)
+        box = linear @ box_axes
+        hinge = axes_and_lengths(box)[0][:, :, flip.axis]
+        angle, lift, shown = _angles(flip, frames, (frames - start) / (end - start))
         # Seen along the hinge, a corner dips by at most sin(angle) times its reach to the side.
-        reach = np.abs(np.cross(UP, hinge)[:, None] @ linear)[:, 0] @ flip.half_size
-        rise = UP * (reach[:, None] + flip.lift) * np.sin(angle)
+        reach = np.abs(np.cross(UP, hinge)[:, None] @ box)[:, 0] @ flip.half_size
+        rise = UP * (reach[:, None] * np.abs(np.sin(angle)) + lift)
         if flip.reverse:
             angle = -angle
         if mix is Mix.WORLD:
-            turn = quaternions.from_vector(hinge * angle * np.sign(np.linalg.det(axes))[:, None])
+            turn = quaternions.from_vector(hinge * angle * np.sign(np.linalg.det(box))[:, None])
             centre = linear @ flip.centre
             shift = centre - quaternions.rotate(turn, centre) + rise
         else:
-            turn = quaternions.from_vector(np.eye(3)[flip.axis] * angle)
+            own_hinge = (hinge[:, None] @ axes)[:, 0] * np.sign(np.linalg.det(box_axes))
+            turn = quaternions.from_vector(own_hinge * angle)
             centre = lengths * flip.centre
             own_rise = (rise[:, None] @ axes)[:, 0]
-            shift = (centre - quaternions.rotate(turn, centre) + own_rise) / lengths
-        return np.hstack([shift, turn, np.ones_like(shift)])
+            shift = (centre - quaternions.rotate(turn, centre) + own_rise) / (lengths * shrunk)
+        return np.hstack([shift, turn, np.where(shown, 1.0, HIDDEN) / np.full_like(shift, shrunk)])
 
-    return Layer(mix, (yield from fit(layer, world.frames, layer_tolerance)))
+    cuts = world.frames
+    if flip.span:
+        cuts = merge_cuts(merge_cuts(cuts[[0, -1]], np.array([start, end])), cuts)
+    return Layer(mix, (yield from fit(layer, cuts, layer_tolerance)), end=end)
+
+
+def _angles(flip: Flip, frames: Array, times: Array) -> tuple[Array, Array, Array]:
+    """The angle, the extra height, and whether it shows. A hidden side rests where it was."""
+    turned = np.pi * np.asarray(eased(flip.ease, np.clip(times, 0.0, 1.0), flip.bounce))[:, None]
+    shown = np.ones_like(turned, dtype=bool)
+    if flip.swap:
+        shown = (turned >= np.pi / 2 - 1e-9) == (flip.swap == "IN")
+    angle = turned - np.pi * (flip.swap == "IN")
+    if flip.sway:
+        angle = angle + flip.sway(frames)[:, None]
+    return angle * shown, flip.lift * np.abs(np.sin(turned)) * shown, shown

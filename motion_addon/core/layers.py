@@ -33,6 +33,8 @@ class Layer:
     track: Track
     """Location, quaternion and scale."""
     repeats: bool = False
+    end: float | None = None
+    """When the move is over, if the track goes on."""
 
 
 def layer_tolerance(rows: Array) -> Array:
@@ -46,9 +48,10 @@ def layer_tolerance(rows: Array) -> Array:
 
 
 def unmix(mix: Mix, results: Array, offsets: Array) -> Array:
-    """The matrices that give `results` once the rigid `offsets` are mixed in."""
+    """The matrices that give `results` once the `offsets`, which scale evenly, are mixed in."""
     axes, lengths = axes_and_lengths(results)
-    undo = np.swapaxes(offsets[:, :3, :3], 1, 2)
+    linear = offsets[:, :3, :3]
+    undo = np.swapaxes(linear, 1, 2) / np.sum(linear[:, :, :1] ** 2, axis=1, keepdims=True)
     bases = results.copy()
     if mix is Mix.LOCAL:
         bases[:, :3, :3] = axes @ undo * lengths[:, None]

@@ -52,21 +52,43 @@ class Track:
         controls = np.concatenate([self.controls, line[None]])
         return Track(np.append(self.frames, frame), controls, values, self.tolerance)
 
+    def after_holding(self, frame: float, values: Array) -> Track:
+        """This track, after `values` that stay from an earlier frame until it starts."""
+        controls = np.concatenate([np.tile(values, (1, 4, 1)), self.controls])
+        return Track(np.append(frame, self.frames), controls, self.last, self.tolerance)
+
+    def part(self, channels: slice) -> Track:
+        controls = self.controls[:, :, channels]
+        return Track(self.frames, controls, self.last[channels], self.tolerance[channels])
+
     def keys(self, channel: int, *, keep_ends: bool = False) -> Keys:
         """Keys for one channel, with none where it stands still. A cycle needs both its ends."""
-        controls = self.controls[:, :, channel].T.copy()
-        values = np.append(controls[0], self.last[channel])
-        grain = self.tolerance[channel] / 256
+        return self.keys_of(slice(channel, channel + 1 or None), keep_ends=keep_ends)[0]
+
+    def keys_of(self, channels: slice, *, keep_ends: bool = False) -> list[Keys]:
+        controls = self.controls[:, :, channels].transpose(1, 2, 0).copy()
+        count, pieces = controls.shape[1:]
+        table = np.empty((6, count, pieces + 1))
+        frames, values, left_frames, left, right_frames, right = table
+        values[:, :-1], values[:, -1] = controls[0], self.last[channels]
+        grain = self.tolerance[channels, None] / 256
         levels = np.rint(controls / grain)
         flat = (levels == levels[0]).all(axis=0)
-        jumps = flat & (np.rint(values[1:] / grain) != levels[0])
-        still = flat & ~jumps
-        keep = ~(np.append(True, still) & np.append(still, True))
-        keep[[0, -1]] |= keep_ends
-        keep[0] |= not keep.any()
+        jumps = flat & (np.rint(values[:, 1:] / grain) != levels[0])
+        keep, held = np.zeros((2, count, pieces + 1), dtype=bool)
+        keep[:, :-1] = moves = jumps | ~flat
+        keep[:, 1:] |= moves
+        keep[:, -1] |= keep_ends
+        keep[:, 0] |= keep_ends | ~keep.any(axis=1)
+        held[:, :-1] = jumps
         third = np.diff(self.frames) / 3
-        left = [self.frames - np.append(third[0], third), np.append(values[0], controls[2])]
-        right = [self.frames + np.append(third, third[-1]), np.append(controls[1], values[-1])]
-        left[1] = np.where(np.append(False, jumps), values, left[1])
-        table = np.array([self.frames, values, *left, *right]).compress(keep, axis=1).T
-        return Keys(table[:, :2], table[:, 2:4], table[:, 4:], np.append(jumps, False)[keep])
+        frames[:] = self.frames
+        left_frames[:] = self.frames - np.concatenate([third[:1], third])
+        right_frames[:] = self.frames + np.concatenate([third, third[-1:]])
+        left[:, 0], left[:, 1:] = values[:, 0], np.where(jumps, values[:, 1:], controls[2])
+        right[:, :-1], right[:, -1] = controls[1], values[:, -1]
+        kept = (table[:, index].compress(keep[index], axis=1).T for index in range(count))
+        return [
+            Keys(rows[:, :2], rows[:, 2:4], rows[:, 4:], held[index, keep[index]])
+            for index, rows in enumerate(kept)
+        ]

@@ -12,6 +12,9 @@ from .fitting import travel_tolerance
 MATRIX_CHANNELS = 12
 """A matrix travels in a track as its top three rows."""
 
+HIDDEN = 1e-5
+"""The scale that hides. Keys on visibility do not export, and 0 would lose the rotation."""
+
 # An axis shorter than this share of its greatest length no longer tells its direction.
 _COLLAPSED = 1e-3
 
@@ -68,20 +71,26 @@ class Decomposer:
     def __init__(self, grid: Array, matrices: Array, signs: Array | None = None) -> None:
         axes, lengths = axes_and_lengths(matrices)
         self._grid = grid
-        self._shortest = np.maximum(_COLLAPSED * lengths.max(axis=0), 1e-20)
-        known = lengths > self._shortest
+        self._longest = np.maximum(lengths.max(axis=0), 1e-17)
+        known = self._known(lengths)
         for column in range(3):
             axes[:, :, column] = _follow_axis(axes[:, :, column], lengths[:, column], known, column)
         axes *= np.ones(3) if signs is None else signs
-        _keep_right_handed(axes, known.all(axis=1))
+        _keep_right_handed(axes, np.asarray(known.all(axis=1)))
         self._rotations = _nearest_rotation(axes, known, axes)
 
     def split(self, frames: Array, matrices: Array) -> Parts:
         near = self._rotations[index_before(self._grid, frames)]
         axes, lengths = axes_and_lengths(matrices)
         signs = np.where(np.sum(axes * near, axis=1) < 0, -1.0, 1.0)
-        rotation = _nearest_rotation(axes * signs[:, None], lengths > self._shortest, near)
+        rotation = _nearest_rotation(axes * signs[:, None], self._known(lengths), near)
         return Parts(matrices[:, :3, 3], rotation, lengths * signs)
+
+    def _known(self, lengths: Array) -> Array:
+        """What is merely hidden has kept its directions."""
+        shares = lengths / self._longest
+        is_hidden = (np.abs(shares / HIDDEN - 1) < 0.5).all(axis=1, keepdims=True)
+        return np.asarray((shares > _COLLAPSED) | is_hidden)
 
 
 def _follow_axis(axis: Array, length: Array, known: Array, column: int) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import bpy
@@ -11,6 +11,7 @@ from mathutils import Vector
 
 from .. import api
 from . import stage
+from .choreography import build_card_table, build_coaster
 from .contact_sheet import Shot
 from .creature import build_creature
 from .ropes import build_fire_hose, build_snake
@@ -127,20 +128,23 @@ _STATIONS: dict[str, tuple[Callable[[Vector], None], float, tuple[int, ...]]] = 
     "Spring": (_springs, 0.3, (1, 8, 13, 36)),
     "Creature": (build_creature, 1.25, (1, 9, 15, 21)),
     "Flip": (_cards, 0.4, (1, 12, 19, 34)),
+    "Cards": (build_card_table, 0.0, (12, 30, 46, 62)),
+    "Coaster": (build_coaster, 1.0, (8, 16, 30, 50)),
     "Explode": (_explosion, 1.6, (1, 6, 14, 40)),
     "Logo": (_logo, 1.1, (1, 14, 26, 64)),
 }
 
 
-def build_showcase() -> list[Shot]:
+def build_showcase(names: Iterable[str] = _STATIONS) -> list[Shot]:
     bpy.ops.wm.read_homefile(use_empty=True)
     context: Any = bpy.context
     scene = context.scene
     scene.frame_start, scene.frame_end, scene.render.fps = 1, LAST_FRAME, 24
     stage.light_the_stage(scene)
-    scene.camera = stage.camera("Overview", (0, 3.5, 0.8), (0, -27, 20), 29)
+    scene.camera = stage.camera("Overview", (0, 3.5, 0.8), (0, -33, 24), 29)
     shots = []
-    for index, (name, (build, height, frames)) in enumerate(_STATIONS.items()):
+    for index, name in enumerate(names):
+        build, height, frames = _STATIONS[name]
         collection = bpy.data.collections.new(name)
         scene.collection.children.link(collection)
         context.view_layer.active_layer_collection = context.view_layer.layer_collection.children[

@@ -11,6 +11,7 @@ from mathutils import Vector
 
 from ..api import Effect
 from ..blender import compat
+from ..blender.materials import new_material
 
 Colour: TypeAlias = tuple[float, float, float]
 
@@ -23,12 +24,7 @@ FLOOR: Colour = (0.035, 0.04, 0.055)
 
 
 def paint(colour: Colour, roughness: float = 0.4) -> Any:
-    material: Any = bpy.data.materials.new("Paint")
-    material.diffuse_color = (*colour, 1.0)
-    shader = compat.shader_nodes(material).nodes["Principled BSDF"]
-    shader.inputs["Base Color"].default_value = material.diffuse_color
-    shader.inputs["Roughness"].default_value = roughness
-    return material
+    return new_material("Paint", colour, roughness)
 
 
 def chequered(colour: Colour, across: float, along: float) -> Any:

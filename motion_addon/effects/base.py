@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from bpy.types import ID, Depsgraph, Object, Scene
 
@@ -17,6 +17,16 @@ from ..core.jobs import Job
 from .settings import Settings
 
 S = TypeVar("S", bound=Settings)
+
+
+class Event(NamedTuple):
+    """Something that happens at one place and time, such as a card's landing."""
+
+    frame: float
+    position: tuple[float, ...]
+    normal: tuple[float, ...] = (0.0, 0.0, 1.0)
+    subject: Object | None = None
+    """The object that it happens to."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +83,7 @@ class Kind(ABC, Generic[S]):
     previews: ClassVar[bool] = False
     mutes: ClassVar[bool] = False
     has_strays: ClassVar[bool] = False
+    has_events: ClassVar[bool] = False
     sliders: ClassVar[tuple[str, ...]] = ()
     """Plain custom properties of the host, which users key."""
 
@@ -99,6 +110,14 @@ class Kind(ABC, Generic[S]):
     def notes(self, effect: Instance[S]) -> list[str]:
         """What a user should know of the report."""
         return []
+
+    def events(self, effect: Instance[S]) -> list[Event]:
+        """As of the last bake, in order of time."""
+        return []
+
+    def start_frame(self, effect: Instance[S]) -> float | None:
+        """For a move, its place among the others."""
+        return None
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         """The defaults that depend on the scene and on the inputs."""

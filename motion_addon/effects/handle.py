@@ -10,8 +10,9 @@ from bpy.types import Object, Scene
 from ..core.errors import MotionError
 from ..core.jobs import Job, finish
 from . import lifecycle, record, status
-from .base import Instance
+from .base import Event, Instance
 from .copies import separate_duplicates
+from .moves.sequence import retime
 
 
 class Effect:
@@ -91,6 +92,15 @@ class Effect:
         effect = self._load()
         return effect.kind.notes(effect)
 
+    @property
+    def events(self) -> list[Event]:
+        """What happened when and where in the last bake, such as the landings of a deal."""
+        effect = self._load()
+        return effect.kind.events(effect)
+
+    def retime_in_steps(self, speed: float) -> Job[list[Effect]]:
+        return [Effect(move) for move in (yield from retime(self._load(), speed))]
+
     def forget_missing_in_steps(self) -> Job[None]:
         """Go on without the inputs that are gone."""
         effect = self._load()
@@ -100,6 +110,10 @@ class Effect:
         """Change settings, and bake."""
         finish(self.update_in_steps(**settings))
         return self
+
+    def retime(self, speed: float) -> list[Effect]:
+        """Play this move, and all that share objects with it, this much faster. Returns them."""
+        return finish(self.retime_in_steps(speed))
 
     def bake(self) -> Effect:
         return self.update()

@@ -6,14 +6,14 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from bpy.types import ID, Object
+from bpy.types import ID, Collection, Object
 
 from ..blender import flatten, layers
-from ..blender.objects import delete_objects, require_editable
+from ..blender.objects import collections_by_object, delete_objects, require_editable
 from ..blender.sampling import frames_per_second
 from ..blender.tracing import Aspect, Trace
 from ..blender.transaction import Transaction
-from ..core.jobs import Job, step
+from ..core.jobs import Job, finish, step
 from ..core.layers import Layer
 from .base import Instance, Kind, Part, S
 
@@ -53,19 +53,35 @@ class LayeredKind(Kind[S]):
         return trace
 
     def write(self, tx: Transaction, effect: Instance[S], planned: Sequence[Layer]) -> None:
-        old = self.helpers(effect)
+        finish(self.write_in_steps(tx, effect, planned))
+
+    def write_in_steps(
+        self, tx: Transaction, effect: Instance[S], planned: Sequence[Layer]
+    ) -> Job[None]:
+        old, homes = self.helpers(effect), collections_by_object(effect.scene)
         parts = []
         for (subject, order), layer in zip(self.subjects(effect), planned, strict=True):
-            helper = old.pop(subject, None) or self.new_helper(tx, effect, subject)
-            layers.write_layer(tx, subject, helper, layer, self.name, order)
+            helper = old.pop(subject, None) or self.new_helper(
+                tx, effect, subject, homes.get(subject, ())
+            )
+            layers.connect_layer(tx, subject, helper, layer, self.name, order)
             parts.append(Part(LAYER, helper, subject))
+        # Keys come last, since naming a constraint makes Blender search all the animation.
+        for index, (part, layer) in enumerate(zip(parts, planned, strict=True)):
+            yield index / len(planned)
+            layers.key_helper(tx, part.data, layer)
         kept = {part.data for part in parts}
         dropped = [part for part in effect.parts if part.data and part.data not in kept]
-        tx.on_commit(lambda: _remove_layers(dropped))
+        for part in dropped:
+            if part.subject:
+                layers.retire(tx, part.subject, part.data)
+        tx.on_commit(lambda: delete_objects(part.data for part in dropped))
         effect.parts = parts
 
-    def new_helper(self, tx: Transaction, effect: Instance[S], subject: Object) -> Object:
-        return layers.new_helper(tx, effect.scene, subject, self.label)
+    def new_helper(
+        self, tx: Transaction, effect: Instance[S], subject: Object, home: Sequence[Collection] = ()
+    ) -> Object:
+        return layers.new_helper(tx, effect.scene, subject, self.label, home=home)
 
     def is_intact(self, effect: Instance[S]) -> bool:
         helpers = self.helpers(effect)

@@ -13,10 +13,13 @@ from bpy.types import Object, Scene
 from ..blender.objects import evaluate, objects_in_scenes, require_not_in_edit_mode
 from ..blender.transaction import Transaction
 from ..core.errors import MotionError
-from ..core.jobs import Job, step
+from ..core.jobs import Job, portion, step
 from . import record, status
 from .base import Instance, Kind
 from .specs import object_of
+
+# Staggered moves can interleave, each coming first on some objects, and then settle in rounds.
+_MOST_ROUNDS = 4
 
 
 def new_id() -> str:
@@ -49,21 +52,27 @@ def create(kind: Kind[Any], scene: Scene, given: Mapping[str, Any]) -> Job[Insta
 
 def update(effect: Instance[Any], changes: Mapping[str, Any]) -> Job[None]:
     with Transaction() as tx:
-        yield from _rebake(tx, effect, changes)
+        yield from rebake(tx, effect, changes)
     evaluate(effect.scene)
 
 
 def bake_stale(scene: Scene) -> Job[list[Instance[Any]]]:
     """Bake what is stale, and what becomes stale through that. All succeed, or none."""
     effects = in_dependency_order(in_scene(scene))
-    baked = []
+    baked: dict[str, Instance[Any]] = {}
     with Transaction() as tx:
-        for index, effect in enumerate(effects):
-            if status.is_stale(effect):
-                yield from step(_rebake(tx, effect, {}), index, len(effects))
-                baked.append(effect)
+        for round_index in range(_MOST_ROUNDS):
+            has_moved = False
+            for index, effect in enumerate(effects):
+                if status.is_stale(effect):
+                    baking = step(rebake(tx, effect, {}), index, len(effects))
+                    yield from portion(baking, float(round_index > 0), 1.0)
+                    baked[effect.id] = effect
+                    has_moved |= effect.kind.start_frame(effect) is not None
+            if not has_moved:
+                break
     evaluate(scene)
-    return baked
+    return list(baked.values())
 
 
 def in_dependency_order(effects: Sequence[Instance[Any]]) -> list[Instance[Any]]:
@@ -73,6 +82,7 @@ def in_dependency_order(effects: Sequence[Instance[Any]]) -> list[Instance[Any]]
         reads = () if status.missing_inputs(effect) else effect.kind.trace(effect).reads
         needs[effect.id] = {makers[read] for read in reads if read in makers} - {effect.id}
     by_id = {effect.id: effect for effect in effects}
+    _untangle_moves(effects, needs)
     try:
         return [by_id[key] for key in graphlib.TopologicalSorter(needs).static_order()]
     except graphlib.CycleError as cycle:
@@ -81,6 +91,15 @@ def in_dependency_order(effects: Sequence[Instance[Any]]) -> list[Instance[Any]]
             f"These effects depend on each other in a cycle: {names}. "
             "Clear one of the parents or constraints between them."
         ) from None
+
+
+def _untangle_moves(effects: Sequence[Instance[Any]], needs: dict[str, set[str]]) -> None:
+    """Of two moves on the same objects, the one that starts first goes first."""
+    moves = [effect for effect in effects if effect.kind.start_frame(effect) is not None]
+    moves.sort(key=lambda move: move.kind.start_frame(move) or 0.0)
+    subjects = {move.id: {part.subject for part in move.parts} for move in moves}
+    for index, move in enumerate(moves):
+        needs[move.id] -= {m.id for m in moves[index + 1 :] if subjects[m.id] & subjects[move.id]}
 
 
 def to_keyframes(effect: Instance[Any]) -> Job[None]:
@@ -92,7 +111,7 @@ def to_keyframes(effect: Instance[Any]) -> Job[None]:
         raise MotionError(f'"{effect.host.name}" is muted. Switch it on first, or remove it.')
     with Transaction() as tx:
         if converting and status.is_stale(effect):
-            yield from step(_rebake(tx, effect, {}), 0, 2)
+            yield from step(rebake(tx, effect, {}), 0, 2)
         yield from step(effect.kind.to_keyframes(tx, effect), 1, 2)
     # The motion is the same, so whatever was baked from it still holds.
     for other in fresh:
@@ -121,7 +140,7 @@ def remove(effect: Instance[Any]) -> None:
     evaluate(effect.scene)
 
 
-def _rebake(tx: Transaction, effect: Instance[Any], changes: Mapping[str, Any]) -> Job[None]:
+def rebake(tx: Transaction, effect: Instance[Any], changes: Mapping[str, Any]) -> Job[None]:
     record.require_known_format(effect.host)
     kind, settings = effect.kind, effect.settings
     values = settings.clean(changes)

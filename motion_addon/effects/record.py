@@ -57,6 +57,15 @@ def _group(name: str, **properties: Any) -> Any:
     return group
 
 
+def _settings_group(kind: Kind[Any], editable: dict[str, Any]) -> Any:
+    title, properties = f"Motion{kind.name.title()}", kind.settings_type.properties(**editable)
+    for name, spec in kind.settings_type.collection_specs().items():
+        item = _group(title + name.title(), **spec.item_properties(**editable))
+        properties[name] = spec.property(item_type=item)
+        properties[f"active_{name}"] = IntProperty(name=spec.label, options=set())
+    return _group(f"{title}Settings", **properties)
+
+
 def register(kinds: Iterable[Kind[Any]]) -> None:
     _kinds.update((kind.name, kind) for kind in kinds)
     # Keys on most settings would do nothing, since a bake reads them once.
@@ -79,9 +88,7 @@ def register(kinds: Iterable[Kind[Any]]) -> None:
         subject=PointerProperty(type=Object),
     )
     settings = {
-        name.lower(): PointerProperty(
-            type=_group(f"Motion{kind.label}Settings", **kind.settings_type.properties(**editable))
-        )
+        name.lower(): PointerProperty(type=_settings_group(kind, editable))
         for name, kind in _kinds.items()
     }
     record = _group(
@@ -203,6 +210,9 @@ def save(effect: Instance[Any]) -> None:
     save_state(effect)
     # Every value is written, so that a later change of a default leaves old files alone.
     _fill(settings_group(effect.host), **effect.settings.as_properties())
+    for name, spec in effect.settings.collection_specs().items():
+        entries, items = getattr(settings_group(effect.host), name), effect.settings[name]
+        spec.store(_resized(entries, len(items)), items)
     links = list(effect.settings.links())
     # A blank place at the end of a list is where the panel takes one more.
     specs = effect.settings.input_specs()

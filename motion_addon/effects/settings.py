@@ -7,7 +7,7 @@ import functools
 import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from bpy.types import Scene
 
@@ -23,6 +23,9 @@ def setting(default: Any, spec: Spec) -> Any:
 @dataclass(frozen=True)
 class Settings(Mapping[str, Any]):
     """Read-only. Both `settings.duration` and `settings["duration"]` work."""
+
+    shows_own_first: ClassVar[bool] = True
+    """Whether a class's own settings come before those that it inherits."""
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.specs():
@@ -44,6 +47,10 @@ class Settings(Mapping[str, Any]):
         return {name: spec for name, spec in cls.specs().items() if isinstance(spec, Plain)}
 
     @classmethod
+    def collection_specs(cls) -> dict[str, Plain]:
+        return {name: spec for name, spec in cls.plain_specs().items() if spec.item_properties()}
+
+    @classmethod
     def input_specs(cls) -> dict[str, Input]:
         return {name: spec for name, spec in cls.specs().items() if isinstance(spec, Input)}
 
@@ -58,7 +65,7 @@ class Settings(Mapping[str, Any]):
 
     @classmethod
     def properties(cls, options: set[str], **more: Any) -> dict[str, Any]:
-        """Annotations for a Blender class that shows or stores the plain settings."""
+        """Annotations for a Blender class that holds the plain settings, short of collections."""
         return {
             name: spec.property(
                 name=spec.label,
@@ -68,10 +75,14 @@ class Settings(Mapping[str, Any]):
                 **more,
             )
             for name, spec in cls.plain_specs().items()
+            if name not in cls.collection_specs()
         }
 
     def as_properties(self) -> dict[str, Any]:
-        return {name: spec.to_property(self[name]) for name, spec in self.plain_specs().items()}
+        specs, collections = self.plain_specs(), self.collection_specs()
+        return {
+            name: specs[name].to_property(self[name]) for name in specs if name not in collections
+        }
 
     def links(self) -> Iterator[tuple[str, Link | None]]:
         """Every input with its setting's name. A deleted object is None."""
@@ -88,8 +99,7 @@ class Settings(Mapping[str, Any]):
 
 @functools.cache
 def _specs(settings_type: Any) -> dict[str, Spec]:
-    # A class's own settings come before those that it inherits.
-    own = inspect.get_annotations(settings_type)
+    own = inspect.get_annotations(settings_type) if settings_type.shows_own_first else {}
     declared = sorted(fields(settings_type), key=lambda item: item.name not in own)
     return {item.name: item.metadata["spec"] for item in declared}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import numbers
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
@@ -52,6 +53,14 @@ class Plain(Spec):
     @abstractmethod
     def property(self, **options: Any) -> Any: ...
 
+    def item_properties(self, **options: Any) -> dict[str, Any]:
+        """Of each entry, if the property is a collection."""
+        return {}
+
+    def store(self, entries: Any, value: Any) -> None:
+        """Fill such a collection, which has the right length."""
+        raise NotImplementedError
+
     def to_property(self, value: Any) -> Any:
         return value
 
@@ -66,6 +75,7 @@ class Number(Plain):
     soft: tuple[float, float] | None = None
     subtype: str = "NONE"
     whole: bool = False
+    unit: str = ""
 
     def clean(self, name: str, value: Any) -> float:
         is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
@@ -82,7 +92,9 @@ class Number(Plain):
         soft_min, soft_max = self.soft or (self.low, self.high)
         make: Any = bpy.props.IntProperty if self.whole else bpy.props.FloatProperty
         limits = {"min": self.low, "max": self.high, "soft_min": soft_min, "soft_max": soft_max}
-        return make(subtype=self.subtype, **limits, **options)
+        return make(
+            subtype=self.subtype, **limits, **options | ({"unit": self.unit} if self.unit else {})
+        )
 
 
 @dataclass(frozen=True)
@@ -132,6 +144,23 @@ class Path(Plain):
 
 
 @dataclass(frozen=True)
+class Text(Path):
+    def clean(self, name: str, value: Any) -> str:
+        if not isinstance(value, str) or "\0" in value:
+            raise MotionError(f"{name} must be text, not {value!r}.")
+        return value
+
+
+@dataclass(frozen=True)
+class Folder(Text):
+    def clean(self, name: str, value: Any) -> str:
+        return super().clean(name, os.fspath(value) if isinstance(value, os.PathLike) else value)
+
+    def property(self, **options: Any) -> Any:
+        return bpy.props.StringProperty(subtype="DIR_PATH", **options)
+
+
+@dataclass(frozen=True)
 class VertexGroup(Path):
     def clean(self, name: str, value: Any) -> str:
         value = value.name if isinstance(value, bpy.types.VertexGroup) else value
@@ -175,7 +204,7 @@ class Names(_Listing):
     holds_names = True
 
     def clean(self, name: str, value: Any) -> tuple[str, ...]:
-        items = _listed(name, [value] if isinstance(value, str) else value, self.most)
+        items = listed(name, [value] if isinstance(value, str) else value, self.most)
         names = [getattr(item, "name", item) for item in items]
         if wrong := [item for item in names if not isinstance(item, str)]:
             raise MotionError(f"{name} must be a list of names, but it holds {wrong[0]!r}.")
@@ -190,7 +219,7 @@ class Rows(_Listing):
     most: int
 
     def clean(self, name: str, value: Any) -> tuple[tuple[float, ...], ...]:
-        items = _listed(name, value, self.most)
+        items = listed(name, value, self.most)
         try:
             rows = np.array(items, dtype=float).reshape(len(items), len(self.columns))
         except (TypeError, ValueError):
@@ -218,6 +247,8 @@ class Input(Spec):
     optional: bool = False
     any_data: bool = False
     """Whether it may be a world, a material or any other data."""
+    effects: bool = False
+    """Whether an effect stands for its owner."""
     among: str = ""
     """The collection of `bpy.data` that it must come from, if that is not the objects."""
 
@@ -226,10 +257,12 @@ class Input(Spec):
             return () if self.most else None
         if self.most is None:
             return self._link(name, value)
-        items = _listed(name, [value] if isinstance(value, Object) else value, self.most)
+        items = listed(name, [value] if isinstance(value, Object) else value, self.most)
         return tuple(self._link(f"{name}[{i}]", item) for i, item in enumerate(items))
 
     def _link(self, name: str, value: Any) -> Any:
+        if self.effects and not isinstance(value, ID):
+            value = getattr(value, "owner", value)
         if self.among:
             if isinstance(value, ID) and _alive(name, value) in getattr(bpy.data, self.among)[:]:
                 return value.original
@@ -260,6 +293,20 @@ def share(label: str, description: str, **options: Any) -> Number:
     return Number(label, description, 0, 1, None, "FACTOR", **options)
 
 
+def distance(label: str, description: str, **options: Any) -> Number:
+    return Number(label, description, 0, FARTHEST, (0, 10), "DISTANCE", **options)
+
+
+def seconds(
+    label: str, description: str, least: float, soft: tuple[float, float], **options: Any
+) -> Number:
+    return Number(label, description, least, 600, soft, "TIME_ABSOLUTE", **options)
+
+
+def seed_spec(**options: Any) -> Number:
+    return Number("Seed", "Picks another variation", 0, 2**31 - 1, whole=True, **options)
+
+
 def where(name: str, *values: Any) -> Callable[[Any], bool]:
     """For `shown`: while another setting has one of these values."""
     return lambda settings: getattr(settings, name) in values
@@ -280,7 +327,7 @@ def object_of(link: Link | None) -> Object | None:
     return first if isinstance(first, Object) else None
 
 
-def _listed(name: str, value: Any, most: int) -> list[Any]:
+def listed(name: str, value: Any, most: int) -> list[Any]:
     if isinstance(value, str) or not isinstance(value, Iterable):
         raise MotionError(f"{name} must be a list, not {value!r}.")
     items = list(itertools.islice(value, most + 1))

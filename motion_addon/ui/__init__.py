@@ -7,16 +7,26 @@ import bpy
 from . import (
     add_operators,
     auto_update,
+    burst_tools,
+    draw_curve,
     edit_operators,
+    move_operators,
+    move_tools,
     panels,
     pluck,
     puppet,
+    record_bursts,
     spring_presets,
     spring_tools,
 )
 
 _MODULES = (
     add_operators,
+    move_operators,
+    move_tools,
+    burst_tools,
+    draw_curve,
+    record_bursts,
     edit_operators,
     auto_update,
     spring_presets,

@@ -1,82 +1,23 @@
-"""The operators that add an effect. Their properties are the effect's settings."""
+"""The operators that add curves, hoses, springs and explosions."""
 
 from __future__ import annotations
 
 import math
-import re
 from typing import Any, ClassVar
 
-import bpy
 import numpy as np
 from bpy.props import EnumProperty
 from bpy.types import Context, Object
 
 from .. import api
 from ..blender.curves import centre_line
-from ..blender.objects import longest_side, select_only, world_matrix
+from ..blender.objects import longest_side, world_matrix
 from ..core.bezier import even_tangents
-from ..core.jobs import Job, step
 from ..effects.explode.kind import EXPLODED_VIEW
 from ..effects.explode.sources import SURFACE_TYPES
-from ..effects.kinds import KINDS
 from ..effects.spring.presets import PRESETS
-from .job_operator import JobOperator
-from .settings_layout import draw_settings
+from .adding import AddOperator, selected_objects, some_selected
 from .spring_presets import PRESET_ITEMS
-
-
-class AddOperator(JobOperator):
-    effect: ClassVar[str]
-    button: ClassVar[tuple[str, str] | None] = None
-    """The text and the icon in the panel, if they are not the effect's."""
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        # Defaults scale to the selection, so values from the last use must not linger.
-        properties = KINDS[cls.effect].settings_type.properties(options={"SKIP_SAVE"})
-        cls.__annotations__ = cls.own_properties() | properties
-
-    @classmethod
-    def own_properties(cls) -> dict[str, Any]:
-        return {}
-
-    def inputs(self, context: Any) -> list[dict[str, Any]]:
-        """The inputs of each effect to add."""
-        raise NotImplementedError
-
-    def announce(self, effect: api.Effect) -> None:
-        """Tell the user of a choice that was made for them."""
-
-    def draw(self, context: Context) -> None:
-        draw_settings(self.layout, KINDS[self.effect], self.properties)
-
-    def job(self, context: Any) -> Job[None]:
-        specs = KINDS[self.effect].settings_type.plain_specs()
-        given = {
-            name: getattr(self, name)
-            for name, spec in specs.items()
-            if spec.has_widget and self.properties.is_property_set(name)
-        }
-        batch = self.inputs(context)
-        added: list[api.Effect] = []
-        try:
-            for index, inputs in enumerate(batch):
-                adding = api.add_in_steps(self.effect, scene=context.scene, **(inputs | given))
-                added.append((yield from step(adding, index, len(batch))))
-        finally:
-            if len(added) < len(batch):
-                for effect in added:
-                    effect.remove()
-        # The redo panel then shows the defaults that were worked out.
-        first, *others = (effect.settings.as_properties() for effect in added)
-        for name, value in first.items():
-            if all(other[name] == value for other in others):
-                setattr(self, name, value)
-        self.announce(added[0])
-        for note in (note for effect in added for note in effect.notes):
-            self.report({"WARNING"}, note)
-        if added[0].owner in added[0].created:
-            _select_visible(bpy.context, [effect.owner for effect in added])
 
 
 class MOTION_OT_add_curve(AddOperator):
@@ -88,7 +29,7 @@ class MOTION_OT_add_curve(AddOperator):
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
         settings: Any = self.properties
-        points: list[Any] = _selected(context)
+        points: list[Any] = selected_objects(context)
         inputs: dict[str, Any] = {}
         if len(points) < 2:
             positions = (
@@ -156,7 +97,7 @@ class MOTION_OT_add_snake(HoseOperator):
 def _picked_places(context: Any) -> list[Any]:
     """The selected bones or objects, with the active one last."""
     if context.mode != "POSE":
-        return sorted(_selected(context), key=lambda obj: obj == context.active_object)
+        return sorted(selected_objects(context), key=lambda obj: obj == context.active_object)
     bones = sorted(context.selected_pose_bones or (), key=lambda b: b == context.active_pose_bone)
     return [(bone.id_data, bone.name) for bone in bones]
 
@@ -200,25 +141,13 @@ class MOTION_OT_add_spring(AddOperator):
         chosen: Any = self.properties
         preset = {"preset": chosen.preset} if chosen.preset in PRESETS else {}
         if context.mode != "POSE":
-            return [{"obj": o, **preset} for o in _some_selected(context, "an animated object")]
+            return [{"obj": o, **preset} for o in some_selected(context, "an animated object")]
         by_rig: dict[Object, list[str]] = {}
         for bone in context.selected_pose_bones or ():
             by_rig.setdefault(bone.id_data, []).append(bone.name)
         if not by_rig:
             raise api.MotionError("No bones are selected. Select the bones to spring first.")
         return [{"obj": rig, "bones": names, **preset} for rig, names in by_rig.items()]
-
-
-class MOTION_OT_flip(AddOperator):
-    """Turn the selected objects over, one after another in name order, from the current frame"""
-
-    bl_idname = "motion.flip"
-    bl_label = "Flip"
-    effect = "FLIP"
-
-    def inputs(self, context: Any) -> list[dict[str, Any]]:
-        objects = _some_selected(context, "the objects to flip")
-        return [{"objects": objects, "frame_start": context.scene.frame_current}]
 
 
 class ExplodeOperator(AddOperator):
@@ -236,7 +165,7 @@ class MOTION_OT_explode(ExplodeOperator):
     bl_label = "Explode"
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
-        selected = _some_selected(context, "a mesh")
+        selected = some_selected(context, "a mesh")
         meshes = [obj for obj in selected if obj.type == "MESH"]
         return [{"obj": obj} for obj in meshes or _solid(selected)]
 
@@ -249,7 +178,7 @@ class MOTION_OT_exploded_view(ExplodeOperator):
     button = "Exploded View", "FULLSCREEN_ENTER"
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
-        if selected := _solid(_selected(context)):
+        if selected := _solid(selected_objects(context)):
             alone = {} if selected[1:] else EXPLODED_VIEW | {"pieces": "LOOSE"}
             return [{"obj": selected[0], "others": selected[1:], **alone}]
         if context.collection == context.scene.collection:
@@ -260,29 +189,6 @@ class MOTION_OT_exploded_view(ExplodeOperator):
 def _solid(objects: list[Object]) -> list[Object]:
     """If there is none, the effect will say what is wrong with the others."""
     return [obj for obj in objects if obj.type in SURFACE_TYPES] or objects
-
-
-def _selected(context: Any) -> list[Object]:
-    """In name order, with "Card 2" before "Card 10". Blender keeps no order of selection."""
-
-    def name_order(obj: Object) -> list[Any]:
-        parts = re.split(r"([0-9]+)", obj.name)
-        return [int(part) if index % 2 else part for index, part in enumerate(parts)]
-
-    return sorted(context.selected_objects, key=name_order)
-
-
-def _some_selected(context: Any, wanted: str) -> list[Object]:
-    if objects := _selected(context):
-        return objects
-    raise api.MotionError(f"Nothing is selected. Select {wanted} first.")
-
-
-def _select_visible(context: Any, objects: list[Object]) -> None:
-    # Another active object would throw the user out of Pose Mode.
-    visible = [obj for obj in objects if obj.visible_get()] if context.mode == "OBJECT" else []
-    if visible:
-        select_only(context, visible)
 
 
 def _starter_points(kind: str, cyclic: bool) -> Any:
@@ -300,7 +206,6 @@ CLASSES = (
     MOTION_OT_add_rope,
     MOTION_OT_add_snake,
     MOTION_OT_add_spring,
-    MOTION_OT_flip,
     MOTION_OT_explode,
     MOTION_OT_exploded_view,
 )

@@ -22,8 +22,8 @@ def effect_id_property() -> Any:
     )
 
 
-def chosen_effect(context: Any, effect_id: str, kind: str | None = None) -> api.Effect:
-    effects = {e.id: e for e in api.effects(scene=context.scene) if kind in {None, e.kind}}
+def chosen_effect(context: Any, effect_id: str, *kinds: str) -> api.Effect:
+    effects = {e.id: e for e in api.effects(scene=context.scene) if not kinds or e.kind in kinds}
     involved = overview.involving(context.scene, context.active_object)
     wanted = [effect_id] if effect_id else [summary.id for summary in involved]
     if not (found := [effects[key] for key in wanted if key in effects]):

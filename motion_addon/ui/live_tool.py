@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Collection
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, ClassVar
 
 import bpy
 import numpy as np
-from bpy.types import Context, Scene
-from bpy_extras.view3d_utils import region_2d_to_location_3d
+from bpy.types import Context, Object, Scene
+from bpy_extras.view3d_utils import (
+    region_2d_to_location_3d,
+    region_2d_to_origin_3d,
+    region_2d_to_vector_3d,
+)
 
 from ..api import MotionError
 from ..blender import preview
+from ..blender.picking import first_surface
 from ..blender.sampling import time_stretch
 from ..core.arrays import Array
 
@@ -21,6 +27,8 @@ _NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "
 
 class LiveTool(bpy.types.Operator):
     bl_options = {"UNDO", "BLOCKING"}
+
+    cursor: ClassVar[Any] = "HAND"
 
     def begin(self, context: Any, cleanup: ExitStack) -> None:
         """Raise a `MotionError` for all that could refuse the take, before it is given."""
@@ -39,8 +47,21 @@ class LiveTool(bpy.types.Operator):
 
     def mouse_point(self, event: Any, depth: Any) -> Array:
         view = self.view
-        mouse = event.mouse_x - view.x, event.mouse_y - view.y
-        return np.array(region_2d_to_location_3d(view, view.data, mouse, depth))
+        return np.array(region_2d_to_location_3d(view, view.data, self.mouse(event), depth))
+
+    def mouse(self, event: Any) -> tuple[int, int]:
+        return event.mouse_x - self.view.x, event.mouse_y - self.view.y
+
+    def mouse_ray(self, event: Any) -> tuple[Any, Any]:
+        """Its origin and direction."""
+        within = self.view, self.view.data, self.mouse(event)
+        return region_2d_to_origin_3d(*within), region_2d_to_vector_3d(*within)
+
+    def surface_under(
+        self, event: Any, skipped: Collection[Object] = ()
+    ) -> tuple[Array, Array] | None:
+        """The point under the mouse, and the normal there on the viewer's side."""
+        return first_surface(bpy.context, *self.mouse_ray(event), skipped)
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if context.screen.is_animation_playing:
@@ -59,7 +80,7 @@ class LiveTool(bpy.types.Operator):
         except MotionError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        context.window.cursor_modal_set("HAND")
+        context.window.cursor_modal_set(self.cursor)
         manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 

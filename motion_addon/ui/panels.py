@@ -9,12 +9,18 @@ import bpy
 
 from ..effects import record
 from ..effects.kinds import KINDS
-from . import add_operators, overview, puppet, spring_tools
+from . import add_operators, burst_tools, move_operators, move_tools, overview, puppet, spring_tools
 from .overview import Summary
 from .settings_layout import draw_settings
 
 _PIXELS_PER_LETTER = 7
-_TOOLS = {"SPRING": spring_tools.draw_tools, "HOSE": puppet.draw_tools}
+_TOOLS = {
+    "SPRING": spring_tools.draw_tools,
+    "HOSE": puppet.draw_tools,
+    "BURST": burst_tools.draw_tools,
+    **dict.fromkeys(("FLIP", "DEAL", "FOLLOW"), move_tools.draw_tools),
+}
+_ADDING = (*add_operators.CLASSES, *move_operators.ADDING, burst_tools.MOTION_OT_add_burst)
 
 
 class MotionPanel(bpy.types.Panel):
@@ -29,10 +35,13 @@ class MOTION_PT_add(MotionPanel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for operator in add_operators.CLASSES:
+        for operator in _ADDING:
             kind = KINDS[operator.effect]
             text, icon = operator.button or (kind.label, kind.icon)
             grid.operator(operator.bl_idname, text=text, icon=icon)
+        grid.operator("motion.add_deck", text="Deck", icon="ASSET_MANAGER")
+        grid.operator("motion.draw_curve", icon="GREASEPENCIL")
+        grid.operator("motion.record_bursts", icon="REC")
         grid.operator("motion.pluck", icon="VIEW_PAN")
 
 

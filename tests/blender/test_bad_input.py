@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from examples import motion_of
+from hoses import poly_curve
 from scenery import assign, cube, empty, key, mover, select, snapshot
 
 import motion_addon
@@ -102,16 +103,19 @@ ADD = {
     "spring": api.add_spring,
     "flip": lambda obj: api.flip([obj]),
     "explode": api.explode,
+    "deal": lambda obj: api.deal([obj], layout="CIRCLE", frame_start=20),
+    "follow": lambda obj: api.follow_path([obj], bpy.data.objects["Path"]),
+    "burst": lambda obj: api.add_burst([(1, (0, 0, 0))], particle=obj, count=2),
 }
 # Each awkward object, with the effects that refuse it. The others must work.
 AWKWARD = {
     "edit mode": (in_edit_mode, {"explode"}),
-    "empty mesh": (without_faces, {"explode"}),
-    "camera": (camera, {"explode"}),
-    "zero scale": (lambda: mover(scale=(0, 0, 0)), {"flip", "explode"}),
+    "empty mesh": (without_faces, {"explode", "burst"}),
+    "camera": (camera, {"explode", "burst"}),
+    "zero scale": (lambda: mover(scale=(0, 0, 0)), {"flip", "explode", "burst"}),
     "flat": (lambda: mover(scale=(1, 1, 0)), {"flip", "explode"}),
-    "NaN location": (lambda: assign(cube(), location=(NAN, 0, 0)), set(ADD)),
-    "NaN vertex": (with_nan_vertex, {"flip", "explode"}),
+    "NaN location": (lambda: assign(cube(), location=(NAN, 0, 0)), set(ADD) - {"burst"}),
+    "NaN vertex": (with_nan_vertex, {"flip", "explode", "deal", "burst"}),
     "huge mesh": (huge, set()),
     "far away": (lambda: key(cube(), "location", {1: (1e5, 0, 0), 9: (1e5, 5, 0)}), set()),
     "in no scene": (lambda: bpy.data.objects.new("Loose", None), set(ADD)),
@@ -122,6 +126,7 @@ AWKWARD = {
 @pytest.mark.parametrize("case", AWKWARD)
 def test_awkward_objects_work_or_are_refused(case, name):
     make, refusing = AWKWARD[case]
+    poly_curve(LINE).name = "Path"
     obj = make()
     before = repr(snapshot())
     if name in refusing:
@@ -131,7 +136,7 @@ def test_awkward_objects_work_or_are_refused(case, name):
         effect = ADD[name](obj)
         assert bpy.context.mode == ("EDIT_MESH" if case == "edit mode" else "OBJECT")
         assert not effect.is_stale
-        if case not in {"empty mesh", "camera", "NaN vertex", "huge mesh"}:
+        if case not in {"empty mesh", "camera", "NaN location", "NaN vertex", "huge mesh"}:
             assert np.isfinite(motion_of(effect)).all()
         effect.remove()
     assert repr(snapshot()) == before
@@ -153,6 +158,7 @@ def test_a_refused_update_keeps_the_old_settings():
 
 def test_a_range_of_one_frame_works(scene):
     scene.frame_end = 1
+    poly_curve(LINE).name = "Path"
     obj = mover()
     effects = [add(obj) for add in ADD.values()]
     api.bake_all()

@@ -18,6 +18,7 @@ from scenery import evaluated, joints, matrix, path, play, vertices
 from motion_addon import api
 from motion_addon.demo.contact_sheet import render_contact_sheet
 from motion_addon.demo.showcase import build_showcase
+from motion_addon.effects.kinds import KINDS
 
 TESTS = Path(__file__).parent.parent
 
@@ -43,13 +44,7 @@ def python(*arguments, **options):
 
 def test_the_showcase_plays_the_same_without_the_extension_in_any_order(tmp_path):
     build_showcase()
-    assert {effect.kind for effect in api.effects()} == {
-        "CURVE",
-        "HOSE",
-        "SPRING",
-        "FLIP",
-        "EXPLODE",
-    }
+    assert {effect.kind for effect in api.effects()} == set(KINDS)
     api.bake_all()
     blend, out = tmp_path / "showcase.blend", tmp_path / "played.npy"
     bpy.ops.wm.save_as_mainfile(filepath=str(blend))
@@ -62,7 +57,7 @@ def test_the_showcase_plays_the_same_without_the_extension_in_any_order(tmp_path
 
 
 def test_the_contact_sheet_shows_motion(scene, tmp_path):
-    shot = next(shot for shot in build_showcase() if shot.collection.name == "Spring")
+    (shot,) = build_showcase(["Spring"])
     bpy.context.scene.cycles.samples = 2
     render_contact_sheet([shot._replace(frames=(1, 36))], tmp_path / "sheet.png")
     image = bpy.data.images.load(str(tmp_path / "sheet.png"))

@@ -15,6 +15,7 @@ OPERATORS = {
     "SPRING": "add_spring",
     "FLIP": "flip",
     "EXPLODE": "explode",
+    "DEAL": "deal",
 }
 
 

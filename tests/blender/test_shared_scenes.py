@@ -49,6 +49,14 @@ def test_flip(file):
         effect.remove()
 
 
+def test_deal(file):
+    for obj, frames in each_object(file):
+        effect = api.deal([obj], targets=[(1, 2, 3)], duration=0.25)
+        landing = frames[0] + 0.25 * bpy.context.scene.render.fps
+        assert_allclose(path(obj, [landing]), [(1, 2, 3)], atol=2e-4)
+        effect.remove()
+
+
 def test_hose(file):
     for obj, frames in each_object(file):
         effect = api.add_hose((1, 2, 3), obj, segments=6)

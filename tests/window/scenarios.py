@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 sys.path.insert(0, str(Path(__file__).parent))
 
+import choreography
 import ropes
 import springs
 from scenery import (
@@ -152,7 +153,7 @@ def session(scenario, folder, archive):
     user.area.spaces.active.region_3d.view_distance = 11
     yield from user.open_sidebar()
     yield from user.push_undo()
-    yield from (globals() | vars(springs) | vars(ropes))[scenario](
+    yield from (globals() | vars(springs) | vars(ropes) | vars(choreography))[scenario](
         user, importlib.import_module("bl_ext.user_default.motion_addon.api")
     )
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.motion_addon")

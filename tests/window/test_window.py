@@ -39,6 +39,7 @@ def display(tmp_path):
         "pluck",
         "rope_and_puppet",
         "flip_and_explode",
+        "draw_and_record",
     ],
 )
 def test_scenario(scenario, archive, display, tmp_path):

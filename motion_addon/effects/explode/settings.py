@@ -12,8 +12,20 @@ from bpy.types import Collection, Object
 from ...core.arrays import Array
 from ...core.errors import MotionError
 from ...core.piece_motion import Style
+from ..eases import bounce_spec, ease_spec
 from ..settings import Settings, setting
-from ..specs import FARTHEST, Choice, Frame, Input, Number, Toggle, VertexGroup, share, where
+from ..specs import (
+    FARTHEST,
+    Choice,
+    Frame,
+    Input,
+    Number,
+    Toggle,
+    VertexGroup,
+    seed_spec,
+    share,
+    where,
+)
 
 MOST_PIECES = 20_000
 """As objects."""
@@ -49,13 +61,6 @@ _SWEEPS = {
     "AXIS": ("Along an Axis", "One side goes first"),
     "DISTANCE": ("By Distance", "The pieces nearest to the sweep's origin go first"),
     "RANDOM": ("Random", "In a random order"),
-}
-_EASES = {
-    "LINEAR": ("Linear", "Follow Progress as it is"),
-    "IN": ("In", "Start slowly"),
-    "OUT": ("Out", "Stop slowly"),
-    "IN_OUT": ("In and Out", "Start and stop slowly"),
-    "SPRING": ("Spring", "Overshoot, and settle"),
 }
 
 
@@ -120,23 +125,15 @@ class ExplodeSettings(Settings):
         ),
     )
     randomness: float = setting(0.5, share("Randomness", "How much distance and spin vary"))
-    seed: int = setting(0, Number("Seed", "Picks another variation", 0, 2**31 - 1, whole=True))
+    seed: int = setting(0, seed_spec())
 
     shrink: float = setting(
         0.0, share("Shrink", "How much of its size a piece loses on its way", section="Flight")
     )
     ease: str = setting(
-        "LINEAR",
-        Choice("Ease", "How each piece speeds up and slows down", _EASES, section="Flight"),
+        "LINEAR", ease_spec("How each piece speeds up and slows down", section="Flight")
     )
-    bounce: float = setting(
-        0.5,
-        Number(
-            *("Bounce", "How much the spring overshoots", 0, 0.95, None, "FACTOR"),
-            section="Flight",
-            shown=where("ease", "SPRING"),
-        ),
-    )
+    bounce: float = setting(0.5, bounce_spec(section="Flight"))
     gravity: float = setting(
         0.0,
         Number(

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Collection, Object, Scene
 
 from ...blender import layers
 from ...blender.sampling import Sampler, frames_per_second
@@ -46,7 +47,11 @@ class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
         return layers.new_helper(tx, scene, settings.obj, self.label)
 
     def new_helper(
-        self, tx: Transaction, effect: Instance[SpringSettings], subject: Object
+        self,
+        tx: Transaction,
+        effect: Instance[SpringSettings],
+        subject: Object,
+        home: Sequence[Collection] = (),
     ) -> Object:
         return effect.host
 

@@ -1,0 +1,63 @@
+"""Deals against `keyframe_insert` writing the very same keys."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import bpy
+
+from motion_addon import api
+from motion_addon.blender import compat
+from motion_addon.blender.meshes import read
+
+from .measure import Ratio, median_seconds
+
+FRAMES, COUNT = 250, 1000
+_SECONDS = (FRAMES - 1) / 24
+
+
+def ratios() -> Iterator[Ratio]:
+    for flight, target in ((_SECONDS - 1, 5), (0.6, None)):
+        cases = {"keyframe_insert": _inserted, "deal": _dealt}
+        title = f"{COUNT:,} objects into a grid over {FRAMES} frames, each flying {flight:.1f} s"
+        timed = {name: functools.partial(case, flight) for name, case in cases.items()}
+        baseline, deal = median_seconds(title, timed).values()
+        yield Ratio("keyframe_insert / deal", baseline / deal, least=target)
+
+
+def _dealt(flight: float) -> Callable[[], api.Effect]:
+    scene: Any = bpy.context.scene
+    scene.frame_end = FRAMES
+    first: Any = api.add_deck(1)[0]
+    cards = [first, *(first.copy() for _ in range(COUNT - 1))]
+    for index, card in enumerate(cards[1:], 1):
+        card.location.z, card.rotation_euler.z = 0.0004 * index, 0.3
+        scene.collection.objects.link(card)
+    scene.view_layers[0].update()
+    return lambda: api.deal(cards, layout="GRID", duration=flight, total=_SECONDS)
+
+
+def _inserted(flight: float) -> Callable[[], None]:
+    """The frames and values of the deal's own keys, without their handles."""
+    effect = _dealt(flight)()
+    cards = effect.settings.objects
+    keys = [
+        [
+            (curve.data_path, curve.array_index, read(curve.keyframe_points, "co", 2).tolist())
+            for curve in compat.played_curves(helper.animation_data)
+        ]
+        for helper in effect.created[1:]
+    ]
+    effect.remove()
+
+    def insert() -> None:
+        for card, curves in zip(cards, keys, strict=True):
+            for path, index, points in curves:
+                values = getattr(card, path)
+                for frame, values[index] in points:
+                    card.keyframe_insert(path, index=index, frame=frame)
+        bpy.context.evaluated_depsgraph_get()
+
+    return insert

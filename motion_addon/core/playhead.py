@@ -1,0 +1,26 @@
+"""Playback that a tool runs itself, so that it knows the frame of every click."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass
+class Playhead:
+    frame: float
+    first: int
+    last: int
+    fps: float
+    is_playing: bool = True
+
+    @property
+    def shown(self) -> int:
+        return math.floor(self.frame)
+
+    def advance(self, seconds: float) -> None:
+        """In real time, and round again after the last frame."""
+        self.skip(seconds * self.fps * self.is_playing)
+
+    def skip(self, frames: float) -> None:
+        self.frame = self.first + (self.frame + frames - self.first) % (self.last + 1 - self.first)

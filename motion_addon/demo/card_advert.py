@@ -1,0 +1,59 @@
+"""An example job: deal, flip and fan a hand, spark on the ace, gather. Then the client's changes.
+
+`python -m motion_addon.demo.card_advert FILE.blend` saves it.
+"""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import bpy
+
+from .. import api, register
+from ..blender.process import run_and_exit
+from .card_pictures import save_pictures
+
+
+class Advert(NamedTuple):
+    cards: list[Any]
+    deal: api.Effect
+    flip: api.Effect
+    fan: api.Effect
+    sparks: api.Effect
+    gather: api.Effect
+
+
+def build_advert(location: Any = (0, 0, 0), width: float = 0.064) -> Advert:
+    with tempfile.TemporaryDirectory() as folder:
+        save_pictures(Path(folder), 20)
+        cards = api.add_deck(folder=folder, width=width, location=location)
+    ace = cards[0]
+    # Each move starts when the last has ended, unless it is given a start.
+    deal = api.deal(cards, layout="HANDS", hands=4, duration=0.45, total=1.2, spin=1, height=0.7)
+    flip = api.flip(cards, hand=1, duration=0.4)
+    fan = api.deal(cards, hand=1, layout="FAN", angle=1.1, duration=0.4, ease="SPRING", bounce=0.3)
+    sparks = api.add_burst(fan, only=[ace], count=40)
+    top_first: dict[str, Any] = {"order": "POSITION", "order_axis": "Z", "reverse_order": True}
+    gather = api.deal(cards, layout="STACK", frame_start=65, duration=0.4, total=0.85, **top_first)
+    return Advert(cards, deal, flip, fan, sparks, gather)
+
+
+def please_the_client(advert: Advert) -> None:
+    """20% faster, and six players. In a window, Auto Update bakes what follows from it."""
+    advert.deal.retime(1.2)
+    advert.deal.update(hands=6)
+    api.bake_all()
+
+
+def _main(filepath: str) -> None:
+    register()
+    bpy.ops.wm.read_homefile(use_empty=True)
+    please_the_client(build_advert())
+    bpy.ops.wm.save_as_mainfile(filepath=str(Path(filepath).resolve()))
+
+
+if __name__ == "__main__":
+    run_and_exit(lambda: _main(sys.argv[1] if sys.argv[1:] else "card_advert.blend"))

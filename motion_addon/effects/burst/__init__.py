@@ -1,0 +1,1 @@
+"""Particles that burst from a list of events."""

@@ -1,0 +1,92 @@
+"""A burst's events: its own list, another effect's, and the timeline's markers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...blender.sampling import Sampler, matrix_rows, time_stretch
+from ...blender.tracing import Trace
+from ...core.arrays import UP, unit
+from ...core.errors import MotionError
+from ...core.jobs import Job
+from .. import record
+from ..base import Event, Instance
+from .settings import BurstSettings
+
+
+def effect_owned_by(obj: Object | None, scene: Scene) -> Instance[Any] | None:
+    """One that has events."""
+    if obj is None:
+        return None
+    hosts = [host for host in record.hosts() if record.kind_of(host).has_events]
+    reading = [host for host in hosts if any(e.object == obj for e in record.of(host).inputs)]
+    effects = (record.load(host, scene) for host in ([obj] if obj in hosts else reading))
+    return next(
+        (effect for effect in effects if obj in {effect.host, effect.kind.owner(effect)}), None
+    )
+
+
+def trace_events(trace: Trace, effect: Instance[BurstSettings]) -> None:
+    settings = effect.settings
+    if source := effect_owned_by(settings.source, effect.scene):
+        trace.reads.add((source.host, "events"))
+        trace.add([event[:3] for event in _borrowed(source, settings)])
+    if settings.emitter:
+        trace.place(settings.emitter)
+        trace.add(_marked_frames(effect))
+
+
+def all_events(effect: Instance[BurstSettings]) -> Job[list[Event]]:
+    settings, events = effect.settings, [Event(*row) for row in effect.settings.events]
+    if settings.source:
+        source = effect_owned_by(settings.source, effect.scene)
+        if source is None:
+            raise MotionError(
+                f'"{settings.source.name}" owns no effect that has events. '
+                "Choose the empty of a deal, a flip or a Follow Path."
+            )
+        if not source.kind.events(source):
+            raise MotionError(f'"{settings.source.name}" has no events. Bake it first.')
+        events += _borrowed(source, settings)
+    if settings.emitter:
+        events += yield from _marked(effect)
+    if not events:
+        raise MotionError(
+            "There are no events to burst from. Add one, or check that the emitter has timeline "
+            "markers and that the other effect moves the chosen objects."
+        )
+    return events
+
+
+def _borrowed(source: Instance[Any], settings: BurstSettings) -> list[Event]:
+    only = set(settings.only)
+
+    def is_wanted(obj: Object | None) -> bool:
+        return not only or (obj is not None and bool({obj, obj.parent} & only))
+
+    return [event for event in source.kind.events(source) if is_wanted(event.subject)]
+
+
+def _marked_frames(effect: Instance[BurstSettings]) -> list[float]:
+    markers, prefix = effect.scene.timeline_markers, effect.settings.markers
+    stretch = time_stretch(effect.scene)
+    return sorted(marker.frame * stretch for marker in markers if marker.name.startswith(prefix))
+
+
+def _marked(effect: Instance[BurstSettings]) -> Job[list[Event]]:
+    emitter: Any = effect.settings.emitter
+    trace, frames, events = Trace(effect.scene), _marked_frames(effect), []
+    trace.place(emitter)
+    with Sampler(effect.scene, trace) as sampler:
+        probe = sampler.probe(emitter)
+        yield from sampler.run_up(max(frames, default=0))
+        for frame in frames:
+            matrix = np.reshape(matrix_rows([probe], sampler.at(frame)), (3, 4))
+            if not np.isfinite(matrix).all():
+                raise MotionError("The emitter's transform is not finite. Clear it.")
+            events.append(Event(frame, tuple(matrix[:, 3]), tuple(unit(matrix[:, 2], UP))))
+            yield len(events) / len(frames)
+    return events

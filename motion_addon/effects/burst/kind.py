@@ -1,0 +1,156 @@
+"""The burst effect."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import ID, Object, Scene
+
+from ...blender.objects import (
+    collections_beside,
+    dissolve_collection,
+    longest_side,
+    new_empty,
+    world_matrix,
+)
+from ...blender.sampling import frames_per_second
+from ...blender.tracing import Aspect, Trace
+from ...blender.transaction import Transaction, delete_unused
+from ...core.errors import MotionError
+from ...core.jobs import Job, portion
+from ...core.particles import Particles, emit
+from ...core.pool import peak
+from ..base import Event, Instance, Kind
+from ..moves.standing import size_of
+from ..specs import LAST_FRAME, object_of
+from . import outputs
+from .events import all_events, effect_owned_by, trace_events
+from .looks import trace_look
+from .settings import (
+    MOST_AUTOMATIC_PARTICLES,
+    MOST_AUTOMATIC_SLOTS,
+    MOST_KEYED_PARTICLES,
+    MOST_PARTICLES,
+    MOST_SLOTS,
+    BurstSettings,
+    motion_of_look,
+)
+
+# In frames. Keys cannot be packed closer.
+_SHORTEST_LIFE = 0.25
+
+
+class Burst(Kind[BurstSettings]):
+    name = "BURST"
+    icon = "PARTICLES"
+    settings_type = BurstSettings
+
+    def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
+        particle = given.get("particle")
+        look = given.get("look", "OBJECT" if particle else "SPARK")
+        motion = motion_of_look(look, scale_for(BurstSettings(**given), scene))
+        if particle and look == "OBJECT" and longest_side(particle) > 1e-6:
+            motion["size"] = min(longest_side(particle), 1e6)
+        return {**motion, "look": look}
+
+    def new_host(self, tx: Transaction, scene: Scene, settings: BurstSettings) -> Object:
+        neighbour = settings.source or object_of(settings.emitter) or settings.particle
+        size = scale_for(settings, scene) / 4
+        host = new_empty(tx, "Burst", collections_beside(scene, neighbour), "SPHERE", size)
+        if settings.events:
+            host.location = settings.events[0][1]
+        elif neighbour:
+            host.location = np.nan_to_num(world_matrix(neighbour)[:3, 3]).tolist()
+        return host
+
+    def trace(self, effect: Instance[BurstSettings]) -> Trace:
+        trace = Trace(effect.scene)
+        trace.add(frames_per_second(effect.scene))
+        trace_events(trace, effect)
+        trace_look(trace, effect.settings)
+        return trace
+
+    def bake(self, tx: Transaction, effect: Instance[BurstSettings]) -> Job[None]:
+        events = yield from portion(all_events(effect), 0.0, 0.1)
+        settings = effect.settings
+        if (count := len(events) * settings.count) > MOST_PARTICLES:
+            raise MotionError(
+                f"That would be {count:,} particles, and the limit is {MOST_PARTICLES:,}. "
+                "Lower the count."
+            )
+        rows = np.array([[event.frame, *event.position, *event.normal] for event in events])
+        particles = emit(rows, settings.emission, frames_per_second(effect.scene))
+        particles = replace(particles, life=np.maximum(particles.life, _shortest_life(particles)))
+        alive = peak(particles)
+        _choose_output(effect, count, alive)
+        yield 0.15
+        yield from portion(outputs.update(tx, effect, particles), 0.15, 1.0)
+        effect.state["events"] = rows.round(7).tolist()
+        effect.state["report"] = {
+            **{"output": effect.settings.output, "events": len(events), "particles": count},
+            **{"peak": alive, "objects": len(outputs.shown(effect))},
+        }
+
+    def events(self, effect: Instance[BurstSettings]) -> list[Event]:
+        rows = sorted(effect.state.get("events", ()))
+        return [Event(row[0], tuple(row[1:4]), tuple(row[4:])) for row in rows]
+
+    def stored_changes(
+        self, effect: Instance[BurstSettings], changes: dict[str, Any]
+    ) -> dict[str, Any]:
+        if "output" in changes:
+            effect.state.pop("automatic", None)
+        return {"look": "OBJECT", **changes} if changes.get("particle") else changes
+
+    def without_missing(self, effect: Instance[BurstSettings]) -> dict[str, Any]:
+        particle = effect.settings.particle
+        is_lost = effect.settings.look == "OBJECT" and not (particle and particle.users_scene)
+        return {"look": "CONFETTI"} if is_lost else {}
+
+    def is_intact(self, effect: Instance[BurstSettings]) -> bool:
+        return outputs.is_whole(effect)
+
+    def outputs(self, effect: Instance[BurstSettings]) -> set[tuple[ID, Aspect]]:
+        aspects: tuple[Aspect, ...] = ("transform", "geometry")
+        return {(obj, aspect) for obj in outputs.shown(effect) for aspect in aspects}
+
+    def remove(self, effect: Instance[BurstSettings], keep: set[Object]) -> None:
+        worn, collections = outputs.materials(effect), effect.made(outputs.COLLECTION)
+        super().remove(effect, keep)
+        delete_unused(worn)
+        for collection in collections:
+            dissolve_collection(collection)
+
+
+def scale_for(settings: BurstSettings, scene: Scene) -> float:
+    """The size of what sets the bursts off, or else a metre."""
+    source = effect_owned_by(settings.source, scene)
+    subjects = {event.subject for event in source.kind.events(source)} if source else set()
+    size = size_of(list(filter(None, subjects or [object_of(settings.emitter)])))
+    return min(size if size > 1e-4 else 1 / scene.unit_settings.scale_length, 1e5)
+
+
+def _shortest_life(particles: Particles) -> float:
+    last = float((particles.birth + particles.life).max())
+    if last > LAST_FRAME:
+        raise MotionError(f"The burst would end after frame {LAST_FRAME:,}. Start it earlier.")
+    latest = np.float32(max(abs(last), np.abs(particles.birth).max()))
+    return max(_SHORTEST_LIFE, 32 * float(np.spacing(latest)))
+
+
+def _choose_output(effect: Instance[BurstSettings], count: int, alive: int) -> None:
+    """An automatic choice is stored. It only changes if the particles outgrow it."""
+    output = effect.settings.output
+    is_automatic = output == "AUTO" or (output == "OBJECTS" and effect.state.get("automatic"))
+    if is_automatic:
+        is_few = alive <= MOST_AUTOMATIC_SLOTS and count <= MOST_AUTOMATIC_PARTICLES
+        output = "OBJECTS" if is_few else "SINGLE"
+    if output == "OBJECTS" and (alive > MOST_SLOTS or count > MOST_KEYED_PARTICLES):
+        raise MotionError(
+            f"That is {count:,} particles, {alive:,} at once. Objects can show "
+            f"{MOST_KEYED_PARTICLES:,}, {MOST_SLOTS:,} at once. Use the output SINGLE."
+        )
+    effect.state["automatic"] = bool(is_automatic and output == "OBJECTS")
+    effect.settings = replace(effect.settings, output=output)

@@ -1,0 +1,111 @@
+"""The mesh and the material of one particle."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Material, Mesh
+
+from ...blender import compat
+from ...blender.materials import new_material, shader_of
+from ...blender.meshes import read, shaped_mesh
+from ...blender.sampling import Sampler
+from ...blender.tracing import Trace
+from ...blender.transaction import Transaction, is_generated, mark_generated
+from ...core import shapes
+from ...core.errors import MotionError
+from ...core.transforms import axes_and_lengths
+from ..base import Instance
+from ..explode.sources import SURFACE_TYPES
+from .settings import BurstSettings
+
+_LOOK = "motion_look"
+_SHAPES = {"SPARK": shapes.spark, "CONFETTI": shapes.confetti, "RING": shapes.ring}
+# The colour, and how strongly it glows.
+_PAINTS = {
+    "SPARK": ((1.0, 0.42, 0.06), 4.0),
+    "CONFETTI": ((0.9, 0.06, 0.1), 0.0),
+    "RING": ((0.5, 0.8, 1.0), 2.0),
+}
+
+
+def trace_look(trace: Trace, settings: BurstSettings) -> None:
+    if settings.look == "OBJECT" and settings.particle:
+        trace.follow(settings.particle, "geometry")
+        trace.world_scale(settings.particle)
+        trace.add([slot.name for slot in settings.particle.material_slots])
+    if settings.material:
+        trace.add(settings.material.name)
+
+
+def particle_mesh(
+    tx: Transaction, effect: Instance[BurstSettings], frame: float, worn: Sequence[Material]
+) -> Mesh:
+    """A look's material is kept, with the user's changes, while it is among the `worn`."""
+    settings, name = effect.settings, f"{effect.host.name} Particle"
+    if settings.look == "OBJECT":
+        mesh = _copied(tx, effect, frame)
+        mesh.name = name
+    else:
+        mesh = tx.new(shaped_mesh(name, _SHAPES[settings.look](settings.size)))
+        own = (m for m in worn if is_generated(m) and m.get(_LOOK) == settings.look)
+        mesh.materials.append(settings.material or next(own, None) or _paint(tx, settings.look))
+    if settings.material:
+        mesh.materials.clear()
+        mesh.materials.append(settings.material)
+    result: Mesh = mesh
+    return result
+
+
+def _copied(tx: Transaction, effect: Instance[BurstSettings], frame: float) -> Any:
+    """As it is at the frame, scaled so that its longest side has the particles' size."""
+    source: Any = effect.settings.particle
+    if source.type not in SURFACE_TYPES or source in effect.created:
+        raise MotionError(
+            f'"{source.name}" cannot be a particle. Choose a mesh, a text or a curve.'
+        )
+    trace = Trace(effect.scene)
+    trace_look(trace, effect.settings)
+    with Sampler(effect.scene, trace) as sampler:
+        sampler.need([source], shaped=True)
+        graph = sampler.at(frame)
+        evaluated = source.evaluated_get(graph)
+        scale = axes_and_lengths(np.array(evaluated.matrix_world))[1]
+        materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
+        try:
+            mesh = bpy.data.meshes.new_from_object(
+                evaluated, preserve_all_data_layers=True, depsgraph=graph
+            )
+        except RuntimeError:
+            mesh = bpy.data.meshes.new(source.name)
+    mark_generated(tx.new(mesh))
+    points = read(mesh.vertices, "co", 3) * scale
+    if not (len(mesh.polygons) and 1e-12 < np.ptp(points, axis=0).max() < np.inf):
+        raise MotionError(
+            f'"{source.name}" has no faces of a finite size. Choose another particle.'
+        )
+    stretch = scale * effect.settings.size / np.ptp(points, axis=0).max()
+    mesh.transform(np.diag([*stretch, 1.0]).tolist())
+    for index, material in enumerate(materials[: len(mesh.materials)]):
+        mesh.materials[index] = material
+    return mesh
+
+
+def _paint(tx: Transaction, look: str) -> Material:
+    colour, glow = _PAINTS[look]
+    material = mark_generated(tx.new(new_material(look.title(), colour)))
+    material[_LOOK] = look
+    tree, shader = compat.shader_nodes(material), shader_of(material)
+    shader.inputs["Emission Color"].default_value = (*colour, 1.0)
+    shader.inputs["Emission Strength"].default_value = glow
+    if look == "CONFETTI":
+        info, hue = map(tree.nodes.new, ("ShaderNodeObjectInfo", "ShaderNodeHueSaturation"))
+        info.location, hue.location = (-650, 300), (-450, 300)
+        hue.inputs["Color"].default_value = (*colour, 1.0)
+        tree.links.new(info.outputs["Random"], hue.inputs["Hue"])
+        tree.links.new(hue.outputs[0], shader.inputs["Base Color"])
+    result: Material = material
+    return result

@@ -1,0 +1,132 @@
+"""Bring a burst's objects up to date. Those that can stay, stay, with the user's changes."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import bpy
+from bpy.types import Material, Mesh, Object
+
+from ...blender.keys import TRANSFORM_GROUP, replace_curves, transform_channels
+from ...blender.objects import (
+    collections_beside,
+    delete_objects,
+    dissolve_collection,
+    new_object,
+    objects_in_scenes,
+    require_not_in_edit_mode,
+)
+from ...blender.sampling import frames_per_second
+from ...blender.transaction import Transaction, delete_unused, is_generated
+from ...core.jobs import Job, portion
+from ...core.particles import Particles
+from ...core.pool import slot_tracks
+from ..base import Instance
+from . import single
+from .looks import particle_mesh
+from .settings import BurstSettings
+
+SLOT, SWARM, COLLECTION = "slot", "swarm", "collection"
+
+
+def shown(effect: Instance[BurstSettings]) -> list[Any]:
+    return [*effect.made(SLOT), *effect.made(SWARM)]
+
+
+def materials(effect: Instance[BurstSettings]) -> list[Material]:
+    meshes = dict.fromkeys(obj.data for obj in shown(effect))
+    return [material for mesh in meshes for material in mesh.materials if material]
+
+
+def is_whole(effect: Instance[BurstSettings]) -> bool:
+    parts, present = [p.data for p in effect.parts if p.role in {SLOT, SWARM}], objects_in_scenes()
+    is_counted = len(parts) == effect.report.get("objects")
+    return is_counted and set(parts) <= present and all(map(_modifier_of, effect.made(SWARM)))
+
+
+def update(tx: Transaction, effect: Instance[BurstSettings], particles: Particles) -> Job[None]:
+    old, worn, present = shown(effect), materials(effect), objects_in_scenes()
+    for obj in old:
+        require_not_in_edit_mode(obj)
+    mesh = particle_mesh(tx, effect, float(particles.birth.min()), worn)
+    meshes, name = list(dict.fromkeys(obj.data for obj in old)), f"{effect.host.name} Particle"
+    is_pool = effect.settings.output == "OBJECTS"
+    reusable = [obj for obj in effect.made(SLOT if is_pool else SWARM) if obj in present]
+    if is_pool:
+        made = yield from _update_pool(tx, effect, particles, mesh, reusable)
+    else:
+        made = [_update_swarm(tx, effect, particles, mesh, reusable)]
+        for collection in effect.made(COLLECTION):
+            tx.on_commit(functools.partial(dissolve_collection, collection))
+        effect.set_made(COLLECTION, [])
+    effect.set_made(SWARM if is_pool else SLOT, [])
+    effect.set_made(SLOT if is_pool else SWARM, made)
+    gone = set(old) - set(made)
+
+    def tidy() -> None:
+        for obj in gone:
+            obj.data = mesh
+        delete_objects(gone)
+        delete_unused(meshes)
+        delete_unused(worn)
+        mesh.name = name
+
+    tx.on_commit(tidy)
+
+
+def _update_pool(
+    tx: Transaction,
+    effect: Instance[BurstSettings],
+    particles: Particles,
+    mesh: Mesh,
+    reusable: list[Object],
+) -> Job[list[Object]]:
+    fitting = slot_tracks(particles, effect.settings.air, frames_per_second(effect.scene))
+    tracks = yield from portion(fitting, 0.0, 0.4)
+    if not effect.made(COLLECTION):
+        collection = tx.new(bpy.data.collections.new(f"{effect.host.name} Particles"))
+        for parent in collections_beside(effect.scene, effect.host):
+            parent.children.link(collection)
+        effect.set_made(COLLECTION, [collection])
+    slots = reusable[: len(tracks)]
+    for index, track in enumerate(tracks):
+        if index == len(slots):
+            name = f"{effect.host.name} Particle {index + 1}"
+            slots.append(new_object(tx, name, mesh, effect.made(COLLECTION)))
+        tx.set(slots[index], "data", mesh)
+        tx.set(slots[index], "rotation_mode", "QUATERNION")
+        keyed = transform_channels("", track, 0, TRANSFORM_GROUP, repeats=False)
+        replace_curves(tx, slots[index], lambda _: False, keyed)
+        yield 0.4 + 0.6 * index / len(tracks)
+    return slots
+
+
+def _update_swarm(
+    tx: Transaction,
+    effect: Instance[BurstSettings],
+    particles: Particles,
+    mesh: Mesh,
+    reusable: list[Object],
+) -> Object:
+    host = effect.host
+    single.add_points(mesh, particles)
+    swarm: Any = next(iter(reusable), None) or new_object(
+        tx, f"{host.name} Particles", mesh, collections_beside(effect.scene, host)
+    )
+    tx.set(swarm, "data", mesh)
+    tree = single.new_group(tx, host.name, effect.settings.air, frames_per_second(effect.scene))
+    modifier = _modifier_of(swarm)
+    if modifier is None:
+        modifier = swarm.modifiers.new("Burst", "NODES")
+        modifier.show_group_selector = False
+        tx.on_rollback(lambda: swarm.modifiers.remove(modifier))
+    tx.supersede(modifier.node_group, tree)
+    tx.set(modifier, "node_group", tree)
+    result: Object = swarm
+    return result
+
+
+def _modifier_of(swarm: Any) -> Any:
+    groups = (m for m in swarm.modifiers if m.type == "NODES" and m.node_group)
+    return next((modifier for modifier in groups if is_generated(modifier.node_group)), None)

@@ -1,0 +1,1 @@
+"""Deal objects along arcs into a layout."""

@@ -1,0 +1,146 @@
+"""The deal effect."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...blender import layers
+from ...blender.objects import objects_in_scenes
+from ...blender.sampling import Sampler, check_range, scene_range
+from ...blender.tracing import Trace
+from ...blender.transaction import Transaction
+from ...core.deal import Flights, deal_layers, riding
+from ...core.jobs import Job, portion, step
+from ...core.layers import Layer
+from ..base import Instance
+from ..moves.kind import HAND, MoveKind, Timetable, moving_parents, store_events
+from ..moves.standing import boxes_at, trace_shapes
+from ..specs import as_position, object_of
+from . import places
+from .settings import DealSettings
+
+_LONGEST_DEFAULT_SECONDS = 4.0
+# Cards that only spread out keep their order from the bottom up, and stay on the table.
+_SPREADING = {"height": 0.0, "stagger": 0.0, "order": "POSITION", "order_axis": "Z"}
+
+
+class Deal(MoveKind[DealSettings]):
+    name = "DEAL"
+    icon = "RENDERLAYERS"
+    doing = "is dealt"
+    shape = "ARROWS"
+    settings_type = DealSettings
+
+    def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
+        count, layout = len(given.get("objects", ())) or 1, given.get("layout")
+        is_hand = (
+            given.get("hand") and not given.get("centre") and layout not in {"STACK", "TARGETS"}
+        )
+        in_place = given.get("in_place", bool(is_hand))
+        return {
+            **super().defaults(scene, given),
+            "timing": "STAGGER",
+            "stagger": min(DealSettings.stagger, _LONGEST_DEFAULT_SECONDS / count),
+            "in_place": in_place,
+            **(_SPREADING if in_place else {}),
+        }
+
+    def settings_for(
+        self, effect: Instance[DealSettings], subject: Object, duplicate: Object
+    ) -> DealSettings:
+        settings = super().settings_for(effect, subject, duplicate)
+        origins = zip(
+            (p.subject for p in effect.parts), effect.state.get("origins", ()), strict=False
+        )
+        target = as_position(dict(origins).get(subject, (0, 0, 0)))
+        return replace(settings, layout="TARGETS", targets=(target,), centre=None)
+
+    def without_missing(self, effect: Instance[DealSettings]) -> dict[str, Any]:
+        settings, present = effect.settings, objects_in_scenes()
+        if settings.layout != "TARGETS":
+            return {}
+        pairs = [
+            (obj, target)
+            for obj, target in zip(settings.objects, settings.targets, strict=False)
+            if obj in present and (isinstance(target, tuple) or target in present)
+        ]
+        return {"objects": [obj for obj, _ in pairs], "targets": [target for _, target in pairs]}
+
+    def unread_layers(self, effect: Instance[DealSettings]) -> list[Any]:
+        settings, own = effect.settings, set(self.helpers(effect).values())
+        return super().unread_layers(effect) + [
+            layer
+            for obj in places.bystanders(settings, self.chosen(effect))
+            for layer in layers.layers_on(obj)
+            if layer.target in own or layers.order_of(layer) >= settings.frame_start
+        ]
+
+    def trace(self, effect: Instance[DealSettings]) -> Trace:
+        settings, trace, cards = effect.settings, super().trace(effect), self.chosen(effect)
+        trace_shapes(trace, [*cards, *places.bystanders(settings, cards)])
+        if settings.layout == "TARGETS":
+            for target in filter(object_of, places.targets_of(settings, cards)):
+                trace.place(target)
+        else:
+            trace.place(places.table_of(effect))
+        if any(card.parent for card in cards):
+            trace.add(scene_range(effect.scene)[1])
+        return trace
+
+    def bake(self, tx: Transaction, effect: Instance[DealSettings]) -> Job[None]:
+        _take_centre(tx, effect)
+        table = yield from portion(self.schedule(effect), 0.0, 0.1)
+        settings, landings = effect.settings, table.starts + table.frames
+        with self.sampler(effect) as sampler:
+            cards = yield from portion(boxes_at(sampler, table.objects, landings), 0.1, 0.3)
+            if settings.layout == "TARGETS":
+                finding = places.at_targets(sampler, settings, table, cards)
+            else:
+                yield from portion(places.place_owner(tx, sampler, effect, table, cards), 0.3, 0.35)
+                finding = places.in_layout(sampler, effect, table, cards)
+            placing, axes = yield from portion(finding, 0.35, 0.4)
+            flights = Flights(cards, placing, axes, settings.arc)
+            planned = yield from portion(deal_layers(flights, table.starts, table.frames), 0.4, 0.7)
+            planned = yield from portion(_with_parents(sampler, effect, table, planned), 0.7, 0.8)
+        yield from portion(self.write_in_steps(tx, effect, planned), 0.8, 1.0)
+        for rank, helper in zip(table.ranks.tolist(), self.helpers(effect).values(), strict=True):
+            hand = [rank % settings.hands + 1.0, settings.frame_start]
+            tx.set_custom(helper, HAND, hand if settings.layout == "HANDS" else None)
+        landed, up = flights.landed, axes[:, 2]
+        tops = landed.centres + landed.reach(up)[:, None] * up
+        store_events(effect, list(np.column_stack([landings, tops, up])))
+        effect.state["origins"] = landed.origins.round(7).tolist()
+
+
+def _take_centre(tx: Transaction, effect: Instance[DealSettings]) -> None:
+    """A position moves the owner there, which then places the layout."""
+    centre: Any = effect.settings.centre
+    host = effect.host
+    if centre is None or object_of(centre):
+        return
+    matrix = host.matrix_basis.copy()
+    parent = host.parent.matrix_world @ host.matrix_parent_inverse if host.parent else None
+    matrix.translation = centre
+    tx.set(host, "location", (parent.inverted_safe() @ matrix if parent else matrix).translation)
+    effect.settings = replace(effect.settings, centre=None)
+    effect.state["placed"] = None, ()
+
+
+def _with_parents(
+    sampler: Sampler, effect: Instance[DealSettings], table: Timetable, planned: list[Layer]
+) -> Job[list[Layer]]:
+    first = effect.settings.frame_start
+    last = max(float(table.starts.max()) + table.frames, scene_range(effect.scene)[1] + 1)
+    if any(obj.parent for obj in table.objects):
+        check_range(first, last)
+    sampling = moving_parents(sampler, effect.scene, table.objects, (first, last))
+    parents = yield from step(sampling, 0, 2)
+    for index, parent in enumerate(parents):
+        if parent and not parent.only_slides:
+            fitting = step(riding(planned[index], parent), index, len(parents))
+            planned[index] = yield from step(fitting, 1, 2)
+    return planned

@@ -1,0 +1,100 @@
+"""From the scene to each card's place."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...blender import layers
+from ...blender.sampling import Sampler
+from ...blender.transaction import Transaction
+from ...core import placing
+from ...core.arrays import UP, Array
+from ...core.boxes import Boxes
+from ...core.jobs import Job, portion
+from ...core.placing import Placing, Tables
+from ..base import Instance
+from ..moves.kind import Timetable
+from ..moves.standing import boxes_at
+from ..specs import as_position, object_of
+from .settings import DealSettings
+
+
+def table_of(effect: Instance[DealSettings]) -> Object:
+    return object_of(effect.settings.centre) or effect.host
+
+
+def targets_of(settings: DealSettings, cards: list[Object]) -> list[Any]:
+    targets = dict(zip(settings.objects, settings.targets, strict=False))
+    return [targets.get(card) for card in cards]
+
+
+def bystanders(settings: DealSettings, cards: list[Object]) -> list[Object]:
+    """The other hands, on which a card may come to lie."""
+    moved = set(cards)
+    return [] if settings.layout == "TARGETS" else [o for o in settings.objects if o not in moved]
+
+
+def at_targets(
+    sampler: Sampler, settings: DealSettings, table: Timetable, cards: Boxes
+) -> Job[tuple[Placing, Array]]:
+    """Also the axes that tell each card which way is up."""
+    targets = targets_of(settings, table.objects)
+    is_object = np.array([object_of(target) is not None for target in targets])
+    origins = np.array([(0.0, 0.0, 0.0) if object_of(target) else target for target in targets])
+    level = np.tile(np.eye(3), (len(targets), 1, 1))
+    axes, landings = level.copy(), (table.starts + table.frames)[is_object]
+    found = yield from boxes_at(sampler, list(filter(object_of, targets)), landings, shaped=False)
+    origins[is_object], axes[is_object] = found.origins, found.axes
+    return placing.at_targets(cards, Tables(origins, axes), is_object & settings.align), level
+
+
+def in_layout(
+    sampler: Sampler, effect: Instance[DealSettings], table: Timetable, cards: Boxes
+) -> Job[tuple[Placing, Array]]:
+    """Also each card's table axes."""
+    settings, queue = effect.settings, np.argsort(table.ranks)
+    landings = (table.starts + table.frames)[queue]
+    sampling = boxes_at(sampler, [table_of(effect)] * len(cards), landings, shaped=False)
+    frames = yield from portion(sampling, 0.0, 0.5)
+    tables = Tables(frames.origins, placing.upright_frames(frames.axes[:, 1], frames.axes[:, 2]))
+    if settings.in_place:
+        origin, axes = placing.where_they_lie(cards, tables.axes[0])
+        tables = Tables(np.tile(origin, (len(cards), 1)), np.tile(axes, (len(cards), 1, 1)))
+    others = bystanders(settings, table.objects)
+    lying = yield from portion(boxes_at(sampler, others, landings[0]), 0.5, 1.0)
+    travels, turns = placing.in_layout(
+        cards[queue], tables, settings.arrangement, lying, align=settings.align
+    )
+    return Placing(travels[table.ranks], turns[table.ranks]), tables.axes[table.ranks]
+
+
+def place_owner(
+    tx: Transaction,
+    sampler: Sampler,
+    effect: Instance[DealSettings],
+    table: Timetable,
+    cards: Boxes,
+) -> Job[None]:
+    """Find a spot for a new layout, unless the user has chosen one."""
+    settings, host = effect.settings, effect.host
+    layout, spot = effect.state.get("placed", (None, as_position(host.location[:])))
+    is_untouched = tuple(spot) == as_position(host.location[:]) and not (
+        host.parent or host.animation_data
+    )
+    if layout == settings.layout or not is_untouched or table_of(effect) != host:
+        return
+    home, own = cards, set(effect.created)
+    moves = [m for obj in table.objects for m in layers.moves_on(obj) if m.target not in own]
+    first = min(map(layers.order_of, moves), default=layers.LAST)
+    # A stack goes back to where the deck was.
+    if first < settings.frame_start and settings.layout == "STACK" and not settings.in_place:
+        home = yield from boxes_at(sampler, settings.objects, first)
+    middle = np.append(home.centres[:, :2].mean(axis=0), home.lowest(UP).min())
+    if not settings.in_place:
+        queued = cards[np.argsort(table.ranks)]
+        middle = placing.free_place(middle, queued, settings.arrangement, align=settings.align)
+    tx.set(host, "location", middle.tolist())
+    effect.state["placed"] = settings.layout, as_position(host.location[:])

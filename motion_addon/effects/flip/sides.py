@@ -1,0 +1,80 @@
+"""The objects that turn: each card itself, or its separate back and front."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from bpy.types import Object
+
+from ...blender import layers
+from ...blender.objects import children_by_parent
+from ...core.stagger import natural_key
+from .. import record
+from ..moves.kind import Timetable
+from .settings import FlipSettings
+
+HIDES = "motion_hides"
+"""On a swap's helper: whether its object is hidden afterwards."""
+
+
+class Side(NamedTuple):
+    obj: Object
+    card: Object
+    start: float
+    swap: str = ""
+
+
+def sides_of(settings: FlipSettings, table: Timetable) -> list[Side]:
+    """A card that lacks a back or a front is left out."""
+    timed = zip(table.objects, table.starts.tolist(), strict=True)
+    if settings.style == "SOLID":
+        return [Side(card, card, start) for card, start in timed]
+    fronts, children = (
+        dict(zip(settings.objects, settings.fronts, strict=False)),
+        children_by_parent(),
+    )
+    swaps, sides = ("IN", "OUT") if settings.reverse else ("OUT", "IN"), []
+    for card, start in timed:
+        pair = [card, fronts.get(card)] if settings.fronts else held_by(card, children)
+        if len(pair) == 2 and all(pair):
+            sides += [Side(o, card, start, swap) for o, swap in zip(pair, swaps, strict=True) if o]
+    return sides
+
+
+def held_by(card: Object, children: dict[Object, list[Object]]) -> list[Any]:
+    return back_first([child for child in children.get(card, ()) if not record.is_host(child)])
+
+
+def back_first(objects: Sequence[Object]) -> list[Object]:
+    def order(obj: Object) -> tuple[int, list[Any]]:
+        name = obj.name.lower()
+        return ("front" in name or "face" in name) - ("back" in name), natural_key(obj.name)
+
+    return sorted(objects, key=order)
+
+
+def was_hidden(side: Side, own: set[Object]) -> bool:
+    marks = [
+        layer.target[HIDES]
+        for layer in layers.moves_on(side.obj)
+        if HIDES in layer.target
+        and layer.target not in own
+        and layers.order_of(layer) <= side.start
+    ]
+    return bool(marks and marks[-1])
+
+
+def idle_frames(
+    side: Side, end: float, scene_frames: tuple[int, int], own: set[Object], *, reverse: bool
+) -> tuple[float, float]:
+    """While it lies closed and nothing else moves it."""
+    moves = [m for o in {side.obj, side.card} for m in layers.moves_on(o) if m.target not in own]
+    earlier = [move for move in moves if layers.order_of(move) <= side.start]
+    if not reverse:
+        return max([scene_frames[0], *map(layers.end_of, earlier)]), side.start
+    following = min((m for m in moves if m not in earlier), key=layers.order_of, default=None)
+    if following is None:
+        return end, scene_frames[1]
+    # The time before a flip belongs to that flip.
+    return end, end if layers.kind_of(following) == "FLIP" else layers.order_of(following)

@@ -1,0 +1,1 @@
+"""Send objects along a curve."""

@@ -1,0 +1,178 @@
+"""The Follow Path effect."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...blender import layers
+from ...blender.curves import path_line
+from ...blender.sampling import Sampler, check_range, frames_per_second, scene_range
+from ...blender.tracing import Trace
+from ...blender.transaction import Transaction
+from ...core import quaternions
+from ...core.arrays import UP, Array
+from ...core.carrier import Carrier
+from ...core.errors import MotionError
+from ...core.follow import Course, Journey, Traveller, follow_layer
+from ...core.jobs import Job, portion, step
+from ...core.placing import upright_frames
+from ...core.route import Steering
+from ..base import Instance
+from ..moves.kind import MoveKind, Timetable, moving_parents, store_events
+from ..moves.standing import boxes_at
+from .settings import FollowSettings
+
+_GRAVITY = 9.81
+# The steps of a route. A curve that bends has a route for each half frame, and so fewer.
+_MOST_STEPS, _FEWEST_STEPS, _STEPS_IN_ALL = 16_384, 256, 500_000
+_MOST_BENDING_FRAMES = 10_000
+_AIMED_TYPES = {"CAMERA", "LIGHT"}
+
+
+class Follow(MoveKind[FollowSettings]):
+    name = "FOLLOW"
+    icon = "CON_FOLLOWPATH"
+    doing = "follows a path"
+    settings_type = FollowSettings
+
+    @property
+    def label(self) -> str:
+        return "Follow Path"
+
+    def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
+        """The last arrives as the scene ends."""
+        objects, defaults = given.get("objects", ()), super().defaults(scene, given)
+        start = given.get("frame_start", defaults["frame_start"])
+        left = (given.get("frame_end", scene_range(scene)[1]) - start) / frames_per_second(scene)
+        left, others = min(left, 600.0) if left > 0.1 else 2.0, max(len(objects) - 1, 0)
+        stagger = min(0.25, left / 2 / max(others, 1)) * (given.get("spread", "NONE") == "NONE")
+        duration = max(left - others * given.get("stagger", stagger), left / 2)
+        if given.get("repeat", "ONCE") != "ONCE" or "total" in given:
+            duration = min(given.get("total", left) / 2, 4.0)
+        is_aimed = bool(objects) and all(obj.type in _AIMED_TYPES for obj in objects)
+        forward = given.get("forward", "-Z" if is_aimed else "Y")
+        return {
+            **defaults,
+            **{"ease": "LINEAR", "timing": "STAGGER", "stagger": stagger},
+            "duration": max(duration, 0.01),
+            "forward": "X" if given.get("up", "")[-1:] == forward[-1] else forward,
+            "up": "Y" if forward[-1] == "Z" else "Z",
+        }
+
+    def ends(self, effect: Instance[FollowSettings], table: Timetable) -> Array:
+        settings = effect.settings
+        if settings.repeat == "ONCE":
+            return table.starts + table.frames
+        return np.asarray(
+            np.maximum(table.starts + 1, settings.frame_end + settings.use_scene_range)
+        )
+
+    def settings_for(
+        self, effect: Instance[FollowSettings], subject: Object, duplicate: Object
+    ) -> FollowSettings:
+        return replace(super().settings_for(effect, subject, duplicate), spread="NONE")
+
+    def trace(self, effect: Instance[FollowSettings]) -> Trace:
+        trace, settings = super().trace(effect), effect.settings
+        trace.place(settings.curve)
+        trace.follow(settings.curve, "geometry")
+        if trace.animated:
+            trace.add(scene_range(effect.scene))
+        if settings.banking:
+            trace.add(effect.scene.unit_settings.scale_length)
+        return trace
+
+    def bake(self, tx: Transaction, effect: Instance[FollowSettings]) -> Job[None]:
+        table = yield from portion(self.schedule(effect), 0.0, 0.05)
+        settings, scene, ends = effect.settings, effect.scene, self.ends(effect, table)
+        first, last = scene_range(scene)
+        # Motion blur looks beyond the first frame and the last.
+        baked = min(first - 1, settings.frame_start), max(last + 1, float(ends.max()))
+        with self.sampler(effect) as sampler:
+            if sampler.is_animated:
+                check_range(*baked)
+            course = yield from portion(_course(sampler, effect, table, baked), 0.05, 0.4)
+            reading = boxes_at(sampler, table.objects, table.starts, shaped=False)
+            standing = yield from portion(reading, 0.4, 0.45)
+            sampling = moving_parents(sampler, scene, table.objects, baked)
+            parents = yield from portion(sampling, 0.45, 0.5)
+        facings = _facings(settings, standing.axes) if settings.align else [None] * len(parents)
+        own, planned, events = set(effect.created), [], []
+        for index, journey in enumerate(_journeys(settings, table, ends, course)):
+            moves = [m for m in layers.moves_on(table.objects[index]) if m.target not in own]
+            has_moved = any(
+                layers.kind_of(m) != "FLIP" and layers.order_of(m) <= journey.start for m in moves
+            )
+            traveller = Traveller(
+                standing.origins[index], facings[index], parents[index], not has_moved
+            )
+            fitting = step(follow_layer(course, journey, traveller, baked), index, len(parents))
+            planned.append((yield from portion(fitting, 0.5, 0.9)))
+            end = np.array([journey.end])
+            (point,), (turn,) = course.poses(journey.shares(end, course), end)
+            events.append([journey.end, *point, *quaternions.rotate(turn, UP)])
+        yield from portion(self.write_in_steps(tx, effect, planned), 0.9, 1.0)
+        store_events(effect, events)
+        effect.state["report"] = {"length": float(course.length(table.starts[:1])[0])}
+
+
+def _course(
+    sampler: Sampler, effect: Instance[FollowSettings], table: Timetable, baked: tuple[float, float]
+) -> Job[Course]:
+    settings, scene, curve = effect.settings, effect.scene, effect.settings.curve
+    place, shape, mover = Trace(scene), Trace(scene), None
+    place.place(curve)
+    shape.follow(curve, "geometry")
+    sampler.clear()
+    sampler.need_geometry(curve)
+    probe, frames = sampler.probe(curve), np.array([settings.frame_start])
+    if place.animated:
+        mover = Carrier((yield from step(sampler.matrices([probe], *baked), 0, 2)))
+    if shape.animated or (mover and mover.distorts(settings.frame_start)):
+        if baked[1] - baked[0] > _MOST_BENDING_FRAMES:
+            raise MotionError(
+                f'"{curve.name}" changes its shape, and can be followed over at most '
+                f"{_MOST_BENDING_FRAMES:,} frames. Shorten the scene's range."
+            )
+        frames = np.arange(np.floor(baked[0]), np.ceil(baked[1]) + 0.25, 0.5)
+    steps = int(np.clip(_STEPS_IN_ALL // len(frames), _FEWEST_STEPS, _MOST_STEPS))
+    steps = min(steps, _MOST_STEPS // 8) if len(frames) > 1 else steps
+    gravity = _GRAVITY / scene.unit_settings.scale_length
+    seconds = table.frames / frames_per_second(scene)
+    steering = Steering(settings.smoothing, settings.banking, seconds, gravity)
+    course = Course(frames, mover, settings.frame_start)
+    for index, frame in enumerate(frames.tolist()):
+        course.add(path_line(curve, sampler.at(frame), steps), steps, steering)
+        yield 0.5 + 0.5 * index / len(frames)
+    return course
+
+
+def _facings(settings: FollowSettings, axes: Array) -> Any:
+    forward, up = (
+        axes[:, "XYZ".index(name[-1])] * (-1 if name[0] == "-" else 1)
+        for name in (settings.forward, settings.up)
+    )
+    return quaternions.from_matrix(np.swapaxes(upright_frames(forward, up), 1, 2))
+
+
+def _journeys(
+    settings: FollowSettings, table: Timetable, ends: Array, course: Course
+) -> list[Journey]:
+    count, goes_round = len(table.objects), course.closed or settings.repeat == "LOOP"
+    even = 1 / count if goes_round else 0.5 / max(count - 1, 1)
+    gap = {"NONE": 0.0, "DISTANCE": settings.spacing, "EVEN": even}[settings.spread]
+    train, length = gap * (count - 1), course.length(course.frames).min()
+    if settings.spread == "DISTANCE" and not goes_round and train >= length:
+        raise MotionError(
+            f"{count} objects {gap:g} apart do not fit on a curve of length {length:.3g}. "
+            "Lower the spacing."
+        )
+    timing = settings.repeat, settings.ease, settings.bounce
+    return [
+        Journey(start, table.frames, end, *timing, rank * gap, train, settings.spread == "EVEN")
+        for start, end, rank in zip(table.starts.tolist(), ends.tolist(), table.ranks, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""What flips, deals and journeys along a path share: one timing, and their sequence."""

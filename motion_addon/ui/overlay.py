@@ -1,0 +1,58 @@
+"""Lines that a modal tool draws over the 3D view."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from ..core.arrays import Array, norm
+
+ORANGE, WHITE = (1.0, 0.6, 0.1, 1.0), (1.0, 1.0, 1.0, 1.0)
+
+
+@contextmanager
+def drawing(area: Any, draw: Callable[[], None]) -> Iterator[None]:
+    space: Any = bpy.types.SpaceView3D
+    handle = space.draw_handler_add(draw, (), "WINDOW", "POST_VIEW")
+    try:
+        yield
+    finally:
+        space.draw_handler_remove(handle, "WINDOW")
+        if area in [a for w in bpy.context.window_manager.windows for a in w.screen.areas]:  # type: ignore[union-attr]
+            area.tag_redraw()
+
+
+def lines(starts: Array, ends: Array, colour: tuple[float, ...], width: float = 2.0) -> None:
+    if not len(starts):
+        return
+    context: Any = bpy.context
+    shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    points = np.stack([starts, ends], axis=1).reshape(-1, 3).tolist()
+    shader.uniform_float("viewportSize", (context.region.width, context.region.height))
+    shader.uniform_float("lineWidth", width * context.preferences.system.ui_scale)
+    shader.uniform_float("color", colour)
+    gpu.state.blend_set("ALPHA")
+    batch_for_shader(shader, "LINES", {"pos": points}).draw(shader)
+    gpu.state.blend_set("NONE")
+
+
+def dots(points: Array, colour: tuple[float, ...], pixels: float = 8.0) -> None:
+    """Short, thick lines, since the shaders for points differ between versions."""
+    context: Any = bpy.context
+    view = np.array(context.region_data.perspective_matrix)
+    depths = points @ view[3, :3] + view[3, 3]
+    right = view[0, :3] / norm(view[0, :3]) ** 2
+    half = (
+        depths[:, None]
+        * right
+        * pixels
+        * context.preferences.system.ui_scale
+        / context.region.width
+    )
+    lines(points - half, points + half, colour, pixels)
