@@ -8,10 +8,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from bpy.types import ID, Collection, Object, Scene
-from mathutils import Matrix
 
 from ..core.errors import MotionError
-from ..core.layers import NO_OFFSET, Layer, Mix
+from ..core.layers import LOCATION, NO_OFFSET, ROTATION, SCALE, Layer, Mix
 from . import drivers
 from .keys import TRANSFORM_GROUP, replace_curves, transform_channels
 from .objects import collections_beside, new_object, require_editable
@@ -114,7 +113,9 @@ def key_helper(tx: Transaction, helper: Object, layer: Layer) -> None:
         if len(channel.keys.points) > 1 or channel.keys.points[0, 1] != neutral
     ]
     if helper.animation_data:
-        tx.set(helper, "matrix_basis", Matrix())
+        tx.set(helper, "location", NO_OFFSET[LOCATION])
+        tx.set(helper, "rotation_quaternion", NO_OFFSET[ROTATION])
+        tx.set(helper, "scale", NO_OFFSET[SCALE])
     replace_curves(tx, helper, paths.__contains__, needed)
 
 

@@ -34,7 +34,7 @@ class Layout:
     untidiness: float = 0.0
     seed: int = 0
 
-    def slots(self, sizes: Array) -> Slots:
+    def places(self, sizes: Array) -> Slots:
         """For cards of these widths and lengths, in the order in which they are dealt."""
         shapes = {"ROW": _row, "GRID": _grid, "CIRCLE": _circle, "FAN": _fan, "HANDS": _hands}
         places, headings = shapes.get(self.shape, _stack)(self, sizes)

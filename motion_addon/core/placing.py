@@ -94,7 +94,7 @@ def _laid_out(cards: Boxes, layout: Layout, sky: Array, *, align: bool) -> tuple
     # What stands on its edge, or has no shape at all, still needs room.
     room = sizes.max() or cards.size or 1.0
     sizes[:, sizes.max(axis=0) < 0.1 * room] = room
-    places, headings = layout.slots(sizes)
+    places, headings = layout.places(sizes)
     if align:
         turns = quaternions.multiply(quaternions.from_vector(UP * headings[:, None]), turns)
     shifts = np.column_stack([places - cards.centres[:, :2], np.zeros(len(cards))])

@@ -7,11 +7,13 @@ import pytest
 from motion_addon.effects.kinds import KINDS
 
 ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [
-    pytest.param(code, id=page)
-    for page in ("README.md", "docs/scripting.md", "docs/hoses.md", "docs/explosions.md")
-    for code in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    pytest.param(code, id=page.name)
+    for page in PAGES
+    for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 ]
+CREATING = r"api\.(add_(?!deck)|flip|explode|deal|follow_path|walk)"
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
@@ -20,7 +22,7 @@ def test_an_example_runs_and_makes_its_effects(code):
     names = {}
     exec(code, names)
     if "api" in names:
-        assert len(names["api"].effects()) == len(re.findall(r"api\.(add_|flip|explode)", code))
+        assert len(names["api"].effects()) == len(re.findall(CREATING, code))
     else:
         assert names["positions"][-1].tolist() == [4, 0, 0]
 
@@ -28,7 +30,17 @@ def test_an_example_runs_and_makes_its_effects(code):
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_every_setting_is_in_the_manual(kind):
     manual = (ROOT / "docs" / "effects.md").read_text("utf-8")
-    section = manual.split(f"\n## {kind.label}\n")[1].split("\n## ")[0]
-    for page in re.findall(r"\((\w+\.md)\) has the settings", section):
-        section += (ROOT / "docs" / page).read_text("utf-8")
-    assert [name for name in kind.settings_type.specs() if f"`{name}`" not in section] == []
+    (row,) = [line for line in manual.splitlines() if line.startswith(f"| {kind.label} |")]
+    pages = [ROOT / "docs" / page for page in re.findall(r"\((\w+\.md)", row)]
+    text = "".join(page.read_text("utf-8") for page in pages)
+    assert [name for name in kind.settings_type.specs() if f"`{name}`" not in text] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-").lower() for h in headings]
