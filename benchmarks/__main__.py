@@ -8,7 +8,7 @@ import bpy
 import motion_addon
 from motion_addon.blender.process import run_and_exit
 
-from . import deals, explosions, ropes, springs
+from . import deals, explosions, ropes, springs, walks
 from .measure import ROUNDS
 
 SUITES = {
@@ -16,6 +16,7 @@ SUITES = {
     "ropes": ropes.ratios,
     "explosions": explosions.ratios,
     "deals": deals.ratios,
+    "walks": walks.ratios,
 }
 
 

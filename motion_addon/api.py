@@ -37,6 +37,7 @@ __all__ = [
     "explode",
     "flip",
     "follow_path",
+    "walk",
 ]
 
 
@@ -104,9 +105,9 @@ def follow_path(
 def add_burst(events: Any = (), *, scene: Scene | None = None, **settings: Any) -> Effect:
     """Particles at each (frame, position) or (frame, position, normal), or at an effect's events.
 
-    Settings: source, only, emitter, markers; look, particle, material, count, lifetime, size,
-    speed, spread, output; gravity, drag, spin, stagger, randomness, lifetime_randomness, seed;
-    birth_size, death_size, ease, bounce.
+    Settings: source, only, only_named, emitter, markers; look, particle, material, count, lifetime,
+    size, speed, spread, output; gravity, drag, spin, stagger, randomness, lifetime_randomness,
+    seed; birth_size, death_size, ease, bounce.
     """
     given = {"source": events} if isinstance(events, Effect) else {"events": events}
     return finish(add_in_steps("BURST", scene=scene, **settings | given))
@@ -137,6 +138,18 @@ def explode(obj: Any, *, scene: Scene | None = None, **settings: Any) -> Effect:
         obj, *others = [*obj] or [None]
         settings["others"] = [*others, *(settings.get("others") or ())]
     return finish(add_in_steps("EXPLODE", scene=scene, obj=obj, **settings))
+
+
+def walk(obj: Object, *, scene: Scene | None = None, **settings: Any) -> Effect:
+    """A new take of a first-person walk, by a list of `inputs` or along a `path`.
+
+    `obj` is the eye. Its other takes of the same frames are muted. Settings: inputs, path, level,
+    body, preset, eye_height, smoothing, duration, frame_start, frame_end; forward_speed,
+    back_speed, side_speed, run_speed, drag; slope_curve, slope_limit, step_height; jump_height,
+    air_jumps, air_control, gravity, cushion, cushion_height, respawn, respawn_depth; height,
+    radius, pitch_limit, stride, head_bob.
+    """
+    return finish(add_in_steps("WALK", scene=scene, obj=obj, **settings))
 
 
 def effects(*, scene: Scene | None = None) -> list[Effect]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from bursts import instances
 from hoses import poly_curve
+from levels import camera, floor
 from rigs import chain, tailed, tails
 from scenery import card, cube, empty, key, mover, play, vertices
 
@@ -55,6 +56,7 @@ CALLS = {
     "DEAL": api.deal,
     "FOLLOW": api.follow_path,
     "BURST": api.add_burst,
+    "WALK": api.walk,
 }
 EXAMPLES = [
     Example(
@@ -123,6 +125,12 @@ EXAMPLES = [
         lambda i: {"events": [(2, (0, 0, 0))], "particle": i[0], "count": 3, "output": "SINGLE"},
         {"speed": 1},
         " as a single object",
+    ),
+    Example(
+        "WALK",
+        lambda: [floor(), camera(), cube("Body", location=(0, 0, 1))],
+        lambda i: {"obj": i[1], "body": i[2], "inputs": [{"forward": 1, "jump": True}]},
+        {"jump_height": 0.5},
     ),
 ]
 

@@ -45,7 +45,7 @@ def sample_collider(
     world = yield from portion(sampler.matrices([sampler.probe(obj)], first, last), 0.0, 0.3)
     sampler.need_geometry(obj)
     yield from sampler.run_up(first)
-    shapes = [_shape(obj, sampler.at(first))]
+    shapes = [evaluated_shape(obj, sampler.at(first))]
     if deforms and len(shapes[0].vertices) * (last - first) > MOST_VERTEX_FRAMES:
         raise MotionError(
             f'"{obj.name}" deforms, so its vertices times the frames may be at most '
@@ -54,7 +54,7 @@ def sample_collider(
     solid = _solidity(shapes[0])
     kept = ~_carried(obj, sampler.at(first), left_out, shapes[0].triangles)
     for frame in range(first + 1, last + 1) if deforms else ():
-        shape, before = _shape(obj, sampler.at(frame)), shapes[-1]
+        shape, before = evaluated_shape(obj, sampler.at(frame)), shapes[-1]
         # Equal arrays are shared, to save memory and to tell what has changed.
         pairs = zip(before, shape, strict=True)
         shapes.append(Shape(*(old if np.array_equal(old, new) else new for old, new in pairs)))
@@ -72,14 +72,14 @@ def sample_collider(
 def current_collider(obj: Object, graph: Depsgraph) -> Collider | None:
     """As it stands now, without sampling. None if there is nothing to collide with."""
     matrix = np.array(obj.evaluated_get(graph).matrix_world)[:3].ravel()
-    shape = _shape(obj, graph) if obj.type in COLLIDER_TYPES else None
+    shape = evaluated_shape(obj, graph) if obj.type in COLLIDER_TYPES else None
     if not (shape and len(shape.triangles) and np.isfinite([*matrix, shape.vertices.sum()]).all()):
         return None
     world = Track(np.array([0.0, 1.0]), np.tile(matrix, (1, 4, 1)), matrix, np.ones(len(matrix)))
     return MeshCollider([shape], 0, world, _solidity(shape))
 
 
-def _shape(obj: Object, graph: Depsgraph) -> Shape:
+def evaluated_shape(obj: Object, graph: Depsgraph) -> Shape:
     evaluated: Any = obj.evaluated_get(graph)
     mesh = evaluated.data if obj.type == "MESH" else evaluated.to_mesh()
     try:

@@ -25,11 +25,37 @@ def frame_kept(scene: Scene) -> Iterator[None]:
 @contextmanager
 def shifted(obj: Object) -> Iterator[Object]:
     """An empty whose location is added to the object's, in world space."""
-    handle = bpy.data.objects.new("Motion Preview", None)
-    constraint: Any = obj.constraints.new("COPY_LOCATION")
-    constraint.target, constraint.use_offset = handle, True
-    try:
+    with _steered_by(obj, "COPY_LOCATION") as (handle, constraint):
+        constraint.use_offset = True
         yield handle
+
+
+@contextmanager
+def posed(obj: Object) -> Iterator[Object]:
+    """An empty whose place the object takes."""
+    with _steered_by(obj, "COPY_TRANSFORMS") as (handle, _):
+        yield handle
+
+
+@contextmanager
+def looked_through(space: Any, view: Any, camera: Object) -> Iterator[None]:
+    """In one 3D view. The scene's camera stays as it is."""
+    before = space.use_local_camera, space.camera, view.view_perspective
+    space.use_local_camera, space.camera, view.view_perspective = True, camera, "CAMERA"
+    try:
+        yield
+    finally:
+        space.camera, view.view_perspective = before[1:]
+        space.use_local_camera = before[0]
+
+
+@contextmanager
+def _steered_by(obj: Object, kind: Any) -> Iterator[tuple[Object, Any]]:
+    handle = bpy.data.objects.new("Motion Preview", None)
+    constraint: Any = obj.constraints.new(kind)
+    constraint.target = handle
+    try:
+        yield handle, constraint
     finally:
         obj.constraints.remove(constraint)
         bpy.data.objects.remove(handle)

@@ -117,6 +117,18 @@ class Sampler:
             if shaped:
                 self.need_geometry(obj)
 
+    @contextmanager
+    def showing(self, objects: Iterable[Object]) -> Iterator[None]:
+        """Have these among the graph's instances, as if their collections were visible."""
+        collection = bpy.data.collections.new("Motion Probe")
+        try:
+            for obj in objects:
+                collection.objects.link(obj)
+            self._scene.collection.children.link(collection)
+            yield
+        finally:
+            bpy.data.batch_remove([collection])
+
     def need_geometry(self, obj: Object) -> None:
         """Have its modifiers evaluated too, which reading its dimensions depends on."""
         if obj.type not in SOLID_TYPES:

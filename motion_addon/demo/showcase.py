@@ -14,6 +14,7 @@ from . import stage
 from .choreography import build_card_table, build_coaster
 from .contact_sheet import Shot
 from .creature import build_creature
+from .firefighter import build_firefighter
 from .ropes import build_fire_hose, build_snake
 from .stage import BLUE, CORAL, GOLD, TEAL, WHITE, animate, paint, prop
 
@@ -132,6 +133,7 @@ _STATIONS: dict[str, tuple[Callable[[Vector], None], float, tuple[int, ...]]] = 
     "Coaster": (build_coaster, 1.0, (8, 16, 30, 50)),
     "Explode": (_explosion, 1.6, (1, 6, 14, 40)),
     "Logo": (_logo, 1.1, (1, 14, 26, 64)),
+    "Walk": (build_firefighter, 1.15, (1, 28, 46, 72)),
 }
 
 

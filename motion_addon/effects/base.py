@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -27,6 +27,8 @@ class Event(NamedTuple):
     normal: tuple[float, ...] = (0.0, 0.0, 1.0)
     subject: Object | None = None
     """The object that it happens to."""
+    name: str = ""
+    """LANDING or FOOTFALL, if it is one of those."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ class Kind(ABC, Generic[S]):
     mutes: ClassVar[bool] = False
     has_strays: ClassVar[bool] = False
     has_events: ClassVar[bool] = False
+    has_takes: ClassVar[bool] = False
+    """Whether a muted one is an alternative, which waits until it is chosen."""
     sliders: ClassVar[tuple[str, ...]] = ()
     """Plain custom properties of the host, which users key."""
 
@@ -122,6 +126,13 @@ class Kind(ABC, Generic[S]):
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         """The defaults that depend on the scene and on the inputs."""
         return {}
+
+    def begin(self, effect: Instance[S], given: Container[str]) -> None:
+        """Before the first bake. `given` names the settings that are not defaults."""
+
+    def adopts(self, host: Object, helper: Object) -> bool:
+        """Whether a duplicate that reads this helper gets an effect of its own."""
+        return True
 
     @abstractmethod
     def new_host(self, tx: Transaction, scene: Scene, settings: S) -> Object: ...

@@ -52,6 +52,7 @@ def _adopt_stray_layers(hosts: list[Object], scene: Scene) -> bool:
         for part in parts
     }
     strays = [(obj, h) for obj, h in helpers if h in claims and claims[h][1] != obj]
+    strays = [(obj, h) for obj, h in strays if record.kind_of(claims[h][0]).adopts(claims[h][0], h)]
     for obj, helper in sorted(strays, key=lambda stray: (stray[0].name, stray[1].name)):
         host, subject = claims[helper]
         _adopt(record.load(host, scene), subject, helper, obj)
@@ -82,7 +83,10 @@ def _adopt(original: Instance[Any], subject: Object, helper: Object, duplicate: 
     if helper != original.host:
         host = _copy_beside(original.host, duplicate, original.scene)
     settings = kind.settings_for(original, subject, duplicate)
-    parts = [Part(LAYER, own_helper, duplicate)]
+    parts, shared = [Part(LAYER, own_helper, duplicate)], kind.helpers(original).values()
+    for obj in kind.companions(settings):
+        read = next(other for other in shared if layers.layer_from(obj, other))
+        parts.append(Part(LAYER, _own_helper(obj, read, original.scene), obj))
     record.save(replace(original, id=new_id(), host=host, settings=settings, parts=parts))
 
 

@@ -13,6 +13,17 @@ from .flip import Flip
 from .follow.kind import Follow
 from .hose.kind import Hose
 from .spring.kind import Spring
+from .walk.kind import Walk
 
-_ALL: list[Kind[Any]] = [Curve(), Hose(), Spring(), Flip(), Explode(), Follow(), Deal(), Burst()]
+_ALL: list[Kind[Any]] = [
+    Curve(),
+    Hose(),
+    Spring(),
+    Flip(),
+    Explode(),
+    Follow(),
+    Deal(),
+    Burst(),
+    Walk(),
+]
 KINDS = {kind.name: kind for kind in _ALL}

@@ -31,6 +31,10 @@ class LayeredKind(Kind[S]):
     def settings_for(self, effect: Instance[S], subject: Object, duplicate: Object) -> S:
         """Settings that give a duplicate of one subject the same motion, as its own effect."""
 
+    def companions(self, settings: S) -> list[Object]:
+        """The other duplicates that those settings take in."""
+        return []
+
     def helpers(self, effect: Instance[S]) -> dict[Object, Object]:
         """By the object that each moves."""
         return {p.subject: p.data for p in effect.parts if p.role == LAYER and p.subject and p.data}

@@ -45,6 +45,7 @@ def create(kind: Kind[Any], scene: Scene, given: Mapping[str, Any]) -> Job[Insta
     settings.check()
     with Transaction() as tx:
         effect = Instance(kind, new_id(), scene, kind.new_host(tx, scene, settings), settings)
+        kind.begin(effect, given)
         yield from _bake(tx, effect)
     evaluate(scene)
     return effect

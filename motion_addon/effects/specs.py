@@ -182,7 +182,7 @@ def _group_names(_values: Any, context: Any, _text: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class _Listing(Plain):
+class Listing(Plain):
     """A list, stored as JSON."""
 
     has_widget = False
@@ -198,7 +198,7 @@ class _Listing(Plain):
 
 
 @dataclass(frozen=True)
-class Names(_Listing):
+class Names(Listing):
     most: int
 
     holds_names = True
@@ -212,7 +212,7 @@ class Names(_Listing):
 
 
 @dataclass(frozen=True)
-class Rows(_Listing):
+class Rows(Listing):
     """Rows of numbers, in the order of the first."""
 
     columns: tuple[str, ...]

@@ -16,8 +16,10 @@ from . import (
     pluck,
     puppet,
     record_bursts,
+    record_walk,
     spring_presets,
     spring_tools,
+    walk_tools,
 )
 
 _MODULES = (
@@ -27,6 +29,8 @@ _MODULES = (
     burst_tools,
     draw_curve,
     record_bursts,
+    record_walk,
+    walk_tools,
     edit_operators,
     auto_update,
     spring_presets,

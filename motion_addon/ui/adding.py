@@ -27,6 +27,7 @@ class AddOperator(JobOperator):
             return
         # Defaults scale to the selection, so values from the last use must not linger.
         properties = KINDS[cls.effect].settings_type.properties(options={"SKIP_SAVE"})
+        properties = {name: p for name, p in properties.items() if not hasattr(cls, name)}
         own = cls.own_properties()
         cls.__annotations__ = own | properties | own
 
@@ -64,7 +65,7 @@ class AddOperator(JobOperator):
         # The redo panel then shows the defaults that were worked out.
         first, *others = (effect.settings.as_properties() for effect in added)
         for name, value in first.items():
-            if all(other[name] == value for other in others):
+            if name in self.__annotations__ and all(other[name] == value for other in others):
                 setattr(self, name, value)
         self.announce(added[0])
         for note in (note for effect in added for note in effect.notes):

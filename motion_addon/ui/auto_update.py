@@ -66,6 +66,7 @@ class MOTION_OT_auto_update(JobOperator):
 def _is_due(effect: Any) -> bool:
     return (
         record.of(effect.host).auto_update
+        and not (effect.kind.has_takes and effect.kind.is_muted(effect))
         and not status.missing_inputs(effect)
         and status.is_stale(effect)
         and _given_up.get(effect.id) != status.fingerprint(effect)

@@ -10,7 +10,7 @@ from bpy.types import Object
 from ..blender.sampling import time_stretch
 from ..core.jobs import Job
 from ..effects import record
-from ..effects.burst.events import effect_owned_by
+from ..effects.burst.events import effects_owned_by
 from ..effects.burst.kind import scale_for
 from ..effects.burst.settings import BurstSettings, motion_of_look
 from .adding import AddOperator, selected_objects
@@ -53,7 +53,7 @@ class MOTION_OT_add_burst(AddOperator):
     def inputs(self, context: Any) -> list[dict[str, Any]]:
         chosen: Any = self.properties
         selected = selected_objects(context)
-        source = next((obj for obj in selected if effect_owned_by(obj, context.scene)), None)
+        source = next((obj for obj in selected if effects_owned_by(obj, context.scene)), None)
         others = [obj for obj in selected if obj != source]
         inputs = {"particle": others.pop()} if others and chosen.look == "OBJECT" else {}
         if source:

@@ -22,7 +22,7 @@ _SLICE_SECONDS = 0.1
 class JobOperator(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
-    _job: Job[object]
+    _job: Any = None
     _timer: Any = None
 
     def job(self, context: Context) -> Job[object]:
@@ -60,6 +60,9 @@ class JobOperator(bpy.types.Operator):
         )
 
     def cancel(self, context: Any) -> None:
+        # Blender also calls this when a dialog is dismissed.
+        if self._job is None:
+            return
         self._job.close()
         overview.invalidate()
         self._restore_unkeyed()

@@ -29,6 +29,7 @@ class LiveTool(bpy.types.Operator):
     bl_options = {"UNDO", "BLOCKING"}
 
     cursor: ClassVar[Any] = "HAND"
+    lets_view_move: ClassVar[bool] = True
 
     def begin(self, context: Any, cleanup: ExitStack) -> None:
         """Raise a `MotionError` for all that could refuse the take, before it is given."""
@@ -110,7 +111,7 @@ class LiveTool(bpy.types.Operator):
             return {"CANCELLED"}
         if pressed in {"RET", "NUMPAD_ENTER"}:
             return {"FINISHED"}
-        if event.type in _NAVIGATION:
+        if event.type in _NAVIGATION and self.lets_view_move:
             return {"PASS_THROUGH"}
         if event.type != "TIMER":
             return self.handle(event, pressed) or {"RUNNING_MODAL"}

@@ -9,7 +9,17 @@ import bpy
 
 from ..effects import record
 from ..effects.kinds import KINDS
-from . import add_operators, burst_tools, move_operators, move_tools, overview, puppet, spring_tools
+from ..effects.walk.takes import takes_of
+from . import (
+    add_operators,
+    burst_tools,
+    move_operators,
+    move_tools,
+    overview,
+    puppet,
+    spring_tools,
+    walk_tools,
+)
 from .overview import Summary
 from .settings_layout import draw_settings
 
@@ -20,7 +30,12 @@ _TOOLS = {
     "BURST": burst_tools.draw_tools,
     **dict.fromkeys(("FLIP", "DEAL", "FOLLOW"), move_tools.draw_tools),
 }
-_ADDING = (*add_operators.CLASSES, *move_operators.ADDING, burst_tools.MOTION_OT_add_burst)
+_ADDING = (
+    *add_operators.CLASSES,
+    *move_operators.ADDING,
+    burst_tools.MOTION_OT_add_burst,
+    walk_tools.MOTION_OT_walk_path,
+)
 
 
 class MotionPanel(bpy.types.Panel):
@@ -43,6 +58,8 @@ class MOTION_PT_add(MotionPanel):
         grid.operator("motion.draw_curve", icon="GREASEPENCIL")
         grid.operator("motion.record_bursts", icon="REC")
         grid.operator("motion.pluck", icon="VIEW_PAN")
+        grid.operator("motion.record_walk", icon="VIEW_CAMERA")
+        walk_tools.draw_recording_options(layout, context)
 
 
 class MOTION_PT_edit(MotionPanel):
@@ -53,14 +70,18 @@ class MOTION_PT_edit(MotionPanel):
         involved = overview.involving(context.scene, context.active_object)
         if not involved:
             _paragraph(layout, context, "Select an object with an effect to edit it.")
+        if involved and takes_of(context.active_object):
+            walk_tools.draw_takes(layout, context.active_object)
         for summary in involved:
+            if summary.kind.has_takes and summary.is_muted:
+                continue
             # A rename may not have reached the summary yet.
             host = bpy.data.objects.get((summary.host_name, None))
             if host is None or not record.is_host(host):
                 continue
             header, body = layout.panel(f"motion_effect_{summary.id}")
             header.label(text=summary.host_name, icon=summary.kind.icon)
-            if summary.kind.mutes:
+            if summary.kind.mutes and not summary.kind.has_takes:
                 eye = "HIDE_ON" if summary.is_muted else "HIDE_OFF"
                 _button(header, "motion.mute", summary, text="", icon=eye, emboss=False)
             if body:

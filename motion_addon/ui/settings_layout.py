@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -12,12 +13,16 @@ from ..effects.specs import Input, Plain, Spec
 _LONGEST_OPEN_LIST = 6
 _LONGEST_LIST = 100
 
+custom_widgets: dict[str, Callable[[Any, Any], None]] = {}
+"""By a setting's name, what draws it from the effect's record."""
+
 
 def draw_settings(layout: Any, kind: Kind[Any], values: Any, stored: Any = None) -> None:
     """The inputs are drawn too, if the effect's record is given."""
     sections: dict[str, dict[str, Spec]] = {}
     for name, spec in kind.settings_type.specs().items():
-        drawn = spec.has_widget if isinstance(spec, Plain) else stored is not None
+        needs_record = isinstance(spec, Input) or name in custom_widgets
+        drawn = stored is not None if needs_record else isinstance(spec, Plain) and spec.has_widget
         if drawn and (spec.shown is None or spec.shown(values)):
             sections.setdefault(spec.section, {})[name] = spec
     for title, specs in sections.items():
@@ -37,6 +42,9 @@ def _draw_section(
         if isinstance(spec, Input):
             entries = [entry for entry in stored.inputs if entry.setting == name]
             _draw_input(layout, f"motion_{kind.name}_{name}", spec, entries)
+            column = None
+        elif name in custom_widgets:
+            custom_widgets[name](layout, stored)
             column = None
         elif isinstance(spec, Plain):
             column = column or _form(layout)

@@ -156,12 +156,13 @@ def test_a_duplicate_is_an_effect_of_its_own(example, what):
         duplicate(*([effect.owner] if what == "owner" else visible), linked=what == "all linked")
     (copy,) = set(api.effects()) - {effect}
     assert not set(copy.created) & set(effect.created)
-    if what != "owner" or example.kind not in {"FLIP", "DEAL", "FOLLOW"}:
+    if what != "owner" or example.kind not in {"FLIP", "DEAL", "FOLLOW", "WALK"}:
         assert_allclose(motion_of(copy.bake()), before, atol=1e-5)
         assert differs(motion_of(copy.update(**example.change)), before)
     copy.remove()
     bpy.context.window.scene = home
-    assert not effect.is_stale
+    # A second floor is part of a walk's level.
+    assert effect.is_stale == (example.kind == "WALK" and what.startswith("all"))
     assert_allclose(motion_of(effect), before, atol=1e-6)
 
 
@@ -184,7 +185,7 @@ def test_it_can_be_appended_twice(example, tmp_path):
         bpy.context.scene.collection.children.link(wanted.collections[0])
     first, second = api.effects()
     assert first.id != second.id
-    assert not first.is_stale
+    assert first.is_stale == (example.kind == "WALK")
     assert differs(motion_of(first.update(**example.change)), before)
     first.remove()
     assert_allclose(motion_of(second), before, atol=1e-6)

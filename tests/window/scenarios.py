@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 import choreography
 import ropes
 import springs
+import walks
 from scenery import (
     card,
     cube,
@@ -145,7 +146,10 @@ def flip_and_explode(user, api):
 def session(scenario, folder, archive):
     user = User(folder)
     yield from user.shortcut("ESC")
-    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes])
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes, *bpy.data.cameras])
+    # Software rendering spends most of its time on these.
+    bpy.context.preferences.system.viewport_aa = "OFF"
+    bpy.context.preferences.system.use_overlay_smooth_wire = False
     with user.within("WINDOW"):
         bpy.ops.extensions.package_install_files(
             filepath=archive, repo="user_default", enable_on_install=True
@@ -153,9 +157,9 @@ def session(scenario, folder, archive):
     user.area.spaces.active.region_3d.view_distance = 11
     yield from user.open_sidebar()
     yield from user.push_undo()
-    yield from (globals() | vars(springs) | vars(ropes) | vars(choreography))[scenario](
-        user, importlib.import_module("bl_ext.user_default.motion_addon.api")
-    )
+    yield from (globals() | vars(springs) | vars(ropes) | vars(choreography) | vars(walks))[
+        scenario
+    ](user, importlib.import_module("bl_ext.user_default.motion_addon.api"))
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.motion_addon")
     yield from user.wait(0.5)
 

@@ -1,6 +1,7 @@
 """A simulated user, inside a windowed Blender. Every action is a generator that waits for it."""
 
 import os
+import re
 import shutil
 import sys
 import time
@@ -11,6 +12,8 @@ import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 ROW_HEIGHT = 17
+ADD_PANEL_HEIGHT = 270
+ADDING = r"motion\.(add_(?!event)|expl|deal$|gather|flip|follow|draw|record|pluck|walk)"
 
 
 class User:
@@ -20,6 +23,7 @@ class User:
         self.mouse = (600, 500)
         # Work that outlasts a moment goes on modally, and swallows input until it is done.
         self.is_patient = True
+        self._found = {}
 
     @property
     def area(self):
@@ -98,15 +102,17 @@ class User:
 
     def hover(self, wanted, kind="UI", shares=(0.62, 0.3)):
         """Find a button as a user would, by moving over the region until it is under the mouse."""
-        region, seen = self.region(kind), set()
-        for y in range(region.y + region.height - 30, region.y, -ROW_HEIGHT):
-            for share in shares:
-                yield from self.move(region.x + share * region.width, y)
-                button = self._button_under_mouse(kind)
-                if button.endswith(wanted):
-                    return
-                seen.add(button)
-        raise AssertionError(f"No button for {wanted} among {sorted(seen)}")
+        region, found = self.region(kind), self._found.setdefault(kind, {})
+        rows = range(region.y + region.height - 30, region.y, -ROW_HEIGHT)
+        places = [(round(region.x + share * region.width), y) for y in rows for share in shares]
+        if kind == "UI":
+            places.sort(key=lambda place: _unlikelihood(place, wanted, found, region))
+        for place in places:
+            yield from self.move(*place)
+            found[place] = self._button_under_mouse(kind)
+            if found[place].endswith(wanted):
+                return
+        raise AssertionError(f"No button for {wanted} among {sorted(set(found.values()))}")
 
     def go_to_button_top(self, kind="UI"):
         """Hovering stops anywhere on a button, which is too vague to measure from."""
@@ -154,6 +160,14 @@ class User:
                 return bpy.context.window_manager.clipboard.partition("(")[0]
             _, path, index = bpy.context.property or (None, "", -1)
             return f"{path}[{index}]" if index > 0 else path
+
+
+def _unlikelihood(place, wanted, found, region):
+    """Each move costs a redraw, so the search starts where it was, or else in the right panel."""
+    if found.get(place, "").endswith(wanted):
+        return 0
+    is_adding = place[1] > region.y + region.height - ADD_PANEL_HEIGHT
+    return 1 + (is_adding != bool(re.search(ADDING, wanted))) + (is_adding and place in found)
 
 
 def perform(script):

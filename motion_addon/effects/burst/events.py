@@ -17,23 +17,26 @@ from ..base import Event, Instance
 from .settings import BurstSettings
 
 
-def effect_owned_by(obj: Object | None, scene: Scene) -> Instance[Any] | None:
-    """One that has events."""
+def effects_owned_by(obj: Object | None, scene: Scene) -> list[Instance[Any]]:
+    """Those that have events."""
     if obj is None:
-        return None
+        return []
     hosts = [host for host in record.hosts() if record.kind_of(host).has_events]
     reading = [host for host in hosts if any(e.object == obj for e in record.of(host).inputs)]
     effects = (record.load(host, scene) for host in ([obj] if obj in hosts else reading))
-    return next(
-        (effect for effect in effects if obj in {effect.host, effect.kind.owner(effect)}), None
-    )
+    return [effect for effect in effects if obj in {effect.host, effect.kind.owner(effect)}]
+
+
+def events_of(sources: list[Instance[Any]]) -> list[Event]:
+    """Of several takes, those that play."""
+    return [event for s in sources if not s.kind.is_muted(s) for event in s.kind.events(s)]
 
 
 def trace_events(trace: Trace, effect: Instance[BurstSettings]) -> None:
     settings = effect.settings
-    if source := effect_owned_by(settings.source, effect.scene):
-        trace.reads.add((source.host, "events"))
-        trace.add([event[:3] for event in _borrowed(source, settings)])
+    if sources := effects_owned_by(settings.source, effect.scene):
+        trace.reads.update((source.host, "events") for source in sources)
+        trace.add([event[:3] for event in _borrowed(sources, settings)])
     if settings.emitter:
         trace.place(settings.emitter)
         trace.add(_marked_frames(effect))
@@ -42,15 +45,15 @@ def trace_events(trace: Trace, effect: Instance[BurstSettings]) -> None:
 def all_events(effect: Instance[BurstSettings]) -> Job[list[Event]]:
     settings, events = effect.settings, [Event(*row) for row in effect.settings.events]
     if settings.source:
-        source = effect_owned_by(settings.source, effect.scene)
-        if source is None:
+        sources = effects_owned_by(settings.source, effect.scene)
+        if not sources:
             raise MotionError(
                 f'"{settings.source.name}" owns no effect that has events. '
-                "Choose the empty of a deal, a flip or a Follow Path."
+                "Choose the empty of a deal, a flip or a Follow Path, or the eye of a walk."
             )
-        if not source.kind.events(source):
-            raise MotionError(f'"{settings.source.name}" has no events. Bake it first.')
-        events += _borrowed(source, settings)
+        if not (events or events_of(sources)):
+            raise MotionError(f'"{settings.source.name}" has no events. Bake it, or unmute it.')
+        events += _borrowed(sources, settings)
     if settings.emitter:
         events += yield from _marked(effect)
     if not events:
@@ -61,13 +64,14 @@ def all_events(effect: Instance[BurstSettings]) -> Job[list[Event]]:
     return events
 
 
-def _borrowed(source: Instance[Any], settings: BurstSettings) -> list[Event]:
+def _borrowed(sources: list[Instance[Any]], settings: BurstSettings) -> list[Event]:
     only = set(settings.only)
 
     def is_wanted(obj: Object | None) -> bool:
         return not only or (obj is not None and bool({obj, obj.parent} & only))
 
-    return [event for event in source.kind.events(source) if is_wanted(event.subject)]
+    named = [event for event in events_of(sources) if settings.only_named in {"ALL", event.name}]
+    return [event for event in named if is_wanted(event.subject)]
 
 
 def _marked_frames(effect: Instance[BurstSettings]) -> list[float]:

@@ -26,7 +26,7 @@ from ..base import Event, Instance, Kind
 from ..moves.standing import size_of
 from ..specs import LAST_FRAME, object_of
 from . import outputs
-from .events import all_events, effect_owned_by, trace_events
+from .events import all_events, effects_owned_by, events_of, trace_events
 from .looks import trace_look
 from .settings import (
     MOST_AUTOMATIC_PARTICLES,
@@ -126,8 +126,10 @@ class Burst(Kind[BurstSettings]):
 
 def scale_for(settings: BurstSettings, scene: Scene) -> float:
     """The size of what sets the bursts off, or else a metre."""
-    source = effect_owned_by(settings.source, scene)
-    subjects = {event.subject for event in source.kind.events(source)} if source else set()
+    sources = effects_owned_by(settings.source, scene)
+    if sources and sources[0].kind.has_takes:
+        return float(sources[0].settings.radius)
+    subjects = {event.subject for event in events_of(sources)}
     size = size_of(list(filter(None, subjects or [object_of(settings.emitter)])))
     return min(size if size > 1e-4 else 1 / scene.unit_settings.scale_length, 1e5)
 

@@ -37,6 +37,11 @@ _LOOKS = {
     "RING": ("Ring", "A ring that lies on the surface"),
     "OBJECT": ("Object", "Copies of your own object, which tumble"),
 }
+_HAPPENINGS = {
+    "ALL": ("All", "Every event"),
+    "LANDING": ("Landings", "Where a move ends, or a walker comes down"),
+    "FOOTFALL": ("Footfalls", "Each step of a walker"),
+}
 _OUTPUTS = {
     "AUTO": ("Automatic", "Objects for a few particles, and a single object for many"),
     "OBJECTS": ("Objects", "A pool of keyed objects, which any engine can import"),
@@ -104,6 +109,9 @@ class BurstSettings(Settings):
             optional=True,
             section="More Events",
         ),
+    )
+    only_named: str = setting(
+        "ALL", Choice("Which", "Which of that effect's events", _HAPPENINGS, section="More Events")
     )
     emitter: Object | None = setting(
         None,

@@ -112,7 +112,11 @@ class MoveKind(LayeredKind[M]):
     def events(self, effect: Instance[M]) -> list[Event]:
         subjects = [part.subject for part in effect.parts if part.role == LAYER]
         rows = zip(subjects, effect.state.get("events", ()), strict=False)
-        events = [Event(r[0], tuple(r[1:4]), tuple(r[4:]), obj) for obj, r in rows if obj and r]
+        events = [
+            Event(row[0], tuple(row[1:4]), tuple(row[4:]), obj, "LANDING")
+            for obj, row in rows
+            if obj and row
+        ]
         return sorted(events, key=lambda event: event.frame)
 
     def schedule(self, effect: Instance[M]) -> Job[Timetable]:

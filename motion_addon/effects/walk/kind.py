@@ -1,0 +1,251 @@
+"""The walk effect: one take of one eye."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Container, Sequence
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Collection, Object, Scene
+
+from ...blender import layers
+from ...blender.curves import path_line
+from ...blender.sampling import Sampler, frames_per_second, scene_range
+from ...blender.tracing import Aspect, Trace
+from ...blender.transaction import Transaction
+from ...core.arrays import UP, Array
+from ...core.errors import MotionError
+from ...core.eye import Mover, eye_rows, take_layer
+from ...core.jobs import Job, portion, step
+from ...core.layers import Layer
+from ...core.take import Pilot, Take, solve
+from ...core.walk_inputs import InputPilot
+from ...core.walk_path import PathPilot
+from ...core.walker import STEPS_PER_SECOND, Walker
+from .. import record
+from ..base import Event, Instance
+from ..layered import LayeredKind
+from ..moves.kind import moving_parents
+from ..moves.standing import boxes_at
+from ..settings import scene_range_defaults
+from ..specs import as_stored
+from . import takes
+from .report import notes_on, store_report
+from .setting_out import Start, set_out, trace_walk
+from .settings import WalkSettings, preset_values, unit_defaults
+
+_PATH_POINTS = 4096
+# Of the keys, in radii.
+_TOLERANCE = 1 / 200
+
+
+class Walk(LayeredKind[WalkSettings]):
+    """The record lives on the eye's hidden helper, since the eye may be a library override."""
+
+    name = takes.KIND
+    icon = "VIEW_CAMERA"
+    settings_type = WalkSettings
+    mutes = True
+    has_events = True
+    has_takes = True
+
+    def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
+        paces = preset_values(given.get("preset", "GAME"), scene)
+        defaults = {**scene_range_defaults(scene), **unit_defaults(scene), **paces}
+        height = given.get("height", defaults["height"])
+        return defaults | {"eye_height": defaults["eye_height"] * height / defaults["height"]}
+
+    def begin(self, effect: Instance[WalkSettings], given: Container[str]) -> None:
+        effect.state |= {"preset": effect.settings.preset, "measures": "eye_height" not in given}
+
+    def new_host(self, tx: Transaction, scene: Scene, settings: WalkSettings) -> Object:
+        names = {host.name for host in takes.takes_of(settings.obj)}
+        numbers = range(len(names) + 1, 2 * len(names) + 2)
+        number = next(n for n in numbers if f"{settings.obj.name} Take {n}" not in names)
+        return layers.new_helper(tx, scene, settings.obj, f"Take {number}")
+
+    def new_helper(
+        self,
+        tx: Transaction,
+        effect: Instance[WalkSettings],
+        subject: Object,
+        home: Sequence[Collection] = (),
+    ) -> Object:
+        is_eye = subject == effect.settings.obj
+        return effect.host if is_eye else super().new_helper(tx, effect, subject, home)
+
+    def owner(self, effect: Instance[WalkSettings]) -> Object:
+        return effect.settings.obj or effect.host
+
+    def subjects(self, effect: Instance[WalkSettings]) -> list[tuple[Object, float]]:
+        settings = effect.settings
+        return [(obj, settings.frame_start) for obj in (settings.obj, settings.body) if obj]
+
+    def start_frame(self, effect: Instance[WalkSettings]) -> float:
+        return effect.settings.frame_start
+
+    def adopts(self, host: Object, helper: Object) -> bool:
+        """A duplicate of just the body goes on following the same walker."""
+        return helper == host
+
+    def settings_for(
+        self, effect: Instance[WalkSettings], subject: Object, duplicate: Object
+    ) -> WalkSettings:
+        """A body that was duplicated along with the eye belongs to the new walker."""
+        body = effect.settings.body
+        helper = self.helpers(effect).get(body) if body else None
+        twins = [
+            o for o in bpy.data.objects if helper and o != body and layers.layer_from(o, helper)
+        ]
+        twin = max(twins, key=lambda obj: obj.session_uid, default=None)
+        return replace(effect.settings, obj=duplicate, body=twin)
+
+    def companions(self, settings: WalkSettings) -> list[Object]:
+        return [settings.body] if settings.body else []
+
+    def stored_changes(
+        self, effect: Instance[WalkSettings], changes: dict[str, Any]
+    ) -> dict[str, Any]:
+        """The panel writes a new preset straight into the record."""
+        preset = changes.get("preset", effect.settings.preset)
+        is_new = "preset" in changes or preset != effect.state.get("preset", preset)
+        effect.state["preset"] = preset
+        paces = WalkSettings.clean(preset_values(preset, effect.scene)) if is_new else {}
+        pilot: dict[str, Any] = {"path": None} if changes.get("inputs") else {}
+        pilot |= {"inputs": ()} if changes.get("path") else {}
+        return paces | pilot | changes
+
+    def constraints(self, effect: Instance[WalkSettings]) -> list[Any]:
+        helpers = self.helpers(effect).items()
+        return list(filter(None, (layers.layer_from(obj, helper) for obj, helper in helpers)))
+
+    def set_muted(self, effect: Instance[WalkSettings], muted: bool) -> None:
+        super().set_muted(effect, muted)
+        for rival in () if muted else self._rivals(effect):
+            rival.enabled = False
+
+    def unread_layers(self, effect: Instance[WalkSettings]) -> list[Any]:
+        return [*super().unread_layers(effect), *self._rivals(effect)]
+
+    def trace(self, effect: Instance[WalkSettings]) -> Trace:
+        scene, settings = effect.scene, effect.settings
+        trace = trace_walk(scene, settings, self.unread_layers(effect))
+        trace.add(frames_per_second(scene), settings.frame_start <= scene_range(scene)[0])
+        if any(obj.parent for obj, _ in self.subjects(effect)):
+            trace.add(scene_range(scene)[1])
+        return trace
+
+    def outputs(self, effect: Instance[WalkSettings]) -> set[tuple[ID, Aspect]]:
+        return {*super().outputs(effect), (effect.host, "events")}
+
+    def events(self, effect: Instance[WalkSettings]) -> list[Event]:
+        eye = effect.settings.obj
+        rows = effect.state.get("events", ())
+        return [Event(r[1], tuple(r[2:5]), tuple(r[5:]), eye, r[0]) for r in rows]
+
+    def notes(self, effect: Instance[WalkSettings]) -> list[str]:
+        return notes_on(effect)
+
+    def bake(self, tx: Transaction, effect: Instance[WalkSettings]) -> Job[None]:
+        scene, is_muted = effect.scene, self.is_muted(effect)
+        effect.settings.check_time(scene)
+        sampler = Sampler(scene, self.trace(effect))
+        with layers.muted(self.unread_layers(effect)), sampler:
+            start = yield from portion(set_out(sampler, scene, effect.settings), 0.0, 0.2)
+            if effect.state.pop("measures", False):
+                height = as_stored(start.fitting_eye_height(effect.settings))
+                effect.settings = replace(effect.settings, eye_height=height)
+            settings = effect.settings
+            walker, last = start.walker(settings), settings.last_frame(scene)
+            seconds = (last - settings.frame_start) / frames_per_second(scene)
+            steps = max(math.ceil(seconds * STEPS_PER_SECOND - 1e-3), 1)
+            pilot = _pilot(sampler, settings, start, walker, steps)
+            movers = yield from portion(_movers(sampler, effect, start), 0.2, 0.25)
+        take = yield from portion(solve(walker, pilot, steps, settings.stride), 0.25, 0.75)
+        seeing = eye_rows(take, walker.capsule, start.gaze, settings.manner)
+        rows = yield from portion(seeing, 0.75, 0.85)
+        planned = yield from portion(_layers(effect, take, rows, start, movers), 0.85, 1.0)
+        self.write(tx, effect, [replace(layer, end=last) for layer in planned])
+        for constraint in self.constraints(effect) if is_muted else self._rivals(effect):
+            tx.set(constraint, "enabled", False)
+        store_report(effect, take, pilot, start)
+
+    def remove(self, effect: Instance[WalkSettings], keep: set[Object]) -> None:
+        """The newest of the takes that it had replaced plays again."""
+        eye, was_playing = effect.settings.obj, not self.is_muted(effect)
+        rivals = {layer.target for layer in self._rivals(effect)}
+        hosts = [host for host in record.hosts() if host in rivals]
+        self._release_duplicates(effect)
+        super().remove(effect, keep)
+        if eye and was_playing and hosts:
+            other = record.load(hosts[-1], effect.scene)
+            if not any(layer.enabled for layer in self._rivals(other)):
+                self.set_muted(other, False)
+
+    def to_keyframes(self, tx: Transaction, effect: Instance[WalkSettings]) -> Job[None]:
+        if self._rivals(effect):
+            raise MotionError(
+                "The other takes of these frames would be added to the keys. Remove them first."
+            )
+        yield from super().to_keyframes(tx, effect)
+        tx.on_commit(lambda: self._release_duplicates(effect), first=True)
+
+    def _rivals(self, effect: Instance[WalkSettings]) -> list[Any]:
+        settings = effect.settings
+        span = settings.frame_start, settings.last_frame(effect.scene)
+        return takes.rival_layers(settings.obj, span, effect.host) if settings.obj else []
+
+    def _release_duplicates(self, effect: Instance[WalkSettings]) -> None:
+        helpers = self.helpers(effect)
+        for obj in bpy.data.objects:
+            for helper in helpers.values() if obj.constraints and obj not in helpers else ():
+                layers.remove_layer(obj, helper)
+
+
+def _pilot(
+    sampler: Sampler, settings: WalkSettings, start: Start, walker: Walker, steps: int
+) -> Pilot:
+    if settings.path is None:
+        return InputPilot(settings.inputs, start.gaze.heading, steps)
+    sampler.need([settings.path], shaped=True)
+    line = path_line(settings.path, sampler.at(settings.frame_start), _PATH_POINTS)
+    return PathPilot(line.points, walker, start.gaze.heading)
+
+
+def _movers(
+    sampler: Sampler, effect: Instance[WalkSettings], start: Start
+) -> Job[list[tuple[Mover, float]]]:
+    """The eye and any body, each with the height of its origin above its soles."""
+    settings, (first, last) = effect.settings, scene_range(effect.scene)
+    places = [(start.eye, 0.0)]
+    if settings.body:
+        box = yield from step(boxes_at(sampler, [settings.body], settings.frame_start), 0, 2)
+        places.append((box.origins[0], float(box.origins[0, 2] - box.lowest(UP)[0])))
+    objects = list(filter(None, (settings.obj, settings.body)))
+    frames = settings.frame_start, max(settings.last_frame(effect.scene), last + 1)
+    parents = yield from step(moving_parents(sampler, effect.scene, objects, frames), 1, 2)
+    return [
+        (Mover(position, parent, settings.frame_start <= first), lift)
+        for (position, lift), parent in zip(places, parents, strict=True)
+    ]
+
+
+def _layers(
+    effect: Instance[WalkSettings],
+    take: Take,
+    rows: Array,
+    start: Start,
+    movers: list[tuple[Mover, float]],
+) -> Job[list[Layer]]:
+    settings, planned = effect.settings, []
+    timing = settings.frame_start, frames_per_second(effect.scene)
+    look = rows[:, 3:5]
+    motions = (rows[:, :3], look), (rows[:, 5:], look * np.array([1, 0]))
+    for index, ((mover, lift), (points, angles)) in enumerate(zip(movers, motions, strict=False)):
+        poses = points + lift * UP, start.gaze.turns(angles)
+        fitting = take_layer(take, *poses, mover, timing, _TOLERANCE * settings.radius)
+        planned.append((yield from step(fitting, index, len(movers))))
+    return planned

@@ -1,0 +1,76 @@
+"""A take while it is being recorded. It changes nothing in the file."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ...blender import layers
+from ...blender.objects import evaluate, objects_in_scenes
+from ...blender.sampling import MOST_FRAMES, Sampler, frames_per_second
+from ...core import quaternions
+from ...core.arrays import UP
+from ...core.jobs import finish
+from ...core.walk_recorder import Recorder
+from .. import record
+from ..specs import LAST_FRAME
+from . import takes
+from .kind import Walk
+from .setting_out import layers_above, set_out, trace_walk
+from .settings import MOST_SECONDS, WalkSettings
+
+_OF_THE_TAKE = {"obj", "inputs", "path", "duration", "use_scene_range", "frame_start", "frame_end"}
+# In seconds. It takes the tremble out of a hand on the mouse.
+_SMOOTHING = 0.2
+
+
+class LiveWalk:
+    def __init__(self, scene: Scene, eye: Object, frame: int, preset: str) -> None:
+        """It has the settings of the eye's present take, and else those of the preset."""
+        evaluate(scene)
+        given = _inherited(scene, eye) or {"preset": preset, "smoothing": _SMOOTHING}
+        values = Walk().defaults(scene, given) | given | {"obj": eye, "frame_start": frame}
+        settings = WalkSettings(**WalkSettings.clean(values))
+        settings.check()
+        unread = [*layers_above([eye], frame), *takes.rival_layers(eye, (frame, LAST_FRAME), None)]
+        with layers.muted(unread), Sampler(scene, trace_walk(scene, settings, unread)) as sampler:
+            self._start = finish(set_out(sampler, scene, settings))
+        if "eye_height" not in given:
+            settings = replace(settings, eye_height=self._start.fitting_eye_height(settings))
+        frames = min(MOST_FRAMES, LAST_FRAME - frame) - 1
+        self._most_seconds = min(MOST_SECONDS - 1, frames / frames_per_second(scene))
+        self._settings = settings
+        self.restart()
+
+    def restart(self) -> None:
+        settings, start = self._settings, self._start
+        limits = settings.pitch_limit, self._most_seconds
+        self.recorder = Recorder(start.walker(settings), start.gaze, *limits)
+
+    def eye_matrix(self) -> Matrix:
+        recorder, settings = self.recorder, self._settings
+        lag = np.clip(recorder.stair_lag, -settings.step_height, settings.radius / 6)
+        position = recorder.walker.position + (settings.eye_height + lag) * UP
+        turn = quaternions.to_matrix(self._start.gaze.turns(np.array([recorder.look])))[0]
+        rows = np.column_stack([turn @ self._start.axes.T, position]).tolist()
+        return Matrix([*rows, [0, 0, 0, 1]])
+
+    def take_settings(self) -> dict[str, Any]:
+        settings, recorder = self._settings, self.recorder
+        kept = {name: value for name, value in settings.items() if name not in _OF_THE_TAKE}
+        timing = {"frame_start": settings.frame_start, "duration": recorder.seconds}
+        return kept | timing | {"inputs": recorder.entries}
+
+
+def _inherited(scene: Scene, eye: Object) -> dict[str, Any]:
+    hosts = [host for host in takes.takes_of(eye) if not record.is_newer(host)]
+    playing = [host for host in hosts if any(c.enabled for c in takes.constraints_of(host))]
+    if not hosts:
+        return {}
+    settings = record.load((playing or hosts)[-1], scene).settings
+    values = {name: value for name, value in settings.items() if name not in _OF_THE_TAKE}
+    return values if settings.body in objects_in_scenes() else values | {"body": None}

@@ -1,0 +1,74 @@
+"""What happened in a take: its events, its report, and the panel's sentences about it."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...blender.keys import all_played_curves
+from ...blender.sampling import frames_per_second, scene_range
+from ...core.polyline import link_lengths
+from ...core.take import Happening, Pilot, Take
+from ...core.walk_path import PathPilot
+from ..base import Instance
+from ..notes import listed_frames
+from .setting_out import Start
+from .settings import WalkSettings
+
+
+def store_report(effect: Instance[WalkSettings], take: Take, pilot: Pilot, start: Start) -> None:
+    first, fps = effect.settings.frame_start, frames_per_second(effect.scene)
+
+    def frame(seconds: float) -> float:
+        return round(first + seconds * fps, 4)
+
+    def places(happenings: list[Happening]) -> list[dict[str, Any]]:
+        return [{"frame": frame(h.seconds), "position": _rounded(h.point)} for h in happenings]
+
+    effect.state["events"] = [
+        [h.name, frame(h.seconds), *_rounded(h.point), *_rounded(h.normal)]
+        for h in take.named("FOOTFALL", "LANDING")
+    ]
+    blocked = places(take.named("BLOCKED"))
+    report: dict[str, Any] = {
+        "last_frame": frame(take.seconds),
+        "distance": round(sum(link_lengths(take.feet[life, :2]).sum() for life in take.lives), 5),
+        "start_shift": round(math.dist(take.feet[0, :2], start.eye[:2]), 5),
+        "respawns": places(take.named("RESPAWN")),
+    }
+    if isinstance(pilot, PathPilot):
+        report["arrived"] = pilot.has_arrived
+        if pilot.is_blocked and not blocked:
+            blocked = places([Happening("BLOCKED", take.seconds, tuple(take.feet[-1]))])
+        report["is_stuck"] = pilot.is_blocked
+    effect.state["report"] = report | {"blocked": blocked}
+
+
+def notes_on(effect: Instance[WalkSettings]) -> list[str]:
+    report, eye, notes = effect.report, effect.settings.obj, []
+    if shift := report.get("start_shift"):
+        notes.append(f"It would start in a wall, so it starts {shift:.2g} units away.")
+    if blocked := report.get("blocked"):
+        x, y, z = blocked[-1]["position"]
+        notes.append(f"It is blocked at {_frames(blocked)}, last at ({x:.2f}, {y:.2f}, {z:.2f}).")
+    if respawns := report.get("respawns"):
+        notes.append(f"It falls out of the level, and respawns at {_frames(respawns)}.")
+    if not report.get("arrived", True) and not report["is_stuck"]:
+        notes.append("The take ends before the path does. Lengthen it, or raise the speed.")
+    if report.get("last_frame", -math.inf) > scene_range(effect.scene)[1] + 1:
+        last = math.ceil(report["last_frame"])
+        notes.append(f"The take goes on after the scene's end, until frame {last}.")
+    paths = {curve.data_path for curve in all_played_curves(eye) if len(curve.keyframe_points) > 1}
+    if "location" in paths:
+        notes.append("The eye's own keys are added to the walk, and do not collide.")
+    return notes
+
+
+def _frames(places: list[dict[str, Any]]) -> str:
+    return listed_frames([[round(place["frame"])] * 2 for place in places])
+
+
+def _rounded(point: Any) -> list[float]:
+    return list(np.round(point, 5).tolist())
