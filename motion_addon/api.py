@@ -14,13 +14,15 @@ from bpy.types import ID, Object, Scene
 
 from .core.errors import MotionError
 from .core.jobs import Job, finish
-from .effects import deck, lifecycle
+from .effects import deck, export, lifecycle
 from .effects.base import Event
 from .effects.copies import separate_duplicates
+from .effects.export import Clip
 from .effects.handle import Effect
 from .effects.kinds import KINDS
 
 __all__ = [
+    "Clip",
     "Effect",
     "Event",
     "MotionError",
@@ -35,6 +37,8 @@ __all__ = [
     "deal",
     "effects",
     "explode",
+    "export_clip",
+    "export_clip_in_steps",
     "flip",
     "follow_path",
     "walk",
@@ -152,6 +156,14 @@ def walk(obj: Object, *, scene: Scene | None = None, **settings: Any) -> Effect:
     return finish(add_in_steps("WALK", scene=scene, obj=obj, **settings))
 
 
+def export_clip(filepath: Any, *, scene: Scene | None = None, **settings: Any) -> Clip:
+    """Write a .glb or an .fbx file with everything as one clip. The scene is left as it was.
+
+    Settings: objects, clip, frame_start, frame_end, samples, from_zero.
+    """
+    return finish(export_clip_in_steps(filepath, scene=scene, **settings))
+
+
 def effects(*, scene: Scene | None = None) -> list[Effect]:
     return [Effect(effect) for effect in lifecycle.in_scene(_prepared(scene))]
 
@@ -172,6 +184,13 @@ def add_in_steps(effect: str, /, *, scene: Scene | None = None, **settings: Any)
 
 def bake_all_in_steps(*, scene: Scene | None = None) -> Job[list[Effect]]:
     return [Effect(effect) for effect in (yield from lifecycle.bake_stale(_prepared(scene)))]
+
+
+def export_clip_in_steps(
+    filepath: Any, *, scene: Scene | None = None, **settings: Any
+) -> Job[Clip]:
+    given = {name: value for name, value in settings.items() if value is not None}
+    return export.export_clip(_prepared(scene), filepath, given)
 
 
 def _prepared(scene: Scene | None) -> Scene:

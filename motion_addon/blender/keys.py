@@ -12,10 +12,12 @@ import bpy
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
+from ..core.arrays import Array
 from ..core.errors import MotionError
 from ..core.layers import LOCATION, ROTATION, SCALE
 from ..core.track import Keys, Track
 from . import compat
+from .meshes import read
 from .transaction import Transaction, mark_generated
 
 TRANSFORM_GROUP = "Object Transforms"
@@ -37,6 +39,7 @@ class Channel:
     group: str = TRANSFORM_GROUP
     cycle: str | None = None
     """The mode of a Cycles modifier."""
+    is_linear: bool = False
 
 
 def channels(
@@ -95,6 +98,14 @@ def all_played_curves(owner: Any) -> list[FCurve]:
     return [curve for user in users for curve in compat.played_curves(user)]
 
 
+def jump_frames(curve: FCurve) -> Array:
+    """Where a held key gives way to another value."""
+    points = read(curve.keyframe_points, "co", 2).astype(float)
+    shapes = read(curve.keyframe_points, "interpolation", 1, np.int32)
+    is_held = shapes[:-1] == _code("interpolation", "CONSTANT")
+    return np.asarray(points[1:, 0][is_held & (np.diff(points[:, 1]) != 0)])
+
+
 def copy_action(tx: Transaction, obj: Any) -> Action:
     """Give an object, or any other data, its own copy of its action, or a new one."""
     animation = ensure_animation(tx, obj)
@@ -128,7 +139,7 @@ def replace_curves(
         curve = holder.fcurves.new(channel.path, index=channel.index)
         if channel.group:
             curve.group = holder.groups.get(channel.group) or holder.groups.new(channel.group)
-        _write(curve, channel.keys)
+        _write(curve, channel.keys, is_linear=channel.is_linear)
         if channel.cycle:
             cycles = curve.modifiers.new("CYCLES")
             cycles.mode_before = cycles.mode_after = channel.cycle
@@ -138,14 +149,15 @@ def replace_curves(
     obj.update_tag(refresh={"OBJECT", "TIME"} if isinstance(obj, Object) else set())
 
 
-def _write(curve: FCurve, keys: Keys) -> None:
+def _write(curve: FCurve, keys: Keys, *, is_linear: bool) -> None:
     points: Any = curve.keyframe_points
     points.add(len(keys.points))
     free = np.full(len(keys.points), _code("handle_left_type", "FREE"), dtype=np.int32)
     points.foreach_set("handle_left_type", free)
     points.foreach_set("handle_right_type", free)
-    if keys.held.any():
-        shapes = _code("interpolation", "CONSTANT"), _code("interpolation", "BEZIER")
+    if is_linear or keys.held.any():
+        between = _code("interpolation", "LINEAR" if is_linear else "BEZIER")
+        shapes = _code("interpolation", "CONSTANT"), between
         points.foreach_set("interpolation", np.where(keys.held, *shapes).astype(np.int32))
     for name, values in (
         ("co", keys.points),

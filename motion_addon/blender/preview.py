@@ -41,12 +41,13 @@ def posed(obj: Object) -> Iterator[Object]:
 def looked_through(space: Any, view: Any, camera: Object) -> Iterator[None]:
     """In one 3D view. The scene's camera stays as it is."""
     before = space.use_local_camera, space.camera, view.view_perspective
+    rotation = view.view_rotation.copy()
     space.use_local_camera, space.camera, view.view_perspective = True, camera, "CAMERA"
     try:
         yield
     finally:
         space.camera, view.view_perspective = before[1:]
-        space.use_local_camera = before[0]
+        space.use_local_camera, view.view_rotation = before[0], rotation
 
 
 @contextmanager

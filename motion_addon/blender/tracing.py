@@ -86,6 +86,8 @@ class Trace:
         """Whether it only evaluates correctly in its own scene."""
         self.simulated = False
         """Whether frames must be stepped in order."""
+        self.scripted = False
+        """Whether a driver needs Python, which is off in files that are not trusted."""
         self._scene = scene
         self._ignored = set(ignored)
         self._hash = hashlib.blake2b(digest_size=16)
@@ -136,6 +138,18 @@ class Trace:
 
     def fields(self, struct: Any) -> None:
         self._struct(struct)
+
+    def modifier(self, obj: Object, modifier: Any) -> None:
+        known = len(self._numbers)
+        self._struct(modifier, with_geometry=True)
+        if modifier.type == "NODES":
+            for struct, path in compat.node_modifier_inputs(modifier):
+                self._path(struct, path, with_geometry=True)
+        if len(self._numbers) > known:
+            self.follow(obj, "transform")
+        self.animated |= modifier.type in _READS_TIME
+        if modifier.type in _SIMULATIONS:
+            self.animated = self.needs_scene = self.simulated = True
 
     def world_scale(self, obj: Object | None) -> None:
         while obj:
@@ -198,16 +212,7 @@ class Trace:
         if obj.instance_collection:
             self.follow(obj.instance_collection, "data")
         for modifier in obj.modifiers:
-            known = len(self._numbers)
-            self._struct(modifier, with_geometry=True)
-            if modifier.type == "NODES":
-                for struct, path in compat.node_modifier_inputs(modifier):
-                    self._path(struct, path, with_geometry=True)
-            if len(self._numbers) > known:
-                self.follow(obj, "transform")
-            self.animated |= modifier.type in _READS_TIME
-            if modifier.type in _SIMULATIONS:
-                self.animated = self.needs_scene = self.simulated = True
+            self.modifier(obj, modifier)
         vertices = obj.data.vertices if obj.type == "MESH" else ()
         if obj.modifiers and obj.vertex_groups and len(vertices) <= MOST_WEIGHTED_VERTICES:
             self.add([(entry.group, entry.weight) for v in vertices for entry in v.groups])
@@ -377,7 +382,7 @@ class Trace:
     def _driver(self, driver: Any) -> None:
         self.add(driver.type, driver.expression)
         if driver.type == "SCRIPTED" and not driver.is_simple_expression:
-            self.needs_scene = True
+            self.needs_scene = self.scripted = True
         for variable in driver.variables:
             self.add(variable.name, variable.type)
             for target in variable.targets:

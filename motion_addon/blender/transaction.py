@@ -45,7 +45,9 @@ def _name_shape_keys(data: Any, name: str) -> None:
 class Transaction:
     """Undoes its changes on an error or a cancel. Nothing is deleted until it has succeeded."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_trial: bool = False, is_scratch: bool = False) -> None:
+        """A trial is always undone. Scratch work changes only its own data, which is deleted."""
+        self._is_trial, self._is_scratch = is_trial, is_scratch
         self._new: list[ID] = []
         self._rollbacks: list[Callable[[], object]] = []
         self._commits: list[Callable[[], object]] = []
@@ -56,9 +58,11 @@ class Transaction:
     def __exit__(
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
-        for action in reversed(self._rollbacks) if kind else self._commits:
+        is_undone = bool(kind) or self._is_trial or self._is_scratch
+        actions = self._rollbacks[::-1] if is_undone else self._commits
+        for action in () if self._is_scratch else actions:
             action()
-        if kind and self._new:
+        if is_undone and self._new:
             bpy.data.batch_remove(self._new)
 
     def new(self, data: AnyID) -> AnyID:

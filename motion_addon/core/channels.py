@@ -51,7 +51,8 @@ def fit_channels(
 
     grid = samples.grid
     wanted, present = matrices(grid)
-    if shear(wanted) > _MOST_SHEAR:
+    # Only the edges are exact: a straight line across a sudden turn shears by itself.
+    if shear(matrices(samples.frames)[0]) > _MOST_SHEAR:
         raise MotionError(
             "Keys cannot hold this motion, since an unevenly scaled parent shears it. "
             "Apply the parent's scale, set Inherit Scale to Aligned on bones, or keep the effect."

@@ -12,7 +12,6 @@ from bpy.types import ID, Depsgraph, Object, Scene
 from ..blender.objects import delete_objects
 from ..blender.tracing import Aspect, Trace
 from ..blender.transaction import Transaction
-from ..core.errors import MotionError
 from ..core.jobs import Job
 from .settings import Settings
 
@@ -81,7 +80,6 @@ class Kind(ABC, Generic[S]):
     name: ClassVar[str]
     icon: ClassVar[str]
     settings_type: type[S]
-    converts_to_keyframes: ClassVar[bool] = False
     previews: ClassVar[bool] = False
     mutes: ClassVar[bool] = False
     has_strays: ClassVar[bool] = False
@@ -189,8 +187,14 @@ class Kind(ABC, Generic[S]):
         """Take the effect out, sparing the objects in `keep`, which other effects read."""
         delete_objects(obj for obj in effect.created if obj not in keep)
 
+    def separate_objects(self, effect: Instance[S]) -> int:
+        """How many objects the output OBJECTS would make, if the output is SINGLE now."""
+        return 0
+
+    def outliving(self, effect: Instance[S], ending: Instance[Any]) -> dict[str, Any]:
+        """The changes that keep its result, as another effect is converted to keyframes."""
+        return {}
+
+    @abstractmethod
     def to_keyframes(self, tx: Transaction, effect: Instance[S]) -> Job[None]:
-        raise MotionError(
-            f"{self.label} effects cannot be converted to keyframes. "
-            "They already play without the extension."
-        )
+        """It is up to date, and has no SINGLE output."""

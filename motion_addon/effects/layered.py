@@ -21,8 +21,6 @@ LAYER = "layer"
 
 
 class LayeredKind(Kind[S]):
-    converts_to_keyframes = True
-
     @abstractmethod
     def subjects(self, effect: Instance[S]) -> list[tuple[Object, float]]:
         """Each moved object, with the order of its layer."""

@@ -20,6 +20,7 @@ from .specs import object_of
 
 # Staggered moves can interleave, each coming first on some objects, and then settle in rounds.
 _MOST_ROUNDS = 4
+MOST_KEYED_OBJECTS = 10_000
 
 
 def new_id() -> str:
@@ -80,7 +81,8 @@ def in_dependency_order(effects: Sequence[Instance[Any]]) -> list[Instance[Any]]
     makers = {output: e.id for e in effects for output in e.kind.outputs(e)}
     needs = {}
     for effect in effects:
-        reads = () if status.missing_inputs(effect) else effect.kind.trace(effect).reads
+        is_readable = not (record.is_newer(effect.host) or status.missing_inputs(effect))
+        reads = effect.kind.trace(effect).reads if is_readable else ()
         needs[effect.id] = {makers[read] for read in reads if read in makers} - {effect.id}
     by_id = {effect.id: effect for effect in effects}
     _untangle_moves(effects, needs)
@@ -107,15 +109,22 @@ def to_keyframes(effect: Instance[Any]) -> Job[None]:
     record.require_known_format(effect.host)
     others = [other for other in in_scene(effect.scene) if other.id != effect.id]
     fresh = [other for other in others if not status.is_stale(other)]
-    converting = effect.kind.converts_to_keyframes
     if effect.kind.is_muted(effect):
         raise MotionError(f'"{effect.host.name}" is muted. Switch it on first, or remove it.')
+    if (count := effect.kind.separate_objects(effect)) > MOST_KEYED_OBJECTS:
+        raise MotionError(
+            f'Keys for "{effect.host.name}" would take {count:,} objects, and the limit is '
+            f"{MOST_KEYED_OBJECTS:,}. Keep the effect, which plays without the extension as it is."
+        )
     with Transaction() as tx:
-        if converting and status.is_stale(effect):
-            yield from step(rebake(tx, effect, {}), 0, 2)
-        yield from step(effect.kind.to_keyframes(tx, effect), 1, 2)
+        if count or status.is_stale(effect):
+            yield from step(rebake(tx, effect, {"output": "OBJECTS"} if count else {}), 0, 3)
+        for other in others:
+            if not record.is_newer(other.host) and (changes := other.kind.outliving(other, effect)):
+                yield from step(rebake(tx, other, changes), 1, 3)
+        yield from step(effect.kind.to_keyframes(tx, effect), 2, 3)
     # The motion is the same, so whatever was baked from it still holds.
-    for other in fresh:
+    for other in (other for other in fresh if not record.is_newer(other.host)):
         record.of(other.host).fingerprint = status.fingerprint(other)
     evaluate(effect.scene)
 

@@ -41,6 +41,9 @@ class JobOperator(bpy.types.Operator):
         return self._advance(context, math.inf)
 
     def invoke(self, context: Any, event: Event) -> set[Any]:
+        return self.start(context)
+
+    def start(self, context: Any) -> set[Any]:
         self._job, self._restore_unkeyed = self.job(context), unkeyed.restorer(context.scene)
         outcome = self._advance(context, _FIRST_SLICE_SECONDS)
         if "RUNNING_MODAL" in outcome:

@@ -131,8 +131,7 @@ def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None
     row.prop(stored, "auto_update", toggle=True)
     _button(row, "motion.bake", summary)
     column = layout.column(align=True)
-    if kind.converts_to_keyframes:
-        _button(column, "motion.to_keyframes", summary, icon="KEYFRAME_HLT")
+    _button(column, "motion.to_keyframes", summary, icon="KEYFRAME_HLT")
     _button(column, "motion.remove", summary, icon="X")
 
 

@@ -3,6 +3,8 @@ import math
 import bpy
 import numpy as np
 import pytest
+from clips import played, worst_gap
+from examples import EXAMPLES
 from numpy.testing import assert_allclose
 from scenery import (
     card,
@@ -139,3 +141,50 @@ def test_converting_leaves_no_generated_action_behind():
     before = len(bpy.data.actions)
     api.flip([owner]).to_keyframes()
     assert len(bpy.data.actions) == before
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=str)
+def test_every_effect_becomes_plain_keys_with_the_same_motion(example):
+    effect = example.add(example.inputs())
+    if example.kind == "CURVE":
+        effect.owner.data.bevel_depth = 0.1
+    frames = [1, 2.5, 4, 8.5, 13, 30]
+    before, state = played(frames), snapshot()
+    job = effect.to_keyframes_in_steps()
+    if [next(job, None) for _ in range(3)][-1] is not None:
+        job.close()
+        assert snapshot() == state
+        effect.to_keyframes()
+    assert api.effects() == []
+    if any(map(len, before)):
+        assert worst_gap(before, played(frames)) < 2e-4
+    everything = [*bpy.data.objects, *bpy.data.curves, *bpy.data.shape_keys]
+    assert not any(data.animation_data and data.animation_data.drivers for data in everything)
+    assert not any(obj.constraints for obj in bpy.data.objects) and not bpy.data.node_groups
+    assert all(data.users for data in [*bpy.data.meshes, *bpy.data.curves, *bpy.data.actions])
+
+
+def test_an_explosion_with_a_sweep_a_landing_and_keyed_sliders_becomes_keys():
+    style = {"sweep": "AXIS", "ease": "SPRING", "shrink": 0.3, "gravity": 6, "use_floor": True}
+    effect = api.explode(card(location=(0, 0, 2)), thickness=0.01, frame_start=5, **style)
+    key(effect.owner, "location", {1: (0, 0, 0), 20: (1, 0, 0)})
+    for frame, effect.owner["distance"] in ((1, 1.0), (30, 3.0)):
+        effect.owner.keyframe_insert('["distance"]', frame=frame)
+    before = played(FRAMES)
+    effect.to_keyframes()
+    assert worst_gap(before, played(FRAMES)) < 2e-4
+
+
+def test_too_many_particles_for_keys_are_refused():
+    effect = api.add_burst([(1, (0, 0, 0))], count=20_000)
+    with pytest.raises(api.MotionError, match="limit is 10,000"):
+        effect.to_keyframes()
+
+
+def test_a_burst_keeps_its_events_when_their_deal_becomes_keys():
+    deal = api.deal([card("A"), card("B")])
+    burst = api.add_burst(deal, count=2)
+    events = burst.events
+    deal.to_keyframes()
+    assert not burst.is_stale
+    assert_allclose([e.position for e in burst.events], [e.position for e in events], atol=1e-6)

@@ -36,7 +36,7 @@ def trace_events(trace: Trace, effect: Instance[BurstSettings]) -> None:
     settings = effect.settings
     if sources := effects_owned_by(settings.source, effect.scene):
         trace.reads.update((source.host, "events") for source in sources)
-        trace.add([event[:3] for event in _borrowed(sources, settings)])
+        trace.add([event[:3] for event in borrowed(sources, settings)])
     if settings.emitter:
         trace.place(settings.emitter)
         trace.add(_marked_frames(effect))
@@ -53,7 +53,7 @@ def all_events(effect: Instance[BurstSettings]) -> Job[list[Event]]:
             )
         if not (events or events_of(sources)):
             raise MotionError(f'"{settings.source.name}" has no events. Bake it, or unmute it.')
-        events += _borrowed(sources, settings)
+        events += borrowed(sources, settings)
     if settings.emitter:
         events += yield from _marked(effect)
     if not events:
@@ -64,7 +64,7 @@ def all_events(effect: Instance[BurstSettings]) -> Job[list[Event]]:
     return events
 
 
-def _borrowed(sources: list[Instance[Any]], settings: BurstSettings) -> list[Event]:
+def borrowed(sources: list[Instance[Any]], settings: BurstSettings) -> list[Event]:
     only = set(settings.only)
 
     def is_wanted(obj: Object | None) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from bpy.types import ID, Object, Scene
 
 from ...blender.objects import (
     collections_beside,
+    delete_objects,
     dissolve_collection,
     longest_side,
     new_empty,
@@ -17,7 +19,7 @@ from ...blender.objects import (
 )
 from ...blender.sampling import frames_per_second
 from ...blender.tracing import Aspect, Trace
-from ...blender.transaction import Transaction, delete_unused
+from ...blender.transaction import Transaction, delete_unused, unmark_generated
 from ...core.errors import MotionError
 from ...core.jobs import Job, portion
 from ...core.particles import Particles, emit
@@ -26,7 +28,7 @@ from ..base import Event, Instance, Kind
 from ..moves.standing import size_of
 from ..specs import LAST_FRAME, object_of
 from . import outputs
-from .events import all_events, effects_owned_by, events_of, trace_events
+from .events import all_events, borrowed, effects_owned_by, events_of, trace_events
 from .looks import trace_look
 from .settings import (
     MOST_AUTOMATIC_PARTICLES,
@@ -115,6 +117,27 @@ class Burst(Kind[BurstSettings]):
     def outputs(self, effect: Instance[BurstSettings]) -> set[tuple[ID, Aspect]]:
         aspects: tuple[Aspect, ...] = ("transform", "geometry")
         return {(obj, aspect) for obj in outputs.shown(effect) for aspect in aspects}
+
+    def separate_objects(self, effect: Instance[BurstSettings]) -> int:
+        return int(effect.report.get("peak", 0)) if effect.made(outputs.SWARM) else 0
+
+    def outliving(self, effect: Instance[BurstSettings], ending: Instance[Any]) -> dict[str, Any]:
+        settings = effect.settings
+        sources = effects_owned_by(settings.source, effect.scene)
+        if ending.id not in [source.id for source in sources]:
+            return {}
+        events = [*settings.events, *borrowed(sources, settings)]
+        return {"events": events, "source": None, "only": ()}
+
+    def to_keyframes(self, tx: Transaction, effect: Instance[BurstSettings]) -> Job[None]:
+        """The pool already has plain keys, so it only has to be handed over."""
+        yield 1.0
+        slots = outputs.shown(effect)
+        made = [*outputs.materials(effect), *(slot.data for slot in slots)]
+        made += [slot.animation_data.action for slot in slots if slot.animation_data]
+        for data in set(filter(None, made)):
+            tx.on_commit(functools.partial(unmark_generated, data))
+        tx.on_commit(lambda: delete_objects([effect.host]))
 
     def remove(self, effect: Instance[BurstSettings], keep: set[Object]) -> None:
         worn, collections = outputs.materials(effect), effect.made(outputs.COLLECTION)

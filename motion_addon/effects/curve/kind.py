@@ -25,9 +25,11 @@ from ...core.bezier import Spline, even_tangents
 from ...core.errors import MotionError
 from ...core.jobs import Job
 from ...core.transforms import transform_points
+from .. import record
 from ..base import Instance, Kind
 from ..specs import as_position, object_of
 from . import following
+from .keyed import key_points
 from .settings import CurveSettings
 
 _RESOLUTION = 32
@@ -91,6 +93,10 @@ class Curve(Kind[CurveSettings]):
 
     def outputs(self, effect: Instance[CurveSettings]) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "geometry")}
+
+    def to_keyframes(self, tx: Transaction, effect: Instance[CurveSettings]) -> Job[None]:
+        yield from key_points(tx, effect.scene, effect.host)
+        tx.on_commit(lambda: record.erase(effect.host))
 
     def public_settings(self, effect: Instance[CurveSettings]) -> CurveSettings:
         evaluate(effect.scene)

@@ -23,13 +23,16 @@ from ...blender.transaction import Transaction
 from ...core.arrays import Array
 from ...core.errors import MotionError
 from ...core.jobs import Job, portion
+from ...core.pieces import Flight
+from .. import record
 from ..base import Instance, Kind
 from ..places import as_place
 from ..specs import FARTHEST, object_of
 from . import flights, outputs, shards, sliders, sources
 from .caveats import caveats
+from .keyed import key_pieces
 from .settings import MOST_AUTOMATIC_OBJECTS, MOST_PIECES, ExplodeSettings
-from .shards import Reading
+from .shards import Reading, Shards
 from .surfaces import Surfaces
 
 _DEFAULT_SECONDS = 2.0
@@ -86,18 +89,11 @@ class Explode(Kind[ExplodeSettings]):
 
     def bake(self, tx: Transaction, effect: Instance[ExplodeSettings]) -> Job[None]:
         _make_places(tx, effect)
-        listed = sources.listed(effect)
-        sources.require_usable(effect, listed)
-        readings, places = yield from portion(self._read(effect, listed), 0.0, 0.1)
-        count = sum(reading.moving for reading in readings)
-        _choose_output(effect, count)
-        settings, parts = effect.settings, []
-        while readings:
-            yield 0.1
-            parts.append(shards.cut(readings.pop(0), settings.thickness))
+        parts, courses = yield from portion(self._cut(effect), 0.0, 0.1)
+        settings, count = effect.settings, sum(part.moving for part in parts)
         plans = [
             outputs.Plan(part, Surfaces(part, settings.inner_material), flight)
-            for part, flight in zip(parts, flights.plan(settings, parts, places), strict=True)
+            for part, flight in zip(parts, courses, strict=True)
         ]
         sources.hide_only(tx, effect, [part.source for part in parts])
         sliders.write(tx, effect)
@@ -141,6 +137,26 @@ class Explode(Kind[ExplodeSettings]):
         for collection in collections:
             dissolve_collection(collection)
         sources.reveal(effect, hidings)
+
+    def separate_objects(self, effect: Instance[ExplodeSettings]) -> int:
+        is_single = effect.made(outputs.MESH) and effect.settings.obj
+        return int(effect.report.get("pieces", 0)) if is_single else 0
+
+    def to_keyframes(self, tx: Transaction, effect: Instance[ExplodeSettings]) -> Job[None]:
+        parts, courses = yield from portion(self._cut(effect), 0.0, 0.1)
+        yield from portion(key_pieces(tx, effect, parts, courses), 0.1, 1.0)
+        tx.on_commit(lambda: record.erase(effect.host))
+
+    def _cut(self, effect: Instance[ExplodeSettings]) -> Job[tuple[list[Shards], list[Flight]]]:
+        listed = sources.listed(effect)
+        sources.require_usable(effect, listed)
+        readings, places = yield from self._read(effect, listed)
+        _choose_output(effect, sum(reading.moving for reading in readings))
+        parts = []
+        while readings:
+            yield 1.0
+            parts.append(shards.cut(readings.pop(0), effect.settings.thickness))
+        return parts, flights.plan(effect.settings, parts, places)
 
     def _read(
         self, effect: Instance[ExplodeSettings], listed: list[Object]

@@ -29,7 +29,8 @@ _LOOKS = (
 )
 # Thickness folds away while the object is whole, so that it shows neither through glass nor from
 # behind an open surface.
-_FOLDED, _WHILE_WHOLE = "Whole", "abs(p)<1e-6"
+WHOLE_BELOW = 1e-6
+_FOLDED, _WHILE_WHOLE = "Whole", f"abs(p)<{WHOLE_BELOW:g}"
 
 
 class Surfaces:

@@ -32,7 +32,6 @@ class Hose(Kind[HoseSettings]):
     name = "HOSE"
     icon = "LINK_BLEND"
     settings_type = HoseSettings
-    converts_to_keyframes = True
     previews = True
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:

@@ -30,7 +30,6 @@ class SpringKind(Kind[SpringSettings]):
     name = "SPRING"
     icon = "FORCE_HARMONIC"
     settings_type = SpringSettings
-    converts_to_keyframes = True
     mutes = True
     has_strays = True
 
