@@ -1,36 +1,43 @@
-"""The command line: `python -m motion_addon demo OUT_DIR`."""
+"""`python -m motion_addon`: the batch commands, and the demo."""
 
 from __future__ import annotations
 
-import argparse
 import sys
 from pathlib import Path
 
+from .batch.arguments import new_parser, parse
+from .batch.chatter import chatter_to_stderr
+
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m motion_addon")
-    commands = parser.add_subparsers(dest="command", required=True)
+    parser, commands = new_parser("python -m motion_addon")
     demo = commands.add_parser("demo", help="write a showcase .blend and its contact sheet")
     demo.add_argument("folder", metavar="OUT_DIR", type=Path)
-    folder = parser.parse_args().folder.resolve()
+    options = parse(parser, None)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        if options.command == "demo":
+            options.folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        parser.error(f"cannot make the folder {folder}: {error.strerror}")
+        parser.error(f"cannot make the folder {options.folder}: {error.strerror}")
     try:
-        import bpy  # noqa: F401
+        with chatter_to_stderr():
+            import bpy  # noqa: F401
     except ImportError as error:
         sys.exit(f"Blender's Python module did not load. Install what it names: {error}")
     from . import register
+    from .batch.commands import run
     from .blender.process import run_and_exit
     from .demo import write_demo
 
-    def write() -> None:
+    def work() -> int:
         register()
-        for path in write_demo(folder):
+        if options.command != "demo":
+            return run(options)
+        for path in write_demo(options.folder.resolve()):
             print(f"Wrote {path}")
+        return 0
 
-    run_and_exit(write)
+    run_and_exit(work)
 
 
 if __name__ == "__main__":

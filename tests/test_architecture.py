@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "motion_addon"
 MODULES = sorted(PACKAGE.rglob("*.py"))
-LEVELS = ["core", "blender", "effects", "api", "ui", "__init__", "demo", "__main__"]
+LEVELS = ["core", "blender", "effects", "api", "batch", "ui", "__init__", "demo", "__main__"]
 
 
 def imports(path):

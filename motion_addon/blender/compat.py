@@ -81,3 +81,9 @@ def shader_nodes(material_or_world: Any) -> Any:
     if material_or_world.node_tree is None:
         material_or_world.use_nodes = True
     return material_or_world.node_tree
+
+
+def is_from_a_later_blender() -> bool:
+    """Whether the open file is."""
+    data: Any = bpy.data
+    return bool(data.version[:2] > bpy.app.version_file[:2])

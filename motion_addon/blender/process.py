@@ -9,11 +9,10 @@ from collections.abc import Callable
 from typing import NoReturn
 
 
-def run_and_exit(work: Callable[[], object]) -> NoReturn:
+def run_and_exit(work: Callable[[], int | None]) -> NoReturn:
     status = 1
     try:
-        work()
-        status = 0
+        status = work() or 0
     except (Exception, KeyboardInterrupt):  # noqa: BLE001
         traceback.print_exc()
     sys.stdout.flush()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, cast
 
@@ -15,15 +16,20 @@ from .base import Instance, Part
 from .layered import LAYER, LayeredKind
 from .lifecycle import new_id
 
+listeners: list[Callable[[], None]] = []
+"""Called when duplicates were separated, which merely asking for the effects can bring about."""
 
-def separate_duplicates(scene: Scene) -> bool:
-    """Returns whether anything changed. No motion does."""
+
+def separate_duplicates(scene: Scene) -> None:
+    """No motion changes."""
     hosts = [host for host in record.hosts() if not record.is_newer(host)]
     originals: dict[str, Object] = {}
     copies = [host for host in hosts if originals.setdefault(record.of(host).id, host) != host]
     for host in copies:
         _separate(record.load(host, scene), record.load(originals[record.of(host).id], scene))
-    return any([copies, _adopt_stray_layers(hosts, scene), _adopt_stray_users(hosts, scene)])
+    if any([copies, _adopt_stray_layers(hosts, scene), _adopt_stray_users(hosts, scene)]):
+        for listener in listeners:
+            listener()
 
 
 def _separate(copy: Instance[Any], original: Instance[Any]) -> None:

@@ -6,6 +6,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+import bpy
 from bpy.types import ID, Collection, Object
 
 from ..blender import flatten, layers
@@ -77,7 +78,8 @@ class LayeredKind(Kind[S]):
         for part in dropped:
             if part.subject:
                 layers.retire(tx, part.subject, part.data)
-        tx.on_commit(lambda: delete_objects(part.data for part in dropped))
+        if dropped:
+            tx.on_commit(lambda: _remove_layers(dropped))
         effect.parts = parts
 
     def new_helper(
@@ -113,7 +115,9 @@ class LayeredKind(Kind[S]):
 
 
 def _remove_layers(parts: Sequence[Part], *others: Object) -> None:
-    for part in parts:
-        if part.subject and part.data:
-            layers.remove_layer(part.subject, part.data)
-    delete_objects([*(part.data for part in parts if part.data), *others])
+    """From every object that reads them, which may be a duplicate too."""
+    helpers = {part.data for part in parts if part.data}
+    for obj in [obj for obj in bpy.data.objects if obj.constraints and not obj.library]:
+        for helper in helpers.intersection(layer.target for layer in layers.layers_on(obj)):
+            layers.remove_layer(obj, helper)
+    delete_objects([*helpers, *others])

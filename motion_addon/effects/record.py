@@ -25,6 +25,7 @@ from .specs import Link, as_position, object_of
 
 FORMAT_VERSION = 1
 ATTRIBUTE = "motion_effect"
+_SEE_LABEL = "What the effect reads. The label beside it tells more"
 
 edit_listeners: list[Callable[[], None]] = []
 """Called when a stored setting changes."""
@@ -74,10 +75,21 @@ def register(kinds: Iterable[Kind[Any]]) -> None:
         "MotionInput",
         setting=StringProperty(),
         is_position=BoolProperty(),
-        position=FloatVectorProperty(name="Vector", subtype="TRANSLATION", **editable),
-        object=PointerProperty(name="Object", type=Object, update=_chosen, options=set()),
-        data=PointerProperty(name="Data", type=bpy.types.ID, update=_chosen, options=set()),
-        bone=StringProperty(name="Bone", update=_bone_chosen, options=set()),
+        position=FloatVectorProperty(
+            name="Vector", description="In the scene's units", subtype="TRANSLATION", **editable
+        ),
+        object=PointerProperty(
+            name="Object", description=_SEE_LABEL, type=Object, update=_chosen, options=set()
+        ),
+        data=PointerProperty(
+            name="Data", description=_SEE_LABEL, type=bpy.types.ID, update=_chosen, options=set()
+        ),
+        bone=StringProperty(
+            name="Bone",
+            description="If empty, the armature itself",
+            update=_bone_chosen,
+            options=set(),
+        ),
         bone_mark=StringProperty(),
         last_name=StringProperty(),
     )
@@ -135,13 +147,18 @@ def settings_group(host: Object) -> Any:
 
 
 def is_host(obj: Object) -> bool:
+    return has_record(obj) and of(obj).kind in _kinds
+
+
+def has_record(obj: Object) -> bool:
     """Effects in linked data play, but belong to their own file."""
     # Merely reading the group would add it to the object.
-    return (
-        obj.is_property_set(ATTRIBUTE)
-        and not (obj.library or obj.override_library)
-        and of(obj).kind in _kinds
-    )
+    return obj.is_property_set(ATTRIBUTE) and not (obj.library or obj.override_library)
+
+
+def hosts_of_unknown_kinds(scene: Scene) -> list[Object]:
+    """A later release made them."""
+    return [obj for obj in filter(has_record, scene.objects) if of(obj).kind and not is_host(obj)]
 
 
 def hosts() -> list[Object]:
@@ -167,7 +184,9 @@ def require_known_format(host: Object) -> None:
 def load(host: Object, scene: Scene) -> Instance[Any]:
     record, group = of(host), settings_group(host)
     kind = _kinds[record.kind]
-    specs = kind.settings_type.plain_specs()
+    # What a newer format means by its settings and its state is not known.
+    is_readable = not is_newer(host)
+    specs = kind.settings_type.plain_specs() if is_readable else {}
     values = {name: spec.from_property(getattr(group, name)) for name, spec in specs.items()}
     for name, spec in kind.settings_type.input_specs().items():
         entries = [entry for entry in record.inputs if entry.setting == name]
@@ -180,8 +199,8 @@ def load(host: Object, scene: Scene) -> Instance[Any]:
         scene,
         host,
         settings,
-        [Part(entry.role, entry.data, entry.subject) for entry in record.parts],
-        json.loads(record.state or "{}"),
+        [Part(e.role, e.data, e.subject) for e in record.parts if is_readable or e.data],
+        json.loads(record.state or "{}") if is_readable else {},
         record.fingerprint,
     )
     effect.settings = effect.kind.loaded(effect)

@@ -17,6 +17,8 @@ from .specs import object_of
 
 def missing_inputs(effect: Instance[Any], *, replaced: Collection[str] = ()) -> list[str]:
     """The names of the stored inputs that are deleted, or in no scene."""
+    if record.is_newer(effect.host):
+        return []
     present = objects_in_scenes()
     names, specs = [], effect.settings.input_specs()
     for entry in record.of(effect.host).inputs:

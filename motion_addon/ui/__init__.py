@@ -8,9 +8,11 @@ from . import (
     add_operators,
     auto_update,
     burst_tools,
+    command,
     draw_curve,
     edit_operators,
     export_operator,
+    menus,
     move_operators,
     move_tools,
     panels,
@@ -18,6 +20,8 @@ from . import (
     puppet,
     record_bursts,
     record_walk,
+    render_warning,
+    settings_layout,
     spring_presets,
     spring_tools,
     walk_tools,
@@ -39,10 +43,12 @@ _MODULES = (
     spring_tools,
     pluck,
     puppet,
+    settings_layout,
     panels,
+    menus,
 )
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
-_HOOKS = (auto_update, spring_presets, spring_tools)
+_HOOKS = (auto_update, spring_presets, spring_tools, menus, render_warning, command)
 
 
 def register() -> None:

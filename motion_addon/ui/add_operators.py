@@ -82,7 +82,6 @@ class MOTION_OT_add_rope(HoseOperator):
     bl_idname = "motion.add_rope"
     bl_label = "Add Rope"
     usual_mode = "ROPE"
-    button = "Rope", "SPHERECURVE"
 
 
 class MOTION_OT_add_snake(HoseOperator):
@@ -91,7 +90,6 @@ class MOTION_OT_add_snake(HoseOperator):
     bl_idname = "motion.add_snake"
     bl_label = "Add Snake"
     usual_mode = "TRAIL"
-    button = "Snake", "FORCE_CURVE"
 
 
 def _picked_places(context: Any) -> list[Any]:
@@ -127,7 +125,11 @@ class MOTION_OT_add_spring(AddOperator):
         options: Any = {"SKIP_SAVE"}
         return {
             "preset": EnumProperty(
-                name="Preset", items=PRESET_ITEMS, update=_take_preset, options=options
+                name="Preset",
+                description="Ready-made settings",
+                items=PRESET_ITEMS,
+                update=_take_preset,
+                options=options,
             )
         }
 
@@ -175,7 +177,6 @@ class MOTION_OT_exploded_view(ExplodeOperator):
 
     bl_idname = "motion.exploded_view"
     bl_label = "Exploded View"
-    button = "Exploded View", "FULLSCREEN_ENTER"
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
         if selected := _solid(selected_objects(context)):

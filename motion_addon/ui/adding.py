@@ -18,8 +18,6 @@ from .settings_layout import draw_settings
 
 class AddOperator(JobOperator):
     effect: ClassVar[str]
-    button: ClassVar[tuple[str, str] | None] = None
-    """The text and the icon in the panel, if they are not the effect's."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

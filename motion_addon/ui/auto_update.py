@@ -12,10 +12,9 @@ from bpy.types import Scene
 
 from .. import api
 from ..core.jobs import Job, step
-from ..effects import lifecycle, record, status
-from ..effects.copies import separate_duplicates
+from ..effects import copies, lifecycle, record, status
 from ..effects.kinds import KINDS
-from . import overview, undo_guard
+from . import overview, undo_guard, watch
 from .job_operator import JobOperator
 
 QUIET_SECONDS = 0.25
@@ -98,10 +97,8 @@ def _when_quiet() -> float | None:
         with context.temp_override(window=window):
             if not operators.motion.auto_update.poll():
                 continue
-            if separate_duplicates(window.scene):
-                undo_guard.note_unrecorded_change()
-                overview.invalidate()
-            for host in record.hosts():
+            copies.separate_duplicates(window.scene)
+            for host in (host for host in record.hosts() if not record.is_newer(host)):
                 record.follow_renamed_bones(host)
             stale = any(summary.is_stale for summary in overview.summaries(window.scene))
             if stale and "RUNNING_MODAL" in operators.motion.auto_update("INVOKE_DEFAULT"):
@@ -113,6 +110,7 @@ def _when_quiet() -> float | None:
 
 
 def _changed() -> None:
+    watch.forget()
     if bpy.app.background:
         overview.invalidate()
         return
@@ -129,6 +127,8 @@ def _stop_timer() -> None:
 def _after_evaluation(scene: Scene, graph: Any) -> None:
     if graph.mode != "VIEWPORT" or bpy.app.is_job_running("RENDER"):
         return
+    if not watch.may_have_effects(graph):
+        return
     moved = {
         u.id.original for u in graph.updates if u.is_updated_transform or u.is_updated_geometry
     }
@@ -140,6 +140,11 @@ def _after_evaluation(scene: Scene, graph: Any) -> None:
         if follows and moved & {host, *(entry.object for entry in stored.inputs)}:
             kind.preview(record.load(host, scene), graph)
     _changed()
+
+
+def _after_separating() -> None:
+    undo_guard.note_unrecorded_change()
+    overview.invalidate()
 
 
 def _after_undo(*_: object) -> None:
@@ -169,14 +174,17 @@ def register() -> None:
     for handlers, handler in _handlers():
         handlers.append(persistent(handler))
     record.edit_listeners.append(_changed)
+    copies.listeners.append(_after_separating)
 
 
 def unregister() -> None:
     record.edit_listeners.remove(_changed)
+    copies.listeners.remove(_after_separating)
     for handlers, handler in _handlers():
         handlers.remove(handler)
     _stop_timer()
     overview.invalidate()
+    watch.forget()
 
 
 CLASSES = (MOTION_OT_auto_update,)

@@ -105,6 +105,11 @@ class MOTION_OT_bake_all(JobOperator):
     bl_label = "Bake All"
     bl_options = {"UNDO"}
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        is_needed = any(summary.is_stale for summary in overview.summaries(context.scene))
+        return f"{cls.__doc__}{'' if is_needed else '. None is stale now'}"
+
     def job(self, context: Any) -> Job[None]:
         baked = yield from api.bake_all_in_steps(scene=context.scene)
         self.report({"INFO"}, f"Effects baked: {len(baked)}")

@@ -99,7 +99,6 @@ class MOTION_OT_gather(MoveOperator):
     bl_idname = "motion.gather"
     bl_label = "Gather"
     effect = "DEAL"
-    button = "Gather", "ALIGN_BOTTOM"
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
         top_first = {"order": "POSITION", "order_axis": "Z", "reverse_order": True}
@@ -148,5 +147,10 @@ class MOTION_OT_add_deck(JobOperator):
 
 MOTION_OT_add_deck.__annotations__ = deck.DeckSettings.properties(options={"SKIP_SAVE"})
 
-ADDING = (MOTION_OT_deal, MOTION_OT_gather, MOTION_OT_flip, MOTION_OT_follow_path)
-CLASSES = (*ADDING, MOTION_OT_add_deck)
+CLASSES = (
+    MOTION_OT_deal,
+    MOTION_OT_gather,
+    MOTION_OT_flip,
+    MOTION_OT_follow_path,
+    MOTION_OT_add_deck,
+)

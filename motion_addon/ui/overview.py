@@ -30,10 +30,22 @@ class Summary:
     is_muted: bool
     notes: list[str]
 
+    @property
+    def state(self) -> tuple[str, str]:
+        """A word for it, and its icon."""
+        if self.is_newer:
+            return "Newer", "LOCKED"
+        if self.missing or (self.is_stale and self.id in problems):
+            return "Broken", "ERROR"
+        if self.is_muted:
+            return "Muted", "HIDE_ON"
+        return ("Stale", "TIME") if self.is_stale else ("Baked", "CHECKMARK")
+
 
 _SLOW_SECONDS = 0.03
 
 _summaries: dict[int, list[Summary]] = {}
+_unknown_kinds: dict[int, list[str]] = {}
 _slow_scenes: set[int] = set()
 
 
@@ -52,9 +64,19 @@ def summaries(scene: Scene) -> list[Summary]:
     if scene.session_uid not in _summaries:
         start = time.monotonic()
         _summaries[scene.session_uid] = [_summarise(e) for e in lifecycle.in_scene(scene)]
+        _unknown_kinds[scene.session_uid] = [o.name for o in record.hosts_of_unknown_kinds(scene)]
         if time.monotonic() - start > _SLOW_SECONDS:
             _slow_scenes.add(scene.session_uid)
     return _summaries[scene.session_uid]
+
+
+def unknown_kinds(scene: Scene) -> list[str]:
+    """The names of their hosts, as of the last summaries."""
+    return _unknown_kinds.get(scene.session_uid, [])
+
+
+def last_known(scene: Scene) -> list[Summary]:
+    return list(_summaries.get(scene.session_uid, ()))
 
 
 def involving(scene: Scene, obj: Object | None) -> list[Summary]:

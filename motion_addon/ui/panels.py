@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 import textwrap
 from typing import Any
 
 import bpy
 
 from ..effects import record
-from ..effects.kinds import KINDS
 from ..effects.walk.takes import takes_of
 from . import (
-    add_operators,
     burst_tools,
-    move_operators,
     move_tools,
     overview,
     puppet,
     spring_tools,
     walk_tools,
 )
+from .catalogue import GROUPS, draw_entry
 from .overview import Summary
 from .settings_layout import draw_settings
 
@@ -30,12 +29,6 @@ _TOOLS = {
     "BURST": burst_tools.draw_tools,
     **dict.fromkeys(("FLIP", "DEAL", "FOLLOW"), move_tools.draw_tools),
 }
-_ADDING = (
-    *add_operators.CLASSES,
-    *move_operators.ADDING,
-    burst_tools.MOTION_OT_add_burst,
-    walk_tools.MOTION_OT_walk_path,
-)
 
 
 class MotionPanel(bpy.types.Panel):
@@ -50,15 +43,8 @@ class MOTION_PT_add(MotionPanel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for operator in _ADDING:
-            kind = KINDS[operator.effect]
-            text, icon = operator.button or (kind.label, kind.icon)
-            grid.operator(operator.bl_idname, text=text, icon=icon)
-        grid.operator("motion.add_deck", text="Deck", icon="ASSET_MANAGER")
-        grid.operator("motion.draw_curve", icon="GREASEPENCIL")
-        grid.operator("motion.record_bursts", icon="REC")
-        grid.operator("motion.pluck", icon="VIEW_PAN")
-        grid.operator("motion.record_walk", icon="VIEW_CAMERA")
+        for entry in itertools.chain(*GROUPS):
+            draw_entry(grid, entry)
         walk_tools.draw_recording_options(layout, context)
 
 
@@ -91,26 +77,27 @@ class MOTION_PT_edit(MotionPanel):
 class MOTION_PT_scene(MotionPanel):
     bl_label = "In This Scene"
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return bool(overview.summaries(context.scene))
-
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         summaries = overview.summaries(context.scene)
         column = layout.column(align=True)
         for summary in summaries:
             row = column.row(align=True)
-            row.alert = bool(summary.missing)
-            text = summary.host_name + (" (stale)" if summary.is_stale else "")
-            _button(row, "motion.select", summary, text=text, icon=summary.kind.icon)
+            (word, icon), split = summary.state, row.split(factor=0.64, align=True)
+            split.alert = word == "Broken"
+            _button(split, "motion.select", summary, text=summary.host_name, icon=summary.kind.icon)
+            split.label(text=word, icon=icon)
             _button(row, "motion.remove", summary, text="", icon="X")
             # With its object deleted, a spring has nothing to select and so no section of its own.
             if summary.missing:
                 _draw_missing(column, context, summary)
-        row = layout.row()
-        row.enabled = any(summary.is_stale for summary in summaries)
-        row.operator("motion.bake_all")
+        for name in overview.unknown_kinds(context.scene):
+            _paragraph(column, context, f'"{name}" needs a newer Motion Toolkit to be edited.')
+        row = layout.row(align=True)
+        baking = row.row(align=True)
+        baking.enabled = any(summary.is_stale for summary in summaries)
+        baking.operator("motion.bake_all")
+        row.operator("motion.export_clip", icon="EXPORT")
 
 
 def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
@@ -12,9 +12,32 @@ from ..effects.specs import Input, Plain, Spec
 
 _LONGEST_OPEN_LIST = 6
 _LONGEST_LIST = 100
+_LABEL_SHARE = 0.4
+_HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 
 custom_widgets: dict[str, Callable[[Any, Any], None]] = {}
 """By a setting's name, what draws it from the effect's record."""
+
+
+class MOTION_OT_explain(bpy.types.Operator):
+    """Say what this setting is for"""
+
+    bl_idname = "motion.explain"
+    bl_label = "Explain"
+    bl_options = {"INTERNAL"}
+
+    if TYPE_CHECKING:
+        text: str
+    else:
+        text: bpy.props.StringProperty(options=_HIDDEN)
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return str(properties.text)
+
+    def execute(self, context: Any) -> set[Any]:
+        self.report({"INFO"}, self.text)
+        return {"FINISHED"}
 
 
 def draw_settings(layout: Any, kind: Kind[Any], values: Any, stored: Any = None) -> None:
@@ -86,17 +109,29 @@ def _form(layout: Any) -> Any:
     return column
 
 
+def _labelled(layout: Any, spec: Input, label: str) -> Any:
+    """All inputs share one Blender property, so it is the label that has the tooltip."""
+    split = layout.split(factor=_LABEL_SHARE)
+    left = split.row()
+    left.alignment = "RIGHT"
+    fixed = ". To change it, remove the effect and add a new one" * spec.fixed
+    left.operator(MOTION_OT_explain.bl_idname, text=label, emboss=False).text = (
+        spec.description + fixed
+    )
+    return split.row(align=True)
+
+
 def _draw_link(layout: Any, spec: Input, entry: Any, label: str) -> None:
-    row = layout.row(align=True)
-    row.enabled = not spec.fixed
+    row = layout.row(align=True) if entry.is_position else _labelled(layout, spec, label)
+    row.enabled, row.use_property_split = not spec.fixed, False
     if entry.is_position:
-        row.use_property_split = False
         row.prop(entry, "position", text="")
     elif spec.among:
-        row.prop_search(entry, "data", bpy.data, spec.among, text=label)
-    elif entry.data:
-        row.prop(entry, "data")
+        row.prop_search(entry, "data", bpy.data, spec.among, text="")
     else:
-        row.prop(entry, "object", text=label)
+        row.prop(entry, "data" if entry.data else "object", text="")
     if spec.bones and entry.object and entry.object.type == "ARMATURE":
         layout.prop_search(entry, "bone", entry.object.data, "bones")
+
+
+CLASSES = (MOTION_OT_explain,)

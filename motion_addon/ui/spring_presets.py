@@ -76,8 +76,15 @@ class MOTION_OT_apply_preset(EffectOperator):
         preset: str
         filepath: str
     else:
-        preset: EnumProperty(name="Preset", items=PRESET_ITEMS, options={"SKIP_SAVE"})
-        filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
+        preset: EnumProperty(
+            name="Preset", description="A built-in one", items=PRESET_ITEMS, options={"SKIP_SAVE"}
+        )
+        filepath: StringProperty(
+            name="File",
+            description="One that you saved",
+            subtype="FILE_PATH",
+            options={"SKIP_SAVE"},
+        )
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:

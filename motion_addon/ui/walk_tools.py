@@ -34,7 +34,6 @@ class MOTION_OT_walk_path(AddOperator):
     bl_idname = "motion.walk_path"
     bl_label = "Walk a Path"
     effect = "WALK"
-    button = "Walk a Path", "TRACKING"
 
     @classmethod
     def own_properties(cls) -> dict[str, Any]:

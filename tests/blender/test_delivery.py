@@ -32,6 +32,11 @@ cube = bpy.data.objects["Cube"]
 api.flip([cube]), api.add_spring(cube), api.explode(cube), api.add_hose((0, 0, 5), cube)
 bpy.ops.motion.add_curve()
 print("KINDS", *(effect.kind for effect in api.effects()), flush=True)
+bpy.context.scene.frame_end = 12
+bpy.ops.wm.save_as_mainfile(filepath="shot.blend")
+from bl_ext.user_default.motion_addon.batch.commands import from_blender
+commands = "check", "bake", "check", "export"
+print("STATUS", *[from_blender([command, "shot.blend"]) for command in commands], flush=True)
 os._exit(0)
 """
 
@@ -71,6 +76,7 @@ def test_the_zip_installs_and_scripts_in_a_clean_blender(tmp_path):
     clean = os.environ | {"BLENDER_USER_RESOURCES": str(tmp_path)}
     printed = python("-c", INSTALLED, archive, cwd=tmp_path, env=clean)
     assert "KINDS FLIP SPRING EXPLODE HOSE CURVE" in printed
+    assert "STATUS 1 0 0 0" in printed and (tmp_path / "shot.glb").exists()
 
 
 def test_the_command_line_refuses_a_folder_that_it_cannot_make(tmp_path):

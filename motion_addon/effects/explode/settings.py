@@ -149,7 +149,7 @@ class ExplodeSettings(Settings):
     floor_height: float = setting(
         0.0,
         Number(
-            *("Height", "The floor's Z", -FARTHEST, FARTHEST, None, "DISTANCE"),
+            *("Height", "The floor's Z", -FARTHEST, FARTHEST, (-10, 10), "DISTANCE"),
             section="Flight",
             shown=_lands,
         ),

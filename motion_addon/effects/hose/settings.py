@@ -223,7 +223,7 @@ class HoseSettings(RangedSettings):
     floor_height: float = setting(
         0.0,
         Number(
-            *("Height", "The floor's Z", -FARTHEST, FARTHEST, None, "DISTANCE"),
+            *("Height", "The floor's Z", -FARTHEST, FARTHEST, (-10, 10), "DISTANCE"),
             section="Collisions",
             shown=_has_floor,
         ),

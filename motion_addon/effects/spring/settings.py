@@ -151,7 +151,7 @@ class SpringSettings(RangedSettings):
         Number(
             "Height",
             "The floor's Z",
-            *(-FARTHEST, FARTHEST, None, "DISTANCE"),
+            *(-FARTHEST, FARTHEST, (-10, 10), "DISTANCE"),
             section="Collisions",
             shown=_has_floor,
         ),

@@ -178,7 +178,6 @@ class Walk(LayeredKind[WalkSettings]):
         eye, was_playing = effect.settings.obj, not self.is_muted(effect)
         rivals = {layer.target for layer in self._rivals(effect)}
         hosts = [host for host in record.hosts() if host in rivals]
-        self._release_duplicates(effect)
         super().remove(effect, keep)
         if eye and was_playing and hosts:
             other = record.load(hosts[-1], effect.scene)
@@ -191,18 +190,11 @@ class Walk(LayeredKind[WalkSettings]):
                 "The other takes of these frames would be added to the keys. Remove them first."
             )
         yield from super().to_keyframes(tx, effect)
-        tx.on_commit(lambda: self._release_duplicates(effect), first=True)
 
     def _rivals(self, effect: Instance[WalkSettings]) -> list[Any]:
         settings = effect.settings
         span = settings.frame_start, settings.last_frame(effect.scene)
         return takes.rival_layers(settings.obj, span, effect.host) if settings.obj else []
-
-    def _release_duplicates(self, effect: Instance[WalkSettings]) -> None:
-        helpers = self.helpers(effect)
-        for obj in bpy.data.objects:
-            for helper in helpers.values() if obj.constraints and obj not in helpers else ():
-                layers.remove_layer(obj, helper)
 
 
 def _pilot(

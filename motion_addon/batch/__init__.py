@@ -1,0 +1,1 @@
+"""The commands that work on saved files: bake, check and export."""

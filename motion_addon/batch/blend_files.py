@@ -1,0 +1,63 @@
+"""Open and save .blend files with nobody watching."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..blender import compat
+from ..blender.files import replacing, require_writable
+from ..core.errors import MotionError
+
+_PLAIN, _COMPRESSED = b"BLENDER", (b"\x28\xb5\x2f\xfd", b"\x1f\x8b")
+
+
+def open_file(path: Path, *, runs_scripts: bool) -> None:
+    if not _header(path).startswith((_PLAIN, *_COMPRESSED)):
+        raise MotionError("It is empty, or not a .blend file.")
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), use_scripts=runs_scripts)
+    except RuntimeError as error:
+        raise MotionError(f"It is truncated or damaged. Blender says: {_reason(error)}") from None
+    # Linked data would be blank, and a bake from it wrong.
+    if missing := [library.filepath for library in bpy.data.libraries if library.is_missing]:
+        raise MotionError(f"Its library {', '.join(missing)} is missing.")
+
+
+def require_savable(path: Path) -> None:
+    require_writable(path.resolve())
+    if compat.is_from_a_later_blender():
+        raise MotionError("A later Blender saved it, and this one would lose data. Use that one.")
+
+
+def save_file(path: Path) -> None:
+    """The new file takes the place of the old only once it has been read back."""
+    is_compressed = _header(path).startswith(_COMPRESSED)
+    libraries: Any = bpy.data.libraries
+    known = set(libraries)
+    with replacing(path) as scratch:
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(scratch), copy=True, compress=is_compressed)
+            with libraries.load(str(scratch)) as (saved, _):
+                is_whole = len(saved.scenes) == sum(not s.library for s in bpy.data.scenes)
+        except (RuntimeError, OSError) as error:
+            raise MotionError(f"Saving failed, and it is unchanged: {_reason(error)}") from None
+        finally:
+            bpy.data.batch_remove(set(libraries) - known)
+            scratch.with_name(f"{scratch.name}@").unlink(missing_ok=True)
+        if not is_whole:
+            raise MotionError("Saving failed, and it is unchanged.")
+
+
+def _header(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(_PLAIN))
+    except OSError as error:
+        raise MotionError(f"It cannot be read: {error.strerror}.") from None
+
+
+def _reason(error: Exception) -> str:
+    return " ".join(str(error).removeprefix("Error: ").split())

@@ -1,0 +1,75 @@
+"""The effects in Blender's own Add, Object, Pose and Export menus."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from . import overview
+from .catalogue import GROUPS, draw_entry
+
+
+class MOTION_MT_add(bpy.types.Menu):
+    bl_label = "Motion"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_REGION_WIN"
+        for index, group in enumerate(GROUPS):
+            if index:
+                layout.separator()
+            for entry in group:
+                draw_entry(layout, entry)
+
+
+class MOTION_MT_object(bpy.types.Menu):
+    bl_label = "Motion"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_REGION_WIN"
+        layout.menu(MOTION_MT_add.__name__, text="Add Effect", icon="ADD")
+        layout.separator()
+        involved = overview.involving(context.scene, context.active_object)
+        for summary in involved[-1:]:
+            layout.label(text=summary.host_name, icon=summary.kind.icon)
+            for name in ("bake", "to_keyframes", "remove"):
+                layout.operator(f"motion.{name}").effect_id = summary.id
+            layout.separator()
+        layout.operator("motion.bake_all")
+        layout.operator("motion.export_clip", text="Export Clip…", icon="EXPORT")
+
+
+def _in_add(menu: Any, _context: object) -> None:
+    menu.layout.menu(MOTION_MT_add.__name__, icon="FORCE_HARMONIC")
+
+
+def _in_object(menu: Any, _context: object) -> None:
+    menu.layout.separator()
+    menu.layout.menu(MOTION_MT_object.__name__)
+
+
+def _in_export(menu: Any, _context: object) -> None:
+    menu.layout.operator("motion.export_clip", text="Motion Clip (.glb/.fbx)")
+
+
+_ENTRIES = {
+    "VIEW3D_MT_add": _in_add,
+    "VIEW3D_MT_object": _in_object,
+    "VIEW3D_MT_pose": _in_object,
+    "TOPBAR_MT_file_export": _in_export,
+}
+
+
+def register() -> None:
+    for name, entry in _ENTRIES.items():
+        getattr(bpy.types, name).append(entry)
+
+
+def unregister() -> None:
+    for name, entry in _ENTRIES.items():
+        getattr(bpy.types, name).remove(entry)
+
+
+CLASSES = (MOTION_MT_add, MOTION_MT_object)

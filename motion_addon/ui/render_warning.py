@@ -1,0 +1,33 @@
+"""A render that starts with a stale effect says so. The render itself never depends on this."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Scene
+
+from ..effects.health import findings
+from . import overview
+
+
+def _warn(scene: Scene, *_: object) -> None:
+    if bpy.app.is_job_running("RENDER") and not bpy.app.background:
+        # This is the render's own thread, while the user may be editing the data.
+        known = overview.last_known(scene)
+        problems = [(s.host_name, "is stale.") for s in known if s.is_stale and not s.is_muted]
+    else:
+        problems = [(f.name, f.message) for f in findings(scene) if f.state in {"STALE", "BROKEN"}]
+    for name, message in problems:
+        print(f'Motion Toolkit warning: "{name}" {message} Its last bake renders.', flush=True)
+
+
+def register() -> None:
+    handlers: Any = bpy.app.handlers
+    handlers.render_init.append(persistent(_warn))
+
+
+def unregister() -> None:
+    handlers: Any = bpy.app.handlers
+    handlers.render_init.remove(_warn)
