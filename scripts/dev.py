@@ -9,7 +9,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from environments import BLENDERS, DEFAULT_BLENDER, ROOT, blender_python, lint_python
+from environments import (
+    BLENDERS,
+    DEFAULT_BLENDER,
+    ROOT,
+    blender_python,
+    install_validator,
+    lint_python,
+)
 
 PYTEST = ("-m", "pytest", "--ignore=tests/window")
 
@@ -23,7 +30,15 @@ def demo(series: str, arguments: list[str]) -> None:
     run(blender_python(series), "-m", "motion_addon", "demo", folder)
 
 
+def manual(series: str, arguments: list[str]) -> None:
+    python = blender_python(series)
+    run(python, "-m", "scripts.settings_reference")
+    if arguments[:1] == ["pictures"]:
+        run(python, "-m", "scripts.manual_pictures", *arguments[1:])
+
+
 def test(series: str, arguments: list[str]) -> None:
+    install_validator()
     run(blender_python(series), *PYTEST, *arguments)
 
 
@@ -43,6 +58,7 @@ def test_every_series(arguments: list[str]) -> int:
             check=False,
         )
 
+    install_validator()
     pythons = [blender_python(series) for series in BLENDERS]
     status = 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -71,7 +87,9 @@ def lint(_series: str, _arguments: list[str]) -> None:
     run(python, "-m", "mypy")
 
 
-COMMANDS = {command.__name__: command for command in (demo, test, window, bench, build, lint)}
+COMMANDS = {
+    command.__name__: command for command in (demo, test, window, bench, build, lint, manual)
+}
 HELP = """\
 demo [FOLDER]    build the showcase .blend and its contact sheet (default: build/demo)
 test [ARGS]      run pytest against real bpy
@@ -79,6 +97,7 @@ window [ARGS]    test the built zip in a windowed Blender ($BLENDER or PATH) und
 bench [SUITE]    print the speed ratios and their targets
 build [FOLDER]   write and validate the extension zip (default: dist)
 lint             run ruff and mypy
+manual [pictures [PAGE]]  write the settings reference, and render the animations
 """
 
 

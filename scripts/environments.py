@@ -48,6 +48,13 @@ def lint_python() -> Path:
     return _environment("lint", BLENDERS[DEFAULT_BLENDER][0], ["--group", "lint"])
 
 
+def install_validator() -> None:
+    """Khronos's glTF validator, for the export tests. Without npm, they skip it."""
+    folder, npm = ROOT / "tests" / "validator", shutil.which("npm")
+    if npm and not (folder / "node_modules" / "gltf-validator").exists():
+        subprocess.run([npm, "install", "--silent", "--no-package-lock"], check=True, cwd=folder)
+
+
 def _environment(name: str, python_version: str, requirements: list[str]) -> Path:
     folder = HOME / name
     python = _executable(folder, "python")

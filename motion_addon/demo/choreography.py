@@ -1,4 +1,4 @@
-"""The showcase's card table, and its roller coaster."""
+"""The showcase's card table, roller coaster and bursts."""
 
 from __future__ import annotations
 
@@ -41,9 +41,19 @@ def build_coaster(at: Vector) -> None:
         for vertex in rounded(car, 0.05).data.vertices:
             vertex.co = vertex.co * Vector((0.45, 0.55, 0.2)) + Vector((0, 0, 0.14))
     api.follow_path(cars, track, duration=3, spacing=0.7, repeat="LOOP", banking=0.5)
-    api.add_burst(
-        [(14, at + Vector((0, 0.5, 0.8)))], look="CONFETTI", count=400, output="SINGLE", speed=7
-    )
-    api.add_burst(
-        [(frame, at + Vector((0, -0.5, 0.01))) for frame in (4, 10, 40, 46)], look="RING", size=1.4
-    )
+
+
+def build_bursts(at: Vector) -> None:
+    cannon = at + Vector((1.5, 0.5, 0.5))
+    prop("cylinder", "Cannon", cannon - Vector((0, 0, 0.25)), paint(TEAL), radius=0.2, depth=0.5)
+    api.add_burst([(10, cannon)], look="CONFETTI", count=400, output="SINGLE", spread=0.6)
+    ball = prop("uv_sphere", "Ball", at, paint(WHITE), radius=0.2)
+    spots = [at + Vector((x, -0.8, 0.01)) for x in (-2.2, -1.2, -0.2)]
+    for frame in range(1, 74):
+        share = ((frame - 1) / 18 + 0.5) % 4
+        height = 0.2 + 6 * (share % 1) * (1 - share % 1)
+        ball.location = spots[0] + Vector((2 - abs(2 - share), 0, height))
+        ball.keyframe_insert("location", frame=frame)
+    bounces = list(zip((10, 28, 46, 64), (spots[i] for i in (1, 2, 1, 0)), strict=True))
+    api.add_burst(bounces, look="RING", size=1.4, lifetime=0.35)
+    api.add_burst(bounces, speed=5, size=0.25, lifetime=0.5)

@@ -11,7 +11,7 @@ from mathutils import Vector
 
 from .. import api
 from . import stage
-from .choreography import build_card_table, build_coaster
+from .choreography import build_bursts, build_card_table, build_coaster
 from .contact_sheet import Shot
 from .creature import build_creature
 from .firefighter import build_firefighter
@@ -131,6 +131,7 @@ _STATIONS: dict[str, tuple[Callable[[Vector], None], float, tuple[int, ...]]] = 
     "Flip": (_cards, 0.4, (1, 12, 19, 34)),
     "Cards": (build_card_table, 0.0, (12, 30, 46, 62)),
     "Coaster": (build_coaster, 1.0, (8, 16, 30, 50)),
+    "Burst": (build_bursts, 1.1, (8, 14, 31, 48)),
     "Explode": (_explosion, 1.6, (1, 6, 14, 40)),
     "Logo": (_logo, 1.1, (1, 14, 26, 64)),
     "Walk": (build_firefighter, 1.15, (1, 28, 46, 72)),

@@ -45,9 +45,9 @@ def test_the_showcase_of_format_1_plays_the_same_and_can_be_edited_and_baked():
     api.bake_all()
     assert_allclose(playback.record(frames), played, atol=5e-3)
     for effect in effects:
-        before = playback.record(frames[1:4])
+        before = playback.record(frames[1:5])
         assert not effect.update(**EDITS[effect.kind]).is_stale
-        assert differs(playback.record(frames[1:4]), before) or effect.muted or effect.owner.pose
+        assert differs(playback.record(frames[1:5]), before) or effect.muted or effect.owner.pose
     for effect in effects:
         effect.remove()
     assert not bpy.data.node_groups and not any(obj.constraints for obj in bpy.data.objects)

@@ -5,6 +5,7 @@ import bpy
 import pytest
 
 from motion_addon.effects.kinds import KINDS
+from scripts import settings_reference
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -17,7 +18,8 @@ CREATING = r"api\.(add_(?!deck)|flip|explode|deal|follow_path|walk)"
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
-def test_an_example_runs_and_makes_its_effects(code):
+def test_an_example_runs_and_makes_its_effects(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     bpy.ops.wm.read_homefile(use_factory_startup=True)
     names = {}
     exec(code, names)
@@ -34,6 +36,10 @@ def test_every_setting_is_in_the_manual(kind):
     pages = [ROOT / "docs" / page for page in re.findall(r"\((\w+\.md)", row)]
     text = "".join(page.read_text("utf-8") for page in pages)
     assert [name for name in kind.settings_type.specs() if f"`{name}`" not in text] == []
+
+
+def test_the_settings_reference_is_that_of_the_code():
+    assert settings_reference.PAGE.read_text("utf-8") == settings_reference.reference()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

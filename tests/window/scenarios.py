@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections import ChainMap
 from pathlib import Path
 
 import bpy
@@ -13,6 +14,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 import choreography
 import ropes
 import springs
+import studio
 import walks
 from scenery import (
     card,
@@ -157,9 +159,9 @@ def session(scenario, folder, archive):
     user.area.spaces.active.region_3d.view_distance = 11
     yield from user.open_sidebar()
     yield from user.push_undo()
-    yield from (globals() | vars(springs) | vars(ropes) | vars(choreography) | vars(walks))[
-        scenario
-    ](user, importlib.import_module("bl_ext.user_default.motion_addon.api"))
+    modules = springs, ropes, choreography, walks, studio
+    play = ChainMap(globals(), *map(vars, modules))[scenario]
+    yield from play(user, importlib.import_module("bl_ext.user_default.motion_addon.api"))
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.motion_addon")
     yield from user.wait(0.5)
 

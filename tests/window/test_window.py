@@ -1,5 +1,6 @@
 """The built zip in a real window. Screenshots are left in build/screenshots, as XWD images."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -30,6 +31,20 @@ def display(tmp_path):
         server.terminate()
 
 
+def check_the_command(blender, folder):
+    """The scenario has left a stale file, and preferences in which the extension is on."""
+
+    def motion(*arguments):
+        env = os.environ | {"BLENDER_USER_RESOURCES": str(folder / "user")}
+        command = [blender, "-c", "motion", *arguments, folder / "stale.blend"]
+        return subprocess.run(command, env=env, capture_output=True, timeout=120, check=False)
+
+    stale = motion("check", "--json")
+    assert stale.returncode == 1 and not json.loads(stale.stdout)["ok"], stale
+    assert [motion(name).returncode for name in ("bake", "check", "export")] == [0, 0, 0]
+    assert (folder / "stale.glb").exists()
+
+
 @pytest.mark.parametrize(
     "scenario",
     [
@@ -41,6 +56,7 @@ def display(tmp_path):
         "flip_and_explode",
         "draw_and_record",
         "walk",
+        "studio_jobs",
     ],
 )
 def test_scenario(scenario, archive, display, tmp_path):
@@ -63,6 +79,8 @@ def test_scenario(scenario, archive, display, tmp_path):
         timeout=300,
         check=False,
     )
+    if scenario == "studio_jobs":
+        check_the_command(blender, tmp_path)
     screenshots = ROOT / "build" / "screenshots"
     screenshots.mkdir(parents=True, exist_ok=True)
     for image in tmp_path.glob("*.xwd"):
