@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 from bpy.types import Armature, Object
 
 from ..core.arrays import Array
+from .meshes import read, write
 from .sampling import scratch_scene
 from .transaction import Transaction, mark_generated
 
@@ -60,9 +60,14 @@ def new_chain(
 
 def chain_bones(obj: Any) -> list[Any]:
     """The chain's pose bones, from the root."""
-    found = [(bone.bone.get(_SEGMENT), bone) for bone in obj.pose.bones] if obj.pose else []
-    ordered = sorted((pair for pair in found if pair[0] is not None), key=operator.itemgetter(0))
-    return [bone for _, bone in ordered]
+    return [bone for _, _, bone in _chain(obj)]
+
+
+def _chain(obj: Any) -> list[tuple[int, int, Any]]:
+    """Each with its segment, and its place among all the pose bones."""
+    bones = enumerate(obj.pose.bones if obj.pose else ())
+    found = [(bone.bone.get(_SEGMENT), place, bone) for place, bone in bones]
+    return sorted(row for row in found if row[0] is not None)
 
 
 def read_pose(obj: Object) -> Array:
@@ -73,15 +78,19 @@ def read_pose(obj: Object) -> Array:
     return np.array([*bones[0].location, *rotations, *stretch] if bones else [])
 
 
-def write_pose(obj: Object, pose: Array) -> None:
+def write_pose(obj: Any, pose: Array) -> None:
     """The scales may be left out."""
-    bones, values = chain_bones(obj), pose.tolist()
-    if bones:
-        bones[0].location = values[:3]
-    for index, bone in enumerate(bones):
+    if not (chain := _chain(obj)):
+        return
+    bones, (_, places, own) = obj.pose.bones, zip(*chain, strict=True)
+    for bone in own:
         if bone.rotation_mode != "QUATERNION":
             bone.rotation_mode = "QUATERNION"
-        bone.rotation_quaternion = values[3 + 4 * index : 7 + 4 * index]
-    for bone, stretch in zip(bones, values[3 + 4 * len(bones) :], strict=False):
-        if bone.scale.y != stretch:
-            bone.scale.y = stretch
+    turns, scales = read(bones, "rotation_quaternion", 4), read(bones, "scale", 3)
+    stretch = pose[3 + 4 * len(own) :]
+    turns[list(places)] = pose[3 : 3 + 4 * len(own)].reshape(-1, 4)
+    scales[list(places[: len(stretch)]), 1] = stretch
+    write(bones, "rotation_quaternion", turns)
+    write(bones, "scale", scales)
+    # Unlike the bulk writes, this one tells Blender of the change.
+    own[0].location = pose[:3].tolist()

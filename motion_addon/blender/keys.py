@@ -14,13 +14,19 @@ from bpy.types import Action, FCurve, Object
 
 from ..core.arrays import Array
 from ..core.errors import MotionError
-from ..core.layers import LOCATION, ROTATION, SCALE
+from ..core.layers import SCALE
 from ..core.track import Keys, Track
 from . import compat
 from .meshes import read
 from .transaction import Transaction, mark_generated
 
 TRANSFORM_GROUP = "Object Transforms"
+TRANSFORM_COLUMNS = [
+    *(("location", index, "REPEAT_OFFSET") for index in range(3)),
+    *(("rotation_quaternion", index, "REPEAT") for index in range(4)),
+    *(("scale", index, "REPEAT") for index in range(3)),
+]
+"""The path and the index of each, and how it repeats: a location travels on."""
 
 _KEY = bpy.types.Keyframe.bl_rna.properties
 
@@ -55,14 +61,11 @@ def channels(
 def transform_channels(
     prefix: str, track: Track, column: int, group: str, *, repeats: bool
 ) -> list[Channel]:
-    """Location, quaternion and scale, from ten columns. A repeating location travels on."""
-    parts = {"location": LOCATION, "rotation_quaternion": ROTATION, "scale": SCALE}
-    cycles = ("REPEAT_OFFSET", "REPEAT", "REPEAT") if repeats else (None,) * 3
+    """Location, quaternion and scale, from ten columns."""
     keys = track.keys_of(slice(column, column + SCALE.stop), keep_ends=repeats)
     return [
-        Channel(prefix + name, index, one, group, cycle)
-        for (name, part), cycle in zip(parts.items(), cycles, strict=True)
-        for index, one in enumerate(keys[part])
+        Channel(prefix + name, index, one, group, cycle if repeats else None)
+        for (name, index, cycle), one in zip(TRANSFORM_COLUMNS, keys, strict=True)
     ]
 
 

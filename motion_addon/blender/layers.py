@@ -7,18 +7,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from bpy.types import ID, Collection, Object, Scene
 
 from ..core.errors import MotionError
 from ..core.layers import LOCATION, NO_OFFSET, ROTATION, SCALE, Layer, Mix
 from . import drivers
-from .keys import TRANSFORM_GROUP, replace_curves, transform_channels
+from .keys import TRANSFORM_COLUMNS, Channel, replace_curves
 from .objects import collections_beside, new_object, require_editable
 from .tracing import RETIRED
 from .transaction import Transaction
 
 LAST = 1e9
 """The order of a layer that comes after every move. A move's order is its start frame."""
+
+_PATHS = {path for path, _, _ in TRANSFORM_COLUMNS}
 
 # Plain properties of the helper, so that a layer keeps its place even apart from its effect.
 _ORDER, _KIND, _END = "motion_order", "motion_kind", "motion_end"
@@ -104,19 +107,20 @@ def muted(constraints: Iterable[Any]) -> Iterator[None]:
 
 
 def key_helper(tx: Transaction, helper: Object, layer: Layer) -> None:
-    keyed = transform_channels("", layer.track, 0, TRANSFORM_GROUP, repeats=layer.repeats)
-    paths = {channel.path for channel in keyed}
+    track, repeats = layer.track, layer.repeats
     # A channel that stays neutral needs no curve.
-    needed = [
-        channel
-        for channel, neutral in zip(keyed, NO_OFFSET.tolist(), strict=True)
-        if len(channel.keys.points) > 1 or channel.keys.points[0, 1] != neutral
-    ]
+    differs = (track.controls != NO_OFFSET).any(axis=(0, 1)) | (track.last != NO_OFFSET)
+    columns = np.flatnonzero(differs | repeats).tolist()
+    needed = []
+    for column, keys in zip(columns, track.keys_of(columns, keep_ends=repeats), strict=True):
+        path, index, cycle = TRANSFORM_COLUMNS[column]
+        if len(keys.points) > 1 or keys.points[0, 1] != NO_OFFSET[column]:
+            needed.append(Channel(path, index, keys, cycle=cycle if repeats else None))
     if helper.animation_data:
         tx.set(helper, "location", NO_OFFSET[LOCATION])
         tx.set(helper, "rotation_quaternion", NO_OFFSET[ROTATION])
         tx.set(helper, "scale", NO_OFFSET[SCALE])
-    replace_curves(tx, helper, paths.__contains__, needed)
+    replace_curves(tx, helper, _PATHS.__contains__, needed)
 
 
 def connect_layer(

@@ -145,6 +145,9 @@ def delete_objects(objects: Iterable[Object]) -> None:
     data: list[ID | None] = [obj.data for obj in doomed]
     data += [obj.animation_data.action for obj in doomed if obj.animation_data]
     data += [getattr(m, "node_group", None) for obj in doomed for m in obj.modifiers]
+    # Blender takes three times as long to delete objects that still have their drivers.
+    for obj in doomed:
+        obj.animation_data_clear()
     bpy.data.batch_remove(doomed)
     delete_unused(data)
 

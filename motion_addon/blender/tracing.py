@@ -10,13 +10,13 @@ import functools
 import hashlib
 import re
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, Literal, TypeAlias
 
 import bpy
 import numpy as np
 from bpy.types import ID, Constraint, FCurve, Object, Scene
-from mathutils import Euler, Quaternion, Vector
+from mathutils import Euler, Matrix, Quaternion, Vector
 
 from . import compat
 from .bones import solved_bones
@@ -67,6 +67,17 @@ _ARRAY_INDEX = re.compile(r"(\[\d+\]|\.[xyzwrgba])$")
 _QUOTED_NAME = re.compile(r'"(\\.|[^"\\])*"')
 # Reading weights takes a Python loop, so on larger meshes a change to them alone goes unnoticed.
 MOST_WEIGHTED_VERTICES = 50_000
+
+
+def _spelled(numbers: Any) -> str:
+    return "".join(map(repr, numbers[:]))
+
+
+_SPELLINGS: dict[type, Callable[[Any], str]] = {
+    **dict.fromkeys((str, int, float, bool), repr),
+    **dict.fromkeys((Vector, Quaternion, Euler), _spelled),
+    Matrix: lambda matrix: "".join(map(_spelled, matrix)),
+}
 
 
 def rotation_path(mode: str) -> str:
@@ -301,9 +312,17 @@ class Trace:
 
     def _properties(self, struct: Any, names: Iterable[str]) -> None:
         curves, prefix = self._curves_and_prefix(struct)
+        texts: list[str] = []
         for name in names:
-            found = curves.get(f"{prefix}.{name}" if prefix else name, [])
-            self._value(getattr(struct, name), found, struct.id_data)
+            value, found = getattr(struct, name), curves.get(f"{prefix}.{name}" if prefix else name)
+            # Most values are plain and still. They go to the hash together, as the same bytes.
+            if not found and (spell := _SPELLINGS.get(type(value))):
+                texts.append(spell(value))
+                continue
+            self._hash.update("".join(texts).encode())
+            texts.clear()
+            self._value(value, found or [], struct.id_data)
+        self._hash.update("".join(texts).encode())
 
     def _path(self, struct: Any, path: str, *, with_geometry: bool = False) -> None:
         """One property, by a path that may end in an array index."""
@@ -329,9 +348,6 @@ class Trace:
         elif isinstance(value, str | int | float):
             self.add(None if animated else value)
         elif hasattr(value, "__len__") and not isinstance(value, bpy.types.bpy_prop_collection):
-            if not animated and isinstance(value, Vector | Quaternion | Euler):
-                self.add(*value[:])
-                return
             for index, item in enumerate(value):
                 self._value(None if index in animated else item, [], owner)
 

@@ -30,11 +30,11 @@ def settled(cards: Boxes, lying: Boxes) -> Boxes:
     everything, air = Boxes.joined([lying, cards]), AIR * cards.size
     thickness = 2 * everything.reach(UP)
     tops = everything.lowest(UP) + thickness
-    radii = np.linalg.norm(everything.edges[..., :2], axis=(1, 2))
-    places = everything.centres[:, 0] + 1j * everything.centres[:, 1]
+    (x, y), (wide, long) = everything.centres.T[:2].copy(), np.abs(everything.edges).sum(1).T[:2]
     for index in range(len(lying), len(everything)):
+        is_near = np.abs(x[:index] - x[index]) <= wide[:index] + wide[index]
         near = np.flatnonzero(
-            np.abs(places[:index] - places[index]) <= radii[:index] + radii[index]
+            is_near & (np.abs(y[:index] - y[index]) <= long[:index] + long[index])
         )
         # A card with no thickness would share the table's plane.
         bottom = max(air - thickness[index], 0.0)

@@ -65,7 +65,7 @@ class Track:
         """Keys for one channel, with none where it stands still. A cycle needs both its ends."""
         return self.keys_of(slice(channel, channel + 1 or None), keep_ends=keep_ends)[0]
 
-    def keys_of(self, channels: slice, *, keep_ends: bool = False) -> list[Keys]:
+    def keys_of(self, channels: slice | list[int], *, keep_ends: bool = False) -> list[Keys]:
         controls = self.controls[:, :, channels].transpose(1, 2, 0).copy()
         count, pieces = controls.shape[1:]
         table = np.empty((6, count, pieces + 1))

@@ -172,6 +172,20 @@ class MOTION_OT_explode(ExplodeOperator):
         return [{"obj": obj} for obj in meshes or _solid(selected)]
 
 
+class MOTION_OT_assemble(ExplodeOperator):
+    """Let each selected text or mesh fly together from its parts, as a logo does"""
+
+    bl_idname = "motion.assemble"
+    bl_label = "Assemble"
+
+    def inputs(self, context: Any) -> list[dict[str, Any]]:
+        arrival = {"assemble": True, "sweep": "AXIS", "ease": "SPRING", "bounce": 0.3, "shrink": 1}
+        return [
+            {"obj": obj, "pieces": "CLUSTERS" if obj.type == "MESH" else "LOOSE", **arrival}
+            for obj in _solid(some_selected(context, "a text or a mesh"))
+        ]
+
+
 class MOTION_OT_exploded_view(ExplodeOperator):
     """Take the selected objects apart as one assembly, or else the active collection"""
 
@@ -208,5 +222,6 @@ CLASSES = (
     MOTION_OT_add_snake,
     MOTION_OT_add_spring,
     MOTION_OT_explode,
+    MOTION_OT_assemble,
     MOTION_OT_exploded_view,
 )

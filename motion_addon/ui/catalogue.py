@@ -26,7 +26,11 @@ GROUPS: tuple[tuple[Entry, ...], ...] = (
         ("gather", "Gather", "ALIGN_BOTTOM"),
     ),
     (("add_burst", "Burst", "PARTICLES"), ("record_bursts", "Record Bursts", "REC")),
-    (("explode", "Explode", "MOD_EXPLODE"), ("exploded_view", "Exploded View", "FULLSCREEN_ENTER")),
+    (
+        ("explode", "Explode", "MOD_EXPLODE"),
+        ("assemble", "Assemble", "FULLSCREEN_EXIT"),
+        ("exploded_view", "Exploded View", "FULLSCREEN_ENTER"),
+    ),
     (("walk_path", "Walk a Path", "TRACKING"), ("record_walk", "Record Walk", "VIEW_CAMERA")),
 )
 

@@ -106,6 +106,11 @@ def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None
         return
     kind, stored, values = summary.kind, record.of(host), record.settings_group(host)
     _draw_state(layout, context, summary)
+    grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    grid.prop(stored, "auto_update", toggle=True)
+    _button(grid, "motion.bake", summary)
+    _button(grid, "motion.to_keyframes", summary, text="To Keyframes", icon="KEYFRAME_HLT")
+    _button(grid, "motion.remove", summary, icon="X")
     for name in kind.sliders:
         if name in host and name not in kind.settings_type.specs():
             layout.prop(host, f'["{name}"]', text=name.title(), slider=True)
@@ -114,12 +119,6 @@ def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None
     draw_settings(layout, kind, values, stored)
     for note in summary.notes:
         _paragraph(layout, context, note)
-    row = layout.row(align=True)
-    row.prop(stored, "auto_update", toggle=True)
-    _button(row, "motion.bake", summary)
-    column = layout.column(align=True)
-    _button(column, "motion.to_keyframes", summary, icon="KEYFRAME_HLT")
-    _button(column, "motion.remove", summary, icon="X")
 
 
 def _draw_state(layout: Any, context: Any, summary: Summary) -> None:

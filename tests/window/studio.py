@@ -16,13 +16,13 @@ def logo(user, api):
         bpy.context.object.data.extrude = 0.1
     yield from user.push_undo()
     yield from user.shortcut("A", shift=True)
-    for letter in "explode":
+    for letter in "assemble":
         yield from user.press(letter.upper(), unicode=letter)
     yield from user.screenshot("add_menu", step_aside=False)
     yield from user.press("RET")
     yield from user.until(api.effects, 10)
     (effect,) = api.effects()
-    effect.update(pieces="LOOSE", assemble=True, sweep="AXIS", ease="SPRING")
+    assert effect.owner["progress"] == 1
     go(20)
     yield from user.screenshot("logo")
     yield from user.click("motion.to_keyframes")

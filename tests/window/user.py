@@ -12,7 +12,7 @@ import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 ROW_HEIGHT = 17
-ADD_PANEL_HEIGHT = 270
+ADD_PANEL_HEIGHT = 290
 ADDING = r"motion\.(add_(?!event)|expl|deal$|gather|flip|follow|draw|record|pluck|walk)"
 
 
