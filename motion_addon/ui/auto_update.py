@@ -103,6 +103,8 @@ def _when_quiet() -> float | None:
             stale = any(summary.is_stale for summary in overview.summaries(window.scene))
             if stale and "RUNNING_MODAL" in operators.motion.auto_update("INVOKE_DEFAULT"):
                 return QUIET_SECONDS
+            # The warning before a render reads these, even if no panel is open.
+            overview.summaries(window.scene)
         for area in window.screen.areas:
             if area.type == "VIEW_3D":
                 area.tag_redraw()

@@ -33,7 +33,7 @@ api.flip([cube]), api.add_spring(cube), api.explode(cube), api.add_hose((0, 0, 5
 bpy.ops.motion.add_curve()
 print("KINDS", *(effect.kind for effect in api.effects()), flush=True)
 bpy.context.scene.frame_end = 12
-bpy.ops.wm.save_as_mainfile(filepath="shot.blend")
+bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("shot.blend"))
 from bl_ext.user_default.motion_addon.batch.commands import from_blender
 commands = "check", "bake", "check", "export"
 print("STATUS", *[from_blender([command, "shot.blend"]) for command in commands], flush=True)

@@ -175,7 +175,8 @@ def _choose_output(effect: Instance[BurstSettings], count: int, alive: int) -> N
     if output == "OBJECTS" and (alive > MOST_SLOTS or count > MOST_KEYED_PARTICLES):
         raise MotionError(
             f"That is {count:,} particles, {alive:,} at once. Objects can show "
-            f"{MOST_KEYED_PARTICLES:,}, {MOST_SLOTS:,} at once. Use the output SINGLE."
+            f"{MOST_KEYED_PARTICLES:,}, {MOST_SLOTS:,} at once. Lower the count, or "
+            "play them with the output SINGLE."
         )
     effect.state["automatic"] = bool(is_automatic and output == "OBJECTS")
     effect.settings = replace(effect.settings, output=output)
