@@ -2,42 +2,49 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Iterator
+import statistics
+import time
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
 
 import motion_addon
 
-from .measure import Ratio, median_seconds
+from .measure import Ratio
 
-OBJECTS, EDITS = 5000, 1000
+OBJECTS, TURNS, EDITS = 5000, 60, 8
 
 
 def ratios() -> Iterator[Ratio]:
-    cases = {
-        "without the extension": functools.partial(_edits, motion_addon.unregister),
-        "with it": functools.partial(_edits, motion_addon.register),
-    }
-    title = f"{EDITS:,} moves and frame changes among {OBJECTS:,} objects"
-    without, with_it = median_seconds(title, cases).values()
-    yield Ratio("with the extension / without", with_it / without, most=1.05)
+    """The two take many short turns, since a slow spell is far larger than the difference."""
+    obj, shares = _crowd(), []
+    for _ in range(TURNS):
+        motion_addon.unregister()
+        without = _edit_seconds(obj)
+        motion_addon.register()
+        shares.append(_edit_seconds(obj) / without)
+    print(f"\nA move and a frame change among {OBJECTS:,} objects")
+    yield Ratio("with the extension / without", statistics.median(shares), most=1.05)
 
 
-def _edits(switch: Callable[[], None]) -> Callable[[], None]:
-    switch()
+def _crowd() -> Any:
+    bpy.ops.wm.read_homefile(use_empty=True)
     context: Any = bpy.context
     collection = bpy.data.collections.new("Crowd")
     for _ in range(OBJECTS):
         collection.objects.link(obj := bpy.data.objects.new("Empty", None))
     context.scene.collection.children.link(collection)
-    context.view_layer.update()
+    return obj
 
-    def work() -> None:
-        for index in range(EDITS):
-            obj.location.x = index
-            context.view_layer.update()
-            context.scene.frame_set(index)
 
-    return work
+def _edit_seconds(obj: Any) -> float:
+    context: Any = bpy.context
+    times = []
+    for index in range(EDITS):
+        start = time.perf_counter()
+        obj.location.x = index
+        context.view_layer.update()
+        context.scene.frame_set(index)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)

@@ -19,6 +19,12 @@ from environments import (
 )
 
 PYTEST = ("-m", "pytest", "--ignore=tests/window")
+# These test the solvers' mathematics, so a run of all series spares them in the middle ones.
+SOLVER_TESTS = (
+    "core",
+    *(f"blender/test_{name}.py" for name in ("rope", "rope_collisions", "trail", "hose_loops")),
+    *(f"blender/test_{name}.py" for name in ("hose_fittings", "spring_collisions", "spring_loops")),
+)
 
 
 def run(*command: str | Path) -> None:
@@ -46,7 +52,8 @@ def test_every_series(arguments: list[str]) -> int:
     """One series to a core. Each report is printed whole, so that they do not mix."""
 
     def tested(python: Path) -> subprocess.CompletedProcess[bytes]:
-        command = [str(python), *PYTEST, "-p", "no:cacheprovider", *arguments]
+        spared = [f"--ignore=tests/{name}" for name in SOLVER_TESTS if python in pythons[1:-1]]
+        command = [str(python), *PYTEST, *spared, "-p", "no:cacheprovider", *arguments]
         # Older numpy starts threads for the smallest solve, and they fight over busy cores.
         env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
         return subprocess.run(

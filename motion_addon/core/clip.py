@@ -28,8 +28,11 @@ class Motion(NamedTuple):
             matrices = matrices[:1]
         grid = np.arange(len(matrices), dtype=float)
         location, rotation, scale = Decomposer(grid, matrices).split(grid, matrices)
-        # An exporter cannot tell a rotation from axes of length 0.
-        scale = np.copysign(np.maximum(np.abs(scale), _LEAST_SCALE * np.abs(scale).max()), scale)
+        # Exporters keep only scales whose signs are all alike, and no rotation at a length of 0.
+        signs = np.where(scale < 0, -1.0, 1.0)
+        mirrored = signs.prod(axis=1, keepdims=True)
+        rotation = rotation * (signs * mirrored)[:, None]
+        scale = mirrored * np.maximum(np.abs(scale), _LEAST_SCALE * np.abs(scale).max())
         return cls(location, quaternions.continuous(quaternions.from_matrix(rotation)), scale)
 
     @property

@@ -9,10 +9,14 @@ from .capsule import DOWNWARD, Capsule, Level, Point
 from .errors import MotionError
 
 _RINGS, _DIRECTIONS = 12, 16
+# In heights of the walker.
+_NARROWEST_ROOM = 1.25
 
 
-def height_above_floor(level: Level, eye: Point) -> float | None:
-    hit = level.ray(eye, DOWNWARD, 1.01 * abs(eye[2] - level.lowest))
+def height_above_floor(level: Level, eye: Point, slack: float = 0.0) -> float | None:
+    """The floor may be as much as `slack` above the eye."""
+    start = eye[0], eye[1], eye[2] + slack
+    hit = level.ray(start, DOWNWARD, 1.01 * abs(start[2] - level.lowest))
     return eye[2] - hit.point[2] if hit else None
 
 
@@ -52,7 +56,7 @@ def _around(eye: Point, gap: float) -> Iterator[Point]:
 
 def _feet(capsule: Capsule, eye: Point, eye_height: float) -> Point | None:
     x, y, z = eye
-    drop = height_above_floor(capsule.level, eye)
+    drop = height_above_floor(capsule.level, eye, capsule.radius / 10)
     if drop is None:
         # The ray may have slipped through a crack.
         cast = capsule.cast_down((x, y, z - eye_height + capsule.radius), capsule.height)
@@ -74,5 +78,6 @@ def _is_walled_in(capsule: Capsule, feet: Point) -> bool:
         is_back = hit and hit.normal[0] * x + hit.normal[1] * y > 0
         return math.dist(hit.point, middle) if hit and is_back else math.inf
 
+    narrowest = _NARROWEST_ROOM * capsule.height
     ways = [(math.cos(turn * math.pi / 4), math.sin(turn * math.pi / 4)) for turn in range(4)]
-    return any(to_back(x, y) + to_back(-x, -y) < capsule.height for x, y in ways)
+    return any(to_back(x, y) + to_back(-x, -y) < narrowest for x, y in ways)

@@ -143,6 +143,7 @@ class MOTION_OT_add_deck(JobOperator):
         location = context.scene.cursor.location[:]
         cards = yield from deck.add_deck(context.scene, given | {"location": location})
         select_visible(bpy.context, cards)
+        self.report({"INFO"}, f"{len(cards)} cards. View > Frame Selected shows them up close")
 
 
 MOTION_OT_add_deck.__annotations__ = deck.DeckSettings.properties(options={"SKIP_SAVE"})

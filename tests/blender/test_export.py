@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from clips import gltf_of, imported, played, worst_gap
 from examples import EXAMPLES
-from explosions import grid
+from explosions import grid, text
 from levels import camera, floor, instanced
 from numpy.testing import assert_allclose
 from rigs import overridden, tailed
@@ -39,6 +39,14 @@ def validated(tmp_path_factory):
         return
     result = subprocess.run(["node", VALIDATOR / "validate.js", *files], capture_output=True)
     assert result.returncode == 0, result.stdout.decode() + result.stderr.decode()
+
+
+def dented(*objects):
+    """A cube would hide a half turn or a mirroring."""
+    for obj in objects:
+        if obj.type == "MESH":
+            obj.data.vertices[0].co *= 0.6
+    return objects[0]
 
 
 def comes_back(file, frames=FRAMES, **settings):
@@ -70,6 +78,7 @@ def skinned(rig, bones):
 def test_every_effect_comes_back(example, file):
     cube("Bystander", location=(2, -3, 1), scale=(0.1, 0.2, 0.3))
     inputs = example.inputs()
+    dented(*inputs)
     effect = example.add(inputs)
     if example.kind == "CURVE":
         effect.owner.data.bevel_depth = 0.1
@@ -87,6 +96,7 @@ def test_a_hose_that_bends_hard_or_stretches_stays_a_skin(file, settings):
     cube(scale=(0.1,) * 3, parent=hose.owner, parent_type="BONE", parent_bone="Segment.002")
     slider = cube(parent=hose.owner, parent_type="BONE", parent_bone="Segment.003")
     key(slider, "scale", {1: (0.1, 0.1, 0.1), 9: (0.2, -0.1, 0.3)})
+    dented(slider, bpy.data.objects["Cube"])
     comes_back(file)
     assert bpy.data.objects["Hose Skin"].modifiers[0].type == "ARMATURE"
     assert bpy.data.objects["Cube"].parent_bone == "Segment.002"
@@ -188,7 +198,16 @@ def test_a_clip_lasts_as_many_seconds_as_the_scene(tmp_path, scene, fps, base):
 def test_a_child_stays_on_a_parent_that_grows_from_nothing(file):
     parent = key(cube(location=(30, 2, 1)), "scale", {1: (0, 0, 0), 4: (0, 0, 0), 9: (1, 1, 1)})
     cube("Child", parent=parent, location=(0, 3, 0), rotation_euler=(1, 0, 0))
-    api.add_spring(parent)
+    api.add_spring(dented(parent, bpy.data.objects["Child"]))
+    comes_back(file)
+
+
+def test_mirrored_objects_and_pieces_that_spin_while_tiny(file):
+    api.flip([dented(card(scale=(-0.3, 0.45, 0.1), location=(0, 3, 0)))])
+    dented(key(cube(location=(5, 0, 0)), "scale", {1: (1, 1, 1), 10: (1, -2, 1), 20: (-1, -1, 1)}))
+    dented(mover(scale=(1, 1, -1)))
+    select(text("Text"))
+    bpy.ops.motion.assemble()
     comes_back(file)
 
 

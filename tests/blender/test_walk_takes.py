@@ -266,7 +266,7 @@ def test_the_button_walks_the_selected_camera_along_the_selected_curve():
     assert_allclose(curve, [(-math.pi / 4, 1), (math.pi / 2, 0)], atol=1e-6)
 
 
-@pytest.mark.parametrize(("thickness", "out"), [(0.02, 0.31), (0.2, 0.4), (1.0, 0.8)])
+@pytest.mark.parametrize(("thickness", "out"), [(0.02, 0.31), (0.2, 0.4), (1.0, 0.8), (2.0, 1.3)])
 def test_a_start_inside_a_wall_moves_out_of_it(thickness, out):
     floor(), box((-9, 9), (-thickness / 2, thickness / 2), (0, 3))
     effect = api.walk(camera())
@@ -303,6 +303,11 @@ def test_bad_settings_are_refused(settings, message):
     with pytest.raises(api.MotionError, match=message):
         api.walk(eye, **settings)
     assert snapshot() == before
+
+
+def test_an_eye_that_lies_on_the_floor_stands_up():
+    floor()
+    assert path(api.walk(camera((0, 0, 0))).owner, [1])[0, 2] == pytest.approx(1.65, abs=1e-4)
 
 
 def test_bad_scenes_are_refused():

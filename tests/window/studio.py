@@ -1,4 +1,4 @@
-"""The window scenario for a studio's jobs: a logo, a cable to export, and a linked character."""
+"""The window scenario for a studio's jobs: a logo, a cable, a linked character and an advert."""
 
 import bpy
 import numpy as np
@@ -96,6 +96,40 @@ def linked_tail(user, api):
     yield from user.screenshot("linked_tail")
 
 
+def advert(user, api):
+    with user.within("WINDOW"):
+        bpy.ops.object.mode_set(mode="OBJECT")
+        clear()
+        bpy.context.scene.frame_end = 250
+        go(1)
+        bpy.ops.motion.add_deck(count=8)
+    user.area.spaces.active.region_3d.view_distance = 0.6
+    cards = sorted(bpy.data.objects, key=lambda card: card.name)
+    yield from user.push_undo()
+    yield from user.click("motion.deal")
+    (deal,) = api.effects()
+    deal.owner.motion_effect.deal.layout = "HANDS"
+    yield from user.until(lambda: not deal.is_stale)
+    select(cards[0], cards[4])
+    for button in ("motion.flip", "motion.deal", "motion.add_burst"):
+        yield from user.click(button)
+    select(deal.owner)
+    yield from user.click("motion.gather")
+    _, flip, fan, sparks, gather = api.effects()
+    assert (flip.settings.hand, fan.settings.layout, len(sparks.events)) == (1, "FAN", 2)
+    last = gather.events[-1].frame
+    yield from user.click("motion.retime")
+    yield from user.wait(0.3)
+    yield from user.press("RET")
+    deal.retime(1.2)
+    deal.owner.motion_effect.deal.hands = 6
+    yield from user.until(lambda: not any(effect.is_stale for effect in api.effects()))
+    assert abs(gather.events[-1].frame - (1 + (last - 1) / 1.2)) < 0.01
+    go(sparks.events[0].frame + 3)
+    select()
+    yield from user.screenshot("advert")
+
+
 def studio_jobs(user, api):
-    for job in (logo, cable, linked_tail):
+    for job in (logo, cable, linked_tail, advert):
         yield from job(user, api)

@@ -36,8 +36,6 @@ def pose(subject: Any, motion: Motion, frames: Array, *, keys_all: bool = False)
     A file holds only a bone's rest pose, so any other takes keys even if it never changes.
     """
     subject.rotation_mode, channels, is_bone = "QUATERNION", [], isinstance(subject, PoseBone)
-    # An exporter mirrors other axes than these for whatever has no keys.
-    keys_all |= len(motion.scale) > 1 and bool(np.any(motion.scale < 0))
     for (name, part), rows in zip(_PARTS.items(), motion, strict=True):
         setattr(subject, name, rows[0].tolist())
         is_posed = is_bone and np.abs(rows[0] - NO_OFFSET[part]).max() > 1e-6

@@ -49,6 +49,9 @@ class Deal(MoveKind[DealSettings]):
             **(_SPREADING if in_place else {}),
         }
 
+    def host_name(self, settings: DealSettings) -> str:
+        return {"STACK": "Gather", "FAN": "Fan"}.get(settings.layout, self.label)
+
     def settings_for(
         self, effect: Instance[DealSettings], subject: Object, duplicate: Object
     ) -> DealSettings:

@@ -50,9 +50,13 @@ class MoveKind(LayeredKind[M]):
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         return {"frame_start": next_free_frame(given.get("objects", ()), scene_range(scene)[0])}
 
+    def host_name(self, settings: M) -> str:
+        return self.label
+
     def new_host(self, tx: Transaction, scene: Scene, settings: M) -> Object:
         collections = collections_beside(scene, settings.objects[0])
-        host = new_empty(tx, self.label, collections, self.shape, size_of(settings.objects) or 1.0)
+        size = size_of(settings.objects) or 1.0
+        host = new_empty(tx, self.host_name(settings), collections, self.shape, size)
         middle = np.mean([world_matrix(obj)[:3, 3] for obj in settings.objects], axis=0)
         host.location = np.nan_to_num(middle).tolist()
         return host
