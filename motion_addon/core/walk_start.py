@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from .capsule import DOWNWARD, Capsule, Level, Point
+from .capsule import DOWNWARD, UPWARD, Capsule, Level, Point
 from .errors import MotionError
 
 _RINGS, _DIRECTIONS = 12, 16
 # In heights of the walker.
-_NARROWEST_ROOM = 1.25
+_NARROWEST_PASSAGE, _NARROWEST_ROOM = 0.5, 1.25
+_TALLEST_WALL = 100.0
 
 
 def height_above_floor(level: Level, eye: Point, slack: float = 0.0) -> float | None:
@@ -70,7 +71,10 @@ def _feet(capsule: Capsule, eye: Point, eye_height: float) -> Point | None:
 
 
 def _is_walled_in(capsule: Capsule, feet: Point) -> bool:
-    """Between the backs of two faces that are too close together for a room."""
+    """Between the backs of two faces that are too close together for a room.
+
+    Without the back of a lid overhead, they are more likely a passage with its normals flipped.
+    """
     middle = feet[0], feet[1], feet[2] + capsule.height / 2
 
     def to_back(x: float, y: float) -> float:
@@ -78,6 +82,8 @@ def _is_walled_in(capsule: Capsule, feet: Point) -> bool:
         is_back = hit and hit.normal[0] * x + hit.normal[1] * y > 0
         return math.dist(hit.point, middle) if hit and is_back else math.inf
 
-    narrowest = _NARROWEST_ROOM * capsule.height
+    lid = capsule.level.ray(middle, UPWARD, _TALLEST_WALL * capsule.height)
+    has_lid = lid and lid.normal[2] > 0
+    narrowest = (_NARROWEST_ROOM if has_lid else _NARROWEST_PASSAGE) * capsule.height
     ways = [(math.cos(turn * math.pi / 4), math.sin(turn * math.pi / 4)) for turn in range(4)]
     return any(to_back(x, y) + to_back(-x, -y) < narrowest for x, y in ways)

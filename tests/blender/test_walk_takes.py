@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from hoses import poly_curve
-from levels import EYE, box, camera, floor, instanced, stairs
+from levels import EYE, box, camera, floor, instanced, mesh_object, stairs
 from numpy.testing import assert_allclose
 from scenery import (
     cube,
@@ -272,6 +272,20 @@ def test_a_start_inside_a_wall_moves_out_of_it(thickness, out):
     effect = api.walk(camera())
     assert out - 0.02 <= abs(path(effect.owner, [1])[0, 1]) <= out + 0.15
     assert "in a wall" in effect.notes[0]
+
+
+@pytest.mark.parametrize("width", [1.0, 1.6, 2.2])
+@pytest.mark.parametrize("has_ceiling", [False, True])
+def test_a_corridor_with_flipped_normals_is_no_wall(width, has_ceiling):
+    floor()
+    corners = [(x * width / 2, y, z) for x in (-1, 1) for y in (-9, 9) for z in (0, 3)]
+    walls = mesh_object("Corridor", corners, [(0, 1, 3, 2), (4, 6, 7, 5)])
+    assert all(face.normal.x * face.center.x > 0 for face in walls.data.polygons)
+    if has_ceiling:
+        box((-9, 9), (-9, 9), (3, 3.2))
+    effect = api.walk(camera())
+    assert_allclose(path(effect.owner, [1])[0], (0, 0, EYE), atol=1e-3)
+    assert not effect.notes
 
 
 @pytest.mark.parametrize(
