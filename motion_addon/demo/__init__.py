@@ -7,11 +7,13 @@ from pathlib import Path
 import bpy
 
 from .contact_sheet import render_contact_sheet
-from .showcase import build_showcase
 
 
 def write_demo(folder: Path) -> tuple[Path, Path]:
     """Replaces the open file with the showcase."""
+    # It imports the examples, and `python -m` warns about a module that is already imported.
+    from .showcase import build_showcase
+
     blend, sheet = folder / "showcase.blend", folder / "contact_sheet.png"
     shots = build_showcase()
     bpy.ops.wm.save_as_mainfile(filepath=str(blend), compress=True)

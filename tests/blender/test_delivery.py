@@ -85,6 +85,15 @@ def test_the_command_line_refuses_a_folder_that_it_cannot_make(tmp_path):
         python("-m", "motion_addon", "demo", tmp_path / "file" / "out", cwd=TESTS.parent)
 
 
+def test_the_card_advert_runs_as_a_command_without_a_warning(tmp_path):
+    blend = tmp_path / "advert.blend"
+    command = [sys.executable, "-m", "motion_addon.demo.card_advert", blend]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=TESTS.parent)
+    assert result.returncode == 0 and "RuntimeWarning" not in result.stderr, result.stderr
+    bpy.ops.wm.open_mainfile(filepath=str(blend))
+    assert [effect.is_stale for effect in api.effects()] == [False] * 5
+
+
 def test_a_file_of_format_1_opens_whole():
     """Saved by Blender 4.2. It is never made again: a later format adds a file of its own."""
     bpy.ops.wm.open_mainfile(filepath=str(TESTS / "data" / "format_1.blend"))
