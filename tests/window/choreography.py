@@ -1,7 +1,8 @@
-"""Window scenarios for drawing, dealing and bursting."""
+"""Window scenarios for drawing, following, dealing and bursting."""
 
 import bpy
 import numpy as np
+from hoses import poly_curve
 from numpy.testing import assert_allclose
 from scenery import cube, path, select, snapshot
 
@@ -88,3 +89,22 @@ def draw_and_record(user, api):
     yield from user.click("motion.retime")
     yield from user.screenshot("deal", step_aside=False)
     yield from user.press("ESC")
+
+
+def follow_path(user, api):
+    with user.within("WINDOW"):
+        car = cube(scale=(0.3, 0.3, 0.3))
+        road = poly_curve([(-3, 0, 0), (0, 0, 0), (0, 5, 0)])
+        select(road, car)
+    yield from user.push_undo()
+    before = snapshot()
+    yield from user.click("motion.follow_path")
+    last = bpy.context.scene.frame_end
+    places = [(-3, 0, 0), (0, 1, 0), (0, 5, 0)]
+    assert_allclose(path(car, [1, (1 + last) / 2, last]), places, atol=1e-3)
+    yield from user.screenshot("follow_path")
+    yield from user.click("motion.remove")
+    # The button moved the selection to the effect's owner, which is now gone.
+    with user.within("WINDOW"):
+        select(road, car)
+    assert api.effects() == [] and snapshot() == before

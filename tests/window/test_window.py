@@ -55,6 +55,7 @@ def check_the_command(blender, folder):
         "rope_and_puppet",
         "flip_and_explode",
         "draw_and_record",
+        "follow_path",
         "walk",
         "studio_jobs",
     ],
