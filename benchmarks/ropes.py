@@ -13,12 +13,12 @@ import numpy as np
 from mathutils import Vector
 
 from motion_addon import api
-from motion_addon.core.arrays import Array
-from motion_addon.core.chain import arc_joints
-from motion_addon.core.polyline import link_lengths
-from motion_addon.effects import record
+from motion_addon.core.geometry.polyline import link_lengths
+from motion_addon.core.geometry.vectors import Array
+from motion_addon.core.hose.arc_chain import arc_joints
 from motion_addon.effects.hose.kind import motion_trace
 from motion_addon.effects.hose.live import Performance
+from motion_addon.framework import record
 
 from .measure import Case, Ratio, median_seconds
 

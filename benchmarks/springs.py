@@ -11,9 +11,11 @@ import bpy
 import numpy as np
 
 from motion_addon import api
-from motion_addon.blender import armatures, keys, poses
+from motion_addon.blender.animation import keys
+from motion_addon.blender.data import armatures
+from motion_addon.blender.evaluation import pose_sampling
 from motion_addon.blender.transaction import Transaction
-from motion_addon.core.track import Keys
+from motion_addon.core.animation.track import Keys
 
 from .measure import Ratio, median_seconds
 
@@ -98,7 +100,7 @@ def _floor(count: int) -> Callable[[], object]:
     context: Any = bpy.context
 
     def work() -> None:
-        read, rows = poses.matrix_reader(rig, [rig.pose.bones[name] for name in names]), []
+        read, rows = pose_sampling.matrix_reader(rig, [rig.pose.bones[name] for name in names]), []
         for frame in range(1, FRAMES + 1):
             context.scene.frame_set(frame)
             rows.append(read(context.view_layer.depsgraph))

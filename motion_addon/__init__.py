@@ -6,8 +6,8 @@ Blender is only imported on registering, so `motion_addon.core` works without it
 
 def register() -> None:
     from . import ui
-    from .effects import record
-    from .effects.kinds import KINDS
+    from .effects.registry import KINDS
+    from .framework import record
 
     if not record.is_registered():
         record.register(KINDS.values())
@@ -16,7 +16,7 @@ def register() -> None:
 
 def unregister() -> None:
     from . import ui
-    from .effects import record
+    from .framework import record
 
     if record.is_registered():
         ui.unregister()

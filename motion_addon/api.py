@@ -14,12 +14,13 @@ from bpy.types import ID, Object, Scene
 
 from .core.errors import MotionError
 from .core.jobs import Job, finish
-from .effects import deck, export, lifecycle
-from .effects.base import Event
-from .effects.copies import separate_duplicates
-from .effects.export import Clip
-from .effects.handle import Effect
-from .effects.kinds import KINDS
+from .effects.deal import deck
+from .effects.registry import KINDS
+from .framework import export, lifecycle
+from .framework.base import Event
+from .framework.duplicates import separate_duplicates
+from .framework.export import Clip
+from .framework.handle import Effect
 
 __all__ = [
     "Clip",

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from motion_addon.blender.process import run_and_exit
-from motion_addon.effects import specs
-from motion_addon.effects.deck import DeckSettings
-from motion_addon.effects.export import ExportSettings
-from motion_addon.effects.kinds import KINDS
+from motion_addon.effects.deal.deck import DeckSettings
+from motion_addon.effects.registry import KINDS
+from motion_addon.framework import specs
+from motion_addon.framework.export import ExportSettings
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "settings.md"
 

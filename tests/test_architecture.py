@@ -9,7 +9,18 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "motion_addon"
 MODULES = sorted(PACKAGE.rglob("*.py"))
-LEVELS = ["core", "blender", "effects", "api", "batch", "ui", "__init__", "demo", "__main__"]
+LEVELS = [
+    "core",
+    "blender",
+    "framework",
+    "effects",
+    "api",
+    "batch",
+    "ui",
+    "__init__",
+    "demo",
+    "__main__",
+]
 
 
 def imports(path):
@@ -24,9 +35,13 @@ def imports(path):
             yield from ([*base, *module, alias.name] for alias in node.names)
 
 
+def level_of(parts):
+    return "ui" if "ui" in parts else parts[0] if parts[0] in LEVELS else "__init__"
+
+
 @pytest.mark.parametrize("path", MODULES, ids=lambda path: str(path.relative_to(PACKAGE)))
 def test_imports_are_relative_and_point_one_way(path):
-    level = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+    level = level_of(path.relative_to(PACKAGE).with_suffix("").parts)
     libraries = (
         {"numpy"}
         if level == "core"
@@ -36,8 +51,7 @@ def test_imports_are_relative_and_point_one_way(path):
         if first != ".":
             assert first in libraries | sys.stdlib_module_names
         else:
-            used = rest[0] if rest[0] in LEVELS else "__init__"
-            assert LEVELS.index(used) <= LEVELS.index(level)
+            assert LEVELS.index(level_of(rest)) <= LEVELS.index(level)
 
 
 def test_only_compat_knows_versions():
@@ -48,6 +62,7 @@ def test_only_compat_knows_versions():
 
 
 def test_the_core_imports_without_blender():
-    names = [f"motion_addon.core.{path.stem}" for path in (PACKAGE / "core").glob("[a-z]*.py")]
+    paths = (PACKAGE / "core").rglob("[a-z]*.py")
+    names = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
     code = f"import sys; sys.modules.update(bpy=None, mathutils=None); import {', '.join(names)}"
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

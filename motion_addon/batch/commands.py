@@ -14,8 +14,8 @@ from bpy.types import Scene
 
 from .. import api
 from ..core.errors import MotionError
-from ..effects import lifecycle, status
-from ..effects.health import findings
+from ..framework import lifecycle, staleness
+from ..framework.health import findings
 from .arguments import clip_path, new_parser, parse
 from .blend_files import open_file, require_savable, save_file
 from .chatter import chatter_to_stderr
@@ -74,7 +74,7 @@ def _bake(path: Path, options: argparse.Namespace) -> Result:
         return before
     require_savable(path)
     for scene in () if options.enable_scripts else _scenes():
-        stale = filter(status.is_stale, lifecycle.in_scene(scene))
+        stale = filter(staleness.is_stale, lifecycle.in_scene(scene))
         if any(effect.kind.trace(effect).scripted for effect in stale):
             raise MotionError("A bake needs its Python drivers. If you trust it, --enable-scripts.")
     baked = {effect.id for scene in _scenes() for effect in api.bake_all(scene=scene)}

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array, norm
 from .errors import MotionError
+from .geometry.vectors import Array, norm
 
 SHORTEST_SPAN = 1e-4
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.geometry.vectors import Array
 
 _WIDTH, _HEIGHT = 128, 178
 _RED, _BLACK, _BLUE = (0.8, 0.1, 0.12), (0.1, 0.1, 0.14), (0.15, 0.3, 0.75)

@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Object
 
-from ..core.arrays import Array
+from ..core.geometry.vectors import Array
 
 _WIDTH, _HEIGHT, _GAP = 384, 232, 2
 

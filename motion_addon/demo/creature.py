@@ -9,9 +9,10 @@ import numpy as np
 from mathutils import Vector
 
 from .. import api
-from ..blender import armatures, compat, meshes
-from ..core.arrays import Array, cross, perpendicular, unit
+from ..blender import compat
+from ..blender.data import armatures, meshes
 from ..core.bezier import quadratic
+from ..core.geometry.vectors import Array, cross, perpendicular, unit
 from .stage import CORAL, FLOOR, GOLD, TEAL, WHITE, Colour, paint, prop
 
 CYCLE = 24

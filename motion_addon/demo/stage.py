@@ -11,7 +11,7 @@ from mathutils import Vector
 
 from ..api import Effect
 from ..blender import compat
-from ..blender.materials import new_material
+from ..blender.data.materials import new_material
 
 Colour: TypeAlias = tuple[float, float, float]
 

@@ -4,34 +4,32 @@ from __future__ import annotations
 
 import bpy
 
+from ..effects.burst.ui import record_bursts, tools
+from ..effects.curve.ui import draw_curve
+from ..effects.hose.ui import puppet
+from ..effects.spring.ui import pluck, preset_menu
+from ..effects.spring.ui import tools as spring_tools
+from ..effects.walk.ui import record_walk
+from ..effects.walk.ui import tools as walk_tools
 from . import (
     add_operators,
     auto_update,
-    burst_tools,
-    command,
-    draw_curve,
+    cli_command,
     edit_operators,
     export_operator,
     menus,
     move_operators,
     move_tools,
     panels,
-    pluck,
-    puppet,
-    record_bursts,
-    record_walk,
     render_warning,
     settings_layout,
-    spring_presets,
-    spring_tools,
-    walk_tools,
 )
 
 _MODULES = (
     add_operators,
     move_operators,
     move_tools,
-    burst_tools,
+    tools,
     draw_curve,
     record_bursts,
     record_walk,
@@ -39,7 +37,7 @@ _MODULES = (
     edit_operators,
     export_operator,
     auto_update,
-    spring_presets,
+    preset_menu,
     spring_tools,
     pluck,
     puppet,
@@ -48,7 +46,7 @@ _MODULES = (
     menus,
 )
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
-_HOOKS = (auto_update, spring_presets, spring_tools, menus, render_warning, command)
+_HOOKS = (auto_update, preset_menu, spring_tools, menus, render_warning, cli_command)
 
 
 def register() -> None:

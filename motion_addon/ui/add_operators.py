@@ -10,14 +10,14 @@ from bpy.props import EnumProperty
 from bpy.types import Context, Object
 
 from .. import api
-from ..blender.curves import centre_line
-from ..blender.objects import longest_side, world_matrix
+from ..blender.data.curves import centre_line
+from ..blender.data.objects import longest_side, world_matrix
 from ..core.bezier import even_tangents
 from ..effects.explode.kind import EXPLODED_VIEW
 from ..effects.explode.sources import SURFACE_TYPES
 from ..effects.spring.presets import PRESETS
-from .adding import AddOperator, selected_objects, some_selected
-from .spring_presets import PRESET_ITEMS
+from ..effects.spring.ui.preset_menu import PRESET_ITEMS
+from .add_operator import AddOperator, selected_objects, some_selected
 
 
 class MOTION_OT_add_curve(AddOperator):

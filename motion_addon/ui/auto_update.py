@@ -12,9 +12,9 @@ from bpy.types import Scene
 
 from .. import api
 from ..core.jobs import Job, step
-from ..effects import copies, lifecycle, record, status
-from ..effects.kinds import KINDS
-from . import overview, undo_guard, watch
+from ..effects.registry import KINDS
+from ..framework import duplicates, lifecycle, record, staleness
+from . import summaries, undo_guard, watch
 from .job_operator import JobOperator
 
 QUIET_SECONDS = 0.25
@@ -46,29 +46,29 @@ class MOTION_OT_auto_update(JobOperator):
         try:
             effects = lifecycle.in_dependency_order(effects)
         except api.MotionError as cycle:
-            overview.problems.update({e.id: str(cycle) for e in effects if status.is_stale(e)})
+            summaries.problems.update({e.id: str(cycle) for e in effects if staleness.is_stale(e)})
             return
         for index, effect in enumerate(effects):
             if not _is_due(effect):
                 continue
             undo_guard.note_unrecorded_change()
-            _given_up[effect.id] = status.fingerprint(effect)
-            overview.problems[effect.id] = "Auto Update was cancelled. Press Bake."
+            _given_up[effect.id] = staleness.fingerprint(effect)
+            summaries.problems[effect.id] = "Auto Update was cancelled. Press Bake."
             try:
                 yield from step(api.Effect(effect).update_in_steps(), index, len(effects))
             except api.MotionError as error:
-                overview.problems[effect.id] = str(error)
+                summaries.problems[effect.id] = str(error)
             else:
-                del _given_up[effect.id], overview.problems[effect.id]
+                del _given_up[effect.id], summaries.problems[effect.id]
 
 
 def _is_due(effect: Any) -> bool:
     return (
         record.of(effect.host).auto_update
         and not (effect.kind.has_takes and effect.kind.is_muted(effect))
-        and not status.missing_inputs(effect)
-        and status.is_stale(effect)
-        and _given_up.get(effect.id) != status.fingerprint(effect)
+        and not staleness.missing_inputs(effect)
+        and staleness.is_stale(effect)
+        and _given_up.get(effect.id) != staleness.fingerprint(effect)
     )
 
 
@@ -92,19 +92,19 @@ def _when_quiet() -> float | None:
     if _is_busy(context):
         return QUIET_SECONDS
     operators: Any = bpy.ops
-    overview.invalidate()
+    summaries.invalidate()
     for window in context.window_manager.windows:
         with context.temp_override(window=window):
             if not operators.motion.auto_update.poll():
                 continue
-            copies.separate_duplicates(window.scene)
+            duplicates.separate_duplicates(window.scene)
             for host in (host for host in record.hosts() if not record.is_newer(host)):
                 record.follow_renamed_bones(host)
-            stale = any(summary.is_stale for summary in overview.summaries(window.scene))
+            stale = any(summary.is_stale for summary in summaries.summaries(window.scene))
             if stale and "RUNNING_MODAL" in operators.motion.auto_update("INVOKE_DEFAULT"):
                 return QUIET_SECONDS
             # The warning before a render reads these, even if no panel is open.
-            overview.summaries(window.scene)
+            summaries.summaries(window.scene)
         for area in window.screen.areas:
             if area.type == "VIEW_3D":
                 area.tag_redraw()
@@ -114,9 +114,9 @@ def _when_quiet() -> float | None:
 def _changed() -> None:
     watch.forget()
     if bpy.app.background:
-        overview.invalidate()
+        summaries.invalidate()
         return
-    overview.invalidate_quick()
+    summaries.invalidate_quick()
     _stop_timer()
     bpy.app.timers.register(_when_quiet, first_interval=QUIET_SECONDS)
 
@@ -146,18 +146,18 @@ def _after_evaluation(scene: Scene, graph: Any) -> None:
 
 def _after_separating() -> None:
     undo_guard.note_unrecorded_change()
-    overview.invalidate()
+    summaries.invalidate()
 
 
 def _after_undo(*_: object) -> None:
-    overview.invalidate()
+    summaries.invalidate()
     _changed()
 
 
 def _after_load(*_: object) -> None:
     _given_up.clear()
-    overview.problems.clear()
-    overview.invalidate()
+    summaries.problems.clear()
+    summaries.invalidate()
     _changed()
 
 
@@ -176,16 +176,16 @@ def register() -> None:
     for handlers, handler in _handlers():
         handlers.append(persistent(handler))
     record.edit_listeners.append(_changed)
-    copies.listeners.append(_after_separating)
+    duplicates.listeners.append(_after_separating)
 
 
 def unregister() -> None:
     record.edit_listeners.remove(_changed)
-    copies.listeners.remove(_after_separating)
+    duplicates.listeners.remove(_after_separating)
     for handlers, handler in _handlers():
         handlers.remove(handler)
     _stop_timer()
-    overview.invalidate()
+    summaries.invalidate()
     watch.forget()
 
 

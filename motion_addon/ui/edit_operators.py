@@ -8,9 +8,9 @@ import bpy
 from bpy.props import StringProperty
 
 from .. import api
-from ..blender.objects import objects_in_scenes, select_only
+from ..blender.data.objects import objects_in_scenes, select_only
 from ..core.jobs import Job
-from . import overview
+from . import summaries
 from .job_operator import JobOperator
 
 
@@ -24,7 +24,7 @@ def effect_id_property() -> Any:
 
 def chosen_effect(context: Any, effect_id: str, *kinds: str) -> api.Effect:
     effects = {e.id: e for e in api.effects(scene=context.scene) if not kinds or e.kind in kinds}
-    involved = overview.involving(context.scene, context.active_object)
+    involved = summaries.involving(context.scene, context.active_object)
     wanted = [effect_id] if effect_id else [summary.id for summary in involved]
     if not (found := [effects[key] for key in wanted if key in effects]):
         raise api.MotionError("There is no such effect. Select an object that has one.")
@@ -64,7 +64,7 @@ class MOTION_OT_bake(EffectOperator):
     def job(self, context: Any) -> Job[None]:
         effect = self.effect(context)
         yield from effect.update_in_steps()
-        overview.problems.pop(effect.id, None)
+        summaries.problems.pop(effect.id, None)
 
 
 class MOTION_OT_to_keyframes(EffectOperator):
@@ -107,7 +107,7 @@ class MOTION_OT_bake_all(JobOperator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        is_needed = any(summary.is_stale for summary in overview.summaries(context.scene))
+        is_needed = any(summary.is_stale for summary in summaries.summaries(context.scene))
         return f"{cls.__doc__}{'' if is_needed else '. None is stale now'}"
 
     def job(self, context: Any) -> Job[None]:

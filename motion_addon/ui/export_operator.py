@@ -11,8 +11,8 @@ from bpy.types import Context
 
 from .. import api
 from ..core.jobs import Job
-from ..effects.export import ExportSettings
-from .adding import some_selected
+from ..framework.export import ExportSettings
+from .add_operator import some_selected
 from .job_operator import JobOperator
 
 _FORMATS = [

@@ -10,9 +10,9 @@ import bpy
 from bpy.types import Context, Event
 
 from ..api import MotionError
-from ..blender import unkeyed
+from ..blender.animation import unkeyed
 from ..core.jobs import Job
-from . import overview
+from . import summaries
 
 # Work that is over within the first slice never becomes modal.
 _FIRST_SLICE_SECONDS = 0.3
@@ -67,7 +67,7 @@ class JobOperator(bpy.types.Operator):
         if self._job is None:
             return
         self._job.close()
-        overview.invalidate()
+        summaries.invalidate()
         self._restore_unkeyed()
         if self._timer:
             context.window_manager.event_timer_remove(self._timer)

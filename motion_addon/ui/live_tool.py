@@ -17,10 +17,10 @@ from bpy_extras.view3d_utils import (
 )
 
 from ..api import MotionError
-from ..blender import preview
-from ..blender.picking import first_surface
-from ..blender.sampling import time_stretch
-from ..core.arrays import Array
+from ..blender.data.picking import first_surface
+from ..blender.evaluation import temporary
+from ..blender.evaluation.sampling import time_stretch
+from ..core.geometry.vectors import Array
 
 _NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
 
@@ -71,7 +71,7 @@ class LiveTool(bpy.types.Operator):
         manager = context.window_manager
         try:
             with ExitStack() as cleanup:
-                cleanup.enter_context(preview.frame_kept(context.scene))
+                cleanup.enter_context(temporary.frame_kept(context.scene))
                 self.begin(context, cleanup)
                 cleanup.callback(context.workspace.status_text_set, None)
                 cleanup.callback(context.window.cursor_modal_restore)

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from . import overview
+from . import summaries
 from .catalogue import GROUPS, draw_entry
 
 
@@ -31,7 +31,7 @@ class MOTION_MT_object(bpy.types.Menu):
         layout.operator_context = "INVOKE_REGION_WIN"
         layout.menu(MOTION_MT_add.__name__, text="Add Effect", icon="ADD")
         layout.separator()
-        involved = overview.involving(context.scene, context.active_object)
+        involved = summaries.involving(context.scene, context.active_object)
         for summary in involved[-1:]:
             layout.label(text=summary.host_name, icon=summary.kind.icon)
             for name in ("bake", "to_keyframes", "remove"):

@@ -9,13 +9,14 @@ import bpy
 from bpy.types import Context, Object
 
 from .. import api
-from ..blender import layers
-from ..blender.objects import children_by_parent, world_matrix
+from ..blender.animation import object_layers
+from ..blender.data.objects import children_by_parent, world_matrix
 from ..core.jobs import Job
-from ..effects import deck, record
+from ..effects.deal import deck
 from ..effects.flip.sides import back_first, held_by
-from ..effects.moves.kind import HAND, MoveKind, hand_of, next_free_frame
-from .adding import AddOperator, select_visible, some_selected
+from ..framework import record
+from ..framework.moves.kind import HAND, MoveKind, hand_of, next_free_frame
+from .add_operator import AddOperator, select_visible, some_selected
 from .job_operator import JobOperator
 
 
@@ -37,8 +38,8 @@ class MoveOperator(AddOperator):
         deals = [e for e in api.effects(scene=context.scene) if hand and e.kind == "DEAL"]
         for dealt in (effect.settings.objects for effect in deals):
             if all(dealt) and {obj for obj in dealt if hand_of(obj, start) == hand} == {*objects}:
-                moves = [move for obj in dealt for move in layers.moves_on(obj)]
-                last = max(layers.end_of(move) for move in moves if HAND in move.target)
+                moves = [move for obj in dealt for move in object_layers.moves_on(obj)]
+                last = max(object_layers.end_of(move) for move in moves if HAND in move.target)
                 return {"objects": dealt, "frame_start": max(start, math.ceil(last)), "hand": hand}
         return {"objects": objects, "frame_start": start}
 

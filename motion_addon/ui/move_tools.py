@@ -8,9 +8,9 @@ from bpy.types import Object
 
 from .. import api
 from ..core.jobs import Job
-from ..effects import record
-from ..effects.moves.sequence import SPEED
-from .adding import selected_objects
+from ..framework import record
+from ..framework.moves.sequence import SPEED
+from .add_operator import selected_objects
 from .edit_operators import EffectOperator, chosen_effect, effect_id_property
 from .job_operator import JobOperator
 

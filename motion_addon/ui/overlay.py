@@ -11,7 +11,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from ..core.arrays import Array, norm
+from ..core.geometry.vectors import Array, norm
 
 ORANGE, WHITE = (1.0, 0.6, 0.1, 1.0), (1.0, 1.0, 1.0, 1.0)
 

@@ -8,25 +8,23 @@ from typing import Any
 
 import bpy
 
-from ..effects import record
+from ..effects.burst.ui import tools
+from ..effects.hose.ui import puppet
+from ..effects.spring.ui import tools as spring_tools
 from ..effects.walk.takes import takes_of
-from . import (
-    burst_tools,
-    move_tools,
-    overview,
-    puppet,
-    spring_tools,
-    walk_tools,
-)
+from ..effects.walk.ui import tools as walk_tools
+from ..framework import record
+from . import move_tools
+from . import summaries as overview
 from .catalogue import GROUPS, draw_entry
-from .overview import Summary
 from .settings_layout import draw_settings
+from .summaries import Summary
 
 _PIXELS_PER_LETTER = 7
 _TOOLS = {
     "SPRING": spring_tools.draw_tools,
     "HOSE": puppet.draw_tools,
-    "BURST": burst_tools.draw_tools,
+    "BURST": tools.draw_tools,
     **dict.fromkeys(("FLIP", "DEAL", "FOLLOW"), move_tools.draw_tools),
 }
 

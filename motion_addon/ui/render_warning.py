@@ -8,14 +8,14 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Scene
 
-from ..effects.health import findings
-from . import overview
+from ..framework.health import findings
+from . import summaries
 
 
 def _warn(scene: Scene, *_: object) -> None:
     if bpy.app.is_job_running("RENDER") and not bpy.app.background:
         # This is the render's own thread, while the user may be editing the data.
-        known = overview.last_known(scene)
+        known = summaries.last_known(scene)
         problems = [(s.host_name, "is stale.") for s in known if s.is_stale and not s.is_muted]
     else:
         problems = [(f.name, f.message) for f in findings(scene) if f.state in {"STALE", "BROKEN"}]

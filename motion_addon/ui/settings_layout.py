@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..effects.base import Kind
-from ..effects.specs import Input, Plain, Spec
+from ..framework.base import Kind
+from ..framework.specs import Input, Plain, Spec
 
 _LONGEST_OPEN_LIST = 6
 _LONGEST_LIST = 100

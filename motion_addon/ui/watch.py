@@ -7,8 +7,8 @@ from typing import Any
 
 import bpy
 
-from ..effects import record
-from . import overview
+from ..framework import record
+from . import summaries
 
 
 @dataclass
@@ -30,5 +30,5 @@ def may_have_effects(graph: Any) -> bool:
         return False
     _memory.has_none = not any(map(record.has_record, bpy.data.objects))
     if _memory.has_none:
-        overview.invalidate()
+        summaries.invalidate()
     return not _memory.has_none

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scenery import card, cube, empty, go, key, matrix, play, select, snapshot, vertices
 
 from motion_addon import api
-from motion_addon.blender.picking import first_surface
+from motion_addon.blender.data.picking import first_surface
 
 HERE = (0, 0, 0)
 PLAIN = {"randomness": 0, "lifetime": 1, "death_size": 1}

@@ -18,7 +18,7 @@ from scenery import evaluated, joints, matrix, path, play, vertices
 from motion_addon import api
 from motion_addon.demo.contact_sheet import render_contact_sheet
 from motion_addon.demo.showcase import build_showcase
-from motion_addon.effects.kinds import KINDS
+from motion_addon.effects.registry import KINDS
 
 TESTS = Path(__file__).parent.parent
 

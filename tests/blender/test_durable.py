@@ -12,9 +12,9 @@ from numpy.testing import assert_allclose
 from scenery import cube, reload, snapshot
 
 from motion_addon import api
-from motion_addon.effects.export import ExportSettings
-from motion_addon.effects.health import findings
-from motion_addon.effects.kinds import KINDS
+from motion_addon.effects.registry import KINDS
+from motion_addon.framework.export import ExportSettings
+from motion_addon.framework.health import findings
 
 DATA = Path(__file__).parent.parent / "data"
 EDITS = {

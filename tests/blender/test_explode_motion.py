@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from scenery import assign, cube, empty, play, vertices
 
 from motion_addon import api
-from motion_addon.core import pieces
-from motion_addon.core.piece_motion import Sliders, moved
+from motion_addon.core.explode import trajectories
+from motion_addon.core.explode.piece_motion import Sliders, moved
 
 pytestmark = pytest.mark.parametrize("output", OUTPUTS)
 PLAIN = {"animate": False, "spin": 0, "randomness": 0}
@@ -31,9 +31,9 @@ def face_centres(effect, progress=None):
 )
 def test_every_vertex_is_where_the_core_puts_it(output, settings):
     effect = api.explode(grid(4), output=output, animate=False, seed=5, distance=3, **settings)
-    rest, lots, up = all_vertices(effect, 0.0), pieces.draws(16, 5), np.array([0, 0, 1.0])
-    flight = pieces.fly(
-        face_centres(effect), np.tile(up, (16, 1)), lots, 0.5, pieces.ranked(lots[:, 4])
+    rest, lots, up = all_vertices(effect, 0.0), trajectories.draws(16, 5), np.array([0, 0, 1.0])
+    flight = trajectories.fly(
+        face_centres(effect), np.tile(up, (16, 1)), lots, 0.5, trajectories.ranked(lots[:, 4])
     )
     for progress in (0.15, 0.5, 1.0):
         sliders = Sliders(progress, 3, math.tau, 0.4)

@@ -4,7 +4,7 @@ from pathlib import Path
 import bpy
 import pytest
 
-from motion_addon.effects.kinds import KINDS
+from motion_addon.effects.registry import KINDS
 from scripts import settings_reference
 
 ROOT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scenery import card, cube, empty, go, joints, mover, rig, select, snapshot, vertices
 
 from motion_addon import api
-from motion_addon.effects.kinds import KINDS
+from motion_addon.effects.registry import KINDS
 from motion_addon.ui import add_operators
 
 OPERATORS = {

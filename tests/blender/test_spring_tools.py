@@ -7,7 +7,7 @@ from scenery import cube, mover, select
 
 from motion_addon import api
 from motion_addon.blender import compat
-from motion_addon.ui.spring_tools import seen_from
+from motion_addon.effects.spring.ui.tools import seen_from
 
 
 def pick(rig, pattern):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from motion_addon.core import quaternions
-from motion_addon.core.banded import OWN, Banded
+from motion_addon.core.geometry import quaternions
+from motion_addon.core.physics.banded import OWN, Banded
 
 
 @pytest.mark.parametrize("points", [3, 4, 20, 21, 26, 65, 83, 91, 257, 340])

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from strategies import directions, numbers, vectors
 
-from motion_addon.core import quaternions
-from motion_addon.core.chain import Chain, Plane
-from motion_addon.core.fitting import fit, whole_frames
+from motion_addon.core.animation.fitting import fit, whole_frames
+from motion_addon.core.geometry import quaternions
+from motion_addon.core.hose.arc_chain import Chain, Plane
+from motion_addon.core.hose.tube import balls_and_cylinders, smooth_tube
 from motion_addon.core.jobs import finish
-from motion_addon.core.tube import balls_and_cylinders, smooth_tube
 
 
 def frames_of(pose):

@@ -4,8 +4,8 @@ from hypothesis import given
 from numpy.testing import assert_allclose
 from strategies import numbers
 
+from motion_addon.core.animation.fitting import fit, whole_frames
 from motion_addon.core.errors import MotionError
-from motion_addon.core.fitting import fit, whole_frames
 from motion_addon.core.jobs import finish
 
 FINE = np.linspace(1, 20, 1901)

@@ -1,8 +1,8 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from motion_addon.core.pen import Pen
-from motion_addon.core.playhead import Playhead
+from motion_addon.core.burst.playhead import Playhead
+from motion_addon.core.curve.pen import Pen
 
 
 def clicked(*points):

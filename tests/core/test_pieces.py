@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from strategies import directions, numbers, vectors
 
-from motion_addon.core import cutting
-from motion_addon.core.pieces import draws, fly
-from motion_addon.core.polygons import Polygons
+from motion_addon.core.explode import partition
+from motion_addon.core.explode.trajectories import draws, fly
+from motion_addon.core.geometry.polygons import Polygons
 
 
 @given(st.lists(st.integers(3, 9), min_size=1, max_size=5), directions, numbers(-3, 3), vectors())
@@ -62,18 +62,18 @@ COMB = [(x, y) for x in range(30) for y in range(20) if y < 2 or x % 3]
 @pytest.mark.parametrize("count", [1, 2, 7, 60, len(COMB)])
 @pytest.mark.parametrize("seed", range(3))
 def test_there_are_just_so_many_clusters_and_each_hangs_together(count, seed):
-    labels = cutting.clusters(quads(COMB), count, seed)
+    labels = partition.clusters(quads(COMB), count, seed)
     groups = [
         [cell for cell, label in zip(COMB, labels, strict=True) if label == i] for i in range(count)
     ]
     assert [patches(group) for group in groups] == [1] * count
-    assert np.array_equal(labels, cutting.clusters(quads(COMB), count, seed))
+    assert np.array_equal(labels, partition.clusters(quads(COMB), count, seed))
     assert (count in {1, len(COMB)}) == np.array_equal(
-        labels, cutting.clusters(quads(COMB), count, 9)
+        labels, partition.clusters(quads(COMB), count, 9)
     )
 
 
 def test_islands_are_loose_parts_and_the_smallest_join_the_nearest_cluster():
     cells = [(0, 0), (20, 0), (1, 0), (21, 0), (17, 0)]
-    assert cutting.loose_parts(quads(cells)).tolist() == [0, 1, 0, 1, 2]
-    assert cutting.clusters(quads(cells), 2, 0).tolist() == [0, 1, 0, 1, 1]
+    assert partition.loose_parts(quads(cells)).tolist() == [0, 1, 0, 1, 2]
+    assert partition.clusters(quads(cells), 2, 0).tolist() == [0, 1, 0, 1, 1]

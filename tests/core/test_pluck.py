@@ -2,9 +2,9 @@ import numpy as np
 import oracles
 from numpy.testing import assert_allclose
 
-from motion_addon.core.pluck import Pluck
-from motion_addon.core.pull import pull_track, recorded_over
-from motion_addon.core.spring import DampedSpring
+from motion_addon.core.spring.oscillator import DampedSpring
+from motion_addon.core.spring.pluck import Pluck
+from motion_addon.core.spring.pull import pull_track, recorded_over
 
 HAND = np.array([5.0, 5.0, 5.0])
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from motion_addon.core.puppet import Puppet
+from motion_addon.core.hose.puppet import Puppet
 
 RIGHT = np.array([0.0, 1.0, 0.3])
 

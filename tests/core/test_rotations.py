@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from strategies import directions, numbers, vectors
 
-from motion_addon.core import quaternions, rotation_modes
-from motion_addon.core.transforms import Decomposer
+from motion_addon.core.animation.transforms import Decomposer
+from motion_addon.core.geometry import quaternions, rotation_modes
 
 ORDERS = st.sampled_from(["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"])
 

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from strategies import numbers
 
+from motion_addon.core.animation.fitting import fit, whole_frames
 from motion_addon.core.errors import MotionError
-from motion_addon.core.fitting import fit, whole_frames
 from motion_addon.core.jobs import finish
-from motion_addon.core.spring import ClassicSpring, DampedSpring
+from motion_addon.core.spring.oscillator import ClassicSpring, DampedSpring
 
 
 def goal(function, frames):

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...blender.sampling import Sampler, matrix_rows, time_stretch
-from ...blender.tracing import Trace
-from ...core.arrays import UP, unit
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler, matrix_rows, time_stretch
 from ...core.errors import MotionError
+from ...core.geometry.vectors import UP, unit
 from ...core.jobs import Job
-from .. import record
-from ..base import Event, Instance
+from ...framework import record
+from ...framework.base import Event, Instance
 from .settings import BurstSettings
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...blender.objects import (
+from ...blender.data.objects import (
     collections_beside,
     delete_objects,
     dissolve_collection,
@@ -17,16 +17,16 @@ from ...blender.objects import (
     new_empty,
     world_matrix,
 )
-from ...blender.sampling import frames_per_second
-from ...blender.tracing import Aspect, Trace
+from ...blender.evaluation.dependencies import Aspect, Trace
+from ...blender.evaluation.sampling import frames_per_second
 from ...blender.transaction import Transaction, delete_unused, unmark_generated
+from ...core.burst.particles import Particles, emit
+from ...core.burst.pool import peak
 from ...core.errors import MotionError
 from ...core.jobs import Job, portion
-from ...core.particles import Particles, emit
-from ...core.pool import peak
-from ..base import Event, Instance, Kind
-from ..moves.standing import size_of
-from ..specs import LAST_FRAME, object_of
+from ...framework.base import Event, Instance, Kind
+from ...framework.moves.sampled_boxes import size_of
+from ...framework.specs import LAST_FRAME, object_of
 from . import outputs
 from .events import all_events, borrowed, effects_owned_by, events_of, trace_events
 from .looks import trace_look

@@ -10,20 +10,20 @@ import numpy as np
 from bpy.types import Material, Mesh
 
 from ...blender import compat
-from ...blender.materials import new_material, shader_of
-from ...blender.meshes import read, shaped_mesh
-from ...blender.sampling import Sampler
-from ...blender.tracing import Trace
+from ...blender.data.materials import new_material, shader_of
+from ...blender.data.meshes import read, shaped_mesh
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction, is_generated, mark_generated
-from ...core import shapes
+from ...core.animation.transforms import axes_and_lengths
 from ...core.errors import MotionError
-from ...core.transforms import axes_and_lengths
-from ..base import Instance
+from ...core.geometry import primitives
+from ...framework.base import Instance
 from ..explode.sources import SURFACE_TYPES
 from .settings import BurstSettings
 
 _LOOK = "motion_look"
-_SHAPES = {"SPARK": shapes.spark, "CONFETTI": shapes.confetti, "RING": shapes.ring}
+_SHAPES = {"SPARK": primitives.spark, "CONFETTI": primitives.confetti, "RING": primitives.ring}
 # The colour, and how strongly it glows.
 _PAINTS = {
     "SPARK": ((1.0, 0.42, 0.06), 4.0),

@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 from bpy.types import Material, Mesh, Object
 
-from ...blender.keys import TRANSFORM_GROUP, replace_curves, transform_channels
-from ...blender.objects import (
+from ...blender.animation.keys import TRANSFORM_GROUP, replace_curves, transform_channels
+from ...blender.data.objects import (
     collections_beside,
     delete_objects,
     dissolve_collection,
@@ -17,13 +17,13 @@ from ...blender.objects import (
     objects_in_scenes,
     require_not_in_edit_mode,
 )
-from ...blender.sampling import frames_per_second
+from ...blender.evaluation.sampling import frames_per_second
 from ...blender.transaction import Transaction, delete_unused, is_generated
+from ...core.burst.particles import Particles
+from ...core.burst.pool import slot_tracks
 from ...core.jobs import Job, portion
-from ...core.particles import Particles
-from ...core.pool import slot_tracks
-from ..base import Instance
-from . import single
+from ...framework.base import Instance
+from . import node_output
 from .looks import particle_mesh
 from .settings import BurstSettings
 
@@ -110,12 +110,14 @@ def _update_swarm(
     reusable: list[Object],
 ) -> Object:
     host = effect.host
-    single.add_points(mesh, particles)
+    node_output.add_points(mesh, particles)
     swarm: Any = next(iter(reusable), None) or new_object(
         tx, f"{host.name} Particles", mesh, collections_beside(effect.scene, host)
     )
     tx.set(swarm, "data", mesh)
-    tree = single.new_group(tx, host.name, effect.settings.air, frames_per_second(effect.scene))
+    tree = node_output.new_group(
+        tx, host.name, effect.settings.air, frames_per_second(effect.scene)
+    )
     modifier = _modifier_of(swarm)
     if modifier is None:
         modifier = swarm.modifiers.new("Burst", "NODES")

@@ -8,12 +8,11 @@ from typing import Any
 
 from bpy.types import Material, Object
 
+from ...core.burst.particles import Air, Emission
 from ...core.errors import MotionError
-from ...core.particles import Air, Emission
-from ..eases import bounce_spec, ease_spec
-from ..event_list import EventList, EventRow
-from ..settings import Settings, setting
-from ..specs import (
+from ...framework.eases import bounce_spec, ease_spec
+from ...framework.settings import Settings, setting
+from ...framework.specs import (
     FARTHEST,
     Choice,
     Input,
@@ -25,6 +24,7 @@ from ..specs import (
     share,
     where,
 )
+from .event_list import EventList, EventRow
 
 MOST_EVENTS = 10_000
 MOST_PARTICLES = 1_000_000

@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...blender.meshes import read
-from ...blender.objects import (
+from ...blender.data.meshes import read
+from ...blender.data.objects import (
     collections_beside,
     evaluate,
     finite_world_matrix,
@@ -18,19 +18,19 @@ from ...blender.objects import (
     new_object,
     world_matrix,
 )
-from ...blender.tracing import Aspect, Trace
+from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.transaction import Transaction, mark_generated
-from ...core.arrays import Array
+from ...core.animation.transforms import transform_points
 from ...core.bezier import Spline, even_tangents
 from ...core.errors import MotionError
+from ...core.geometry.vectors import Array
 from ...core.jobs import Job
-from ...core.transforms import transform_points
-from .. import record
-from ..base import Instance, Kind
-from ..specs import as_position, object_of
-from . import following
-from .keyed import key_points
+from ...framework import record
+from ...framework.base import Instance, Kind
+from ...framework.specs import as_position, object_of
+from . import point_drivers
 from .settings import CurveSettings
+from .to_keyframes import key_points
 
 _RESOLUTION = 32
 
@@ -78,18 +78,18 @@ class Curve(Kind[CurveSettings]):
                 local[index] = link
         yield 0.5
         curve: Any = tx.new(host.data.copy())
-        following.clear(curve)
+        point_drivers.clear(curve)
         _write_spline(mark_generated(curve), settings.spline(local, tangents_now))
         if settings.follows_objects:
-            following.Follower(host, curve, settings).build(local)
+            point_drivers.Follower(host, curve, settings).build(local)
         tx.replace_data(host, curve)
 
     def is_intact(self, effect: Instance[CurveSettings]) -> bool:
         objects = list(filter(None, map(object_of, effect.settings.points)))
         curve: Any = effect.host.data
         # A linked duplicate would show its original's points in the wrong space.
-        shared = bool(objects) and following.reader(curve) != effect.host
-        return bool(curve.splines) and following.followed(curve) == objects and not shared
+        shared = bool(objects) and point_drivers.reader(curve) != effect.host
+        return bool(curve.splines) and point_drivers.followed(curve) == objects and not shared
 
     def outputs(self, effect: Instance[CurveSettings]) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "geometry")}

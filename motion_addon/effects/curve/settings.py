@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core import bezier
-from ...core.arrays import Array
 from ...core.errors import MotionError
-from ..settings import Settings, setting
-from ..specs import Choice, Input, Link, Position, Toggle, object_of
+from ...core.geometry.vectors import Array
+from ...framework.settings import Settings, setting
+from ...framework.specs import Choice, Input, Link, Position, Toggle, object_of
 
 MOST_POINTS = 10_000
 MOST_FOLLOWED_POINTS = 500

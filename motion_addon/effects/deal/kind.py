@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...blender import layers
-from ...blender.objects import objects_in_scenes
-from ...blender.sampling import Sampler, check_range, scene_range
-from ...blender.tracing import Trace
+from ...blender.animation import object_layers
+from ...blender.data.objects import objects_in_scenes
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler, check_range, scene_range
 from ...blender.transaction import Transaction
-from ...core.deal import Flights, deal_layers, riding
+from ...core.animation.layers import Layer
 from ...core.jobs import Job, portion, step
-from ...core.layers import Layer
-from ..base import Instance
-from ..moves.kind import HAND, MoveKind, Timetable, moving_parents, store_events
-from ..moves.standing import boxes_at, trace_shapes
-from ..specs import as_position, object_of
+from ...core.moves.deal import Flights, deal_layers, riding
+from ...framework.base import Instance
+from ...framework.moves.kind import HAND, MoveKind, Timetable, moving_parents, store_events
+from ...framework.moves.sampled_boxes import boxes_at, trace_shapes
+from ...framework.specs import as_position, object_of
 from . import places
 from .settings import DealSettings
 
@@ -78,8 +78,8 @@ class Deal(MoveKind[DealSettings]):
         return super().unread_layers(effect) + [
             layer
             for obj in places.bystanders(settings, self.chosen(effect))
-            for layer in layers.layers_on(obj)
-            if layer.target in own or layers.order_of(layer) >= settings.frame_start
+            for layer in object_layers.layers_on(obj)
+            if layer.target in own or object_layers.order_of(layer) >= settings.frame_start
         ]
 
     def trace(self, effect: Instance[DealSettings]) -> Trace:

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...blender import layers
-from ...blender.sampling import Sampler
+from ...blender.animation import object_layers
+from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
-from ...core import placing
-from ...core.arrays import UP, Array
-from ...core.boxes import Boxes
+from ...core.geometry.boxes import Boxes
+from ...core.geometry.vectors import UP, Array
 from ...core.jobs import Job, portion
-from ...core.placing import Placing, Tables
-from ..base import Instance
-from ..moves.kind import Timetable
-from ..moves.standing import boxes_at
-from ..specs import as_position, object_of
+from ...core.moves import placing
+from ...core.moves.placing import Placing, Tables
+from ...framework.base import Instance
+from ...framework.moves.kind import Timetable
+from ...framework.moves.sampled_boxes import boxes_at
+from ...framework.specs import as_position, object_of
 from .settings import DealSettings
 
 
@@ -87,8 +87,8 @@ def place_owner(
     if layout == settings.layout or not is_untouched or table_of(effect) != host:
         return
     home, own = cards, set(effect.created)
-    moves = [m for obj in table.objects for m in layers.moves_on(obj) if m.target not in own]
-    first = min(map(layers.order_of, moves), default=layers.LAST)
+    moves = [m for obj in table.objects for m in object_layers.moves_on(obj) if m.target not in own]
+    first = min(map(object_layers.order_of, moves), default=object_layers.LAST)
     # A stack goes back to where the deck was.
     if first < settings.frame_start and settings.layout == "STACK" and not settings.in_place:
         home = yield from boxes_at(sampler, settings.objects, first)

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.deal import Arc
 from ...core.errors import MotionError
-from ...core.layouts import Layout
-from ..moves.settings import MOST_HANDS, MOST_OBJECTS, MoveSettings
-from ..settings import setting
-from ..specs import Choice, Input, Link, Number, Toggle, distance, share, where
+from ...core.moves.deal import Arc
+from ...core.moves.layouts import Layout
+from ...framework.moves.settings import MOST_HANDS, MOST_OBJECTS, MoveSettings
+from ...framework.settings import setting
+from ...framework.specs import Choice, Input, Link, Number, Toggle, distance, share, where
 
 _LAYOUTS = {
     "ROW": ("Row", "Side by side, each taking its own width"),

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...core import pieces
-from ...core.arrays import UP, Array, norm, unit
-from ...core.pieces import Flight
-from ...core.transforms import transform_points
+from ...core.animation.transforms import transform_points
+from ...core.explode import trajectories
+from ...core.explode.trajectories import Flight
+from ...core.geometry.vectors import UP, Array, norm, unit
 from .settings import ExplodeSettings, world_axis
-from .shards import Shards
+from .source_mesh import Shards
 
 
 def up_in(shards: Shards) -> Array:
@@ -25,25 +25,29 @@ def plan(
     shapes = [shards.fragments.centres_and_normals() for shards in parts]
     own = [centres[: shards.moving] for shards, (centres, _) in zip(parts, shapes, strict=True)]
     world = np.concatenate([transform_points(s.frame, c) for s, c in zip(parts, own, strict=True)])
-    middle = transform_points(parts[0].frame, pieces.middle(own[0])) if len(parts) == 1 else None
-    centre = places.get("centre", pieces.middle(world) if middle is None else middle)
-    lots = pieces.draws(len(world), settings.seed)
+    middle = (
+        transform_points(parts[0].frame, trajectories.middle(own[0])) if len(parts) == 1 else None
+    )
+    centre = places.get("centre", trajectories.middle(world) if middle is None else middle)
+    lots = trajectories.draws(len(world), settings.seed)
     order = _order(settings, world, places.get("sweep_origin", centre), lots[:, 4])
     ways, flights, start = _ways(settings, world - centre), [], 0
     for shards, (centres, normals) in zip(parts, shapes, strict=True):
         flying, mine = slice(shards.moving), slice(start, start + shards.moving)
         directions = ways[mine] @ np.linalg.inv(shards.frame[:3, :3]).T
         if settings.direction in {"NORMAL", "RADIAL"}:
-            directions = pieces.facing(
+            directions = trajectories.facing(
                 normals[flying] * (settings.direction == "NORMAL"), directions
             )
-        flight = pieces.fly(
+        flight = trajectories.fly(
             centres[flying], directions, lots[mine], settings.randomness, order[mine]
         )
         if settings.style.lands:
             flat, reaches = shards.fragments.flat_sides(centres, normals)
             heights = world[mine, 2] - settings.floor_height
-            flight = pieces.landing(flight, flat[flying], reaches[flying], up_in(shards), heights)
+            flight = trajectories.landing(
+                flight, flat[flying], reaches[flying], up_in(shards), heights
+            )
         flights.append(flight)
         start = mine.stop
     return flights
@@ -59,8 +63,8 @@ def _ways(settings: ExplodeSettings, offsets: Array) -> Array:
     if settings.direction == "LAYERS":
         along = offsets @ axis
         along *= np.abs(along) > 1e-6 * np.abs(offsets).max()
-        return pieces.spread(along[:, None] * axis)
-    return pieces.spread(offsets) if settings.direction == "SPREAD" else offsets
+        return trajectories.spread(along[:, None] * axis)
+    return trajectories.spread(offsets) if settings.direction == "SPREAD" else offsets
 
 
 def _order(settings: ExplodeSettings, centres: Array, origin: Array, lots: Array) -> Array:
@@ -69,4 +73,4 @@ def _order(settings: ExplodeSettings, centres: Array, origin: Array, lots: Array
     elif settings.sweep == "DISTANCE":
         lots = norm(centres - origin)[:, 0]
     # Progress runs down to assemble, so the first to arrive is the last to leave.
-    return pieces.ranked(-lots if settings.assemble else lots)
+    return trajectories.ranked(-lots if settings.assemble else lots)

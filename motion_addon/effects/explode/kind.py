@@ -8,32 +8,38 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...blender import visibility
-from ...blender.meshes import read
-from ...blender.objects import (
+from ...blender.animation import visibility
+from ...blender.data.meshes import read
+from ...blender.data.objects import (
     collections_beside,
     dissolve_collection,
     longest_side,
     new_empty,
     world_matrix,
 )
-from ...blender.sampling import Sampler, frames_per_second, matrix_rows, scene_range, time_stretch
-from ...blender.tracing import MOST_WEIGHTED_VERTICES, Aspect, Trace
+from ...blender.evaluation.dependencies import MOST_WEIGHTED_VERTICES, Aspect, Trace
+from ...blender.evaluation.sampling import (
+    Sampler,
+    frames_per_second,
+    matrix_rows,
+    scene_range,
+    time_stretch,
+)
 from ...blender.transaction import Transaction
-from ...core.arrays import Array
 from ...core.errors import MotionError
+from ...core.explode.trajectories import Flight
+from ...core.geometry.vectors import Array
 from ...core.jobs import Job, portion
-from ...core.pieces import Flight
-from .. import record
-from ..base import Instance, Kind
-from ..places import as_place
-from ..specs import FARTHEST, object_of
-from . import flights, outputs, shards, sliders, sources
+from ...framework import record
+from ...framework.base import Instance, Kind
+from ...framework.input_empties import as_place
+from ...framework.specs import FARTHEST, object_of
+from . import flights, outputs, sliders, source_mesh, sources
 from .caveats import caveats
-from .keyed import key_pieces
+from .piece_meshes import Surfaces
 from .settings import MOST_AUTOMATIC_OBJECTS, MOST_PIECES, ExplodeSettings
-from .shards import Reading, Shards
-from .surfaces import Surfaces
+from .source_mesh import Reading, Shards
+from .to_keyframes import key_pieces
 
 _DEFAULT_SECONDS = 2.0
 EXPLODED_VIEW = {"pieces": "OBJECTS", "direction": "SPREAD", "spin": 0.0, "randomness": 0.0}
@@ -155,7 +161,7 @@ class Explode(Kind[ExplodeSettings]):
         parts = []
         while readings:
             yield 1.0
-            parts.append(shards.cut(readings.pop(0), effect.settings.thickness))
+            parts.append(source_mesh.cut(readings.pop(0), effect.settings.thickness))
         return parts, flights.plan(effect.settings, parts, places)
 
     def _read(
@@ -171,9 +177,11 @@ class Explode(Kind[ExplodeSettings]):
             probes = {name: sampler.probe(place) for name, place in settings.places.items()}
             yield from sampler.run_up(settings.freeze_frame)
             graph = sampler.at(settings.freeze_frame)
-            _require_room(effect, sum(shards.plain_count(s, graph, settings) or 0 for s in listed))
+            _require_room(
+                effect, sum(source_mesh.plain_count(s, graph, settings) or 0 for s in listed)
+            )
             places = {name: np.array(matrix_rows([p], graph)[3::4]) for name, p in probes.items()}
-            readings = [r for s in listed if (r := shards.read_source(s, graph, settings))]
+            readings = [r for s in listed if (r := source_mesh.read_source(s, graph, settings))]
         if not np.isfinite(list(places.values())).all():
             raise MotionError(
                 "The centre or the sweep's origin is not finite. Clear its transform."
@@ -199,7 +207,7 @@ def _trace_choice(trace: Trace, source: Any, settings: ExplodeSettings) -> None:
     if group:
         trace.add(source.vertex_groups.find(group))
         if len(mesh.vertices) <= MOST_WEIGHTED_VERTICES:
-            trace.add(shards.group_weights(source, mesh, group))
+            trace.add(source_mesh.group_weights(source, mesh, group))
 
 
 def _make_places(tx: Transaction, effect: Instance[ExplodeSettings]) -> None:

@@ -11,7 +11,7 @@ import bpy
 from bpy.types import Object
 from mathutils import Matrix
 
-from ...blender.objects import (
+from ...blender.data.objects import (
     collections_beside,
     delete_objects,
     dissolve_collection,
@@ -20,15 +20,15 @@ from ...blender.objects import (
     require_not_in_edit_mode,
 )
 from ...blender.transaction import Transaction, mark_generated
+from ...core.explode.trajectories import Flight
 from ...core.jobs import Job, step
-from ...core.pieces import Flight
-from ..base import Instance, Part
-from . import single
+from ...framework.base import Instance, Part
+from . import node_output
 from .flights import up_in
-from .objects import Rigging, build_pieces, redirect_pieces
+from .object_output import Rigging, build_pieces, redirect_pieces
+from .piece_meshes import Surfaces, copy_object_looks
 from .settings import ExplodeSettings
-from .shards import Shards
-from .surfaces import Surfaces, copy_object_looks
+from .source_mesh import Shards
 
 PIECE, MESH, COLLECTION = "piece", "mesh", "collection"
 
@@ -66,7 +66,7 @@ def is_whole(effect: Instance[ExplodeSettings]) -> bool:
     if not meshes:
         return bool(effect.made(PIECE))
     present = objects_in_scenes()
-    return all(obj in present and any(map(single.is_ours, obj.modifiers)) for obj in meshes)
+    return all(obj in present and any(map(node_output.is_ours, obj.modifiers)) for obj in meshes)
 
 
 def _unscaling(shards: Shards) -> Matrix:
@@ -129,7 +129,7 @@ def _update_meshes(
     present, host, made = objects_in_scenes(), effect.host, []
     known = {p.subject: p.data for p in effect.parts if p.role == MESH and p.data in present}
     has_rest = any(plan.shards.moving < plan.shards.fragments.count for plan in plans)
-    group = single.new_group(tx, host.name, effect.settings.style, has_rest=has_rest)
+    group = node_output.new_group(tx, host.name, effect.settings.style, has_rest=has_rest)
     for index, plan in enumerate(plans):
         yield index / len(plans)
         source = plan.shards.source
@@ -143,7 +143,7 @@ def _update_meshes(
         parent, inverse = _parenting(effect, plan.shards)
         tx.on_rollback(_restorer(obj))
         obj.parent, obj.matrix_parent_inverse = parent, inverse
-        single.build_mesh(tx, obj, *plan, group, host)
+        node_output.build_mesh(tx, obj, *plan, group, host)
         made.append(Part(MESH, obj, source))
     effect.parts = [*(part for part in effect.parts if part.role != MESH), *made]
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from bpy.types import Collection, Object
 
-from ...core.arrays import Array
 from ...core.errors import MotionError
-from ...core.piece_motion import Style
-from ..eases import bounce_spec, ease_spec
-from ..settings import Settings, setting
-from ..specs import (
+from ...core.explode.piece_motion import Style
+from ...core.geometry.vectors import Array
+from ...framework.eases import bounce_spec, ease_spec
+from ...framework.settings import Settings, setting
+from ...framework.specs import (
     FARTHEST,
     Choice,
     Frame,

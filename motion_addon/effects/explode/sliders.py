@@ -6,12 +6,12 @@ from typing import Any
 
 from bpy.types import Object
 
-from ...blender import drivers
-from ...blender.keys import Channel, replace_curves
+from ...blender.animation import drivers
+from ...blender.animation.keys import Channel, replace_curves
 from ...blender.transaction import Transaction
-from ...core.pieces import progress_keys
-from ..base import Instance
-from ..specs import Number, as_stored
+from ...core.explode.trajectories import progress_keys
+from ...framework.base import Instance
+from ...framework.specs import Number, as_stored
 from .settings import ExplodeSettings
 
 PROGRESS = "progress"

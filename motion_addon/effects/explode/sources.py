@@ -6,12 +6,12 @@ from typing import Any
 
 from bpy.types import Collection, Object
 
-from ...blender import visibility
-from ...blender.objects import evaluate, require_editable, require_not_in_edit_mode
+from ...blender.animation import visibility
+from ...blender.data.objects import evaluate, require_editable, require_not_in_edit_mode
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
-from .. import record
-from ..base import Instance, Part
+from ...framework import record
+from ...framework.base import Instance, Part
 from .settings import ExplodeSettings
 
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT"}

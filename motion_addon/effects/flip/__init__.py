@@ -1,6 +1,6 @@
 """A half turn for each of the user's objects, one after another."""
 
-from ..moves.settings import MOST_OBJECTS
+from ...framework.moves.settings import MOST_OBJECTS
 from .kind import Flip
 from .settings import FlipSettings
 

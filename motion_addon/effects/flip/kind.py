@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...blender import layers
-from ...blender.bounds import local_box
-from ...blender.objects import children_by_parent, objects_in_scenes
-from ...blender.sampling import Sampler, check_range, frames_per_second, scene_range
-from ...blender.tracing import Trace
+from ...blender.animation import object_layers
+from ...blender.data.bounds import local_box
+from ...blender.data.objects import children_by_parent, objects_in_scenes
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler, check_range, frames_per_second, scene_range
 from ...blender.transaction import Transaction
-from ...core.arrays import UP, Array
-from ...core.boxes import Boxes
+from ...core.animation.layers import Layer
+from ...core.animation.transforms import HIDDEN, as_matrices, axes_and_lengths, transform_points
 from ...core.errors import MotionError
-from ...core.flip import Flip as Turn
-from ...core.flip import Sway, flip_layer, long_axis
+from ...core.geometry.boxes import Boxes
+from ...core.geometry.vectors import UP, Array
 from ...core.jobs import Job, portion, step
-from ...core.layers import Layer
-from ...core.transforms import HIDDEN, as_matrices, axes_and_lengths, transform_points
-from ..base import Instance
-from ..moves.kind import MoveKind, Timetable, store_events
-from ..moves.standing import boxes_at, carried, size_of, trace_shapes
+from ...core.moves.flip import Flip as Turn
+from ...core.moves.flip import Sway, flip_layer, long_axis
+from ...framework.base import Instance
+from ...framework.moves.kind import MoveKind, Timetable, store_events
+from ...framework.moves.sampled_boxes import boxes_at, carried, size_of, trace_shapes
 from .settings import FlipSettings
 from .sides import HIDES, Side, idle_frames, sides_of, was_hidden
 
@@ -127,7 +127,7 @@ def _require_whole(table: Timetable, sides: list[Side]) -> None:
                 "object whose two children are the back and the front."
             )
     for side in sides:
-        layers.require_layerable(side.obj)
+        object_layers.require_layerable(side.obj)
 
 
 def _plan(

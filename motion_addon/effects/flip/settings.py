@@ -10,9 +10,9 @@ from typing import Any
 from bpy.types import Object
 
 from ...core.errors import MotionError
-from ..moves.settings import MOST_OBJECTS, MoveSettings
-from ..settings import setting
-from ..specs import Choice, Input, Number, Toggle, distance, seconds, where
+from ...framework.moves.settings import MOST_OBJECTS, MoveSettings
+from ...framework.settings import setting
+from ...framework.specs import Choice, Input, Number, Toggle, distance, seconds, where
 
 _AXES = {
     "AUTO": ("Long Edge", "Each object's longest side, as a page turns"),

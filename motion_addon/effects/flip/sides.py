@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from bpy.types import Object
 
-from ...blender import layers
-from ...blender.objects import children_by_parent
-from ...core.stagger import natural_key
-from .. import record
-from ..moves.kind import Timetable
+from ...blender.animation import object_layers
+from ...blender.data.objects import children_by_parent
+from ...core.animation.stagger import natural_key
+from ...framework import record
+from ...framework.moves.kind import Timetable
 from .settings import FlipSettings
 
 HIDES = "motion_hides"
@@ -57,10 +57,10 @@ def back_first(objects: Sequence[Object]) -> list[Object]:
 def was_hidden(side: Side, own: set[Object]) -> bool:
     marks = [
         layer.target[HIDES]
-        for layer in layers.moves_on(side.obj)
+        for layer in object_layers.moves_on(side.obj)
         if HIDES in layer.target
         and layer.target not in own
-        and layers.order_of(layer) <= side.start
+        and object_layers.order_of(layer) <= side.start
     ]
     return bool(marks and marks[-1])
 
@@ -69,12 +69,18 @@ def idle_frames(
     side: Side, end: float, scene_frames: tuple[int, int], own: set[Object], *, reverse: bool
 ) -> tuple[float, float]:
     """While it lies closed and nothing else moves it."""
-    moves = [m for o in {side.obj, side.card} for m in layers.moves_on(o) if m.target not in own]
-    earlier = [move for move in moves if layers.order_of(move) <= side.start]
+    moves = [
+        m for o in {side.obj, side.card} for m in object_layers.moves_on(o) if m.target not in own
+    ]
+    earlier = [move for move in moves if object_layers.order_of(move) <= side.start]
     if not reverse:
-        return max([scene_frames[0], *map(layers.end_of, earlier)]), side.start
-    following = min((m for m in moves if m not in earlier), key=layers.order_of, default=None)
+        return max([scene_frames[0], *map(object_layers.end_of, earlier)]), side.start
+    following = min(
+        (m for m in moves if m not in earlier), key=object_layers.order_of, default=None
+    )
     if following is None:
         return end, scene_frames[1]
     # The time before a flip belongs to that flip.
-    return end, end if layers.kind_of(following) == "FLIP" else layers.order_of(following)
+    return end, end if object_layers.kind_of(following) == "FLIP" else object_layers.order_of(
+        following
+    )

@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...blender import layers
-from ...blender.curves import path_line
-from ...blender.sampling import Sampler, check_range, frames_per_second, scene_range
-from ...blender.tracing import Trace
+from ...blender.animation import object_layers
+from ...blender.data.curves import path_line
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler, check_range, frames_per_second, scene_range
 from ...blender.transaction import Transaction
-from ...core import quaternions
-from ...core.arrays import UP, Array
-from ...core.carrier import Carrier
+from ...core.animation.moving_frame import Carrier
 from ...core.errors import MotionError
-from ...core.follow import Course, Journey, Traveller, follow_layer
+from ...core.geometry import quaternions
+from ...core.geometry.vectors import UP, Array
 from ...core.jobs import Job, portion, step
-from ...core.placing import upright_frames
-from ...core.route import Steering
-from ..base import Instance
-from ..moves.kind import MoveKind, Timetable, moving_parents, store_events
-from ..moves.standing import boxes_at
+from ...core.moves.follow import Course, Journey, Traveller, follow_layer
+from ...core.moves.path_frames import Steering
+from ...core.moves.placing import upright_frames
+from ...framework.base import Instance
+from ...framework.moves.kind import MoveKind, Timetable, moving_parents, store_events
+from ...framework.moves.sampled_boxes import boxes_at
 from .settings import FollowSettings
 
 _GRAVITY = 9.81
@@ -103,9 +103,10 @@ class Follow(MoveKind[FollowSettings]):
         facings = _facings(settings, standing.axes) if settings.align else [None] * len(parents)
         own, planned, events = set(effect.created), [], []
         for index, journey in enumerate(_journeys(settings, table, ends, course)):
-            moves = [m for m in layers.moves_on(table.objects[index]) if m.target not in own]
+            moves = [m for m in object_layers.moves_on(table.objects[index]) if m.target not in own]
             has_moved = any(
-                layers.kind_of(m) != "FLIP" and layers.order_of(m) <= journey.start for m in moves
+                object_layers.kind_of(m) != "FLIP" and object_layers.order_of(m) <= journey.start
+                for m in moves
             )
             traveller = Traveller(
                 standing.origins[index], facings[index], parents[index], not has_moved

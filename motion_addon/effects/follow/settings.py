@@ -8,12 +8,12 @@ from typing import Any, Self
 
 from bpy.types import Object, Scene
 
-from ...blender.curves import require_curve
-from ...blender.sampling import scene_range
+from ...blender.data.curves import require_curve
+from ...blender.evaluation.sampling import scene_range
 from ...core.errors import MotionError
-from ..moves.settings import MoveSettings
-from ..settings import setting
-from ..specs import Choice, Frame, Input, Number, Toggle, distance, where
+from ...framework.moves.settings import MoveSettings
+from ...framework.settings import setting
+from ...framework.specs import Choice, Frame, Input, Number, Toggle, distance, where
 
 _REPEATS = {
     "ONCE": ("Once", "Stop at the end"),

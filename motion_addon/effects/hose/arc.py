@@ -5,20 +5,20 @@ from __future__ import annotations
 import numpy as np
 from bpy.types import Depsgraph
 
-from ...blender import armatures
-from ...blender.sampling import Sampler, matrix_rows
-from ...blender.tracing import Trace
-from ...core import quaternions
-from ...core.arrays import Array, norm, reject, unit
-from ...core.chain import REACH_TOLERANCE, Chain, Plane
-from ...core.fitting import travel_tolerance
+from ...blender.data import armatures
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler, matrix_rows
+from ...core.animation.fitting import travel_tolerance
+from ...core.animation.track import Track
+from ...core.animation.transforms import as_matrices
+from ...core.geometry import quaternions
+from ...core.geometry.vectors import Array, norm, reject, unit
+from ...core.hose.arc_chain import REACH_TOLERANCE, Chain, Plane
 from ...core.jobs import Job, portion
-from ...core.track import Track
-from ...core.transforms import as_matrices
-from .. import record
-from ..base import Instance
+from ...framework import record
+from ...framework.base import Instance
 from .ends import Ends
-from .motion import Motion
+from .keying import Motion
 from .settings import HoseSettings
 
 

@@ -8,21 +8,21 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Scene
 
-from ...blender.sampling import frames_per_second
-from ...core import hose_pose
-from ...core.arrays import Array, norm, unit
-from ...core.chain import Chain
-from ...core.guided_chain import GuidedChain
-from ...core.hose_body import Body
-from ...core.hose_route import clip_joints, spans_along
-from ...core.hose_run import Run
-from ...core.polyline import link_lengths
-from ...core.rigid_links import Links
-from ...core.rope import Rope
-from ...core.rope_body import RopeBody
-from ...core.steps import Steps
-from ...core.surroundings import Surroundings
-from ...core.trail import Slither, TrailBody
+from ...blender.evaluation.sampling import frames_per_second
+from ...core.geometry.polyline import link_lengths
+from ...core.geometry.vectors import Array, norm, unit
+from ...core.hose import bone_pose
+from ...core.hose.arc_chain import Chain
+from ...core.hose.body import Body
+from ...core.hose.clips import clip_joints, spans_along
+from ...core.hose.elastic_chain import GuidedChain
+from ...core.hose.rigid_links import Links
+from ...core.hose.rope import Rope
+from ...core.hose.rope_body import RopeBody
+from ...core.hose.stepping import Run
+from ...core.hose.trail import Slither, TrailBody
+from ...core.physics.environment import Surroundings
+from ...core.physics.timesteps import Steps
 from .ends import Ends
 from .settings import HoseSettings
 
@@ -94,18 +94,18 @@ def poses(
     joints, fittings = run.links.joints, ends.sides()
     directions = unit(np.diff(joints, axis=1), np.array([0.0, 1.0, 0.0]))
     if run.sides is not None:
-        rotations = hose_pose.from_sides(directions, run.sides)
+        rotations = bone_pose.from_sides(directions, run.sides)
     else:
         if before is None:
             first = tuple(None if sides is None else sides[:1] for sides in fittings)
-            before = hose_pose.at_rest(directions[0], (first[0], first[1]))
-        rotations = hose_pose.twisted(before, directions, fittings, seconds)
+            before = bone_pose.at_rest(directions[0], (first[0], first[1]))
+        rotations = bone_pose.twisted(before, directions, fittings, seconds)
         if loop:
             # The second time round, twist that is still spreading at the end is there at the start.
-            rotations = hose_pose.twisted(rotations[-1], directions, fittings, seconds)
+            rotations = bone_pose.twisted(rotations[-1], directions, fittings, seconds)
     if loop:
-        rotations = hose_pose.looped(rotations, fittings)
-    return hose_pose.pose_rows(joints[:, 0], rotations, run.links.stretch), rotations
+        rotations = bone_pose.looped(rotations, fittings)
+    return bone_pose.pose_rows(joints[:, 0], rotations, run.links.stretch), rotations
 
 
 def _heading(ends: Ends, length: float) -> Array:

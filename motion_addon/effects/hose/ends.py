@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Scene
 
-from ...blender.curves import centre_line, require_curve
-from ...blender.objects import object_and_bone, world_matrix
-from ...blender.sampling import Sampler, check_range, matrix_rows
-from ...blender.tracing import Trace
+from ...blender.data.curves import centre_line, require_curve
+from ...blender.data.objects import object_and_bone, world_matrix
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler, check_range, matrix_rows
 from ...blender.transaction import Transaction
-from ...core.arrays import Array, norm, unit
+from ...core.animation.transforms import as_matrices
 from ...core.errors import MotionError
-from ...core.hose_pose import Fittings
+from ...core.geometry.polyline import distances, link_lengths, resample
+from ...core.geometry.vectors import Array, norm, unit
+from ...core.hose.bone_pose import Fittings
 from ...core.jobs import Job
-from ...core.polyline import distances, link_lengths, resample
-from ...core.steps import Steps
-from ...core.transforms import as_matrices
-from ..base import Instance
-from ..places import as_place
-from ..specs import FARTHEST, as_stored, object_of
+from ...core.physics.timesteps import Steps
+from ...framework.base import Instance
+from ...framework.input_empties import as_place
+from ...framework.specs import FARTHEST, as_stored, object_of
 from .settings import HoseSettings
 
 # A snake with nothing else to go by is this share of its trail long.

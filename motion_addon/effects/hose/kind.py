@@ -9,19 +9,19 @@ import bpy
 import numpy as np
 from bpy.types import ID, Depsgraph, Object, Scene
 
-from ...blender.objects import collections_beside, new_object, world_matrix
-from ...blender.sampling import frames_per_second
-from ...blender.tracing import Aspect, Trace
+from ...blender.data.objects import collections_beside, new_object, world_matrix
+from ...blender.evaluation.dependencies import Aspect, Trace
+from ...blender.evaluation.sampling import frames_per_second
 from ...blender.transaction import Transaction, mark_generated, unmark_generated
 from ...core.errors import MotionError
 from ...core.jobs import Job
-from .. import record
-from ..base import Instance, Kind
-from ..notes import listed_frames, seam_notes
-from ..settings import scene_range_defaults
-from ..specs import object_of
-from ..surroundings import trace_surroundings
-from . import arc, ends, links, live, motion, rig, simulated
+from ...framework import record
+from ...framework.base import Instance, Kind
+from ...framework.environment import trace_surroundings
+from ...framework.notes import listed_frames, seam_notes
+from ...framework.settings import scene_range_defaults
+from ...framework.specs import object_of
+from . import arc, ends, keying, link_mesh, live, rig, simulated
 from .settings import HoseSettings
 
 _SEGMENTS = {"CHAIN": 16, "ROPE": 32, "TRAIL": 32}
@@ -64,7 +64,7 @@ class Hose(Kind[HoseSettings]):
             trace.place(settings.shape)
             trace.follow(settings.shape, "geometry")
         if settings.link:
-            links.trace_link(trace, settings.link)
+            link_mesh.trace_link(trace, settings.link)
         return trace
 
     def bake(self, tx: Transaction, effect: Instance[HoseSettings]) -> Job[None]:
@@ -81,7 +81,7 @@ class Hose(Kind[HoseSettings]):
             length = ends.fitted_length(effect.scene, effect.settings, scale)
             effect.settings = replace(effect.settings, length=length or effect.settings.length)
         solve = arc.bake if effect.settings.in_use().is_plain_arc else simulated.bake
-        motion.apply(tx, effect, (yield from solve(effect, motion_trace(effect))))
+        keying.apply(tx, effect, (yield from solve(effect, motion_trace(effect))))
         live.forget_drag(effect)
 
     def preview(self, effect: Instance[HoseSettings], graph: Depsgraph) -> None:

@@ -9,20 +9,21 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Depsgraph
 
-from ...blender import armatures
-from ...blender.objects import world_matrix
-from ...blender.sampling import Sampler
-from ...blender.tracing import Trace
-from ...core import hose_pose, hose_run, quaternions
-from ...core.arrays import Array, norm
-from ...core.chain import REACH_TOLERANCE
+from ...blender.data import armatures
+from ...blender.data.objects import world_matrix
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler
+from ...core.animation.transforms import transform_points
 from ...core.errors import MotionError
+from ...core.geometry import quaternions
+from ...core.geometry.vectors import Array, norm
+from ...core.hose import bone_pose, stepping
+from ...core.hose.arc_chain import REACH_TOLERANCE
 from ...core.jobs import finish
-from ...core.surroundings import Surroundings
-from ...core.transforms import transform_points
-from .. import record
-from ..base import Instance
-from ..surroundings import current_surroundings, sample_surroundings
+from ...core.physics.environment import Surroundings
+from ...framework import record
+from ...framework.base import Instance
+from ...framework.environment import current_surroundings, sample_surroundings
 from . import arc, bodies
 from .ends import Ends, current_ends
 from .settings import HoseSettings
@@ -40,7 +41,7 @@ class Live:
         settings, self.row = ends.settings, armatures.read_pose(effect.host)
         steps = bodies.steps_for(effect.scene, settings)
         self._body = bodies.new_body(ends, tuple(effect.state["held"]), around, steps)
-        joints, rotations = hose_pose.posed(self.row[None], settings.length / settings.segments)
+        joints, rotations = bone_pose.posed(self.row[None], settings.length / settings.segments)
         self._rotations = rotations[0]
         axes = quaternions.rotate(self._rotations[:, None], np.eye(3)[::2]) @ ends.host[0, :3, :3].T
         self._body.resume(transform_points(ends.host[0], joints[0]), axes / norm(axes))
@@ -61,7 +62,7 @@ class Live:
         self._pose(ends, _STEP_SECONDS)
 
     def _pose(self, ends: Ends, seconds: float) -> None:
-        run = bodies.in_own_space(ends, hose_run.still(self._body))
+        run = bodies.in_own_space(ends, stepping.still(self._body))
         rows, rotations = bodies.poses(ends, run, seconds, self._rotations)
         self.row, self._rotations = rows[0], rotations[0]
 
@@ -153,7 +154,7 @@ def _has_arrived(effect: Instance[HoseSettings], ends: Ends, row: Array) -> bool
     """A chain that falls short has done what it can if it was posed for these very pins."""
     settings, state, pins = ends.settings, effect.state, _local_pins(ends)
     allowed, frame = 4 * REACH_TOLERANCE * settings.length, effect.scene.frame_float
-    joints = hose_pose.posed(row[None], settings.length / settings.segments)[0][0]
+    joints = bone_pose.posed(row[None], settings.length / settings.segments)[0][0]
     misses = norm(joints[list(state["held"])] - pins)[:, 0]
     is_as_posed = norm(pins - state.get("pins", np.inf)).max() < allowed
     is_short = any(first - 1 < frame < last + 1 for first, last in effect.report.get("short", ()))

@@ -7,20 +7,20 @@ from typing import Any
 
 from bpy.types import Material, Mesh
 
-from ...blender import armatures
-from ...blender.meshes import skinned_mesh
-from ...blender.objects import (
+from ...blender.data import armatures
+from ...blender.data.meshes import skinned_mesh
+from ...blender.data.objects import (
     collections_beside,
     delete_objects,
     new_object,
     objects_in_scenes,
     require_not_in_edit_mode,
 )
-from ...blender.tracing import Trace
+from ...blender.evaluation.dependencies import Trace
 from ...blender.transaction import Transaction
-from ...core.tube import balls_and_cylinders, smooth_tube
-from ..base import Instance
-from . import links
+from ...core.hose.tube import balls_and_cylinders, smooth_tube
+from ...framework.base import Instance
+from . import link_mesh
 from .settings import HoseSettings
 
 SKIN = "skin"
@@ -74,7 +74,7 @@ def _look(effect: Instance[HoseSettings]) -> list[Any]:
     details: list[Any] = [settings.taper, settings.caps, _rounding(settings)]
     if settings.link:
         trace = Trace(effect.scene)
-        links.trace_link(trace, settings.link)
+        link_mesh.trace_link(trace, settings.link)
         details += [settings.link_axis, settings.link_scale, settings.link_twist, trace.fingerprint]
     return [settings.style, settings.radius, *details * (details != [0.0, "FLAT", 1.0])]
 
@@ -85,7 +85,7 @@ def _new_mesh(
     settings = effect.settings.in_use()
     names = [bone.name for bone in armatures.chain_bones(effect.host)]
     if settings.link:
-        return links.linked_mesh(tx, name, effect.scene, settings, names)
+        return link_mesh.linked_mesh(tx, name, effect.scene, settings, names)
     size = settings.segments, settings.length, settings.radius
     if settings.style == "BALLS":
         skin = balls_and_cylinders(*size, settings.taper)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ...core.errors import MotionError
-from ..settings import RangedSettings, setting
-from ..specs import FARTHEST, Choice, Input, Number, Toggle, object_of, where
+from ...framework.settings import RangedSettings, setting
+from ...framework.specs import FARTHEST, Choice, Input, Number, Toggle, object_of, where
 
 MOST_SEGMENTS = 1024
 MOST_SEGMENT_FRAMES = 2_000_000

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.sampling import Sampler
-from ...blender.tracing import Trace
-from ...core import hose_run
-from ...core.arrays import FLOAT32_EPSILON, Array, norm
-from ...core.chain import REACH_TOLERANCE
-from ...core.hose_keys import pose_track
-from ...core.hose_run import Run
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler
+from ...core.geometry.vectors import FLOAT32_EPSILON, Array, norm
+from ...core.hose import stepping
+from ...core.hose.arc_chain import REACH_TOLERANCE
+from ...core.hose.pose_fitting import pose_track
+from ...core.hose.rigid_links import Links
+from ...core.hose.stepping import Run
 from ...core.jobs import Job, portion
-from ...core.rigid_links import Links
-from ...core.steps import Steps
-from ..base import Instance
-from ..surroundings import sample_surroundings
+from ...core.physics.timesteps import Steps
+from ...framework.base import Instance
+from ...framework.environment import sample_surroundings
 from . import bodies
 from .ends import Ends, drawn_line, sample_ends
-from .motion import Motion
+from .keying import Motion
 from .settings import HoseSettings
 
 # How far the keys may take a joint from its solved place: a share of the radius if it collides,
@@ -44,12 +44,12 @@ def bake(effect: Instance[HoseSettings], trace: Trace) -> Job[Motion]:
     blocked = {"blocked": True} if body.is_blocked(steps.start) else {}
     moves = trace.animated or surroundings.has_gusts(steps.start)
     if moves:
-        running = hose_run.run(
+        running = stepping.run(
             body, pins, steps, bodies.fixed_rate(settings), on_ground=settings.collides
         )
         run = yield from portion(running, 0.2, 0.9)
     else:
-        run, ends = hose_run.still(body), Ends(settings, ends.host[:1], ends.places[:1])
+        run, ends = stepping.still(body), Ends(settings, ends.host[:1], ends.places[:1])
     effect.state["pins"] = ends.local_points(pins[: len(ends.host)])[0].tolist()
     report = _report(ends, run, steps) | blocked
     run = bodies.in_own_space(ends, run)

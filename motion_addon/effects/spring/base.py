@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...blender import drivers
-from ...blender.keys import all_played_curves
-from ...blender.sampling import Sampler, number_row
-from ...blender.tracing import Trace
+from ...blender.animation import drivers
+from ...blender.animation.keys import all_played_curves
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler, number_row
+from ...core.animation.fitting import fit
+from ...core.animation.track import Track
 from ...core.errors import MotionError
-from ...core.fitting import fit
 from ...core.jobs import Job
-from ...core.track import Track
-from .. import record
-from ..base import Instance, Kind
-from ..notes import seam_notes
-from ..settings import scene_range_defaults
+from ...framework import record
+from ...framework.base import Instance, Kind
+from ...framework.notes import seam_notes
+from ...framework.settings import scene_range_defaults
 from .settings import SpringSettings
 
 _INFLUENCE = f"{record.ATTRIBUTE}.spring.influence"

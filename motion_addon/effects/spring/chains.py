@@ -7,22 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from ...blender import bones, layers
-from ...blender.bone_layers import BoneLayer
-from ...blender.poses import sample_pose
-from ...blender.sampling import Sampler, check_range, frames_per_second, scene_range
-from ...blender.tracing import Trace
-from ...core import bone_layers
-from ...core.arrays import Array, cross, dot
+from ...blender.animation import object_layers
+from ...blender.animation.bone_layers import BoneLayer
+from ...blender.data import bones
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.pose_sampling import sample_pose
+from ...blender.evaluation.sampling import Sampler, check_range, frames_per_second, scene_range
 from ...core.errors import MotionError
+from ...core.geometry.vectors import Array, cross, dot
 from ...core.jobs import Job, portion
-from ...core.rods import Feel
-from ...core.skeleton import Pose, spans
-from ...core.steps import Steps, fade
-from ...core.sway import plan as plan_bodies
-from ...core.sway import sway
-from ..base import Instance
-from ..surroundings import sample_surroundings
+from ...core.physics.timesteps import Steps, fade
+from ...core.spring import bone_tracks
+from ...core.spring.bone_solver import plan as plan_bodies
+from ...core.spring.bone_solver import sway
+from ...core.spring.bone_tree import Feel
+from ...core.spring.skeleton import Pose, spans
+from ...framework.base import Instance
+from ...framework.environment import sample_surroundings
 from .base import report_seam, sample_influence
 from .settings import SpringSettings
 
@@ -50,7 +51,7 @@ def plan(
     extra = list(dict.fromkeys(filter(None, anchors))) if absolute.any() else []
     steps = _steps(effect, whole_scene=bool(absolute.any()))
     lengths = np.array([bone.bone.length for bone in ordered])
-    with layers.muted(unread), Sampler(effect.scene, trace) as sampler:
+    with object_layers.muted(unread), Sampler(effect.scene, trace) as sampler:
         sampling = sample_pose(sampler, settings.obj, ordered + extra, steps)
         table, world = yield from portion(sampling, 0.0, 0.2)
         carried = bones.carried_by(settings.obj, sprung) if settings.colliders else ()
@@ -72,7 +73,7 @@ def plan(
     planned: dict[Any, BoneLayer] = {}
     if absolute.any():
         stretch = 1 + (stretch - 1) * weight
-        result = bone_layers.sprung_matrices(matrices, pose, parents, bends, stretch)
+        result = bone_tracks.sprung_matrices(matrices, pose, parents, bends, stretch)
         spaces = {bone: table[:, len(ordered) + index] for index, bone in enumerate(extra)}
         chosen = np.flatnonzero(absolute)
         placing = _absolute_layers(
@@ -88,7 +89,7 @@ def plan(
         z = cross(pose.across[span], pose.along[span])
         bends[span, :, :1] *= np.where(dot(z, matrices[span, ..., 2]) < 0, -1, 1)
     turned = [bone for bone, replaced in zip(ordered, absolute, strict=True) if not replaced]
-    tracks = yield from portion(bone_layers.offset_tracks(bends[:, ~absolute], steps), 0.9, 1.0)
+    tracks = yield from portion(bone_tracks.offset_tracks(bends[:, ~absolute], steps), 0.9, 1.0)
     planned |= {bone: BoneLayer(bone, track) for bone, track in zip(turned, tracks, strict=True)}
     return [planned[bone] for bone in sprung]
 
@@ -142,12 +143,12 @@ def _absolute_layers(
     chosen: list[Any], anchors: list[Any], spaces: dict[Any, Array], matrices: Array, steps: Steps
 ) -> Job[dict[Any, BoneLayer]]:
     """Keyed in the anchor's space, so that the chain still follows while that is posed."""
-    usable = {bone for bone, space in spaces.items() if bone_layers.is_even(space[:, None])[0]}
+    usable = {bone for bone, space in spaces.items() if bone_tracks.is_even(space[:, None])[0]}
     for index, anchor in enumerate(anchors):
         if anchor in usable:
-            matrices[:, index] = bone_layers.relative_to(spaces[anchor], matrices[:, index])
+            matrices[:, index] = bone_tracks.relative_to(spaces[anchor], matrices[:, index])
     lengths = np.array([bone.bone.length for bone in chosen])
-    tracks = yield from bone_layers.absolute_tracks(matrices, lengths, steps)
+    tracks = yield from bone_tracks.absolute_tracks(matrices, lengths, steps)
     return {
         bone: BoneLayer(bone, track, True, anchor.name if anchor in usable else "")
         for bone, anchor, track in zip(chosen, anchors, tracks, strict=True)

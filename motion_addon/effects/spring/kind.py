@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..base import Kind
+from ...framework.base import Kind
 from .on_bones import BoneSpring
 from .on_number import NumberSpring
 from .on_object import ObjectSpring

@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...blender import bone_layers, bones, flatten, layers
-from ...blender.objects import delete_objects, require_editable, require_not_in_edit_mode
-from ...blender.sampling import frames_per_second, scene_range
-from ...blender.tracing import Aspect, Trace
+from ...blender.animation import bone_layers, object_layers
+from ...blender.animation import to_keyframes as flatten
+from ...blender.data import bones
+from ...blender.data.objects import delete_objects, require_editable, require_not_in_edit_mode
+from ...blender.evaluation.dependencies import Aspect, Trace
+from ...blender.evaluation.sampling import frames_per_second, scene_range
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.jobs import Job
-from ..base import Instance
-from ..surroundings import trace_surroundings
+from ...framework.base import Instance
+from ...framework.environment import trace_surroundings
 from . import chains
 from .base import SpringKind, trace_influence
 from .settings import SpringSettings
@@ -33,7 +35,7 @@ class BoneSpring(SpringKind):
         _require_free(settings.obj, _pose_bones(settings.obj, settings.bones), None)
         chains.check_size(settings)
         slots = bone_layers.new_slots(tx, f"{settings.obj.name} {self.label}", len(settings.bones))
-        return layers.new_helper(tx, scene, settings.obj, self.label, slots)
+        return object_layers.new_helper(tx, scene, settings.obj, self.label, slots)
 
     def loaded(self, effect: Instance[SpringSettings]) -> SpringSettings:
         """A renamed bone still has its constraint."""
@@ -98,7 +100,7 @@ class BoneSpring(SpringKind):
     def is_intact(self, effect: Instance[SpringSettings]) -> bool:
         attached = [bone for bone, _ in bone_layers.reading(effect.settings.obj, effect.host)]
         return sorted(bone.name for bone in attached) == sorted(effect.settings.bones) and all(
-            map(layers.is_in_order, attached)
+            map(object_layers.is_in_order, attached)
         )
 
     def outputs(self, effect: Instance[SpringSettings]) -> set[tuple[ID, Aspect]]:
@@ -143,7 +145,7 @@ def _require_free(rig: Object, sprung: list[Any], host: Object | None) -> None:
     require_editable(rig)
     solved = bones.solved_bones(rig)
     for bone in sprung:
-        if any(layer.target != host for layer in layers.layers_on(bone)):
+        if any(layer.target != host for layer in object_layers.layers_on(bone)):
             raise MotionError(
                 f'The bone "{bone.name}" already has a spring. Edit or remove that one.'
             )

@@ -9,10 +9,13 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...blender import flatten, layers, numbers, paths
-from ...blender.keys import Channel, frames_in_use, replace_curves
-from ...blender.objects import collections_beside, delete_objects, new_empty
-from ...blender.sampling import (
+from ...blender.animation import object_layers, property_layers
+from ...blender.animation import to_keyframes as flatten
+from ...blender.animation.keys import Channel, frames_in_use, replace_curves
+from ...blender.data import data_paths
+from ...blender.data.objects import collections_beside, delete_objects, new_empty
+from ...blender.evaluation.dependencies import Aspect, Trace
+from ...blender.evaluation.sampling import (
     Sampler,
     check_range,
     frames_per_second,
@@ -20,27 +23,26 @@ from ...blender.sampling import (
     scene_range,
     time_stretch,
 )
-from ...blender.tracing import Aspect, Trace
 from ...blender.transaction import Transaction
-from ...core.arrays import Array
-from ...core.fitting import travel_tolerance
+from ...core.animation.fitting import travel_tolerance
+from ...core.animation.track import Track
+from ...core.geometry.vectors import Array
 from ...core.jobs import Job, portion
-from ...core.spring_layer import GOAL_TOLERANCE
-from ...core.spring_number import sprung_numbers
-from ...core.track import Track
-from .. import record
-from ..base import Instance
+from ...core.spring.number_spring import sprung_numbers
+from ...core.spring.transform_spring import GOAL_TOLERANCE
+from ...framework import record
+from ...framework.base import Instance
 from .base import SpringKind, report_seam, sample_influence, trace_influence
 from .settings import SpringSettings
 
-_VALUES = f'["{numbers.VALUES}"]'
+_VALUES = f'["{property_layers.VALUES}"]'
 
 
 class NumberSpring(SpringKind):
     def new_host(self, tx: Transaction, scene: Scene, settings: SpringSettings) -> Object:
-        numbers.require_springable(settings.obj, settings.data_path, None)
+        property_layers.require_springable(settings.obj, settings.data_path, None)
         if isinstance(settings.obj, Object):
-            return layers.new_helper(tx, scene, settings.obj, self.label)
+            return object_layers.new_helper(tx, scene, settings.obj, self.label)
         # With no object to select, the host is the owner, and so it is shown.
         name = f"{settings.obj.name} {self.label}"
         return new_empty(tx, name, collections_beside(scene, None), "PLAIN_AXES", 0.3)
@@ -50,10 +52,10 @@ class NumberSpring(SpringKind):
         settings = effect.settings
         if not settings.obj or settings.data_path != effect.state.get("path"):
             return settings
-        data, lead, rest = numbers.locate(settings.obj, settings.data_path)
-        index = paths.without_index(rest)[1]
-        for path, _ in numbers.driven_places(data, effect.host)[:1]:
-            renamed = numbers.Number(data, path, index, False, lead)
+        data, lead, rest = property_layers.locate(settings.obj, settings.data_path)
+        index = data_paths.without_index(rest)[1]
+        for path, _ in property_layers.driven_places(data, effect.host)[:1]:
+            renamed = property_layers.Number(data, path, index, False, lead)
             return replace(settings, data_path=renamed.whole_path)
         return settings
 
@@ -64,7 +66,9 @@ class NumberSpring(SpringKind):
 
     def trace(self, effect: Instance[SpringSettings]) -> Trace:
         number = _number(effect)
-        trace = Trace(effect.scene, numbers.reading(number.data, effect.host) if number else ())
+        trace = Trace(
+            effect.scene, property_layers.reading(number.data, effect.host) if number else ()
+        )
         trace.add(frames_per_second(effect.scene), scene_range(effect.scene))
         if number:
             trace.add(number.component)
@@ -74,21 +78,21 @@ class NumberSpring(SpringKind):
 
     def bake(self, tx: Transaction, effect: Instance[SpringSettings]) -> Job[None]:
         settings, host = effect.settings, effect.host
-        number = numbers.require_springable(settings.obj, settings.data_path, host)
+        number = property_layers.require_springable(settings.obj, settings.data_path, host)
         span = settings.frame_start, settings.frame_end
         start, end = span if settings.loop else _frames(effect, number)
         sampler = Sampler(effect.scene, self.trace(effect))
-        with numbers.detached(number.data, host), sampler:
+        with property_layers.detached(number.data, host), sampler:
             plain = yield from portion(_sample(sampler, number, start, end), 0.0, 0.6)
             influence = yield from portion(sample_influence(sampler, effect, start, end), 0.6, 0.7)
         spring, fps = settings.spring(), frames_per_second(effect.scene)
         solving = sprung_numbers(plain, spring, fps, span, influence, loop=settings.loop)
         track = yield from portion(solving, 0.7, 1.0)
-        tx.set_custom(host, numbers.VALUES, [0.0] * (number.keyed_indices()[-1] + 1))
+        tx.set_custom(host, property_layers.VALUES, [0.0] * (number.keyed_indices()[-1] + 1))
         cycle = "REPEAT_OFFSET" if settings.loop else None
         replace_curves(tx, host, _VALUES.__eq__, _channels(_VALUES, number, track, cycle))
         if not self.is_muted(effect):
-            numbers.attach(tx, number, host)
+            property_layers.attach(tx, number, host)
         effect.settings = replace(settings, data_path=number.whole_path)
         effect.state["path"] = number.whole_path
         report_seam(effect, 0.0)
@@ -96,7 +100,7 @@ class NumberSpring(SpringKind):
     def is_intact(self, effect: Instance[SpringSettings]) -> bool:
         number = _number(effect)
         wanted = [(number.path, index) for index in number.keyed_indices()] if number else []
-        attached = numbers.driven_places(number.data, effect.host) if number else None
+        attached = property_layers.driven_places(number.data, effect.host) if number else None
         return self.is_muted(effect) or attached == wanted
 
     def outputs(self, effect: Instance[SpringSettings]) -> set[tuple[ID, Aspect]]:
@@ -111,8 +115,10 @@ class NumberSpring(SpringKind):
         else:
             settings = effect.settings
             with Transaction() as tx:
-                number = numbers.require_springable(settings.obj, settings.data_path, effect.host)
-                numbers.attach(tx, number, effect.host)
+                number = property_layers.require_springable(
+                    settings.obj, settings.data_path, effect.host
+                )
+                property_layers.attach(tx, number, effect.host)
         effect.state.update(muted=muted, path=effect.settings.data_path)
         record.save(effect)
 
@@ -121,20 +127,22 @@ class NumberSpring(SpringKind):
         if own is None:
             return []
         found = []
-        for data in numbers.holders_among(users, effect.host):
-            root, lead = paths.embedding(data)
+        for data in property_layers.holders_among(users, effect.host):
+            root, lead = data_paths.embedding(data)
             if data == own.data or root.library or not root.users:
                 continue
-            places = ((o, numbers.locate(o, settings.data_path)[0]) for o in bpy.data.objects)
+            places = (
+                (o, property_layers.locate(o, settings.data_path)[0]) for o in bpy.data.objects
+            )
             owner = next((obj for obj, held in places if held == data), None)
-            rest = numbers.locate(settings.obj, settings.data_path)[2]
-            path = settings.data_path if owner else paths.joined(lead, rest)
+            rest = property_layers.locate(settings.obj, settings.data_path)[2]
+            path = settings.data_path if owner else data_paths.joined(lead, rest)
             found.append(replace(settings, obj=owner or root, data_path=path))
         return found
 
     def rewire(self, copy: Instance[SpringSettings], old_host: Object) -> None:
-        data = numbers.locate(copy.settings.obj, copy.settings.data_path)[0]
-        numbers.repoint(data, old_host, copy.host)
+        data = property_layers.locate(copy.settings.obj, copy.settings.data_path)[0]
+        property_layers.repoint(data, old_host, copy.host)
         copy.state = {**copy.state, "path": copy.settings.data_path, "muted": False}
 
     def remove(self, effect: Instance[SpringSettings], keep: set[Object]) -> None:
@@ -143,7 +151,7 @@ class NumberSpring(SpringKind):
 
     def to_keyframes(self, tx: Transaction, effect: Instance[SpringSettings]) -> Job[None]:
         settings = effect.settings
-        number = numbers.require_springable(settings.obj, settings.data_path, effect.host)
+        number = property_layers.require_springable(settings.obj, settings.data_path, effect.host)
         flatten.check_nla(number.data)
         trace = Trace(effect.scene)
         trace.number(number.data, number.path)
@@ -154,20 +162,20 @@ class NumberSpring(SpringKind):
 
     def _give_back(self, effect: Instance[SpringSettings]) -> None:
         """Take the drivers off. Their last value would stay until the frame changes."""
-        for data in numbers.holders(effect.host):
-            places = numbers.detach(data, effect.host)
-            found = [(numbers.find(data, path), index) for path, index in places]
+        for data in property_layers.holders(effect.host):
+            places = property_layers.detach(data, effect.host)
+            found = [(property_layers.find(data, path), index) for path, index in places]
             for number, index in found:
                 if number:
                     _show_keyed_value(effect.scene, number, index)
 
 
-def _number(effect: Instance[SpringSettings]) -> numbers.Number | None:
+def _number(effect: Instance[SpringSettings]) -> property_layers.Number | None:
     settings = effect.settings
-    return numbers.find(settings.obj, settings.data_path) if settings.obj else None
+    return property_layers.find(settings.obj, settings.data_path) if settings.obj else None
 
 
-def _frames(effect: Instance[SpringSettings], number: numbers.Number) -> tuple[int, int]:
+def _frames(effect: Instance[SpringSettings], number: property_layers.Number) -> tuple[int, int]:
     """The driver hides the user's keys at every frame, so it has to repeat all of them."""
     settings, (first, last) = effect.settings, scene_range(effect.scene)
     wanted = min(first, settings.frame_start), max(last, settings.frame_end)
@@ -176,7 +184,9 @@ def _frames(effect: Instance[SpringSettings], number: numbers.Number) -> tuple[i
     return start - 1, end + 1
 
 
-def _sample(sampler: Sampler, number: numbers.Number, start: float, end: float) -> Job[Track]:
+def _sample(
+    sampler: Sampler, number: property_layers.Number, start: float, end: float
+) -> Job[Track]:
     probes = [sampler.number_probe(number.data, number.path_of(i)) for i in number.keyed_indices()]
 
     def tolerance(rows: Array) -> Array:
@@ -185,14 +195,16 @@ def _sample(sampler: Sampler, number: numbers.Number, start: float, end: float) 
     return sampler.track(lambda graph: number_row(probes, graph), start, end, tolerance)
 
 
-def _channels(path: str, number: numbers.Number, track: Track, cycle: str | None) -> list[Channel]:
+def _channels(
+    path: str, number: property_layers.Number, track: Track, cycle: str | None
+) -> list[Channel]:
     return [
         Channel(path, index, track.keys(column, keep_ends=bool(cycle)), "", cycle)
         for column, index in enumerate(number.keyed_indices())
     ]
 
 
-def _show_keyed_value(scene: Scene, number: numbers.Number, index: int) -> None:
+def _show_keyed_value(scene: Scene, number: property_layers.Number, index: int) -> None:
     trace = Trace(scene)
     trace.number(number.data, number.path)
     with Sampler(scene, trace) as sampler:
@@ -200,4 +212,4 @@ def _show_keyed_value(scene: Scene, number: numbers.Number, index: int) -> None:
         (value,) = number_row(probes, sampler.at(scene.frame_float * time_stretch(scene)))
     now: Any = np.array(number.data.path_resolve(number.path))
     now.flat[index] = value if now.dtype.kind == "f" else round(value)
-    paths.set_value(number.data, number.path, now.tolist())
+    data_paths.set_value(number.data, number.path, now.tolist())

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 from bpy.types import Collection, Object, Scene
 
-from ...blender import layers
-from ...blender.sampling import Sampler, frames_per_second
-from ...blender.tracing import Trace
+from ...blender.animation import object_layers
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler, frames_per_second
 from ...blender.transaction import Transaction
-from ...core.bob import Bob
 from ...core.errors import MotionError
 from ...core.jobs import Job, portion
-from ...core.pull import pull_track
-from ...core.spring_layer import Extras, spring_layer
-from ...core.steps import Steps
-from ..base import Instance
-from ..layered import LayeredKind
-from ..surroundings import sample_surroundings, trace_surroundings
+from ...core.physics.timesteps import Steps
+from ...core.spring.point_mass import Bob
+from ...core.spring.pull import pull_track
+from ...core.spring.transform_spring import Extras, spring_layer
+from ...framework.base import Instance
+from ...framework.environment import sample_surroundings, trace_surroundings
+from ...framework.layered import LayeredKind
 from .base import SpringKind, report_seam, sample_influence, trace_influence
 from .settings import SpringSettings
 
@@ -39,12 +39,15 @@ class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
         return {**super().defaults(scene, given), "radius": min(sides, default=0.1) / 2}
 
     def new_host(self, tx: Transaction, scene: Scene, settings: SpringSettings) -> Object:
-        layers.require_layerable(settings.obj)
-        if any(layers.order_of(layer) == layers.LAST for layer in layers.layers_on(settings.obj)):
+        object_layers.require_layerable(settings.obj)
+        if any(
+            object_layers.order_of(layer) == object_layers.LAST
+            for layer in object_layers.layers_on(settings.obj)
+        ):
             raise MotionError(
                 f'"{settings.obj.name}" already has a spring. Edit or remove that one.'
             )
-        return layers.new_helper(tx, scene, settings.obj, self.label)
+        return object_layers.new_helper(tx, scene, settings.obj, self.label)
 
     def new_helper(
         self,
@@ -56,7 +59,7 @@ class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
         return effect.host
 
     def subjects(self, effect: Instance[SpringSettings]) -> list[tuple[Object, float]]:
-        return [(effect.settings.obj, layers.LAST)]
+        return [(effect.settings.obj, object_layers.LAST)]
 
     def settings_for(
         self, effect: Instance[SpringSettings], subject: Object, duplicate: Object
@@ -65,7 +68,7 @@ class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
 
     def constraints(self, effect: Instance[SpringSettings]) -> list[Any]:
         obj = effect.settings.obj
-        return [layer] if obj and (layer := layers.layer_from(obj, effect.host)) else []
+        return [layer] if obj and (layer := object_layers.layer_from(obj, effect.host)) else []
 
     def trace(self, effect: Instance[SpringSettings]) -> Trace:
         trace = super().trace(effect)
@@ -77,7 +80,7 @@ class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
 
     def bake(self, tx: Transaction, effect: Instance[SpringSettings]) -> Job[None]:
         settings, fps = effect.settings, frames_per_second(effect.scene)
-        layers.require_layerable(settings.obj)
+        object_layers.require_layerable(settings.obj)
         if settings.follow == settings.obj:
             raise MotionError(f'"{settings.obj.name}" cannot follow itself. Choose another target.')
         spring, unread = settings.spring(), self.unread_layers(effect)
@@ -85,7 +88,7 @@ class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
         steps = Steps.over(start, settings.frame_end, fps, damped.duration, 1, loop=settings.loop)
         leader = None
         sampler = Sampler(effect.scene, self.trace(effect))
-        with layers.muted(unread), sampler:
+        with object_layers.muted(unread), sampler:
             probes = [sampler.probe(settings.obj)]
             world = yield from portion(sampler.matrices(probes, start, end), 0.0, 0.4)
             if settings.follow:

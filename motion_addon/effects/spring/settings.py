@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.errors import MotionError
-from ...core.spring import ClassicSpring, DampedSpring
-from ..settings import RangedSettings, setting
-from ..specs import FARTHEST, Choice, Input, Names, Number, Path, Rows, Toggle, share
+from ...core.spring.oscillator import ClassicSpring, DampedSpring
+from ...framework.settings import RangedSettings, setting
+from ...framework.specs import FARTHEST, Choice, Input, Names, Number, Path, Rows, Toggle, share
 from .presets import PRESETS
 
 MOST_BONES = 10_000

@@ -11,31 +11,31 @@ import bpy
 import numpy as np
 from bpy.types import ID, Collection, Object, Scene
 
-from ...blender import layers
-from ...blender.curves import path_line
-from ...blender.sampling import Sampler, frames_per_second, scene_range
-from ...blender.tracing import Aspect, Trace
+from ...blender.animation import object_layers
+from ...blender.data.curves import path_line
+from ...blender.evaluation.dependencies import Aspect, Trace
+from ...blender.evaluation.sampling import Sampler, frames_per_second, scene_range
 from ...blender.transaction import Transaction
-from ...core.arrays import UP, Array
+from ...core.animation.layers import Layer
 from ...core.errors import MotionError
-from ...core.eye import Mover, eye_rows, take_layer
+from ...core.geometry.vectors import UP, Array
 from ...core.jobs import Job, portion, step
-from ...core.layers import Layer
-from ...core.take import Pilot, Take, solve
-from ...core.walk_inputs import InputPilot
-from ...core.walk_path import PathPilot
-from ...core.walker import STEPS_PER_SECOND, Walker
-from .. import record
-from ..base import Event, Instance
-from ..layered import LayeredKind
-from ..moves.kind import moving_parents
-from ..moves.standing import boxes_at
-from ..settings import scene_range_defaults
-from ..specs import as_stored
+from ...core.walk.camera import Mover, eye_rows, take_layer
+from ...core.walk.controller import STEPS_PER_SECOND, Walker
+from ...core.walk.inputs import InputPilot
+from ...core.walk.path_pilot import PathPilot
+from ...core.walk.take import Pilot, Take, solve
+from ...framework import record
+from ...framework.base import Event, Instance
+from ...framework.layered import LayeredKind
+from ...framework.moves.kind import moving_parents
+from ...framework.moves.sampled_boxes import boxes_at
+from ...framework.settings import scene_range_defaults
+from ...framework.specs import as_stored
 from . import takes
 from .report import notes_on, store_report
-from .setting_out import Start, set_out, trace_walk
 from .settings import WalkSettings, preset_values, unit_defaults
+from .start import Start, set_out, trace_walk
 
 _PATH_POINTS = 4096
 # Of the keys, in radii.
@@ -65,7 +65,7 @@ class Walk(LayeredKind[WalkSettings]):
         names = {host.name for host in takes.takes_of(settings.obj)}
         numbers = range(len(names) + 1, 2 * len(names) + 2)
         number = next(n for n in numbers if f"{settings.obj.name} Take {n}" not in names)
-        return layers.new_helper(tx, scene, settings.obj, f"Take {number}")
+        return object_layers.new_helper(tx, scene, settings.obj, f"Take {number}")
 
     def new_helper(
         self,
@@ -98,7 +98,9 @@ class Walk(LayeredKind[WalkSettings]):
         body = effect.settings.body
         helper = self.helpers(effect).get(body) if body else None
         twins = [
-            o for o in bpy.data.objects if helper and o != body and layers.layer_from(o, helper)
+            o
+            for o in bpy.data.objects
+            if helper and o != body and object_layers.layer_from(o, helper)
         ]
         twin = max(twins, key=lambda obj: obj.session_uid, default=None)
         return replace(effect.settings, obj=duplicate, body=twin)
@@ -120,7 +122,9 @@ class Walk(LayeredKind[WalkSettings]):
 
     def constraints(self, effect: Instance[WalkSettings]) -> list[Any]:
         helpers = self.helpers(effect).items()
-        return list(filter(None, (layers.layer_from(obj, helper) for obj, helper in helpers)))
+        return list(
+            filter(None, (object_layers.layer_from(obj, helper) for obj, helper in helpers))
+        )
 
     def set_muted(self, effect: Instance[WalkSettings], muted: bool) -> None:
         super().set_muted(effect, muted)
@@ -153,7 +157,7 @@ class Walk(LayeredKind[WalkSettings]):
         scene, is_muted = effect.scene, self.is_muted(effect)
         effect.settings.check_time(scene)
         sampler = Sampler(scene, self.trace(effect))
-        with layers.muted(self.unread_layers(effect)), sampler:
+        with object_layers.muted(self.unread_layers(effect)), sampler:
             start = yield from portion(set_out(sampler, scene, effect.settings), 0.0, 0.2)
             if effect.state.pop("measures", False):
                 height = as_stored(start.fitting_eye_height(effect.settings))

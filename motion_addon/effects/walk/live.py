@@ -9,19 +9,19 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ...blender import layers
-from ...blender.objects import evaluate, objects_in_scenes
-from ...blender.sampling import MOST_FRAMES, Sampler, frames_per_second
-from ...core import quaternions
-from ...core.arrays import UP
+from ...blender.animation import object_layers
+from ...blender.data.objects import evaluate, objects_in_scenes
+from ...blender.evaluation.sampling import MOST_FRAMES, Sampler, frames_per_second
+from ...core.geometry import quaternions
+from ...core.geometry.vectors import UP
 from ...core.jobs import finish
-from ...core.walk_recorder import Recorder
-from .. import record
-from ..specs import LAST_FRAME
+from ...core.walk.recorder import Recorder
+from ...framework import record
+from ...framework.specs import LAST_FRAME
 from . import takes
 from .kind import Walk
-from .setting_out import layers_above, set_out, trace_walk
 from .settings import MOST_SECONDS, WalkSettings
+from .start import layers_above, set_out, trace_walk
 
 _OF_THE_TAKE = {"obj", "inputs", "path", "duration", "use_scene_range", "frame_start", "frame_end"}
 # In seconds. It takes the tremble out of a hand on the mouse.
@@ -37,7 +37,10 @@ class LiveWalk:
         settings = WalkSettings(**WalkSettings.clean(values))
         settings.check()
         unread = [*layers_above([eye], frame), *takes.rival_layers(eye, (frame, LAST_FRAME), None)]
-        with layers.muted(unread), Sampler(scene, trace_walk(scene, settings, unread)) as sampler:
+        with (
+            object_layers.muted(unread),
+            Sampler(scene, trace_walk(scene, settings, unread)) as sampler,
+        ):
             self._start = finish(set_out(sampler, scene, settings))
         if "eye_height" not in given:
             settings = replace(settings, eye_height=self._start.fitting_eye_height(settings))

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.keys import all_played_curves
-from ...blender.sampling import frames_per_second, scene_range
-from ...core.polyline import link_lengths
-from ...core.take import Happening, Pilot, Take
-from ...core.walk_path import PathPilot
-from ..base import Instance
-from ..notes import listed_frames
-from .setting_out import Start
+from ...blender.animation.keys import all_played_curves
+from ...blender.evaluation.sampling import frames_per_second, scene_range
+from ...core.geometry.polyline import link_lengths
+from ...core.walk.path_pilot import PathPilot
+from ...core.walk.take import Happening, Pilot, Take
+from ...framework.base import Instance
+from ...framework.notes import listed_frames
 from .settings import WalkSettings
+from .start import Start
 
 
 def store_report(effect: Instance[WalkSettings], take: Take, pilot: Pilot, start: Start) -> None:

@@ -8,16 +8,25 @@ from typing import Any
 
 from bpy.types import Collection, Object, Scene
 
-from ...blender import layers
-from ...blender.curves import require_curve
-from ...blender.sampling import check_range, frames_per_second
+from ...blender.animation import object_layers
+from ...blender.data.curves import require_curve
+from ...blender.evaluation.sampling import check_range, frames_per_second
 from ...core.errors import MotionError
-from ...core.eye import Manner
-from ...core.walk_inputs import Entry
-from ...core.walker import Gait
-from ..settings import RangedSettings, setting
-from ..specs import FARTHEST, LAST_FRAME, Choice, Input, Number, as_stored, seconds, share
-from .lists import Entries, SlopeCurve
+from ...core.walk.camera import Manner
+from ...core.walk.controller import Gait
+from ...core.walk.inputs import Entry
+from ...framework.settings import RangedSettings, setting
+from ...framework.specs import (
+    FARTHEST,
+    LAST_FRAME,
+    Choice,
+    Input,
+    Number,
+    as_stored,
+    seconds,
+    share,
+)
+from .list_specs import Entries, SlopeCurve
 
 MOST_ENTRIES = 500_000
 MOST_SECONDS = 3600
@@ -182,7 +191,7 @@ class WalkSettings(RangedSettings):
 
     def check(self) -> None:
         for obj in filter(None, (self.obj, self.body)):
-            layers.require_layerable(obj)
+            object_layers.require_layerable(obj)
         if self.path and self.inputs:
             raise MotionError("A walk has either inputs or a path. Give only one, or add a take.")
         if self.path:

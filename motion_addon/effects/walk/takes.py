@@ -6,25 +6,31 @@ from typing import Any
 
 from bpy.types import Object
 
-from ...blender import layers
-from .. import record
+from ...blender.animation import object_layers
+from ...framework import record
 
 KIND = "WALK"
 
 
 def takes_of(obj: Object) -> list[Object]:
     """Their hosts, in the order of their names."""
-    targets = [layer.target for layer in layers.layers_on(obj) if layers.kind_of(layer) == KIND]
+    targets = [
+        layer.target
+        for layer in object_layers.layers_on(obj)
+        if object_layers.kind_of(layer) == KIND
+    ]
     return sorted(filter(record.is_host, targets), key=lambda host: host.name)
 
 
 def constraints_of(host: Object) -> list[Any]:
     parts = [part for part in record.of(host).parts if part.subject and part.data]
-    return list(filter(None, (layers.layer_from(part.subject, part.data) for part in parts)))
+    return list(filter(None, (object_layers.layer_from(part.subject, part.data) for part in parts)))
 
 
 def rival_layers(obj: Object, span: tuple[float, float], host: Object | None) -> list[Any]:
     """The constraints of the other takes of this eye, on it and on their bodies."""
-    rivals = [layer for layer in layers.overlapping(obj, KIND, *span) if layer.target != host]
+    rivals = [
+        layer for layer in object_layers.overlapping(obj, KIND, *span) if layer.target != host
+    ]
     hosts = [layer.target for layer in rivals if record.is_host(layer.target)]
     return list(dict.fromkeys([*rivals, *(c for other in hosts for c in constraints_of(other))]))

@@ -1,0 +1,1 @@
+"""Keys, drivers and the three kinds of layer."""

@@ -1,0 +1,118 @@
+"""Drivers with simple expressions, which Blender runs with scripts off."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import ID, FCurve, Object
+
+from ..transaction import Transaction
+
+_LONGEST_EXPRESSION = 255
+
+
+@dataclass(frozen=True)
+class Property:
+    """A variable that reads a plain property. Registered ones vanish with the extension."""
+
+    owner: ID
+    path: str
+
+
+@dataclass(frozen=True)
+class WorldPosition:
+    obj: Object
+    bone: str
+    axis: int
+
+
+def number(value: float) -> str:
+    """A constant for an expression, as exact as float32 and safe after any operator."""
+    return f"({value:.9g})" if value < 0 else f"{abs(value):.9g}"
+
+
+def drive(
+    owner: Any, path: str, index: int, expression: str, /, **variables: Property | WorldPosition
+) -> FCurve:
+    """Add a driver to an ID. An `index` of -1 means that the property is no array."""
+    curve: Any = owner.driver_add(path, index)
+    # New drivers come with keys or a modifier that would bend the value.
+    curve.keyframe_points.clear()
+    for modifier in list(curve.modifiers):
+        curve.modifiers.remove(modifier)
+    for name, source in variables.items():
+        variable = curve.driver.variables.new()
+        variable.name = name
+        if isinstance(source, Property):
+            target = variable.targets[0]
+            target.id_type, target.id, target.data_path = (
+                source.owner.id_type,
+                source.owner,
+                source.path,
+            )
+        else:
+            variable.type = "TRANSFORMS"
+            target = variable.targets[0]
+            target.id, target.bone_target = source.obj, source.bone
+            target.transform_type = f"LOC_{'XYZ'[source.axis]}"
+            target.transform_space = "WORLD_SPACE"
+    set_expression(curve, expression)
+    result: FCurve = curve
+    return result
+
+
+def set_expression(curve: Any, expression: str) -> None:
+    # Blender would cut a longer one silently, and what is left can still be valid.
+    if len(expression) > _LONGEST_EXPRESSION:
+        raise ValueError(f"Driver expression is too long: {expression}")
+    curve.driver.expression = expression
+
+
+def all_on(owner: Any) -> list[Any]:
+    animation = getattr(owner, "animation_data", None)
+    return list(animation.drivers) if animation else []
+
+
+def find(owner: Any, path: str, index: int = 0) -> Any:
+    animation = owner.animation_data
+    return animation.drivers.find(path, index=index) if animation else None
+
+
+def park(tx: Transaction, owner: Any, curve: Any) -> None:
+    """Switch off a driver whose property is now keyed, and keep it on a custom property.
+
+    Muting is not enough. From 4.5 on Blender writes each driven value back to itself, muted or
+    not, while another thread may be playing the keys, which then lag by a frame.
+    """
+    name = f"Old driver of {curve.data_path.rpartition('.')[2]} {curve.array_index}"
+    name = next(n for i in itertools.count(1) if (n := name + f" ({i})" * (i > 1)) not in owner)
+    tx.set_custom(owner, name, 0.0)
+    tx.set(curve, "mute", True)
+    tx.set(curve, "array_index", 0)
+    tx.set(curve, "data_path", f'["{name}"]')
+
+
+def wait_for_others(curve: FCurve) -> None:
+    """Keep a custom property's driver from losing its result to another thread.
+
+    Where data has other drivers too, Blender first writes the old value back to each driven
+    property. Drivers on a path that ends like a custom property's do not wait for that. With a dot
+    at its end, the same path does wait.
+    """
+    curve.data_path += "."
+
+
+def undrive(owner: Any, path: str) -> None:
+    if curve := find(owner, path):
+        remove(owner, curve)
+
+
+def remove(owner: Any, curve: FCurve) -> None:
+    """Remove a driver, and the animation data too if nothing else is in it."""
+    animation = owner.animation_data
+    animation.drivers.remove(curve)
+    if not (animation.drivers or animation.action or animation.nla_tracks):
+        owner.animation_data_clear()
+    owner.update_tag()

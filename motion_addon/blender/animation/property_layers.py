@@ -1,0 +1,188 @@
+"""Any keyed number, and a driver that replaces its value with one that a helper has keyed."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import bpy
+from bpy.types import ID, FCurve, Object
+
+from ...core.errors import MotionError
+from ..data import data_paths
+from ..data.objects import require_editable
+from ..transaction import Transaction
+from . import drivers
+from .keys import all_played_curves
+
+VALUES = "motion_values"
+"""The helper's plain property. It has a place for each index of the number's array."""
+
+_NEVER_SAVED = {"WINDOWMANAGER", "SCREEN", "WORKSPACE"}
+
+
+class Number(NamedTuple):
+    data: Any
+    """The data that holds its keys."""
+    path: str
+    component: int | None
+    """None for a single number, and for a whole array."""
+    is_array: bool
+    lead: str
+    """The path to `data` from where the search began."""
+
+    @property
+    def whole_path(self) -> str:
+        return data_paths.joined(self.lead, self.path) + (
+            f"[{self.component}]" * (self.component is not None)
+        )
+
+    def keyed_indices(self) -> list[int]:
+        curves = [c for c in all_played_curves(self.data) if c.data_path == self.path]
+        keyed = {curve.array_index for curve in curves if not curve.is_empty}
+        return sorted(keyed if self.component is None else keyed & {self.component})
+
+    def path_of(self, index: int) -> str:
+        return f"{self.path}[{index}]" if self.is_array else self.path
+
+
+def locate(root: ID, data_path: str) -> tuple[ID, str, str]:
+    """The data that a path leads into, the path to that, and the rest."""
+    data, rest = data_paths.within_its_id(root, data_path)
+    return data, data_path.removesuffix(rest).removesuffix("."), rest
+
+
+def find(root: ID, data_path: str) -> Number | None:
+    data, lead, rest = locate(root, data_path)
+    path, index = data_paths.without_index(rest)
+    try:
+        value: Any = data.path_resolve(rest)
+        struct, name = data_paths.owner_and_name(data, path)
+        head = "" if isinstance(struct, ID) else struct.path_from_id()
+    except (ValueError, AttributeError):
+        return None
+    is_whole_array = hasattr(value, "__len__") and not isinstance(value, str)
+    first = next(iter(value), None) if is_whole_array else value
+    if isinstance(first, bool) or not isinstance(first, int | float):
+        return None
+    tail = f'["{bpy.utils.escape_identifier(name)}"]' if data_paths.is_custom(path) else name
+    return Number(
+        data, data_paths.joined(head, tail), index, is_whole_array or index is not None, lead
+    )
+
+
+def require_springable(root: ID, data_path: str, helper: Object | None) -> Number:
+    number = find(root, data_path)
+    if number is None:
+        raise MotionError(
+            f'"{root.name}" has no number at {data_path!r}. Right-click the number and use Copy '
+            "Data Path. Paths look like data.lens or location[2]."
+        )
+    _require_saved(number)
+    indices = number.keyed_indices()
+    for curve in drivers.all_on(number.data):
+        taken = _path_of(curve) == number.path and curve.array_index in (indices or [0])
+        if taken and not _reads(curve, helper):
+            raise MotionError(
+                f"{data_path} already has a driver or a spring. Edit that, or spring the number "
+                "that the driver reads."
+            )
+    if not indices:
+        raise MotionError(
+            f'{data_path} of "{root.name}" has no keys to spring after. Key it first.'
+        )
+    return number
+
+
+def reading(data: Any, helper: Object) -> list[Any]:
+    """The drivers on this data that play the helper's keys."""
+    return [curve for curve in drivers.all_on(data) if _reads(curve, helper)]
+
+
+def driven_places(data: Any, helper: Object) -> list[tuple[str, int]]:
+    return sorted((_path_of(curve), curve.array_index) for curve in reading(data, helper))
+
+
+def holders(helper: Object) -> list[Any]:
+    """All data that has such a driver."""
+    return holders_among(bpy.data.user_map(subset=[helper])[helper], helper)
+
+
+def holders_among(users: set[ID], helper: Object) -> list[Any]:
+    within = [data for user in users for data in (user, getattr(user, "node_tree", None))]
+    return [data for data in within if reading(data, helper)]
+
+
+def attach(tx: Transaction, number: Number, helper: Object) -> None:
+    """Drive the number's keyed indices, and nothing else, from the helper."""
+    for data in [number.data] if reading(number.data, helper) else {number.data, *holders(helper)}:
+        old = detach(data, helper)
+        tx.on_rollback(functools.partial(_replace, data, helper, old))
+    _drive(number.data, helper, [(number.path, index) for index in number.keyed_indices()])
+
+
+def detach(data: Any, helper: Object) -> list[tuple[str, int]]:
+    """Muting would not do: see `drivers.park`."""
+    places = driven_places(data, helper)
+    for curve in reading(data, helper):
+        drivers.remove(data, curve)
+    return places
+
+
+def repoint(data: Any, old: Object, new: Object) -> None:
+    for curve in reading(data, old):
+        curve.driver.variables[0].targets[0].id = new
+
+
+@contextmanager
+def detached(data: Any, helper: Object) -> Iterator[None]:
+    places = detach(data, helper)
+    try:
+        yield
+    finally:
+        _drive(data, helper, places)
+
+
+def _replace(data: Any, helper: Object, places: list[tuple[str, int]]) -> None:
+    detach(data, helper)
+    _drive(data, helper, places)
+
+
+def _drive(data: Any, helper: Object, places: list[tuple[str, int]]) -> None:
+    crowded = bool(drivers.all_on(data))
+    for path, index in places:
+        is_array = hasattr(data.path_resolve(path), "__len__")
+        source = drivers.Property(helper, f'["{VALUES}"][{index}]')
+        curve = drivers.drive(data, path, index if is_array else -1, "spring", spring=source)
+        if crowded and data_paths.is_custom(path):
+            drivers.wait_for_others(curve)
+
+
+def _path_of(curve: FCurve) -> str:
+    return curve.data_path.removesuffix(".")
+
+
+def _reads(curve: Any, helper: Object | None) -> bool:
+    targets = [variable.targets[0] for variable in curve.driver.variables]
+    return len(targets) == 1 and targets[0].id == helper and VALUES in targets[0].data_path
+
+
+def _require_saved(number: Number) -> None:
+    data = data_paths.embedding(number.data)[0]
+    require_editable(data)
+    if data.id_type in _NEVER_SAVED or not data.users or number.path.startswith("motion_effect"):
+        raise MotionError(f"A spring on {number.path} would not be saved. Choose another number.")
+    # Shape keys belong to their mesh's override.
+    override = getattr(data, "user", data).override_library
+    if override and _linked_original(number.data, override.reference).animation_data:
+        raise MotionError(
+            f'"{data.name}" overrides linked data with animation of its own, so Blender would '
+            "drop the spring's driver on reloading. Make it local, or add the spring in its file."
+        )
+
+
+def _linked_original(data: Any, reference: Any) -> Any:
+    inner = (getattr(reference, name, None) for name in ("node_tree", "shape_keys"))
+    return reference if reference.id_type == data.id_type else next(filter(None, inner))

@@ -1,0 +1,1 @@
+"""Objects, meshes, curves, rigs, materials and node groups."""

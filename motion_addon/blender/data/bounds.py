@@ -1,0 +1,54 @@
+"""The box around an object and what it carries."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from ...core.animation.transforms import transform_points
+from ...core.geometry.vectors import Array
+from .meshes import read
+from .objects import SOLID_TYPES
+
+
+def local_box(obj: Object, carried: Sequence[Object], graph: Depsgraph) -> tuple[Array, Array]:
+    """Centre and half size in the object's own space. Both are 0 if nothing is solid."""
+    into_own = np.linalg.pinv(np.array(obj.evaluated_get(graph).matrix_world))
+    corners = _corners(obj, np.eye(4), graph)
+    for child in carried:
+        matrix = into_own @ np.array(child.evaluated_get(graph).matrix_world)
+        corners += _corners(child, matrix, graph)
+    points = np.concatenate(corners) if corners else np.zeros((1, 3))
+    low, high = points.min(axis=0), points.max(axis=0)
+    return (low + high) / 2, (high - low) / 2
+
+
+def is_plain_mesh(obj: Any) -> bool:
+    """Whether its shape is its mesh's, with no need to evaluate it."""
+    return obj.type == "MESH" and not (obj.modifiers or obj.data.shape_keys or obj.data.is_editmode)
+
+
+def mesh_box(mesh: Any) -> tuple[Array, Array]:
+    points = read(mesh.vertices, "co", 3).astype(float) if mesh.vertices else np.zeros((1, 3))
+    low, high = points.min(axis=0), points.max(axis=0)
+    return (low + high) / 2, (high - low) / 2
+
+
+def _corners(obj: Object, matrix: Array, graph: Depsgraph) -> list[Array]:
+    if obj.type in SOLID_TYPES:
+        return [transform_points(matrix, np.array(obj.evaluated_get(graph).bound_box))]
+    collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+    if collection is None:
+        return []
+    shift = np.eye(4)
+    shift[:3, 3] = -np.array(collection.instance_offset)
+    return [
+        corners
+        for member in collection.all_objects
+        for corners in _corners(
+            member, matrix @ shift @ np.array(member.evaluated_get(graph).matrix_world), graph
+        )
+    ]

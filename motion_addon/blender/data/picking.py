@@ -1,0 +1,42 @@
+"""What a ray from the viewer meets."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.geometry.vectors import Array
+
+
+def first_surface(
+    context: Any, origin: Any, direction: Any, skipped: Collection[Object] = ()
+) -> tuple[Array, Array] | None:
+    """The point, and the normal there on the viewer's side."""
+    graph = context.evaluated_depsgraph_get()
+    is_hit, point, normal, _, obj, _ = context.scene.ray_cast(graph, origin, direction)
+    hits = [(point, normal)] if is_hit else []
+    if is_hit and obj.original in skipped:
+        # Going on from that hit could step through a surface that lies right behind it.
+        hits = list(_hits(graph, origin, direction, skipped))
+    if not hits:
+        return None
+    point, normal = min(hits, key=lambda hit: (hit[0] - origin).length)
+    return np.array(point), np.array(normal if normal.dot(direction) < 0 else -normal)
+
+
+def _hits(graph: Any, origin: Any, direction: Any, skipped: Collection[Object]) -> Iterator[Any]:
+    for instance in graph.object_instances:
+        obj = instance.object
+        if obj.type != "MESH" or (instance.parent or obj).original in skipped:
+            continue
+        inverse = instance.matrix_world.inverted_safe()
+        try:
+            is_hit, point, normal, _ = obj.ray_cast(inverse @ origin, inverse.to_3x3() @ direction)
+        except RuntimeError:
+            # Instanced geometry that belongs to no object cannot be asked.
+            continue
+        if is_hit:
+            yield instance.matrix_world @ point, (normal @ inverse.to_3x3()).normalized()

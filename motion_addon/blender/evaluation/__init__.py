@@ -1,0 +1,1 @@
+"""What a motion depends on, and sampling it."""

@@ -1,0 +1,235 @@
+"""Read evaluated motion at any frame without disturbing the user's scene."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, cast
+
+import bpy
+import numpy as np
+from bpy.types import ID, Depsgraph, Object, Scene
+
+from ...core.animation.fitting import fit, whole_frames
+from ...core.animation.track import Track
+from ...core.animation.transforms import matrix_tolerance
+from ...core.errors import MotionError
+from ...core.geometry.vectors import Array
+from ...core.jobs import Job, portion
+from ...core.physics.timesteps import Steps, sample
+from ..animation import drivers
+from ..data import data_paths
+from ..data.objects import SOLID_TYPES, Place, object_and_bone
+from .dependencies import Trace
+from .temporary import frame_kept
+
+MOST_FRAMES = 100_000
+_FRAMES_PER_BATCH = 32
+_NUMBER = "number"
+
+
+def frames_per_second(scene: Scene) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
+def time_stretch(scene: Scene) -> float:
+    """The frames of animation that pass in one frame of the scene."""
+    return scene.render.frame_map_old / scene.render.frame_map_new
+
+
+def scene_range(scene: Scene) -> tuple[int, int]:
+    stretch = time_stretch(scene)
+    return math.floor(scene.frame_start * stretch), math.ceil(scene.frame_end * stretch)
+
+
+def check_range(start: float, end: float) -> None:
+    if end < start:
+        raise MotionError(f"The end frame ({end:g}) is before the start ({start:g}). Swap them.")
+    if end - start > MOST_FRAMES:
+        raise MotionError(
+            f"The range is {end - start:,.0f} frames long. Shorten it to {MOST_FRAMES:,} or fewer."
+        )
+
+
+@contextmanager
+def scratch_scene() -> Iterator[Scene]:
+    scene = bpy.data.scenes.new("Motion Scratch")
+    try:
+        yield scene
+    finally:
+        bpy.data.batch_remove([*scene.collection.objects, scene])
+
+
+class Sampler:
+    """Evaluates only what its probes depend on, in a scratch scene.
+
+    Reading through a probe also evaluates objects that are disabled in viewports.
+    """
+
+    def __init__(self, scene: Scene, trace: Trace) -> None:
+        self._home = self._scene = scene
+        self._trace = trace
+        self._probes: list[ID] = []
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Sampler:
+        home = self._home
+        if self._trace.needs_scene:
+            self._cleanup.enter_context(frame_kept(home))
+        else:
+            scene = self._scene = self._cleanup.enter_context(scratch_scene())
+            scene.render.fps, scene.render.fps_base = home.render.fps, home.render.fps_base
+        self._cleanup.callback(self.clear)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def is_animated(self) -> bool:
+        return self._trace.animated
+
+    def clear(self) -> None:
+        """Drop the probes, so that what they read is no longer evaluated."""
+        bpy.data.batch_remove(self._probes)
+        self._probes.clear()
+
+    def probe(self, place: Place) -> Object:
+        """An empty with the world matrix of an object or a bone."""
+        probe = self._new_probe()
+        copy: Any = probe.constraints.new("COPY_TRANSFORMS")
+        copy.target, copy.subtarget = object_and_bone(place)
+        return probe
+
+    def parent_probe(self, obj: Object) -> Object:
+        """An empty that stands where the object would with all its channels cleared."""
+        probe = self._new_probe()
+        if obj.parent:
+            for name in ("parent", "parent_type", "parent_bone", "parent_vertices"):
+                setattr(probe, name, getattr(obj, name))
+            probe.matrix_parent_inverse = obj.matrix_parent_inverse
+        return probe
+
+    def need(self, objects: Iterable[Object], *, shaped: bool) -> None:
+        """Have these evaluated: where they are, and if `shaped` their bounds too."""
+        for obj in objects:
+            self.probe(obj)
+            if shaped:
+                self.need_geometry(obj)
+
+    @contextmanager
+    def showing(self, objects: Iterable[Object]) -> Iterator[None]:
+        """Have these among the graph's instances, as if their collections were visible."""
+        collection = bpy.data.collections.new("Motion Probe")
+        try:
+            for obj in objects:
+                collection.objects.link(obj)
+            self._scene.collection.children.link(collection)
+            yield
+        finally:
+            bpy.data.batch_remove([collection])
+
+    def need_geometry(self, obj: Object) -> None:
+        """Have its modifiers evaluated too, which reading its dimensions depends on."""
+        if obj.type not in SOLID_TYPES:
+            return
+        self.number_probe(obj, "dimensions[0]")
+
+    def number_probe(self, data: ID, path: str) -> Object:
+        """An empty from which `number_row` reads this property."""
+        probe = self._new_probe()
+        probe[_NUMBER] = 0.0
+        # On 5.x a world's node tree is only evaluated along with its world.
+        data, lead = data_paths.embedding(data)
+        path = data_paths.joined(lead, path)
+        drivers.drive(probe, f'["{_NUMBER}"]', -1, "x", x=drivers.Property(data, path))
+        return probe
+
+    def need_bones(self, rig: Object, names: Iterable[str]) -> None:
+        """Have these bones evaluated, and no more of the rig than they depend on."""
+        mesh = bpy.data.meshes.new("Motion Probe")
+        probe: Any = self._new_probe(mesh)
+        self._probes.append(mesh)
+        for name in names:
+            probe.vertex_groups.new(name=name)
+        probe.modifiers.new("Pose", "ARMATURE").object = rig
+
+    def at(self, frame: float) -> Depsgraph:
+        frame /= time_stretch(self._scene)
+        whole = math.floor(frame)
+        self._scene.frame_set(whole, subframe=frame - whole)
+        return cast("Depsgraph", self._scene.view_layers[0].depsgraph)
+
+    def matrices(self, probes: Sequence[Object], start: float, end: float) -> Job[Track]:
+        return self.track(lambda graph: matrix_rows(probes, graph), start, end, matrix_tolerance)
+
+    def track(
+        self,
+        read: Callable[[Depsgraph], Sequence[float]],
+        start: float,
+        end: float,
+        tolerance: Callable[[Array], Array],
+    ) -> Job[Track]:
+        cuts = whole_frames(start, end)
+        if not self._trace.animated:
+            still = np.array(read(self.at(start)))
+            return (yield from fit(lambda at: np.tile(still, (len(at), 1)), cuts, tolerance))
+        if self._trace.simulated:
+            frames, rows = yield from portion(self._simulate(read, start, end), 0.0, 0.9)
+
+            def between(at: Array) -> Array:
+                return np.column_stack([np.interp(at, frames, column) for column in rows.T])
+
+            return (yield from portion(fit(between, cuts, tolerance), 0.9, 1.0))
+
+        def motion(at: Array) -> Array:
+            return np.array([read(self.at(frame)) for frame in at.tolist()])
+
+        return (yield from fit(motion, cuts, tolerance, batch=_FRAMES_PER_BATCH))
+
+    def at_steps(
+        self, read: Callable[[Depsgraph], Array], steps: Steps, tolerance: Callable[[Array], Array]
+    ) -> Job[Array]:
+        """One row for each step of a simulation."""
+        if not self._trace.animated:
+            return np.tile(read(self.at(steps.start)), (len(steps.frames), 1))
+        yield from self.run_up(steps.first)
+        between = None if self._trace.simulated else tolerance
+        return (yield from sample(lambda frame: read(self.at(frame)), steps, between))
+
+    def run_up(self, frame: float) -> Job[None]:
+        """Bring any simulation to this frame."""
+        if self._trace.simulated:
+            yield from portion(self._simulate(lambda _: (), frame, frame), 0.0, 0.0)
+
+    def _simulate(
+        self, read: Callable[[Depsgraph], Sequence[float]], start: float, end: float
+    ) -> Job[tuple[Array, Array]]:
+        """A simulation only advances over whole frames, in order, from its own start."""
+        world = self._home.rigidbody_world
+        first = min(
+            start, self._home.frame_start, world.point_cache.frame_start if world else start
+        )
+        frames = np.arange(math.floor(first), math.ceil(end) + 1)
+        rows = []
+        for frame in frames.tolist():
+            rows.append(read(self.at(frame)))
+            yield len(rows) / len(frames)
+        return frames, np.array(rows)
+
+    def _new_probe(self, data: ID | None = None) -> Object:
+        probe = bpy.data.objects.new("Motion Probe", data)
+        self._probes.append(probe)
+        self._scene.collection.objects.link(probe)
+        return probe
+
+
+def matrix_rows(objects: Sequence[Object], graph: Depsgraph) -> list[float]:
+    """The top three rows of each object's evaluated world matrix."""
+    matrices: list[Any] = [obj.evaluated_get(graph).matrix_world for obj in objects]
+    return [value for matrix in matrices for row in matrix[:3] for value in row]
+
+
+def number_row(probes: Sequence[Object], graph: Depsgraph) -> list[float]:
+    return [probe.evaluated_get(graph)[_NUMBER] for probe in probes]

@@ -1,0 +1,1 @@
+"""Colliders, levels and wind, for the core's solvers."""

@@ -1,0 +1,1 @@
+"""Motion over frames: tracks, key fitting, layers and timing."""

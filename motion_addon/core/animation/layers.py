@@ -1,0 +1,62 @@
+"""A layer is a keyed transform that is mixed into an object's own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from ..geometry.vectors import Array
+from .fitting import scale_tolerance, travel_tolerance
+from .track import Track
+from .transforms import axes_and_lengths
+
+LOCATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
+NO_OFFSET = np.array([0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0])
+TOLERANCE = 1e-4
+
+
+class Mix(Enum):
+    """The values are the mix modes of Blender's Copy Transforms constraint."""
+
+    LOCAL = "AFTER"
+    """An offset along the object's own axes, which adds no shear."""
+    WORLD = "BEFORE_SPLIT"
+    """An offset along the world's axes, turning about the object's origin."""
+    REPLACE = "REPLACE"
+
+
+@dataclass(frozen=True)
+class Layer:
+    mix: Mix
+    track: Track
+    """Location, quaternion and scale."""
+    repeats: bool = False
+    end: float | None = None
+    """When the move is over, if the track goes on."""
+
+
+def layer_tolerance(rows: Array) -> Array:
+    return np.concatenate(
+        [
+            travel_tolerance(rows[:, LOCATION], TOLERANCE),
+            np.full(4, TOLERANCE / 2),
+            scale_tolerance(rows[:, SCALE], TOLERANCE),
+        ]
+    )
+
+
+def unmix(mix: Mix, results: Array, offsets: Array) -> Array:
+    """The matrices that give `results` once the `offsets`, which scale evenly, are mixed in."""
+    axes, lengths = axes_and_lengths(results)
+    linear = offsets[:, :3, :3]
+    undo = np.swapaxes(linear, 1, 2) / np.sum(linear[:, :, :1] ** 2, axis=1, keepdims=True)
+    bases = results.copy()
+    if mix is Mix.LOCAL:
+        bases[:, :3, :3] = axes @ undo * lengths[:, None]
+        bases[:, :3, 3:] -= bases[:, :3, :3] @ offsets[:, :3, 3:]
+    else:
+        bases[:, :3, :3] = undo @ results[:, :3, :3]
+        bases[:, :3, 3:] -= offsets[:, :3, 3:]
+    return bases

@@ -1,0 +1,1 @@
+"""Closed-form particles and their object pool."""

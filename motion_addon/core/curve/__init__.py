@@ -1,0 +1,1 @@
+"""Drawing a curve. The splines are in core.bezier."""

@@ -1,0 +1,1 @@
+"""Cutting a mesh into pieces, and their closed-form flight."""

@@ -1,0 +1,1 @@
+"""Vectors, rotations, lines and meshes, with no notion of time."""

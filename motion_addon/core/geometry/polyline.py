@@ -1,0 +1,25 @@
+"""Points joined by straight lines."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .vectors import Array, norm
+
+
+def link_lengths(points: Array) -> Array:
+    return np.asarray(norm(np.diff(points, axis=-2))[..., 0])
+
+
+def distances(points: Array) -> Array:
+    """From the first point to each, along the line."""
+    return np.append(0.0, np.cumsum(link_lengths(points)))
+
+
+def interpolate(at: Array, places: Array, rows: Array) -> Array:
+    return np.column_stack([np.interp(at, places, column) for column in rows.T])
+
+
+def resample(points: Array, links: int) -> Array:
+    along = distances(points)
+    return interpolate(np.linspace(0.0, along[-1], links + 1), along, points)

@@ -1,0 +1,1 @@
+"""Chains, ropes and trails, and the bone poses that play them."""

@@ -1,0 +1,66 @@
+"""A rope as the body of a hose."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..geometry.polyline import resample
+from ..geometry.vectors import Array
+from ..jobs import Job, finish
+from ..physics.environment import Surroundings
+from ..physics.timesteps import Steps
+from .body import Body
+from .rope import Rope, Simulation
+from .rope_settling import Pull, draw_to_pins, relax, settled
+
+_DRAG_STEPS = 8
+
+
+class RopeBody(Body):
+    def __init__(self, rope: Rope, surroundings: Surroundings, steps: Steps) -> None:
+        self._rope, self._surroundings, self._steps = rope, surroundings, steps
+        self.held, self.link = rope.pins, rope.link
+
+    def start(self, pins: Array, frame: float, shape: Array | None) -> Job[None]:
+        rope, obstacles = self._rope, self._surroundings.obstacles
+        joints = None if shape is None else resample(shape, rope.segments)
+        self._simulation: Simulation = yield from settled(
+            rope, obstacles, pins, self._pull(frame), frame, joints
+        )
+        self.joints = self._simulation.joints
+
+    def resume(self, joints: Array, axes: Array) -> None:
+        self._simulation = Simulation(self._rope, self._surroundings.obstacles, joints)
+        self.joints = joints
+
+    def step(self, pins: Array, frames: tuple[float, float], seconds: float) -> None:
+        # Ends that jump are a cut to another place, and not a yank.
+        if self._simulation.is_jump(pins, seconds):
+            finish(self.start(pins, frames[1], None))
+        else:
+            self._simulation.step(pins, self._pull(frames[1])(self.joints), frames, seconds)
+            self.joints = self._simulation.joints
+
+    def drag(self, pins: Array, frame: float) -> None:
+        simulation, pull = self._simulation, self._pull(frame)
+        if simulation.is_jump(pins, 0.0):
+            finish(self.start(pins, frame, None))
+            return
+        finish(draw_to_pins(simulation, pins, pull, frame))
+        finish(relax(simulation, pins, pull, frame, _DRAG_STEPS))
+        self.joints = simulation.joints
+
+    def carry(self, offset: Array) -> None:
+        super().carry(offset)
+        self._simulation.joints = self.joints
+
+    def is_blocked(self, frame: float) -> bool:
+        contacts = self._simulation.contacts
+        return contacts is not None and len(contacts.blocked_links(self.joints, frame)) > 0
+
+    def _pull(self, frame: float) -> Pull:
+        surroundings = self._surroundings
+        if not surroundings.winds:
+            return lambda _: surroundings.gravity[None]
+        frames = np.array([frame])
+        return lambda joints: surroundings.acceleration_at(joints[None], frames, self._steps)[0]

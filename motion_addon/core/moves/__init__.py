@@ -1,0 +1,1 @@
+"""Deals, flips and path following."""

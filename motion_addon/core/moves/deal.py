@@ -1,0 +1,127 @@
+"""A card's flight: an arc that is fitted to its trip."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..animation.easing import eased
+from ..animation.fitting import fit, merge_cuts, whole_frames
+from ..animation.layers import LOCATION, ROTATION, Layer, Mix, layer_tolerance
+from ..animation.moving_frame import Carrier
+from ..animation.track import Track
+from ..geometry import quaternions
+from ..geometry.boxes import Boxes
+from ..geometry.vectors import Array, cross, dot, norm, reject, unit
+from ..jobs import Job, step
+from .placing import Placing
+
+# Few, so that the arrays stay in the cache.
+_CARDS_PER_FIT = 8
+_CHANNELS = 10
+
+
+@dataclass(frozen=True)
+class Arc:
+    height: float
+    """1 is a half circle, and 0 a straight line."""
+    side: float
+    """The lean to the left of the trip, as an angle."""
+    spin: int
+    ease: str
+    bounce: float
+
+    def shape(self, share: Array) -> tuple[Array, Array]:
+        """How far along the trip, and how far from it, in lengths of the trip."""
+        half = 2 * math.atan(min(self.height, 1.0))
+        if half < 1e-6:
+            return share, np.zeros_like(share)
+        angle, chord = (2 * share - 1) * half, 2 * math.sin(half)
+        lift = (np.cos(angle) - math.cos(half)) / chord
+        return 0.5 + np.sin(angle) / chord, max(self.height, 1.0) * lift
+
+
+class Flights:
+    """Offsets from where the cards would be at their landings, had they not been dealt."""
+
+    def __init__(self, cards: Boxes, placing: Placing, table_axes: Array, arc: Arc) -> None:
+        self._cards, self._arc, self._up = cards, arc, table_axes[:, 2]
+        self._travels, self._turns = placing
+        direction = unit(self._travels)
+        upward = unit(reject(self._up, direction), -table_axes[:, 1], shortest=1e-6)
+        lean = math.cos(arc.side) * upward + math.sin(arc.side) * cross(upward, direction)
+        self._bulges = norm(self._travels) * lean
+        # A spring's overshoot slides over the table, and never into it.
+        self._beyond = self._travels - np.minimum(dot(self._travels, self._up), 0.0) * self._up
+        self.landed = cards.turned(quaternions.from_vector(self._turns)).moved(self._travels)
+        self._floors = np.minimum(cards.lowest(self._up), self.landed.lowest(self._up))
+
+    def offsets(self, times: Array, which: slice) -> Array:
+        """By time from 0 to 1, and by card: a layer's row."""
+        arc, cards, up = self._arc, self._cards[which], self._up[which]
+        share = np.asarray(eased(arc.ease, np.clip(times, 0.0, 1.0), arc.bounce))[:, None, None]
+        along, lift = arc.shape(np.minimum(share, 1.0))
+        shift = along * self._travels[which] + lift * self._bulges[which]
+        if share.max() > 1:
+            shift += np.maximum(share - 1, 0.0) * self._beyond[which]
+        turn = quaternions.from_vector(share * self._turns[which])
+        is_meant_to_dip = math.cos(arc.side) < -1e-6
+        if not is_meant_to_dip and np.abs(reject(self._turns[which], up)).max() > 1e-5:
+            shift += self._clearance(turn, shift, which) * up
+        if arc.spin:
+            spin = quaternions.from_vector(2 * math.pi * arc.spin * share * up)
+            turn = quaternions.multiply(spin, turn)
+        pivot = cards.centres - cards.origins
+        if np.abs(pivot).max() > 1e-7 * cards.size:
+            shift += pivot - quaternions.rotate(turn, pivot)
+        return np.concatenate([shift, turn, np.ones_like(shift)], axis=-1)
+
+    def _clearance(self, turn: Array, shift: Array, which: slice) -> Array:
+        """How far a tilting card must rise, so that no corner dips below where it lies."""
+        cards, up = self._cards[which], self._up[which]
+        reach = cards.reach(quaternions.rotate(quaternions.inverse(turn), up))
+        height = dot(cards.centres + shift, up)[..., 0]
+        return np.asarray(np.maximum(self._floors[which] - height + reach, 0.0)[..., None])
+
+
+def deal_layers(flights: Flights, starts: Array, frames: float) -> Job[list[Layer]]:
+    """All flights take equally long, so they are fitted together and then shifted in time."""
+    latest = float(math.ceil(np.abs(starts).max()))
+    cuts = whole_frames(latest, latest + frames)
+    firsts = range(0, len(starts), _CARDS_PER_FIT)
+    layers = []
+    for index, first in enumerate(firsts):
+        which = slice(first, first + _CARDS_PER_FIT)
+
+        def motion(at: Array, which: slice = which) -> Array:
+            return flights.offsets((at - latest) / (cuts[-1] - latest), which).reshape(len(at), -1)
+
+        track = yield from step(fit(motion, cuts, _tolerances), index, len(firsts))
+        for place, start in enumerate(starts[which].tolist()):
+            own = track.part(slice(_CHANNELS * place, _CHANNELS * (place + 1)))
+            layers.append(Layer(Mix.WORLD, replace(own, frames=own.frames + (start - latest))))
+    return layers
+
+
+def riding(layer: Layer, parent: Carrier) -> Job[Layer]:
+    """The same layer for a card whose parent turns, with which the offsets must turn."""
+    flight: Track = layer.track
+    landing = flight.frames[-1:]
+
+    def motion(frames: Array) -> Array:
+        rows, (matrices, turns) = flight(frames), parent.since(landing, frames)
+        rows[:, LOCATION] = (matrices[:, :3, :3] @ rows[:, LOCATION, None])[..., 0]
+        rows[:, ROTATION][:, 1:] = quaternions.rotate(turns, rows[:, ROTATION][:, 1:])
+        return rows
+
+    end = max(parent.world.frames[-1], landing[0] + 1)
+    cuts = merge_cuts(np.append(flight.frames, end), parent.world.frames)
+    return Layer(Mix.WORLD, (yield from fit(motion, cuts, layer_tolerance)), end=landing[0])
+
+
+def _tolerances(rows: Array) -> Array:
+    some = rows[:: 1 + len(rows) // 64]
+    cards = np.hsplit(some, some.shape[1] // _CHANNELS)
+    return np.concatenate([layer_tolerance(card) for card in cards])

@@ -1,0 +1,1 @@
+"""Time steps, forces, collision queries and the two implicit solvers."""

@@ -1,0 +1,1 @@
+"""Springs on numbers, transforms and trees of bones."""

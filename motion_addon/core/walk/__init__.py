@@ -1,0 +1,1 @@
+"""A kinematic character controller, its inputs and its camera."""

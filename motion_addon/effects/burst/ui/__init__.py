@@ -1,0 +1,1 @@
+"""The burst's operators and panel."""

@@ -1,0 +1,115 @@
+"""Record Bursts: the scene plays, and each click on a surface becomes an event."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from bpy.types import Context
+
+from .... import api
+from ....blender.evaluation.sampling import frames_per_second, time_stretch
+from ....core.burst.particles import emit, poses
+from ....core.burst.playhead import Playhead
+from ....core.geometry.vectors import UP
+from ....framework import record
+from ....ui import overlay
+from ....ui.add_operator import select_visible
+from ....ui.edit_operators import chosen_effect, effect_id_property
+from ....ui.live_tool import LiveTool, is_in_view
+from ..settings import BurstSettings
+
+_MOST_PREVIEWED = 60
+
+
+class MOTION_OT_record_bursts(LiveTool):
+    """Play the scene, and set off a burst with each click. They join the active burst, if any"""
+
+    bl_idname = "motion.record_bursts"
+    bl_label = "Record Bursts"
+    cursor = "CROSSHAIR"
+
+    if TYPE_CHECKING:
+        effect_id: str
+    else:
+        effect_id: effect_id_property()
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Needs a 3D view, in Object Mode")
+        return is_in_view(context) and context.mode == "OBJECT"
+
+    def begin(self, context: Any, cleanup: ExitStack) -> None:
+        scene, active = context.scene, context.active_object
+        is_burst = active and record.is_host(active) and record.of(active).kind == "BURST"
+        self._burst = (
+            chosen_effect(context, self.effect_id, "BURST") if self.effect_id or is_burst else None
+        )
+        if self._burst and self._burst.missing_inputs:
+            raise api.MotionError("The burst is missing an input. Choose another first.")
+        self._settings = self._burst.settings if self._burst else BurstSettings()
+        bursts = [effect for effect in api.effects(scene=scene) if effect.kind == "BURST"]
+        self._particles = {obj for effect in bursts for obj in effect.created}
+        self._events: list[api.Event] = []
+        self._stretch, self._depth = time_stretch(scene), scene.cursor.location.copy()
+        span = scene.frame_start, scene.frame_end
+        if scene.use_preview_range:
+            span = scene.frame_preview_start, scene.frame_preview_end
+        self._playhead = Playhead(scene.frame_current, *span, frames_per_second(scene))
+        cleanup.enter_context(overlay.drawing(context.area, self._draw))
+
+    def handle(self, event: Any, pressed: str) -> set[Any] | None:
+        if pressed == "RIGHTMOUSE":
+            return {"CANCELLED"}
+        if pressed == "LEFTMOUSE":
+            hit = self.surface_under(event, self._particles)
+            point, normal = hit or (self.mouse_point(event, self._depth), UP)
+            frame = self._playhead.shown * self._stretch
+            self._events.append(api.Event(frame, tuple(point), tuple(normal)))
+        elif pressed == "BACK_SPACE":
+            del self._events[-1:]
+        elif pressed == "SPACE":
+            self._playhead.is_playing = not self._playhead.is_playing
+        elif pressed in {"LEFT_ARROW", "RIGHT_ARROW"}:
+            self._playhead.skip(1 if pressed == "RIGHT_ARROW" else -1)
+        return None
+
+    def tick(self, context: Any, seconds: float) -> str:
+        playhead = self._playhead
+        playhead.advance(seconds)
+        if playhead.shown != context.scene.frame_current:
+            context.scene.frame_set(playhead.shown)
+        self.view.tag_redraw()
+        return (
+            f"Bursts: {len(self._events)}.   Click: burst   Backspace: take back   Space: "
+            f"{'pause' if playhead.is_playing else 'play'}   Arrows: step   "
+            "Enter: keep   Esc: cancel"
+        )
+
+    def keep(self, context: Any) -> bool:
+        if not self._events:
+            return False
+        if self._burst:
+            self._burst.update(events=[*self._burst.settings.events, *self._events])
+        else:
+            select_visible(context, [api.add_burst(self._events, scene=context.scene).owner])
+        return True
+
+    def _draw(self) -> None:
+        """A sketch of the new bursts, which are only baked at the end."""
+        rows = np.reshape([[e.frame, *e.position, *e.normal] for e in self._events], (-1, 7))
+        overlay.dots(rows[:, 1:4], overlay.WHITE, 6.0)
+        settings, fps = self._settings, self._playhead.fps
+        count = min(settings.count, _MOST_PREVIEWED)
+        emission = replace(settings.emission, count=count, lifetime_randomness=0.0, stagger=0.0)
+        shares = (self._playhead.frame * self._stretch - rows[:, 0]) / (settings.lifetime * fps)
+        for row, share in zip(rows, shares, strict=True):
+            if 0 <= share < 1:
+                moments = np.array([max(share - 0.1, 0.0), share])
+                tails, heads = poses(emit(row[None], emission, fps), settings.air, moments, fps)[0]
+                overlay.lines(tails, heads, overlay.ORANGE)
+
+
+CLASSES = (MOTION_OT_record_bursts,)

@@ -1,0 +1,169 @@
+"""Add a burst, and edit its list of events."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ....blender.evaluation.sampling import time_stretch
+from ....core.jobs import Job
+from ....framework import record
+from ....ui.add_operator import AddOperator, selected_objects
+from ....ui.edit_operators import EffectOperator, chosen_effect
+from ..events import effects_owned_by
+from ..kind import scale_for
+from ..settings import BurstSettings, motion_of_look
+
+
+def _event_at_cursor(scene: Any) -> tuple[Any, ...]:
+    cursor = scene.cursor
+    return scene.frame_current * time_stretch(scene), cursor.location[:], cursor.matrix.col[2][:3]
+
+
+def _forget_motion(properties: Any, _context: object) -> None:
+    """In the redo panel, another look then brings its own motion."""
+    if properties.is_filled_in:
+        for name in motion_of_look("SPARK", 1.0):
+            properties.property_unset(name)
+
+
+class MOTION_OT_add_burst(AddOperator):
+    """Add a burst at the 3D cursor and the current frame, or at the events of a selected effect"""
+
+    bl_idname = "motion.add_burst"
+    bl_label = "Add Burst"
+    effect = "BURST"
+
+    @classmethod
+    def own_properties(cls) -> dict[str, Any]:
+        hidden: Any = {"HIDDEN", "SKIP_SAVE"}
+        return {
+            "look": BurstSettings.properties({"SKIP_SAVE"}, update=_forget_motion)["look"],
+            "is_filled_in": bpy.props.BoolProperty(options=hidden),
+        }
+
+    def job(self, context: Any) -> Job[None]:
+        chosen: Any = self.properties
+        chosen.is_filled_in = False
+        yield from super().job(context)
+        chosen.is_filled_in = True
+
+    def inputs(self, context: Any) -> list[dict[str, Any]]:
+        chosen: Any = self.properties
+        selected = selected_objects(context)
+        source = next((obj for obj in selected if effects_owned_by(obj, context.scene)), None)
+        others = [obj for obj in selected if obj != source]
+        inputs = {"particle": others.pop()} if others and chosen.look == "OBJECT" else {}
+        if source:
+            return [{**inputs, "source": source, "only": others}]
+        return [{**inputs, "events": [_event_at_cursor(context.scene)]}]
+
+
+class BurstOperator(EffectOperator):
+    def effect(self, context: Any) -> Any:
+        return chosen_effect(context, self.effect_id, "BURST")
+
+
+class MOTION_OT_add_event(BurstOperator):
+    """Add an event at the 3D cursor and the current frame"""
+
+    bl_idname = "motion.add_event"
+    bl_label = "Add Event"
+
+    def job(self, context: Any) -> Job[None]:
+        effect = self.effect(context)
+        events = effect.settings.events
+        yield from effect.update_in_steps(events=[*events, _event_at_cursor(context.scene)])
+        record.settings_group(effect.owner).active_events = len(events)
+
+
+class MOTION_OT_remove_event(BurstOperator):
+    """Remove the highlighted event"""
+
+    bl_idname = "motion.remove_event"
+    bl_label = "Remove Event"
+
+    def job(self, context: Any) -> Job[None]:
+        effect = self.effect(context)
+        index = record.settings_group(effect.owner).active_events
+        kept = [event for place, event in enumerate(effect.settings.events) if place != index]
+        yield from effect.update_in_steps(events=kept)
+        record.settings_group(effect.owner).active_events = max(min(index, len(kept) - 1), 0)
+
+
+class MOTION_OT_list_events(BurstOperator):
+    """Copy the events of the markers and the other effect into the list, and let go of both"""
+
+    bl_idname = "motion.list_events"
+    bl_label = "Copy Live Events into the List"
+
+    def job(self, context: Any) -> Job[None]:
+        effect = self.effect(context)
+        if effect.is_stale:
+            effect.bake()
+        yield from effect.update_in_steps(events=effect.events, source=None, emitter=None, only=())
+
+
+class MOTION_OT_suit_look(BurstOperator):
+    """Set the count, lifetime, flight and sizes to what suits the look"""
+
+    bl_idname = "motion.suit_look"
+    bl_label = "Suit Motion to Look"
+
+    def job(self, context: Any) -> Job[None]:
+        effect = self.effect(context)
+        scale = scale_for(effect.settings, context.scene)
+        yield from effect.update_in_steps(**motion_of_look(effect.settings.look, scale))
+
+
+class MOTION_UL_events(bpy.types.UIList):
+    def draw_item(
+        self,
+        context: Any,
+        layout: Any,
+        data: Any,
+        item: Any,
+        icon: Any,
+        active_data: Any,
+        active_property: Any,
+        index: Any,
+        flt_flag: Any,
+    ) -> None:
+        row = layout.row()
+        row.prop(item, "frame", text="", emboss=False)
+        row.label(text=", ".join(f"{value:.2f}" for value in item.position))
+
+
+def draw_tools(layout: Any, host: Object) -> None:
+    stored = record.of(host)
+    values, row = stored.burst, layout.row()
+
+    def button(parent: Any, operator: Any, **look: Any) -> None:
+        parent.operator(operator.bl_idname, **look).effect_id = stored.id
+
+    row.template_list(
+        "MOTION_UL_events", stored.id, values, "events", values, "active_events", rows=3
+    )
+    side = row.column(align=True)
+    button(side, MOTION_OT_add_event, text="", icon="ADD")
+    button(side, MOTION_OT_remove_event, text="", icon="REMOVE")
+    side.operator("motion.record_bursts", text="", icon="REC").effect_id = stored.id
+    if 0 <= values.active_events < len(values.events):
+        for name in ("position", "normal"):
+            layout.row(align=True).prop(values.events[values.active_events], name)
+    column = layout.column(align=True)
+    if any(entry.object for entry in stored.inputs if entry.setting in {"source", "emitter"}):
+        button(column, MOTION_OT_list_events)
+    button(column, MOTION_OT_suit_look)
+
+
+CLASSES = (
+    MOTION_OT_add_burst,
+    MOTION_OT_add_event,
+    MOTION_OT_remove_event,
+    MOTION_OT_list_events,
+    MOTION_OT_suit_look,
+    MOTION_UL_events,
+)

@@ -1,0 +1,1 @@
+"""The curve's operators."""

@@ -1,0 +1,143 @@
+"""A deck of cards to play with. They are the user's own objects, and no effect."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Image, Material, Object, Scene
+
+from ...blender import compat
+from ...blender.data.materials import new_material, shader_of
+from ...blender.data.meshes import shaped_mesh
+from ...blender.data.objects import collections_beside, evaluate, new_object
+from ...blender.transaction import Transaction, unmark_generated
+from ...core.animation.stagger import natural_key
+from ...core.errors import MotionError
+from ...core.geometry import primitives
+from ...core.jobs import Job
+from ...core.moves.stacking import AIR
+from ...framework.moves.settings import MOST_OBJECTS
+from ...framework.settings import Settings, setting
+from ...framework.specs import Folder, Input, Number, Position, Toggle, distance
+
+_PAPER, _BACK = (0.85, 0.85, 0.82), (0.45, 0.02, 0.03)
+_SIZES = "width", "length", "thickness", "corner_radius"
+
+
+def _side(label: str, description: str) -> Number:
+    return Number(label, description, 1e-6, 1e5, (1e-4, 2), "DISTANCE")
+
+
+@dataclass(frozen=True)
+class DeckSettings(Settings):
+    count: int = setting(52, Number("Cards", "How many", 1, MOST_OBJECTS, (1, 108), whole=True))
+    folder: str = setting(
+        "", Folder("Images", 'A folder with a front for each card, and one image named "back"')
+    )
+    width: float = setting(0.064, _side("Width", "Along X"))
+    length: float = setting(0.089, _side("Length", "Along Y"))
+    thickness: float = setting(0.0003, _side("Thickness", "Of one card"))
+    corner_radius: float = setting(0.0035, distance("Corner Radius", "0 makes square corners"))
+    face_down: bool = setting(True, Toggle("Face Down", "Lay the cards with their backs up"))
+    location: Position = setting(
+        (0.0, 0.0, 0.0), Input("Location", "Under the deck", objects=False, positions=True)
+    )
+
+
+def add_deck(scene: Scene, given: dict[str, Any]) -> Job[list[Object]]:
+    """The cards from the top down."""
+    values = DeckSettings.clean(given)
+    fronts, back = _image_files(values["folder"]) if values.get("folder") else ([], None)
+    count = values.get("count", len(fronts) or DeckSettings.count)
+    with Transaction() as tx:
+        images = []
+        for path in fronts[:count]:
+            images.append(_load(tx, path))
+            yield 0.5 * len(images) / len(fronts[:count])
+        sizes = _sizes(values, scene, images[0] if images else None)
+        settings = DeckSettings(**DeckSettings.clean({**sizes, **values, "count": count}))
+        faces = [_printed(tx, Path(image.name).stem, _PAPER, image) for image in images]
+        faces = faces or [_printed(tx, "Card Front", _PAPER, None)]
+        others = [_printed(tx, "Card Back", _BACK, _load(tx, back) if back else None)]
+        others.append(_printed(tx, "Card Edge", _PAPER, None))
+        collection = tx.new(bpy.data.collections.new("Deck"))
+        collections_beside(scene, None)[0].children.link(collection)
+        cards = []
+        for index in range(count):
+            materials = [faces[index % len(faces)], *others]
+            cards.append(_card(tx, settings, index, materials, collection))
+            yield 0.5 + 0.5 * len(cards) / count
+    evaluate(scene)
+    return cards
+
+
+def _sizes(values: dict[str, Any], scene: Scene, picture: Any) -> dict[str, float]:
+    """A poker card's, in the proportions of the picture and in step with a given side."""
+    aspect = DeckSettings.length / DeckSettings.width
+    aspect = picture.size[1] / picture.size[0] if picture else aspect
+    usual = DeckSettings.width / scene.unit_settings.scale_length
+    width = values.get("width", values["length"] / aspect if "length" in values else usual)
+    sizes = {name: getattr(DeckSettings, name) * width / DeckSettings.width for name in _SIZES}
+    return {**sizes, "length": width * aspect, "thickness": max(sizes["thickness"], 1e-6)}
+
+
+def _card(
+    tx: Transaction, settings: DeckSettings, index: int, materials: list[Material], collection: Any
+) -> Object:
+    name = f"Card {index + 1:0{len(str(settings.count))}}"
+    mesh = tx.new(shaped_mesh(name, primitives.card(*(settings[size] for size in _SIZES))))
+    unmark_generated(mesh)
+    for material in materials:
+        mesh.materials.append(material)
+    card = new_object(tx, name, mesh, [collection])
+    step = settings.thickness + AIR * max(settings.width, settings.length)
+    card.location = settings.location
+    card.location.z += settings.thickness / 2 + step * (settings.count - 1 - index)
+    card.rotation_euler.y = math.pi * settings.face_down
+    return card
+
+
+def _image_files(folder: str) -> tuple[list[Path], Path | None]:
+    path = Path(bpy.path.abspath(folder))
+    known: Any = bpy.path.extensions_image  # type: ignore[attr-defined]
+    try:
+        files = [f for f in path.iterdir() if f.suffix.lower() in known and f.name[0] != "."]
+    except OSError as error:
+        raise MotionError(f'Cannot read the folder "{path}": {error.strerror}.') from None
+    files.sort(key=lambda file: natural_key(file.name))
+    backs = [file for file in files if "back" in re.split(r"[^a-z]+", file.stem.lower())]
+    fronts = [file for file in files if file not in backs]
+    if not fronts:
+        raise MotionError(f'"{path}" holds no image for a front. Choose another folder.')
+    if len(fronts) > MOST_OBJECTS:
+        raise MotionError(f'"{path}" holds over {MOST_OBJECTS:,} images. Split it.')
+    return fronts, next(iter(backs), None)
+
+
+def _load(tx: Transaction, path: Path) -> Image:
+    try:
+        image: Any = tx.new(bpy.data.images.load(str(path.resolve())))
+    except RuntimeError:
+        image = None
+    if image is None or not all(image.size):
+        raise MotionError(f'Cannot read the image "{path.name}". Replace it, or move it away.')
+    # A render farm then needs nothing but the .blend file.
+    image.pack()
+    result: Image = image
+    return result
+
+
+def _printed(tx: Transaction, name: str, colour: Any, image: Image | None) -> Material:
+    material: Material = tx.new(new_material(name, colour))
+    if image:
+        tree, shader = compat.shader_nodes(material), shader_of(material)
+        texture = tree.nodes.new("ShaderNodeTexImage")
+        texture.image, texture.extension, texture.location = image, "EXTEND", (-500, 300)
+        tree.links.new(texture.outputs["Color"], shader.inputs["Base Color"])
+        tree.nodes.active = texture
+    return material

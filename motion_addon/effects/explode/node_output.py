@@ -1,0 +1,205 @@
+"""All the pieces of a source as one mesh, with a Geometry Nodes group that moves them."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass, fields
+from types import SimpleNamespace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...blender import compat
+from ...blender.animation import drivers
+from ...blender.data.materials import coordinates_used
+from ...blender.data.meshes import read, write
+from ...blender.data.nodes import Graph, Wire
+from ...blender.transaction import Transaction, is_generated
+from ...core.explode.piece_motion import Sliders, Style, stage
+from ...core.explode.trajectories import Flight
+from ...core.geometry.vectors import Array
+from . import sliders
+from .flights import up_in
+from .piece_meshes import Surfaces
+from .source_mesh import OWN_PREFIX, Shards
+
+_VECTORS = "centre", "course", "axis"
+_FACE = f"{OWN_PREFIX}_face"
+# As a share of the mesh's size.
+_TEXTURE_SHIFT = 2e-3
+
+
+@dataclass(frozen=True)
+class Group:
+    tree: Any
+    identifiers: dict[str, str]
+    attributes: list[str]
+    """The fields of a `Flight` that it reads."""
+
+
+def stretch_for(shards: Shards, surfaces: Surfaces) -> Array:
+    """The scale of the mesh's object.
+
+    The source's own keeps Object coordinates, but an uneven one would bend smooth normals as their
+    pieces turn.
+    """
+    is_even = np.ptp(shards.scale) < 1e-5 * shards.scale.max()
+    keeps = is_even or surfaces.is_flat_shaded or "Object" in coordinates_used(surfaces.materials)
+    return shards.scale if keeps else np.ones(3)
+
+
+def new_group(tx: Transaction, name: str, style: Style, *, has_rest: bool) -> Group:
+    """The motion is worked out once for each face, and its vertices only take the result."""
+    graph = Graph(tx, name)
+    values = Sliders(
+        *(graph.input(_label(slider), "Float") for slider in sliders.VARIABLES.values())
+    )
+    hidden = {"hide_in_modifier": True}
+    up, stretch = (graph.input(label, "Vector", **hidden) for label in ("Up", "Stretch"))
+    piece = SimpleNamespace()
+    for field in fields(Flight):
+        kind = "FLOAT_VECTOR" if field.name in _VECTORS else "FLOAT"
+        setattr(piece, field.name, graph.attribute(f"{OWN_PREFIX}_{field.name}", kind))
+    now = stage(style, values, piece, graph)
+    travel, fall, angle, size = (graph.keep(*named) for named in now._asdict().items())
+    rotation = graph.add("FunctionNodeAxisAngleToRotation", {}, piece.axis, angle)
+    pivot = graph.add("FunctionNodeRotateVector", {}, piece.centre, rotation) * size
+    place = graph.keep("place", piece.centre + piece.course * travel - up * fall)
+    face, position = graph.attribute(_FACE, "INT"), graph.add("GeometryNodeInputPosition", {})
+
+    def of_its_piece(value: Wire, kind: str) -> Wire:
+        by_face = {"domain": "FACE", "data_type": kind}
+        return graph.add("GeometryNodeFieldAtIndex", by_face, Index=face, Value=value)
+
+    # On 4.2, handing on one matrix instead would take three times as long.
+    turn, shift = of_its_piece(rotation, "QUATERNION"), of_its_piece(place - pivot, "FLOAT_VECTOR")
+    turned = graph.add("FunctionNodeRotateVector", {}, position * stretch, turn)
+    flown = (turned * (of_its_piece(size, "FLOAT") if style.shrink else 1) + shift) / stretch
+    some = {"Selection": graph.call("GREATER_THAN", face, -1)} if has_rest else {}
+    moved = graph.add("GeometryNodeSetPosition", {}, graph.geometry, Position=flown, **some)
+    is_shifted = _is_texture_pass(graph, position)
+    tree = graph.finish(
+        graph.add(
+            "GeometryNodeSwitch", {"input_type": "GEOMETRY"}, is_shifted, moved, graph.geometry
+        )
+    )
+    read_names = {n.inputs[0].default_value for n in tree.nodes if n.type == "INPUT_ATTRIBUTE"}
+    used = [f.name for f in fields(Flight) if f"{OWN_PREFIX}_{f.name}" in read_names]
+    return Group(tree, graph.identifiers, used)
+
+
+def build_mesh(
+    tx: Transaction,
+    obj: Any,
+    shards: Shards,
+    surfaces: Surfaces,
+    flight: Flight,
+    group: Group,
+    host: Object,
+) -> None:
+    """Give a mesh object these pieces, and a modifier that comes before any of the user's."""
+    span, origin = surfaces.span(0, shards.fragments.count), np.zeros(3)
+    stretch = stretch_for(shards, surfaces)
+    mesh = tx.new(surfaces.blank(obj.name, span))
+    surfaces.fill(mesh, span, origin, stretch, all_slots=True)
+    _write_flights(mesh, shards, flight, group.attributes)
+    tx.replace_data(obj, mesh)
+    tx.set(obj, "scale", stretch.tolist())
+    marker, shift = _shift_texture_space(obj)
+    surfaces.add_fold(obj, span, origin, stretch, host)
+    modifier = _new_modifier(tx, obj, group)
+    constants = {"Up": up_in(shards), "Stretch": stretch, "Marker": marker, "Shift": shift}
+    for label, value in constants.items():
+        compat.set_node_input(modifier, group.identifiers[label], np.asarray(value).tolist())
+    for letter, slider in sliders.VARIABLES.items():
+        path = compat.node_input_path(modifier, group.identifiers[_label(slider)])
+        drivers.drive(obj, path, -1, letter, **{letter: sliders.variable(host, letter)})
+    obj.update_tag()
+
+
+def _label(slider: str) -> str:
+    return slider.replace("_", " ").title()
+
+
+def _is_texture_pass(graph: Graph, position: Wire) -> Wire:
+    """For Generated coordinates, Blender runs the group again on the basis shape key.
+
+    They only stay on the pieces if nothing moves then. A slight shift of that key tells it apart.
+    """
+    marker, shift = (graph.input(n, "Float", hide_in_modifier=True) for n in ("Marker", "Shift"))
+    x = graph.add("ShaderNodeSeparateXYZ", {}, position)
+    first = graph.add("GeometryNodeSampleIndex", {"data_type": "FLOAT"}, graph.geometry, x)
+    result: Wire = graph.keep("is_texture_pass", graph.call("COMPARE", first, marker, shift / 2))
+    return result
+
+
+def _shift_texture_space(obj: Any) -> tuple[float, float]:
+    """Returns the first vertex's X in the basis, and its shift."""
+    mesh = obj.data
+    positions = read(mesh.attributes["position"].data, "vector", 3)
+    shift = max(
+        _TEXTURE_SHIFT * float(np.ptp(positions)), 1e-5 * float(np.abs(positions).max()), 1e-4
+    )
+    shifted = positions + np.array([shift, 0.0, 0.0], dtype=np.float32)
+    obj.shape_key_add(name="Texture Space")
+    obj.shape_key_add(name="Rest", from_mix=False).value = 1.0
+    write(mesh.attributes["position"].data, "vector", shifted)
+    write(mesh.shape_keys.reference_key.points, "co", shifted)
+    mesh.texspace_location.x += shift
+    return float(shifted[0, 0]), shift
+
+
+def _write_flights(mesh: Any, shards: Shards, flight: Flight, names: list[str]) -> None:
+    fragments = shards.fragments
+    piece = np.minimum(fragments.patchwork.piece, shards.moving)
+    for name in names:
+        values, is_vector = getattr(flight, name), name in _VECTORS
+        kind, field = ("FLOAT_VECTOR", "vector") if is_vector else ("FLOAT", "value")
+        padded = np.concatenate([values, np.zeros((1, *values.shape[1:]))], dtype=np.float32)
+        write(mesh.attributes.new(f"{OWN_PREFIX}_{name}", kind, "FACE").data, field, padded[piece])
+    faces = fragments.bounds["FACE"][:-1].astype(np.int32)
+    faces[shards.moving :] = -1
+    write(
+        mesh.attributes.new(_FACE, "INT", "POINT").data,
+        "value",
+        faces[fragments.vertex_pieces()],
+        np.int32,
+    )
+
+
+def _new_modifier(tx: Transaction, obj: Any, group: Group) -> Any:
+    """The old one only goes once the bake has succeeded."""
+    outdated = [m for m in obj.modifiers if is_ours(m)]
+    modifier = obj.modifiers.new("Explode", "NODES")
+    for old in outdated:
+        tx.set(old, "show_viewport", False)
+        tx.on_commit(functools.partial(_retire, obj, old, modifier))
+    tx.on_rollback(lambda: _remove(obj, modifier))
+    modifier.node_group, modifier.show_group_selector = group.tree, False
+    obj.modifiers.move(len(obj.modifiers) - 1, 0)
+    return modifier
+
+
+def is_ours(modifier: Any) -> bool:
+    return bool(
+        modifier.type == "NODES" and modifier.node_group and is_generated(modifier.node_group)
+    )
+
+
+def _retire(obj: Any, old: Any, new: Any) -> None:
+    name, tree = old.name, old.node_group
+    tree_name = tree.name
+    _remove(obj, old)
+    new.name = name
+    if not tree.users:
+        bpy.data.node_groups.remove(tree)
+        new.node_group.name = tree_name
+
+
+def _remove(obj: Any, modifier: Any) -> None:
+    prefix = modifier.path_from_id()
+    for curve in [c for c in drivers.all_on(obj) if c.data_path.startswith(prefix)]:
+        drivers.remove(obj, curve)
+    obj.modifiers.remove(modifier)

@@ -1,0 +1,158 @@
+"""Build meshes from runs of pieces, so that they shade as their source does."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import Any, TypeAlias
+
+import bpy
+import numpy as np
+from bpy.types import Material, Object
+from mathutils import Matrix
+
+from ...blender.animation import drivers
+from ...blender.data.meshes import write
+from ...blender.transaction import mark_generated
+from ...core.explode.fragments import OUTSIDE, RIM
+from ...core.geometry.vectors import Array, unit
+from .sliders import variable
+from .source_mesh import Shards
+
+Span: TypeAlias = dict[str, slice]
+"""By attribute domain, the elements of some pieces."""
+
+_DOMAINS = "POINT", "EDGE", "CORNER", "FACE"
+_LOOKS = (
+    *("color", "pass_index", "is_holdout", "is_shadow_catcher", "visible_camera"),
+    *("visible_diffuse", "visible_glossy", "visible_transmission", "visible_volume_scatter"),
+    "visible_shadow",
+)
+# Thickness folds away while the object is whole, so that it shows neither through glass nor from
+# behind an open surface.
+WHOLE_BELOW = 1e-6
+_FOLDED, _WHILE_WHOLE = "Whole", f"abs(p)<{WHOLE_BELOW:g}"
+
+
+class Surfaces:
+    def __init__(self, shards: Shards, inner_material: Material | None) -> None:
+        fragments, looks = shards.fragments, shards.looks
+        patchwork = fragments.patchwork
+        self._fragments, self._looks, self._polygons = fragments, looks, patchwork.polygons
+        self._origins = {
+            "POINT": patchwork.vertex_origins,
+            "EDGE": looks.corner_edges[patchwork.corner_origins[fragments.edge_corners]],
+            "CORNER": patchwork.corner_origins,
+            "FACE": patchwork.face_origins,
+        }
+        self._folded = fragments.without_thickness()
+        self.materials, self._slots = [*looks.materials], looks.face_slots[patchwork.face_origins]
+        if inner_material and self._folded is not None:
+            self.materials = [*(self.materials or [None]), inner_material]
+            self._slots[patchwork.layer != OUTSIDE] = len(self.materials) - 1
+        self._smooth = looks.smooth[patchwork.face_origins] & (patchwork.layer != RIM)
+        own = unit(self._polygons.centres_and_areas[1], shortest=1e-24).astype(np.float32)
+        turned = np.abs(patchwork.normals - np.repeat(own, self._polygons.sizes, axis=0)) > 1e-4
+        self._bent = np.logical_or.reduceat(turned.any(axis=1), self._polygons.starts)
+        self._bent &= own.any(axis=1)
+
+    @property
+    def is_flat_shaded(self) -> bool:
+        return not self._bent.any()
+
+    def span(self, first: int, end: int) -> Span:
+        bounds = self._fragments.bounds
+        return {name: slice(int(bounds[name][first]), int(bounds[name][end])) for name in _DOMAINS}
+
+    def digest(self) -> bytes:
+        """Equal digests mean that the same meshes would be built."""
+        digest, looks = hashlib.blake2b(digest_size=16), self._looks
+        arrays = [self._polygons.positions, self._polygons.sizes, self._polygons.corners]
+        arrays += [self._fragments.patchwork.normals, self._fragments.bounds["FACE"], self._slots]
+        for array in [*arrays, looks.texture_space, *(a.values for a in looks.attributes)]:
+            digest.update(array.tobytes())
+        names = [item.name if item else "" for item in [*looks.attributes, *self.materials]]
+        digest.update(repr([names, looks.active_names]).encode())
+        return digest.digest()
+
+    def topology(self, span: Span) -> tuple[Array, ...]:
+        """Numbered from the span's start: edges, corner vertices, corner edges and face starts."""
+        fragments, polygons, vertex = self._fragments, self._polygons, span["POINT"].start
+        return (
+            fragments.edges[span["EDGE"]] - vertex,
+            polygons.corners[span["CORNER"]] - vertex,
+            fragments.corner_edges[span["CORNER"]] - span["EDGE"].start,
+            polygons.starts[span["FACE"]] - span["CORNER"].start,
+        )
+
+    def blank(self, name: str, span: Span) -> Any:
+        """With the span's topology and empty attributes. The caller owns it."""
+        mesh: Any = mark_generated(bpy.data.meshes.new(name))
+        edges, vertices, corner_edges, starts = self.topology(span)
+        for domain, elements in zip(
+            _DOMAINS, (mesh.vertices, mesh.edges, mesh.loops, mesh.polygons), strict=True
+        ):
+            elements.add(span[domain].stop - span[domain].start)
+        write(mesh.attributes[".edge_verts"].data, "value", edges, np.int32)
+        write(mesh.attributes[".corner_vert"].data, "value", vertices, np.int32)
+        write(mesh.attributes[".corner_edge"].data, "value", corner_edges, np.int32)
+        write(mesh.polygons, "loop_start", starts, np.int32)
+        for attribute in self._looks.attributes:
+            mesh.attributes.new(attribute.name, attribute.data_type, attribute.domain)
+        if "sharp_face" not in mesh.attributes:
+            mesh.attributes.new("sharp_face", "BOOLEAN", "FACE")
+        names = self._looks.active_names
+        if names["uv"] in mesh.uv_layers:
+            mesh.uv_layers.active = mesh.uv_layers[names["uv"]]
+        if names["render_uv"] in mesh.uv_layers:
+            mesh.uv_layers[names["render_uv"]].active_render = True
+        mesh.attributes.active_color_name = names["color"]
+        mesh.attributes.default_color_name = names["render_color"]
+        mesh.use_auto_texspace = False
+        return mesh
+
+    def fill(
+        self, mesh: Any, span: Span, origin: Array, stretch: Array, *, all_slots: bool
+    ) -> None:
+        """For an object that stands at `origin`, with `stretch` as its scale."""
+        positions = (self._polygons.positions[span["POINT"]] - origin) / stretch
+        write(mesh.attributes["position"].data, "vector", positions)
+        for attribute in self._looks.attributes:
+            attribute.write(mesh, self._origins[attribute.domain][span[attribute.domain]])
+        # Generated texture coordinates then run on across the pieces.
+        location, size = self._looks.texture_space
+        mesh.texspace_location, mesh.texspace_size = (location - origin) / stretch, size / stretch
+        self._fill_slots(mesh, self._slots[span["FACE"]], all_slots)
+        bent = self._bent[span["FACE"]]
+        is_bent = bool(bent.any())
+        sharp = ~(bent | self._smooth[span["FACE"]] & is_bent)
+        write(mesh.attributes["sharp_face"].data, "value", sharp, bool)
+        # Copies of a mesh share their cached normals until they are told of a change.
+        mesh.transform(Matrix())
+        if is_bent:
+            normals = self._fragments.patchwork.normals[span["CORNER"]]
+            mesh.normals_split_custom_set(unit(normals * stretch.astype(np.float32)))
+
+    def add_fold(self, obj: Any, span: Span, origin: Array, stretch: Array, host: Object) -> None:
+        """The shape key that hides the thickness, if there is any."""
+        if self._folded is None:
+            return
+        if not obj.data.shape_keys:
+            obj.shape_key_add(name="Basis")
+        key = obj.shape_key_add(name=_FOLDED, from_mix=False)
+        key.relative_key = obj.data.shape_keys.key_blocks[-2]
+        write(key.points, "co", (self._folded[span["POINT"]] - origin) / stretch)
+        drivers.drive(key, "value", -1, _WHILE_WHOLE, p=variable(host, "p"))
+
+    def _fill_slots(self, mesh: Any, slots: Array, all_slots: bool) -> None:
+        used = range(len(self.materials)) if all_slots else sorted(set(slots.tolist()))
+        materials = [self.materials[index] for index in used] if self.materials else []
+        for material in materials if all_slots or any(materials) else ():
+            mesh.materials.append(material)
+        if len(used) > 1:
+            indices = mesh.attributes.new("material_index", "INT", "FACE")
+            write(indices.data, "value", np.searchsorted(used, slots), np.int32)
+
+
+def copy_object_looks(source: Object, obj: Object) -> None:
+    for name in _LOOKS:
+        setattr(obj, name, getattr(source, name))

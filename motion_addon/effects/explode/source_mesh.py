@@ -1,0 +1,207 @@
+"""An evaluated object, read and cut into pieces."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Material, Object
+
+from ...blender.data.meshes import Attribute, attributes, read
+from ...blender.data.objects import finite_world_matrix
+from ...core.animation.transforms import axes_and_lengths
+from ...core.errors import MotionError
+from ...core.explode import partition
+from ...core.explode.fragments import Fragments, Patchwork, split, thickened
+from ...core.geometry.polygons import Polygons
+from ...core.geometry.vectors import Array, unit
+from .settings import MOST_FACES, ExplodeSettings
+
+OWN_PREFIX = "motion_piece"
+"""Of the attributes that an explosion adds."""
+
+# What these describe is carried over in another form.
+_REBUILT = ("position", "material_index", "sharp_face", "custom_normal")
+_SINGLES = {"FACES", "TRIANGLES"}
+
+
+@dataclass(frozen=True)
+class Looks:
+    """All that shades the source. Arrays are by its own elements."""
+
+    attributes: list[Attribute]
+    corner_edges: Array
+    face_slots: Array
+    smooth: Array
+    materials: list[Material | None]
+    active_names: dict[str, str]
+    texture_space: Array
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Lengths include the source's world scale, so that a spinning piece is rigid."""
+
+    source: Object
+    frame: Array
+    """Its world matrix without that scale."""
+    scale: Array
+    patchwork: Patchwork
+    moving: int
+    """The number of pieces that fly. One more after them holds any faces that stay."""
+    looks: Looks
+
+    def joined(self) -> Polygons:
+        polygons = self.patchwork.polygons
+        return polygons if self.source.type == "MESH" else polygons.welded()
+
+
+@dataclass(frozen=True)
+class Shards:
+    source: Object
+    frame: Array
+    scale: Array
+    moving: int
+    looks: Looks
+    fragments: Fragments
+
+
+def plain_count(source: Object, graph: Depsgraph, settings: ExplodeSettings) -> int | None:
+    """The number of pieces, if that is known without any work."""
+    evaluated: Any = source.evaluated_get(graph)
+    is_whole = source.type == "MESH" and not (settings.only_selected or settings.vertex_group)
+    if is_whole and settings.pieces in _SINGLES:
+        return _face_count(evaluated.data, settings)
+    return None
+
+
+def read_source(source: Object, graph: Depsgraph, settings: ExplodeSettings) -> Reading | None:
+    """None if it has no faces."""
+    evaluated: Any = source.evaluated_get(graph)
+    frame = finite_world_matrix(evaluated)
+    frame[:3, :3], scale = axes_and_lengths(frame)
+    if scale.min() < 1e-9 or abs(np.linalg.det(frame)) < 1e-9:
+        raise MotionError(
+            f'"{source.name}" has a scale of 0 at the frame where its shape is read. '
+            "Give it some size, or go to another frame."
+        )
+    mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=graph)
+    try:
+        if mesh is None or not len(mesh.polygons):
+            return None
+        patchwork, looks = _patchwork(source, mesh, scale, settings), _looks(evaluated, mesh, scale)
+        chosen = _chosen(source, mesh, settings)[patchwork.face_origins]
+    finally:
+        evaluated.to_mesh_clear()
+    reading = Reading(source, frame, scale, patchwork, 0, looks)
+    labels = _labels(reading, np.flatnonzero(chosen), settings) if chosen.any() else np.empty(0)
+    moving = int(labels.max(initial=-1)) + 1
+    piece = np.full(len(chosen), moving, dtype=np.int32)
+    piece[chosen] = labels
+    return replace(reading, patchwork=replace(patchwork, piece=piece), moving=moving)
+
+
+def cut(reading: Reading, thickness: float) -> Shards:
+    patchwork = reading.patchwork
+    if thickness:
+        patchwork = thickened(patchwork, reading.joined(), thickness)
+    placed = reading.source, reading.frame, reading.scale
+    return Shards(*placed, reading.moving, reading.looks, split(patchwork))
+
+
+def _face_count(mesh: Any, settings: ExplodeSettings) -> int:
+    faces = len(mesh.polygons)
+    return len(mesh.loops) - 2 * faces if settings.pieces == "TRIANGLES" else faces
+
+
+def _patchwork(source: Object, mesh: Any, scale: Array, settings: ExplodeSettings) -> Patchwork:
+    count = _face_count(mesh, settings)
+    # With thickness, a face that is a piece of its own gains five more.
+    built = count * (1 if not settings.thickness else 6 if settings.pieces in _SINGLES else 2)
+    if built > MOST_FACES:
+        raise MotionError(
+            f'"{source.name}" would make {built:,} faces, and the limit is {MOST_FACES:,}. '
+            "Decimate it first."
+        )
+    if settings.pieces == "TRIANGLES":
+        corners = read(mesh.loop_triangles, "loops", 3, np.int32).ravel()
+        faces = read(mesh.loop_triangle_polygons, "value", 1, np.int32)
+        sizes = np.full(count, 3, dtype=np.int32)
+    else:
+        corners, faces = (np.arange(n, dtype=np.int32) for n in (len(mesh.loops), count))
+        sizes = np.diff(read(mesh.polygons, "loop_start", 1, np.int32), append=len(corners))
+    vertices = read(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)[corners]
+    positions, factors = read(mesh.vertices, "co", 3), scale.astype(np.float32)
+    if not np.isfinite(positions).all():
+        raise MotionError(f'"{source.name}" has a vertex that is not finite. Move or delete it.')
+    return Patchwork(
+        Polygons(positions * factors, sizes, vertices),
+        unit(read(mesh.corner_normals, "vector", 3)[corners] / factors),
+        *(np.arange(len(positions), dtype=np.int32), corners, faces),
+        *(np.zeros(count, dtype=np.int32), np.zeros(count, dtype=np.int8)),
+    )
+
+
+def _looks(evaluated: Any, mesh: Any, scale: Array) -> Looks:
+    materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
+    space = evaluated.original.data if evaluated.type == "MESH" else mesh
+    return Looks(
+        [
+            a
+            for a in attributes(mesh)
+            if a.name not in _REBUILT and not a.name.startswith(OWN_PREFIX)
+        ],
+        read(mesh.attributes[".corner_edge"].data, "value", 1, np.int32),
+        np.clip(_face_values(mesh, "material_index", np.int32), 0, max(len(materials) - 1, 0)),
+        ~_face_values(mesh, "sharp_face", bool),
+        materials,
+        {
+            "uv": mesh.uv_layers.active.name if mesh.uv_layers.active else "",
+            "render_uv": next((uv.name for uv in mesh.uv_layers if uv.active_render), ""),
+            "color": mesh.attributes.active_color_name,
+            "render_color": mesh.attributes.default_color_name,
+        },
+        np.array([space.texspace_location, space.texspace_size]) * scale,
+    )
+
+
+def _face_values(mesh: Any, name: str, dtype: Any) -> Array:
+    attribute = mesh.attributes.get(name)
+    if attribute is None:
+        return np.zeros(len(mesh.polygons), dtype=dtype)
+    return read(attribute.data, "value", 1, dtype)
+
+
+def _chosen(source: Object, mesh: Any, settings: ExplodeSettings) -> Array:
+    """For each face, whether it flies."""
+    chosen = np.ones(len(mesh.polygons), dtype=bool)
+    if settings.only_selected:
+        chosen &= _face_values(mesh, ".select_poly", bool)
+    if settings.vertex_group:
+        weights = group_weights(source, mesh, settings.vertex_group)
+        corners = weights[read(mesh.loops, "vertex_index", 1, np.int32)]
+        starts = read(mesh.polygons, "loop_start", 1, np.int32)
+        chosen &= np.add.reduceat(corners, starts) > np.diff(starts, append=len(corners)) / 2
+    return chosen
+
+
+def group_weights(source: Object, mesh: Any, name: str) -> Array:
+    index = source.vertex_groups.find(name) if source.type == "MESH" else -1
+    if index < 0:
+        return np.zeros(len(mesh.vertices))
+    return np.array([sum(g.weight for g in v.groups if g.group == index) for v in mesh.vertices])
+
+
+def _labels(reading: Reading, faces: Array, settings: ExplodeSettings) -> Array:
+    if settings.pieces in _SINGLES:
+        return np.arange(len(faces))
+    if settings.pieces == "OBJECTS":
+        return np.zeros(len(faces), dtype=int)
+    if settings.pieces == "MATERIALS":
+        return np.asarray(np.unique(reading.looks.face_slots[faces], return_inverse=True)[1])
+    whole = reading.joined()
+    part = Polygons(whole.positions, whole.sizes[faces], whole.corners[whole.corners_of(faces)])
+    if settings.pieces == "LOOSE":
+        return partition.loose_parts(part)
+    return partition.clusters(part, settings.clusters, settings.seed)

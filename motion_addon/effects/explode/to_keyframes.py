@@ -1,0 +1,135 @@
+"""Replace the pieces' drivers with keys, worked out from the sliders by the same formula."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from dataclasses import fields
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from ...blender.animation import drivers
+from ...blender.animation.keys import Channel, channels, frames_in_use
+from ...blender.animation.to_keyframes import hand_over
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler, check_range, number_row, scene_range
+from ...blender.transaction import Transaction, unmark_generated
+from ...core.animation.fitting import fit, scale_tolerance, travel_tolerance
+from ...core.animation.layers import TOLERANCE
+from ...core.animation.track import Track
+from ...core.explode.piece_motion import Sliders, Style, stage
+from ...core.explode.trajectories import Flight
+from ...core.geometry.vectors import Array
+from ...core.jobs import Job, portion, step
+from ...framework.base import Instance
+from . import sliders
+from .flights import up_in
+from .object_output import Rigging
+from .outputs import PIECE
+from .piece_meshes import WHOLE_BELOW
+from .settings import ExplodeSettings
+from .source_mesh import Shards
+
+_ANGLE_TOLERANCE = 2e-4
+_PROGRESS = f'["{sliders.PROGRESS}"]'
+
+
+def key_pieces(
+    tx: Transaction,
+    effect: Instance[ExplodeSettings],
+    parts: Sequence[Shards],
+    flights: Sequence[Flight],
+) -> Job[None]:
+    style, slots = effect.settings.style, [p.data for p in effect.parts if p.role == PIECE]
+    values = yield from portion(_slider_track(effect), 0.0, 0.1)
+    folding, cuts = (yield from portion(_fold_track(values), 0.1, 0.1)), _cuts(values)
+    pieces = iter(enumerate(slots))
+    for shards, flight in zip(parts, flights, strict=True):
+        up = up_in(shards)
+        rigging = Rigging(style, up)
+        for own, (index, piece) in zip(range(shards.fragments.count), pieces, strict=False):
+            if piece and own < shards.moving:
+                fitting = step(
+                    _flight_track(values, cuts, style, flight, own, up), index, len(slots)
+                )
+                _key_flight(tx, piece, rigging, (yield from portion(fitting, 0.1, 1.0)))
+            if piece:
+                _key_fold(tx, piece, folding)
+                tx.on_commit(functools.partial(unmark_generated, piece.data))
+
+
+def _slider_track(effect: Instance[ExplodeSettings]) -> Job[Track]:
+    host, trace = effect.host, Trace(effect.scene)
+    paths = [sliders.variable(host, letter).path for letter in sliders.VARIABLES]
+    for path in paths:
+        trace.number(host, path)
+    frames = frames_in_use(scene_range(effect.scene), host)
+    check_range(*frames)
+    with Sampler(effect.scene, trace) as sampler:
+        probes = [sampler.number_probe(host, path) for path in paths]
+        sampling = sampler.track(
+            lambda graph: number_row(probes, graph), *frames, lambda r: scale_tolerance(r, 1e-5)
+        )
+        return (yield from sampling)
+
+
+def _cuts(values: Track) -> Array:
+    """Where the sliders rest, no piece needs a key."""
+    moves = np.ptp(values.controls, axis=1).any(axis=1)
+    moves |= (np.vstack([values.controls[1:, 0], values.last]) != values.controls[:, 3]).any(axis=1)
+    return np.asarray(values.frames[np.append(True, moves) | np.append(moves, True)])
+
+
+def _flight_track(
+    values: Track, cuts: Array, style: Style, flight: Flight, index: int, up: Array
+) -> Job[Track]:
+    """Location, angle, and scale three times."""
+    piece = SimpleNamespace(**{f.name: getattr(flight, f.name)[index] for f in fields(Flight)})
+
+    def motion(frames: Array) -> Array:
+        now = stage(style, Sliders(*values(frames).T), piece)
+        travel, fall, angle, size = (np.broadcast_to(v, len(frames))[:, None] for v in now)
+        return np.hstack([piece.centre + travel * piece.course - fall * up, angle, *[size] * 3])
+
+    def tolerance(rows: Array) -> Array:
+        return np.append(travel_tolerance(rows[:, :3], TOLERANCE), [_ANGLE_TOLERANCE] * 4)
+
+    return fit(motion, cuts, tolerance)
+
+
+def _fold_track(values: Track) -> Job[Track]:
+    def motion(frames: Array) -> Array:
+        return np.asarray(np.abs(values(frames)[:, :1]) < WHOLE_BELOW, dtype=float)
+
+    return fit(motion, _cuts(values), lambda _: np.array([1e-3]))
+
+
+def _key_flight(tx: Transaction, piece: Any, rigging: Rigging, track: Track) -> None:
+    """A channel whose driver the user has removed stays theirs."""
+    curves = dict(zip(rigging.expressions, rigging.curves(piece), strict=True))
+    keyed = [
+        *channels("location", track, slice(0, 3)),
+        *channels("rotation_axis_angle", track, slice(3, 4)),
+        *channels("scale", track, slice(4, 7)),
+    ]
+    if keyed := [channel for channel in keyed if curves.get((channel.path, channel.index))]:
+        hand_over(tx, piece, keyed)
+
+    def take_drivers_off() -> None:
+        for (path, index), curve in curves.items():
+            if curve:
+                drivers.remove(piece, curve)
+            if index < 0:
+                piece.pop(path[2:-2], None)
+
+    tx.on_commit(take_drivers_off)
+
+
+def _key_fold(tx: Transaction, piece: Any, track: Track) -> None:
+    keys = piece.data.shape_keys
+    for curve in drivers.all_on(keys):
+        if curve.driver.variables and curve.driver.variables[0].targets[0].data_path == _PROGRESS:
+            hand_over(tx, keys, [Channel(curve.data_path, 0, track.keys(0), "")])
+            tx.on_commit(functools.partial(drivers.remove, keys, curve))

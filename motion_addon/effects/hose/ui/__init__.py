@@ -1,0 +1,1 @@
+"""The hose's operators."""

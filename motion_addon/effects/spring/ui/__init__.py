@@ -1,0 +1,1 @@
+"""The spring's operators and panel."""

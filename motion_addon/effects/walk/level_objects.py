@@ -1,0 +1,65 @@
+"""Which objects make up a walk's level."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+from ...blender.physics.level import can_be_walked_on, visible_objects
+from ...framework import record
+from .settings import WalkSettings
+
+_CARRYING = {"ARMATURE", "CHILD_OF", "COPY_LOCATION", "COPY_TRANSFORMS"}
+# A deal is not dragged along by its own objects, nor a rope by what it bumps into.
+_UNPULLING = {"objects", "fronts", "colliders", "only", "path"}
+
+
+def level_objects(scene: Scene, settings: WalkSettings) -> list[Object]:
+    context = bpy.context
+    layer = (context.view_layer if scene == context.scene else None) or scene.view_layers[0]
+    members = settings.level.all_objects[:] if settings.level else visible_objects(scene, layer)
+    left_out = _dragged(filter(None, (settings.obj, settings.body)), settings.body)
+    left_out |= {settings.path} if settings.path else set()
+    return [obj for obj in members if obj not in left_out and can_be_walked_on(obj)]
+
+
+def _dragged(walkers: Iterable[Object], body: Object | None) -> set[Object]:
+    """All walkers, what they carry or their effects pull, and particles."""
+    found, followers = list(walkers), _carried_by()
+    for host in record.hosts():
+        stored = record.of(host)
+        links = [(entry.setting, entry.object) for entry in stored.inputs if entry.object]
+        results = [host, *(item for part in stored.parts for item in (part.data, part.subject))]
+        results = [item for item in results if isinstance(item, Object)]
+        if stored.kind == "WALK":
+            found += [obj for name, obj in links if name in {"obj", "body"}]
+        elif stored.kind == "BURST":
+            found += results
+        else:
+            results += [obj for name, obj in links if name == "obj"]
+            for name, obj in links:
+                if name not in _UNPULLING or (name == "colliders" and obj == body):
+                    followers.setdefault(obj, []).append(host)
+            followers.setdefault(host, []).extend(results)
+    for obj in found:
+        found.extend(followers.pop(obj, ()))
+    return set(found)
+
+
+def _carried_by() -> dict[Object, list[Object]]:
+    followers: dict[Object, list[Object]] = {}
+    for obj in bpy.data.objects:
+        for carrier in filter(None, _carriers(obj)):
+            followers.setdefault(carrier, []).append(obj)
+    return followers
+
+
+def _carriers(obj: Any) -> Iterator[Object | None]:
+    yield obj.parent
+    yield from (m.object for m in obj.modifiers if m.type in {"ARMATURE", "HOOK"})
+    for constraint in obj.constraints:
+        if constraint.type in _CARRYING:
+            yield from (link.target for link in getattr(constraint, "targets", [constraint]))

@@ -1,0 +1,135 @@
+"""Add a walk along a path, switch between takes, and edit the slope curve."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from .... import api
+from ....blender.evaluation.sampling import scene_range, time_stretch
+from ....core.jobs import Job
+from ....framework import record
+from ....ui.add_operator import AddOperator, some_selected
+from ....ui.edit_operators import EffectOperator, chosen_effect, effect_id_property
+from ....ui.settings_layout import custom_widgets
+from .. import takes
+from ..list_specs import MOST_SLOPE_POINTS
+from ..settings import WalkSettings, preset_values
+
+
+def _forget_paces(properties: Any, context: Any) -> None:
+    """In the redo panel, another preset then brings its own speeds."""
+    if properties.is_filled_in:
+        for name in preset_values("GAME", context.scene):
+            properties.property_unset(name)
+
+
+class MOTION_OT_walk_path(AddOperator):
+    """Walk the selected camera along the selected curve, with collisions, stairs and slopes"""
+
+    bl_idname = "motion.walk_path"
+    bl_label = "Walk a Path"
+    effect = "WALK"
+
+    @classmethod
+    def own_properties(cls) -> dict[str, Any]:
+        hidden: Any = {"HIDDEN", "SKIP_SAVE"}
+        return {
+            "preset": WalkSettings.properties({"SKIP_SAVE"}, update=_forget_paces)["preset"],
+            "is_filled_in": bpy.props.BoolProperty(options=hidden),
+        }
+
+    def job(self, context: Any) -> Job[None]:
+        chosen: Any = self.properties
+        chosen.is_filled_in = False
+        yield from super().job(context)
+        chosen.is_filled_in = True
+
+    def inputs(self, context: Any) -> list[dict[str, Any]]:
+        scene, selected = context.scene, some_selected(context, "a camera and a curve")
+        curves = [obj for obj in selected if obj.type == "CURVE"]
+        others = sorted((o for o in selected if o not in curves), key=lambda o: o.type != "CAMERA")
+        eye = others[0] if others else scene.camera
+        if len(curves) != 1 or eye is None:
+            raise api.MotionError("Select a camera and one curve.")
+        frame, (first, last) = round(scene.frame_current * time_stretch(scene)), scene_range(scene)
+        start = {"frame_start": frame} if first < frame < last else {}
+        return [{"obj": eye, "path": curves[0], "body": [*others, None, None][1], **start}]
+
+
+class MOTION_OT_slope_point(EffectOperator):
+    """Add a point to the slope curve, or remove one"""
+
+    bl_idname = "motion.slope_point"
+    bl_label = "Edit Slope Curve"
+
+    def job(self, context: Any) -> Job[None]:
+        chosen: Any = self.properties
+        effect = chosen_effect(context, self.effect_id, takes.KIND)
+        points = list(effect.settings.slope_curve)
+        if chosen.remove >= 0:
+            del points[chosen.remove : chosen.remove + 1]
+        else:
+            edges = sorted({-math.pi / 2, *(angle for angle, _ in points), math.pi / 2})
+            low, high = max(itertools.pairwise(edges), key=lambda gap: gap[1] - gap[0])
+            angle = (low + high) / 2
+            points = sorted([*points, (angle, effect.settings.gait.slope_share(angle))])
+        yield from effect.update_in_steps(slope_curve=points)
+
+
+MOTION_OT_slope_point.__annotations__ = {
+    "effect_id": effect_id_property(),
+    "remove": bpy.props.IntProperty(
+        name="Remove",
+        description="The index of the point to remove, or -1 to add one",
+        default=-1,
+        options={"HIDDEN", "SKIP_SAVE"},
+    ),
+}
+
+
+def draw_slope_curve(layout: Any, stored: Any) -> None:
+    column, points = layout.column(align=True), stored.walk.slope_curve
+    column.label(text="Speed at Each Slope")
+
+    def button(parent: Any, remove: int, **look: Any) -> None:
+        properties = parent.operator(MOTION_OT_slope_point.bl_idname, **look)
+        properties.effect_id, properties.remove = stored.id, remove
+
+    for index, point in enumerate(points):
+        row = column.row(align=True)
+        row.prop(point, "angle", text="")
+        row.prop(point, "share", text="")
+        button(row, index, text="", icon="X")
+    if len(points) < MOST_SLOPE_POINTS:
+        button(column, -1, text="Add Point", icon="ADD")
+
+
+def draw_recording_options(layout: Any, context: Any) -> None:
+    header, body = layout.panel("motion_record_walk", default_closed=True)
+    header.label(text="Record Walk Options")
+    if body:
+        options = context.window_manager.operator_properties_last("motion.record_walk")
+        body.use_property_split, body.use_property_decorate = True, False
+        for name in ("preset", "sensitivity_x", "sensitivity_y"):
+            body.prop(options, name)
+
+
+def draw_takes(layout: Any, eye: Object) -> None:
+    column = layout.column(align=True)
+    for host in takes.takes_of(eye):
+        is_playing, row = any(c.enabled for c in takes.constraints_of(host)), column.row(align=True)
+        icon = "RADIOBUT_ON" if is_playing else "RADIOBUT_OFF"
+        row.operator("motion.mute", text="", icon=icon).effect_id = record.of(host).id
+        row.prop(host, "name", text="")
+        row.operator("motion.remove", text="", icon="X").effect_id = record.of(host).id
+    column.operator("motion.record_walk", text="Record a New Take", icon="REC")
+
+
+custom_widgets["slope_curve"] = draw_slope_curve
+
+CLASSES = (MOTION_OT_walk_path, MOTION_OT_slope_point)

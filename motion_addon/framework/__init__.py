@@ -1,0 +1,1 @@
+"""What every effect shares: its record, settings, staleness and life cycle."""

@@ -1,0 +1,167 @@
+"""Export Clip: everything that moves, as one animation in a file for an engine."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import bpy
+from bpy.types import Object, Scene
+
+from ..blender.data.objects import children_by_parent, evaluate, require_not_in_edit_mode
+from ..blender.evaluation.sampling import check_range, frames_per_second
+from ..blender.export import recording, roles
+from ..blender.export.recording import Recording
+from ..blender.export.stage import Stage
+from ..blender.export.writing import require_exporter, write_stage
+from ..blender.files import require_writable
+from ..blender.transaction import Transaction
+from ..core.errors import MotionError
+from ..core.jobs import Job, portion, step
+from . import lifecycle, staleness
+from .base import Instance
+from .settings import Settings, setting
+from .specs import Frame, Input, Number, Text, Toggle
+
+_RANGE = "frame_start", "frame_end"
+_EXPORTED_TYPES = {*roles.SURFACES, "EMPTY", "ARMATURE", "CAMERA", "LIGHT"}
+
+
+@dataclass(frozen=True)
+class ExportSettings(Settings):
+    objects: tuple[Object, ...] = setting(
+        (), Input("Objects", "What to export", most=1_000_000, effects=True)
+    )
+    clip: str = setting("", Text("Clip", "The animation's name. If empty, that of the file"))
+    frame_start: int = setting(1, Frame("Start", "The clip's first frame"))
+    frame_end: int = setting(250, Frame("End", "The clip's last frame"))
+    samples: int = setting(
+        1, Number("Samples", "Keys for each frame. Fast motion needs more", 1, 16, whole=True)
+    )
+    from_zero: bool = setting(
+        False, Toggle("Start at Zero", "Put the first frame at time 0, and not at its own time")
+    )
+
+
+class Clip(NamedTuple):
+    filepath: Path
+    objects: int
+    notes: list[str]
+    """Where it differs from what Blender plays, and which effects were stale."""
+
+
+def export_clip(scene: Scene, filepath: Any, given: Mapping[str, Any]) -> Job[Clip]:
+    path, span = _checked_path(filepath), {name: getattr(scene, name) for name in _RANGE}
+    values = ExportSettings.clean({**span, **given})
+    settings = ExportSettings(**values)
+    check_range(settings.frame_start, settings.frame_end)
+    evaluate(scene)
+    effects = lifecycle.in_scene(scene)
+    objects = _chosen(scene, effects, values.get("objects"))
+    frames = recording.sampled_frames(settings.frame_start, settings.frame_end, settings.samples)
+    effects = [e for e in effects if not objects.keys().isdisjoint(_results(e))]
+    singles = [effect for effect in effects if effect.kind.separate_objects(effect)]
+    recording.require_room(sum(e.kind.separate_objects(e) for e in singles), len(frames))
+    notes = [f'"{e.host.name}" is stale. Bake it.' for e in effects if staleness.is_stale(e)]
+    is_gltf = path.suffix.lower() == ".glb"
+    try:
+        with Transaction(is_trial=True) as trial, Transaction(is_scratch=True) as scratch:
+            for index, effect in enumerate(singles):
+                separating = _as_objects(trial, effect, objects)
+                yield from portion(step(separating, index, len(singles)), 0.0, 0.15)
+            playing = recording.record(scratch, scene, list(objects), frames, finds_jumps=is_gltf)
+            recorded = yield from portion(playing, 0.15, 0.55)
+            staging = _staged(scratch, scene, recorded, settings, is_gltf=is_gltf)
+            stage = yield from portion(staging, 0.55, 0.75)
+            write_stage(stage, path, settings.clip or path.stem, 1 / settings.samples)
+    finally:
+        evaluate(scene)
+    return Clip(path, len(objects) + len(recorded.instances), notes + stage.notes)
+
+
+def _staged(
+    tx: Transaction, scene: Scene, recorded: Recording, settings: ExportSettings, *, is_gltf: bool
+) -> Job[Stage]:
+    """The glTF exporter multiplies by the frame rate's base, and ignores the unit scale."""
+    # Neither format has times before 0.
+    is_shifted = settings.from_zero or settings.frame_start < 0
+    frames = recorded.frames - settings.frame_start * is_shifted
+    fps = frames_per_second(scene)
+    whole = math.ceil(round(fps, 4))
+    stage = Stage(
+        tx, scene, recorded, frames * (whole / fps) if is_gltf else frames, {*settings.objects}
+    )
+    yield from stage.build()
+    if is_gltf:
+        stage.scene.render.fps, stage.scene.render.fps_base = whole, 1.0
+        if abs(scene.unit_settings.scale_length - 1) > 1e-6:
+            stage.scale_by(scene.unit_settings.scale_length)
+    yield 1.0
+    return stage
+
+
+def _checked_path(filepath: Any) -> Path:
+    if not isinstance(filepath, str | os.PathLike) or "\0" in str(filepath):
+        raise MotionError(f"filepath must be the path of a .glb or .fbx file, not {filepath!r}.")
+    path = Path(bpy.path.abspath(str(filepath))).absolute()
+    require_exporter(path)
+    require_writable(path)
+    return path
+
+
+def _chosen(
+    scene: Scene, effects: list[Instance[Any]], listed: Iterable[Object] | None
+) -> dict[Object, None]:
+    """What renders among them, their children and their effects' results, with the armatures."""
+    shown, members = _rendered(scene), set(scene.objects)
+    found = list(scene.objects if listed is None else listed)
+    for obj in set(found) - members:
+        raise MotionError(f'"{obj.name}" is not in the scene "{scene.name}". Leave it out.')
+    followers = children_by_parent()
+    for effect in effects:
+        hidden = [part.subject for part in effect.parts if part.subject and not part.data]
+        for obj in (effect.host, *hidden):
+            followers.setdefault(obj, []).extend(_results(effect))
+    for obj in found:
+        found.extend(followers.pop(obj, ()))
+    # The empty that a user selects to edit an effect is of no use in an engine.
+    handles = {e.host for e in effects if e.host.type == "EMPTY" and not e.kind.sliders}
+    chosen = dict.fromkeys(obj for obj in found if obj in shown and obj not in handles)
+    for obj in list(chosen):
+        require_not_in_edit_mode(obj)
+        if roles.has_surface(obj) and (skin := roles.skin_modifier(obj)):
+            chosen[skin.object] = None
+    if not chosen:
+        raise MotionError("There is nothing to export. Choose objects that show in renders.")
+    return chosen
+
+
+def _results(effect: Instance[Any]) -> list[Object]:
+    moved = (part.subject for part in effect.parts if part.subject and part.data)
+    return [effect.kind.owner(effect), *effect.created, *moved]
+
+
+def _rendered(scene: Scene) -> set[Object]:
+    shown: set[Object] = set()
+    layers = [evaluate(scene).layer_collection]
+    for entry in layers:
+        if not entry.collection.hide_render:
+            shown.update(() if entry.exclude else entry.collection.objects)
+            layers.extend(entry.children)
+    return {
+        obj
+        for obj in shown
+        if obj.type in _EXPORTED_TYPES and (not obj.hide_render or roles.has_keyed_visibility(obj))
+    }
+
+
+def _as_objects(tx: Transaction, effect: Instance[Any], objects: dict[Object, None]) -> Job[None]:
+    before = set(effect.created)
+    yield from lifecycle.rebake(tx, effect, {"output": "OBJECTS"})
+    for obj in before - set(effect.created):
+        objects.pop(obj, None)
+    objects.update(dict.fromkeys(obj for obj in effect.created if obj not in before))

@@ -1,0 +1,124 @@
+"""What the effects that lay motion over the user's own objects have in common."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+from bpy.types import ID, Collection, Object
+
+from ..blender.animation import object_layers
+from ..blender.animation import to_keyframes as flatten
+from ..blender.data.objects import collections_by_object, delete_objects, require_editable
+from ..blender.evaluation.dependencies import Aspect, Trace
+from ..blender.evaluation.sampling import frames_per_second
+from ..blender.transaction import Transaction
+from ..core.animation.layers import Layer
+from ..core.jobs import Job, finish, step
+from .base import Instance, Kind, Part, S
+
+LAYER = "layer"
+
+
+class LayeredKind(Kind[S]):
+    @abstractmethod
+    def subjects(self, effect: Instance[S]) -> list[tuple[Object, float]]:
+        """Each moved object, with the order of its layer."""
+
+    @abstractmethod
+    def settings_for(self, effect: Instance[S], subject: Object, duplicate: Object) -> S:
+        """Settings that give a duplicate of one subject the same motion, as its own effect."""
+
+    def companions(self, settings: S) -> list[Object]:
+        """The other duplicates that those settings take in."""
+        return []
+
+    def helpers(self, effect: Instance[S]) -> dict[Object, Object]:
+        """By the object that each moves."""
+        return {p.subject: p.data for p in effect.parts if p.role == LAYER and p.subject and p.data}
+
+    def unread_layers(self, effect: Instance[S]) -> list[Any]:
+        """The effect's own layers and those above them."""
+        own = set(self.helpers(effect).values())
+        return [
+            constraint
+            for subject, order in self.subjects(effect)
+            for constraint in object_layers.layers_on(subject)
+            if constraint.target in own or object_layers.order_of(constraint) > order
+        ]
+
+    def trace(self, effect: Instance[S]) -> Trace:
+        trace = Trace(effect.scene, self.unread_layers(effect))
+        trace.add(frames_per_second(effect.scene))
+        for subject, _ in self.subjects(effect):
+            trace.place(subject)
+        return trace
+
+    def write(self, tx: Transaction, effect: Instance[S], planned: Sequence[Layer]) -> None:
+        finish(self.write_in_steps(tx, effect, planned))
+
+    def write_in_steps(
+        self, tx: Transaction, effect: Instance[S], planned: Sequence[Layer]
+    ) -> Job[None]:
+        old, homes = self.helpers(effect), collections_by_object(effect.scene)
+        parts = []
+        for (subject, order), layer in zip(self.subjects(effect), planned, strict=True):
+            helper = old.pop(subject, None) or self.new_helper(
+                tx, effect, subject, homes.get(subject, ())
+            )
+            object_layers.connect_layer(tx, subject, helper, layer, self.name, order)
+            parts.append(Part(LAYER, helper, subject))
+        # Keys come last, since naming a constraint makes Blender search all the animation.
+        for index, (part, layer) in enumerate(zip(parts, planned, strict=True)):
+            yield index / len(planned)
+            object_layers.key_helper(tx, part.data, layer)
+        kept = {part.data for part in parts}
+        dropped = [part for part in effect.parts if part.data and part.data not in kept]
+        for part in dropped:
+            if part.subject:
+                object_layers.retire(tx, part.subject, part.data)
+        if dropped:
+            tx.on_commit(lambda: _remove_layers(dropped))
+        effect.parts = parts
+
+    def new_helper(
+        self, tx: Transaction, effect: Instance[S], subject: Object, home: Sequence[Collection] = ()
+    ) -> Object:
+        return object_layers.new_helper(tx, effect.scene, subject, self.label, home=home)
+
+    def is_intact(self, effect: Instance[S]) -> bool:
+        helpers = self.helpers(effect)
+        subjects = [subject for subject, _ in self.subjects(effect)]
+        return list(helpers) == subjects and all(
+            object_layers.layer_from(subject, helper) and object_layers.is_in_order(subject)
+            for subject, helper in helpers.items()
+        )
+
+    def outputs(self, effect: Instance[S]) -> set[tuple[ID, Aspect]]:
+        return {(helper, "transform") for helper in self.helpers(effect).values()}
+
+    def remove(self, effect: Instance[S], keep: set[Object]) -> None:
+        for subject in self.helpers(effect):
+            require_editable(subject)
+        _remove_layers(effect.parts, effect.host)
+
+    def to_keyframes(self, tx: Transaction, effect: Instance[S]) -> Job[None]:
+        helpers = self.helpers(effect)
+        plans = []
+        for index, (subject, helper) in enumerate(helpers.items()):
+            planning = flatten.plan_keys(effect.scene, subject, helper)
+            plans.append((yield from step(planning, index, len(helpers))))
+        for subject, plan in zip(helpers, plans, strict=True):
+            flatten.write_keys(tx, subject, {subject: plan})
+        tx.on_commit(lambda: _remove_layers(effect.parts, effect.host))
+
+
+def _remove_layers(parts: Sequence[Part], *others: Object) -> None:
+    """From every object that reads them, which may be a duplicate too."""
+    helpers = {part.data for part in parts if part.data}
+    for obj in [obj for obj in bpy.data.objects if obj.constraints and not obj.library]:
+        for helper in helpers.intersection(layer.target for layer in object_layers.layers_on(obj)):
+            object_layers.remove_layer(obj, helper)
+    delete_objects([*helpers, *others])

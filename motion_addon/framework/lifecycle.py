@@ -1,0 +1,184 @@
+"""Create, bake, convert and remove: the same for every kind of effect."""
+
+from __future__ import annotations
+
+import graphlib
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ..blender.data.objects import evaluate, objects_in_scenes, require_not_in_edit_mode
+from ..blender.transaction import Transaction
+from ..core.errors import MotionError
+from ..core.jobs import Job, portion, step
+from . import record, staleness
+from .base import Instance, Kind
+from .specs import object_of
+
+# Staggered moves can interleave, each coming first on some objects, and then settle in rounds.
+_MOST_ROUNDS = 4
+MOST_KEYED_OBJECTS = 10_000
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def in_scene(scene: Scene) -> list[Instance[Any]]:
+    members = set(scene.objects)
+    effects = [record.load(host, scene) for host in record.hosts()]
+    return [e for e in effects if e.host in members or e.kind.owner(e) in members]
+
+
+def create(kind: Kind[Any], scene: Scene, given: Mapping[str, Any]) -> Job[Instance[Any]]:
+    values = kind.settings_type.clean(given)
+    for name, spec in kind.settings_type.input_specs().items():
+        if name not in values and not (spec.most or spec.optional):
+            raise MotionError(f"A {kind.label.lower()} needs {name}.")
+    _require_in_a_scene(kind.settings_type(**values))
+    kind = kind.variant(kind.settings_type(**values))
+    evaluate(scene)
+    values = kind.settings_type.clean({**kind.defaults(scene, values), **values})
+    settings = kind.settings_type(**values).resolved(scene)
+    settings.check()
+    with Transaction() as tx:
+        effect = Instance(kind, new_id(), scene, kind.new_host(tx, scene, settings), settings)
+        kind.begin(effect, given)
+        yield from _bake(tx, effect)
+    evaluate(scene)
+    return effect
+
+
+def update(effect: Instance[Any], changes: Mapping[str, Any]) -> Job[None]:
+    with Transaction() as tx:
+        yield from rebake(tx, effect, changes)
+    evaluate(effect.scene)
+
+
+def bake_stale(scene: Scene) -> Job[list[Instance[Any]]]:
+    """Bake what is stale, and what becomes stale through that. All succeed, or none."""
+    effects = in_dependency_order(in_scene(scene))
+    baked: dict[str, Instance[Any]] = {}
+    with Transaction() as tx:
+        for round_index in range(_MOST_ROUNDS):
+            has_moved = False
+            for index, effect in enumerate(effects):
+                if staleness.is_stale(effect):
+                    baking = step(rebake(tx, effect, {}), index, len(effects))
+                    yield from portion(baking, float(round_index > 0), 1.0)
+                    baked[effect.id] = effect
+                    has_moved |= effect.kind.start_frame(effect) is not None
+            if not has_moved:
+                break
+    evaluate(scene)
+    return list(baked.values())
+
+
+def in_dependency_order(effects: Sequence[Instance[Any]]) -> list[Instance[Any]]:
+    makers = {output: e.id for e in effects for output in e.kind.outputs(e)}
+    needs = {}
+    for effect in effects:
+        is_readable = not (record.is_newer(effect.host) or staleness.missing_inputs(effect))
+        reads = effect.kind.trace(effect).reads if is_readable else ()
+        needs[effect.id] = {makers[read] for read in reads if read in makers} - {effect.id}
+    by_id = {effect.id: effect for effect in effects}
+    _untangle_moves(effects, needs)
+    try:
+        return [by_id[key] for key in graphlib.TopologicalSorter(needs).static_order()]
+    except graphlib.CycleError as cycle:
+        names = " -> ".join(f'"{by_id[key].host.name}"' for key in cycle.args[1])
+        raise MotionError(
+            f"These effects depend on each other in a cycle: {names}. "
+            "Clear one of the parents or constraints between them."
+        ) from None
+
+
+def _untangle_moves(effects: Sequence[Instance[Any]], needs: dict[str, set[str]]) -> None:
+    """Of two moves on the same objects, the one that starts first goes first."""
+    moves = [effect for effect in effects if effect.kind.start_frame(effect) is not None]
+    moves.sort(key=lambda move: move.kind.start_frame(move) or 0.0)
+    subjects = {move.id: {part.subject for part in move.parts} for move in moves}
+    for index, move in enumerate(moves):
+        needs[move.id] -= {m.id for m in moves[index + 1 :] if subjects[m.id] & subjects[move.id]}
+
+
+def to_keyframes(effect: Instance[Any]) -> Job[None]:
+    record.require_known_format(effect.host)
+    others = [other for other in in_scene(effect.scene) if other.id != effect.id]
+    fresh = [other for other in others if not staleness.is_stale(other)]
+    if effect.kind.is_muted(effect):
+        raise MotionError(f'"{effect.host.name}" is muted. Switch it on first, or remove it.')
+    if (count := effect.kind.separate_objects(effect)) > MOST_KEYED_OBJECTS:
+        raise MotionError(
+            f'Keys for "{effect.host.name}" would take {count:,} objects, and the limit is '
+            f"{MOST_KEYED_OBJECTS:,}. Keep the effect, which plays without the extension as it is."
+        )
+    with Transaction() as tx:
+        if count or staleness.is_stale(effect):
+            yield from step(rebake(tx, effect, {"output": "OBJECTS"} if count else {}), 0, 3)
+        for other in others:
+            if not record.is_newer(other.host) and (changes := other.kind.outliving(other, effect)):
+                yield from step(rebake(tx, other, changes), 1, 3)
+        yield from step(effect.kind.to_keyframes(tx, effect), 2, 3)
+    # The motion is the same, so whatever was baked from it still holds.
+    for other in (other for other in fresh if not record.is_newer(other.host)):
+        record.of(other.host).fingerprint = staleness.fingerprint(other)
+    evaluate(effect.scene)
+
+
+def set_muted(effect: Instance[Any], muted: bool) -> None:
+    record.require_known_format(effect.host)
+    if not effect.kind.mutes:
+        raise MotionError(f"{effect.kind.label} effects cannot be muted.")
+    if muted != effect.kind.is_muted(effect):
+        effect.kind.set_muted(effect, muted)
+        evaluate(effect.scene)
+
+
+def remove(effect: Instance[Any]) -> None:
+    record.require_known_format(effect.host)
+    for obj in effect.created:
+        require_not_in_edit_mode(obj)
+    evaluate(effect.scene)
+    others = [record.of(host) for host in record.hosts() if host != effect.host]
+    still_read = {entry.object for other in others for entry in other.inputs}
+    keep: set[Object] = {obj for obj in effect.made("input") if obj in still_read}
+    effect.kind.remove(effect, keep)
+    evaluate(effect.scene)
+
+
+def rebake(tx: Transaction, effect: Instance[Any], changes: Mapping[str, Any]) -> Job[None]:
+    record.require_known_format(effect.host)
+    kind, settings = effect.kind, effect.settings
+    values = settings.clean(changes)
+    for name, spec in settings.input_specs().items():
+        if spec.fixed and values.get(name, settings[name]) != settings[name]:
+            raise MotionError(f"{name} cannot be changed. Remove the effect and add a new one.")
+    staleness.require_inputs(effect, replaced=values)
+    require_not_in_edit_mode(effect.host)
+    evaluate(effect.scene)
+    settings = replace(settings, **kind.stored_changes(effect, values))
+    # The panel writes to the record directly, so stored values are checked too.
+    effect.settings = replace(settings, **settings.clean(settings)).resolved(effect.scene)
+    effect.settings.check()
+    _require_in_a_scene(effect.settings)
+    before = record.load(effect.host, effect.scene)
+    tx.on_rollback(lambda: record.save(before))
+    yield from _bake(tx, effect)
+    record.forget_cleared(effect.host, values)
+
+
+def _bake(tx: Transaction, effect: Instance[Any]) -> Job[None]:
+    yield from effect.kind.bake(tx, effect)
+    effect.fingerprint = staleness.fingerprint(effect)
+    record.save(effect)
+
+
+def _require_in_a_scene(settings: Any) -> None:
+    present = objects_in_scenes()
+    for _, link in settings.links():
+        if (obj := object_of(link)) and obj not in present:
+            raise MotionError(f'"{obj.name}" is in no scene. Link it to one of its collections.')

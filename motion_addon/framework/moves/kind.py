@@ -1,0 +1,212 @@
+"""A move takes a list of objects through the same motion, one after another."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+from bpy.types import ID, Object, Scene
+
+from ...blender.animation import object_layers
+from ...blender.data.objects import collections_beside, new_empty, world_matrix
+from ...blender.evaluation.dependencies import Aspect, Trace
+from ...blender.evaluation.sampling import Sampler, check_range, frames_per_second, scene_range
+from ...blender.transaction import Transaction
+from ...core.animation import stagger
+from ...core.animation.moving_frame import Carrier
+from ...core.errors import MotionError
+from ...core.geometry.vectors import Array
+from ...core.jobs import Job, step
+from ..base import Event, Instance
+from ..layered import LAYER, LayeredKind
+from ..specs import LAST_FRAME, as_stored
+from .sampled_boxes import boxes_at, size_of
+from .settings import MoveSettings
+
+M = TypeVar("M", bound=MoveSettings)
+
+HAND = "motion_hand"
+"""On the helper of a deal into hands: the card's hand, and the frame at which the deal starts."""
+
+
+class Timetable(NamedTuple):
+    objects: list[Object]
+    """As they are listed."""
+    ranks: Array
+    starts: Array
+    frames: float
+    """How long each takes."""
+
+
+class MoveKind(LayeredKind[M]):
+    shape: ClassVar[str] = "SINGLE_ARROW"
+    """Of the owner."""
+    doing: ClassVar[str]
+    has_events = True
+
+    def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
+        return {"frame_start": next_free_frame(given.get("objects", ()), scene_range(scene)[0])}
+
+    def host_name(self, settings: M) -> str:
+        return self.label
+
+    def new_host(self, tx: Transaction, scene: Scene, settings: M) -> Object:
+        collections = collections_beside(scene, settings.objects[0])
+        size = size_of(settings.objects) or 1.0
+        host = new_empty(tx, self.host_name(settings), collections, self.shape, size)
+        middle = np.mean([world_matrix(obj)[:3, 3] for obj in settings.objects], axis=0)
+        host.location = np.nan_to_num(middle).tolist()
+        return host
+
+    def chosen(self, effect: Instance[M]) -> list[Object]:
+        settings, own = effect.settings, set(self.helpers(effect).values())
+        listed = [obj for obj in settings.objects if obj]
+        if not settings.hand:
+            return listed
+        return [o for o in listed if hand_of(o, settings.frame_start, own) == settings.hand]
+
+    def timetable(self, effect: Instance[M]) -> Timetable:
+        settings, objects = effect.settings, self.chosen(effect)
+        ranks = np.arange(len(objects))
+        if settings.order == "NAME":
+            ranks = stagger.ranks_by_name([obj.name for obj in objects])
+        elif settings.order == "RANDOM":
+            ranks = stagger.ranks_at_random(len(objects), settings.seed)
+        elif settings.order != "LIST" and len(effect.state.get("ranks", ())) == len(objects):
+            # Positions take sampling, so the last bake's order stands until the next.
+            ranks = np.array(effect.state["ranks"], dtype=int)
+        if settings.reverse_order:
+            ranks = len(objects) - 1 - ranks
+        fps = frames_per_second(effect.scene)
+        duration, delay = settings.duration_and_delay(len(objects))
+        return Timetable(
+            objects, ranks, settings.frame_start + ranks * (delay * fps), duration * fps
+        )
+
+    def subjects(self, effect: Instance[M]) -> list[tuple[Object, float]]:
+        table = self.timetable(effect)
+        return list(zip(table.objects, table.starts.tolist(), strict=True))
+
+    def ends(self, effect: Instance[M], table: Timetable) -> Array:
+        return table.starts + table.frames
+
+    def start_frame(self, effect: Instance[M]) -> float:
+        return effect.settings.frame_start
+
+    def settings_for(self, effect: Instance[M], subject: Object, duplicate: Object) -> M:
+        helper = self.helpers(effect)[subject]
+        layer = object_layers.layer_from(subject, helper)
+        start = object_layers.order_of(layer) if layer else effect.settings.frame_start
+        duration = effect.settings.duration_and_delay(len(self.chosen(effect)))[0]
+        alone = replace(effect.settings, objects=(duplicate,), hand=0, timing="STAGGER")
+        return replace(alone, frame_start=as_stored(start), duration=as_stored(duration))
+
+    def trace(self, effect: Instance[M]) -> Trace:
+        trace = super().trace(effect)
+        if effect.settings.order == "NAME":
+            trace.add(self.timetable(effect).ranks.tolist())
+        return trace
+
+    def outputs(self, effect: Instance[M]) -> set[tuple[ID, Aspect]]:
+        return {*super().outputs(effect), (effect.host, "events")}
+
+    def events(self, effect: Instance[M]) -> list[Event]:
+        subjects = [part.subject for part in effect.parts if part.role == LAYER]
+        rows = zip(subjects, effect.state.get("events", ()), strict=False)
+        events = [
+            Event(row[0], tuple(row[1:4]), tuple(row[4:]), obj, "LANDING")
+            for obj, row in rows
+            if obj and row
+        ]
+        return sorted(events, key=lambda event: event.frame)
+
+    def schedule(self, effect: Instance[M]) -> Job[Timetable]:
+        """Put the objects in order, and refuse a timing that cannot be."""
+        settings, objects = effect.settings, self.chosen(effect)
+        if not objects:
+            raise MotionError(
+                f"None of the objects is in hand {settings.hand} by frame "
+                f"{settings.frame_start:g}. Deal them into hands first, or choose another hand."
+            )
+        effect.state.pop("ranks", None)
+        if settings.order in {"POSITION", "DISTANCE"}:
+            with self.sampler(effect, before=settings.frame_start) as sampler:
+                boxes = yield from boxes_at(sampler, objects, settings.frame_start)
+            ranks = stagger.ranks_along(boxes.centres, "XYZ".index(settings.order_axis))
+            if settings.order == "DISTANCE":
+                ranks = stagger.ranks_outward(boxes.centres)
+            effect.state["ranks"] = ranks.tolist()
+        table = self.timetable(effect)
+        self._check_timing(effect, table)
+        return table
+
+    @contextmanager
+    def sampler(self, effect: Instance[M], before: float = object_layers.LAST) -> Iterator[Sampler]:
+        """It sees the objects without this move, and without any that starts after `before`."""
+        later = [
+            layer
+            for obj in effect.settings.objects
+            for layer in object_layers.layers_on(obj)
+            if object_layers.order_of(layer) > before
+        ]
+        sampler = Sampler(effect.scene, self.trace(effect))
+        with object_layers.muted([*self.unread_layers(effect), *later]), sampler:
+            yield sampler
+
+    def _check_timing(self, effect: Instance[M], table: Timetable) -> None:
+        last, own = float(self.ends(effect, table).max()), set(self.helpers(effect).values())
+        check_range(effect.settings.frame_start, last)
+        if last > LAST_FRAME:
+            raise MotionError(
+                f"The {self.label.lower()} would end after frame {LAST_FRAME:,}. Start it earlier."
+            )
+        ends = dict(zip(table.starts.tolist(), self.ends(effect, table).tolist(), strict=True))
+        for obj, start in self.subjects(effect):
+            for other in object_layers.overlapping(obj, self.name, start, ends[start]):
+                if other.target not in own:
+                    start = object_layers.order_of(other)
+                    raise MotionError(
+                        f'"{obj.name}" already {self.doing} from frame {start:g}, '
+                        "and the two would overlap. Change the start or the duration."
+                    )
+
+
+def store_events(effect: Instance[Any], rows: Sequence[Any]) -> None:
+    """For each layer in turn: None, or its frame, position and normal in one row."""
+    effect.state["events"] = [None if row is None else np.round(row, 7).tolist() for row in rows]
+
+
+def next_free_frame(objects: Iterable[Object], earliest: float) -> float:
+    """Once objects have been dealt or sent along a path, the next move follows their last."""
+    moves = [layer for obj in objects for layer in object_layers.moves_on(obj)]
+    if all(object_layers.kind_of(layer) == "FLIP" for layer in moves):
+        return earliest
+    return max(earliest, float(np.ceil(max(map(object_layers.end_of, moves)) - 1e-3)))
+
+
+def moving_parents(
+    sampler: Sampler, scene: Scene, objects: Sequence[Object], frames: tuple[float, float]
+) -> Job[list[Carrier | None]]:
+    """For each object, what carries it, if that can move."""
+    listed: Sequence[Any] = objects
+    keys = [(o.parent, o.parent_type, o.parent_bone, o.parent_vertices[:]) for o in listed]
+    children = {key: obj for key, obj in zip(keys, objects, strict=True) if obj.parent}
+    found = {}
+    for index, (key, obj) in enumerate(children.items()):
+        trace = Trace(scene)
+        trace.parent(obj)
+        if trace.animated:
+            sampler.clear()
+            sampling = sampler.matrices([sampler.parent_probe(obj)], *frames)
+            found[key] = Carrier((yield from step(sampling, index, len(children))))
+    return [found.get(key) for key in keys]
+
+
+def hand_of(obj: Object, frame: float, own: Collection[Object] = ()) -> int:
+    """As the last deal into hands before the frame has it, or 0."""
+    helpers = [layer.target for layer in object_layers.moves_on(obj) if layer.target not in own]
+    dealt = [helper[HAND] for helper in helpers if HAND in helper]
+    return next((round(hand) for hand, start in reversed(dealt) if start <= frame), 0)

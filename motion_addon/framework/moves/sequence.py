@@ -1,0 +1,61 @@
+"""The moves that share objects form a sequence, which can be retimed as a whole."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...blender.animation import object_layers
+from ...blender.data.objects import evaluate
+from ...blender.transaction import Transaction
+from ...core.errors import MotionError
+from ...core.jobs import Job, portion, step
+from .. import lifecycle, record, staleness
+from ..base import Instance
+from ..specs import Number
+from .kind import HAND, MoveKind
+
+SPEED = Number("Speed", "1.2 plays it 20% faster, and 0.5 at half the speed", 0.01, 100, (0.25, 4))
+
+
+def sequence_of(effect: Instance[Any]) -> list[Instance[Any]]:
+    """In order of their starts."""
+    if not isinstance(effect.kind, MoveKind):
+        raise MotionError("Only a deal, a flip or a Follow Path is part of a sequence. Choose one.")
+    others = [e for e in lifecycle.in_scene(effect.scene) if isinstance(e.kind, MoveKind)]
+    objects = {e.id: {*e.settings.objects, *(p.subject for p in e.parts)} - {None} for e in others}
+    found = {effect.id: effect}
+    for key in (queue := [effect.id]):
+        linked = [e for e in others if e.id not in found and objects[e.id] & objects[key]]
+        found |= {e.id: e for e in linked}
+        queue += [e.id for e in linked]
+    return sorted(found.values(), key=lambda move: move.settings.frame_start)
+
+
+def retime(effect: Instance[Any], speed: Any) -> Job[list[Instance[Any]]]:
+    """The first move keeps its start. All are baked, or none."""
+    speed, moves = SPEED.clean("speed", speed), sequence_of(effect)
+    about = moves[0].settings.frame_start
+    with Transaction() as tx:
+        # Otherwise a move would overlap the old frames of the next.
+        for move in moves:
+            record.require_known_format(move.host)
+            _shift_marks(tx, move, speed, about)
+        for index, move in enumerate(moves):
+            baking = lifecycle.rebake(tx, move, move.settings.at_speed(speed, about))
+            yield from portion(step(baking, index, len(moves)), 0.0, 0.9)
+        for move in filter(staleness.is_stale, moves):
+            yield from portion(lifecycle.rebake(tx, move, {}), 0.9, 1.0)
+    evaluate(effect.scene)
+    return moves
+
+
+def _shift_marks(tx: Transaction, move: Instance[Any], speed: float, about: float) -> None:
+    def shifted(frame: float) -> float:
+        return about + (frame - about) / speed
+
+    for part in move.parts:
+        if part.subject and (layer := object_layers.layer_from(part.subject, part.data)):
+            span = map(shifted, (object_layers.order_of(layer), object_layers.end_of(layer)))
+            object_layers.mark_helper(tx, part.data, move.kind.name, *span)
+            if HAND in part.data:
+                tx.set_custom(part.data, HAND, [part.data[HAND][0], shifted(part.data[HAND][1])])

@@ -1,0 +1,106 @@
+"""The settings of every move."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from bpy.types import Object
+
+from ...blender.animation import object_layers
+from ...core.animation.stagger import within_total
+from ...core.errors import MotionError
+from ..eases import bounce_spec, ease_spec
+from ..settings import Settings, setting
+from ..specs import Choice, Frame, Input, Number, Toggle, seconds, seed_spec, where
+
+MOST_OBJECTS = 5000
+MOST_HANDS = 100
+
+_TIMINGS = {
+    "STAGGER": ("Stagger", "A delay from one start to the next"),
+    "TOTAL": ("Total", "The time until the last has finished"),
+}
+_ORDERS = {
+    "LIST": ("As Listed", "The order of the list of objects"),
+    "NAME": ("Name", "By name, with Card.2 before Card.10"),
+    "POSITION": ("Position", "Along an axis of the world"),
+    "DISTANCE": ("From the Centre", "The nearest to the objects' middle goes first"),
+    "RANDOM": ("Random", "Shuffled by the seed"),
+}
+_AXES = {name: (name, f"From low {name} to high {name}") for name in "XYZ"}
+
+
+@dataclass(frozen=True)
+class MoveSettings(Settings):
+    shows_own_first = False
+    verb: ClassVar[str]
+
+    objects: tuple[Object, ...] = setting((), Input("Objects", "What moves", most=MOST_OBJECTS))
+    frame_start: float = setting(
+        1.0, Frame("Start", "The frame at which the first begins", whole=False)
+    )
+    duration: float = setting(0.6, seconds("Duration", "The time that each takes", 0.01, (0.1, 3)))
+    timing: str = setting("STAGGER", Choice("Time By", "What spreads the starts", _TIMINGS))
+    stagger: float = setting(
+        0.1,
+        seconds(
+            "Stagger", "From one start to the next", 0, (0, 1), shown=where("timing", "STAGGER")
+        ),
+    )
+    total: float = setting(
+        2.0,
+        seconds(
+            *("Total", "From the first start to the last end", 0.01, (0.1, 10)),
+            shown=where("timing", "TOTAL"),
+        ),
+    )
+    ease: str = setting("IN_OUT", ease_spec("How each speeds up and slows down"))
+    bounce: float = setting(0.5, bounce_spec())
+    hand: int = setting(
+        0,
+        Number(
+            "Only Hand",
+            "Move only the objects that the last deal into hands gave to this one. 0 moves all",
+            *(0, MOST_HANDS, (0, 12)),
+            whole=True,
+            section="Order",
+        ),
+    )
+    order: str = setting("LIST", Choice("Order", "Which goes first", _ORDERS, section="Order"))
+    order_axis: str = setting(
+        "X",
+        Choice("Along", "The axis", _AXES, section="Order", shown=where("order", "POSITION")),
+    )
+    reverse_order: bool = setting(False, Toggle("Last First", "Reverse the order", section="Order"))
+    seed: int = setting(0, seed_spec(section="Order"))
+
+    @classmethod
+    def clean(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        values = super().clean(given)
+        for name in ("total", "stagger"):
+            if name in values:
+                values.setdefault("timing", name.upper())
+        return values
+
+    def duration_and_delay(self, count: int) -> tuple[float, float]:
+        if self.timing == "TOTAL":
+            return within_total(count, self.duration, self.total)
+        return self.duration, self.stagger
+
+    def at_speed(self, speed: float, about: float) -> dict[str, Any]:
+        """The changes that play it this much faster, with the frame `about` staying put."""
+        times = {name: self[name] / speed for name in ("duration", "stagger", "total")}
+        start = about + (self.frame_start - about) / speed
+        return {**times, "timing": self.timing, "frame_start": start}
+
+    def check(self) -> None:
+        if not self.objects:
+            raise MotionError(
+                f"There is nothing to {self.verb}. Select or pass at least one object."
+            )
+        if len(set(self.objects)) < len(self.objects):
+            raise MotionError("An object is listed twice. Add a second effect to move it again.")
+        for obj in self.objects:
+            object_layers.require_layerable(obj)

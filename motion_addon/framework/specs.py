@@ -1,0 +1,343 @@
+"""The kinds of setting: how each checks a value, and which Blender property shows it."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import numbers
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, TypeAlias
+
+import bpy
+import numpy as np
+from bpy.types import ID, Object
+
+from ..blender.data.objects import Place
+from ..core.errors import MotionError
+
+Position: TypeAlias = tuple[float, float, float]
+Link: TypeAlias = Place | Position | ID
+
+LAST_FRAME = 1_048_574
+FARTHEST = 1e7
+
+
+@dataclass(frozen=True)
+class Spec(ABC):
+    label: str
+    description: str
+    _: KW_ONLY
+    shown: Callable[[Any], bool] | None = None
+    """Given all the settings, whether this one has any effect."""
+    section: str = ""
+    """The title of the fold that it is shown in."""
+
+    @abstractmethod
+    def clean(self, name: str, value: Any) -> Any:
+        """The value as it is stored, or a `MotionError`."""
+
+
+@dataclass(frozen=True)
+class Plain(Spec):
+    """A setting that one Blender property holds."""
+
+    _: KW_ONLY
+    keyable: bool = False
+
+    has_widget: ClassVar[bool] = True
+    holds_names: ClassVar[bool] = False
+
+    @abstractmethod
+    def property(self, **options: Any) -> Any: ...
+
+    def item_properties(self, **options: Any) -> dict[str, Any]:
+        """Of each entry, if the property is a collection."""
+        return {}
+
+    def store(self, entries: Any, value: Any) -> None:
+        """Fill such a collection, which has the right length."""
+        raise NotImplementedError
+
+    def to_property(self, value: Any) -> Any:
+        return value
+
+    def from_property(self, value: Any) -> Any:
+        return as_stored(value) if isinstance(value, float) else value
+
+
+@dataclass(frozen=True)
+class Number(Plain):
+    low: float
+    high: float
+    soft: tuple[float, float] | None = None
+    subtype: str = "NONE"
+    whole: bool = False
+    unit: str = ""
+
+    def clean(self, name: str, value: Any) -> float:
+        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        # Blender holds the limits as float32 too, which may lie just outside them.
+        low, high = self.low - 1e-7 * abs(self.low), self.high + 1e-7 * abs(self.high)
+        if not is_number or not low <= value <= high or (self.whole and value != int(value)):
+            raise MotionError(
+                f"{name} must be a {'whole ' * self.whole}number from {self.low:,.10g} to "
+                f"{self.high:,.10g}, not {value!r}."
+            )
+        return int(value) if self.whole else as_stored(value)
+
+    def property(self, **options: Any) -> Any:
+        soft_min, soft_max = self.soft or (self.low, self.high)
+        make: Any = bpy.props.IntProperty if self.whole else bpy.props.FloatProperty
+        limits = {"min": self.low, "max": self.high, "soft_min": soft_min, "soft_max": soft_max}
+        return make(
+            subtype=self.subtype, **limits, **options | ({"unit": self.unit} if self.unit else {})
+        )
+
+
+@dataclass(frozen=True)
+class Frame(Number):
+    low: float = -LAST_FRAME
+    high: float = LAST_FRAME
+    whole: bool = True
+
+
+@dataclass(frozen=True)
+class Toggle(Plain):
+    def clean(self, name: str, value: Any) -> bool:
+        if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+            raise MotionError(f"{name} must be True or False, not {value!r}.")
+        return bool(value)
+
+    def property(self, **options: Any) -> Any:
+        return bpy.props.BoolProperty(**options)
+
+
+@dataclass(frozen=True)
+class Choice(Plain):
+    items: Mapping[str, tuple[str, str]]
+    """Labels and descriptions. Files store an item's position, so only ever append."""
+
+    def clean(self, name: str, value: Any) -> str:
+        if not isinstance(value, str) or value not in self.items:
+            raise MotionError(f"{name} must be one of {', '.join(self.items)}, not {value!r}.")
+        return value
+
+    def property(self, **options: Any) -> Any:
+        items = [(name, *texts) for name, texts in self.items.items()]
+        return bpy.props.EnumProperty(items=items, **options)
+
+
+@dataclass(frozen=True)
+class Path(Plain):
+    holds_names = True
+
+    def clean(self, name: str, value: Any) -> str:
+        if not isinstance(value, str) or "\0" in value:
+            raise MotionError(f"{name} must be a path such as data.lens, not {value!r}.")
+        return value
+
+    def property(self, **options: Any) -> Any:
+        return bpy.props.StringProperty(**options)
+
+
+@dataclass(frozen=True)
+class Text(Path):
+    def clean(self, name: str, value: Any) -> str:
+        if not isinstance(value, str) or "\0" in value:
+            raise MotionError(f"{name} must be text, not {value!r}.")
+        return value
+
+
+@dataclass(frozen=True)
+class Folder(Text):
+    def clean(self, name: str, value: Any) -> str:
+        return super().clean(name, os.fspath(value) if isinstance(value, os.PathLike) else value)
+
+    def property(self, **options: Any) -> Any:
+        return bpy.props.StringProperty(subtype="DIR_PATH", **options)
+
+
+@dataclass(frozen=True)
+class VertexGroup(Path):
+    def clean(self, name: str, value: Any) -> str:
+        value = value.name if isinstance(value, bpy.types.VertexGroup) else value
+        if not isinstance(value, str) or "\0" in value:
+            raise MotionError(f"{name} must be the name of a vertex group, not {value!r}.")
+        return value
+
+    def property(self, **options: Any) -> Any:
+        return bpy.props.StringProperty(search=_group_names, **options)
+
+
+def _group_names(_values: Any, context: Any, _text: str) -> list[str]:
+    """Of the active object and its parents, among which an effect's source is."""
+    names: list[str] = []
+    obj = context.active_object
+    while obj:
+        names, obj = [*names, *obj.vertex_groups.keys()], obj.parent
+    return names
+
+
+@dataclass(frozen=True)
+class Listing(Plain):
+    """A list, stored as JSON."""
+
+    has_widget = False
+
+    def property(self, **options: Any) -> Any:
+        return bpy.props.StringProperty(**options | {"options": options["options"] | {"HIDDEN"}})
+
+    def to_property(self, value: Any) -> str:
+        return json.dumps(value) if value else ""
+
+    def from_property(self, value: Any) -> Any:
+        return tuple(tuple(v) if isinstance(v, list) else v for v in json.loads(value or "[]"))
+
+
+@dataclass(frozen=True)
+class Names(Listing):
+    most: int
+
+    holds_names = True
+
+    def clean(self, name: str, value: Any) -> tuple[str, ...]:
+        items = listed(name, [value] if isinstance(value, str) else value, self.most)
+        names = [getattr(item, "name", item) for item in items]
+        if wrong := [item for item in names if not isinstance(item, str)]:
+            raise MotionError(f"{name} must be a list of names, but it holds {wrong[0]!r}.")
+        return tuple(dict.fromkeys(names))
+
+
+@dataclass(frozen=True)
+class Rows(Listing):
+    """Rows of numbers, in the order of the first."""
+
+    columns: tuple[str, ...]
+    most: int
+
+    def clean(self, name: str, value: Any) -> tuple[tuple[float, ...], ...]:
+        items = listed(name, value, self.most)
+        try:
+            rows = np.array(items, dtype=float).reshape(len(items), len(self.columns))
+        except (TypeError, ValueError):
+            rows = np.full((1, 1), np.nan)
+        if not np.all(np.abs(rows) <= LAST_FRAME) or np.any(np.diff(rows[:, 0]) < 0):
+            raise MotionError(
+                f"{name} must be rows of ({', '.join(self.columns)}), in order of "
+                f"{self.columns[0]}, with no number beyond {LAST_FRAME:,}."
+            )
+        return tuple(map(tuple, rows.round(6).tolist()))
+
+
+@dataclass(frozen=True)
+class Input(Spec):
+    """An object, a bone or a position that an effect reads, or a list of them."""
+
+    _: KW_ONLY
+    most: int | None = None
+    """The longest list, or None for a single value."""
+    objects: bool = True
+    bones: bool = False
+    positions: bool = False
+    fixed: bool = False
+    """Whether it can only be given when the effect is made."""
+    optional: bool = False
+    any_data: bool = False
+    """Whether it may be a world, a material or any other data."""
+    effects: bool = False
+    """Whether an effect stands for its owner."""
+    among: str = ""
+    """The collection of `bpy.data` that it must come from, if that is not the objects."""
+
+    def clean(self, name: str, value: Any) -> Any:
+        if self.optional and value is None:
+            return () if self.most else None
+        if self.most is None:
+            return self._link(name, value)
+        items = listed(name, [value] if isinstance(value, Object) else value, self.most)
+        return tuple(self._link(f"{name}[{i}]", item) for i, item in enumerate(items))
+
+    def _link(self, name: str, value: Any) -> Any:
+        if self.effects and not isinstance(value, ID):
+            value = getattr(value, "owner", value)
+        if self.among:
+            if isinstance(value, ID) and _alive(name, value) in getattr(bpy.data, self.among)[:]:
+                return value.original
+            raise MotionError(f"{name} must be one of the file's {self.among}, not {value!r}.")
+        if self.objects and isinstance(value, ID if self.any_data else Object):
+            return _alive(name, value)
+        items = list(value) if hasattr(value, "__len__") and not isinstance(value, str) else []
+        if self.bones and len(items) == 2 and isinstance(items[0], Object):
+            armature, bone = _alive(name, items[0]), items[1]
+            if bone not in [known.name for known in getattr(armature.data, "bones", ())]:
+                raise MotionError(
+                    f'{name}: "{armature.name}" has no bone {bone!r}. Choose another.'
+                )
+            return armature, bone
+        if self.positions and len(items) == 3 and all(isinstance(i, numbers.Real) for i in items):
+            if not all(abs(item) <= FARTHEST for item in items):
+                raise MotionError(
+                    f"{name} must be finite and within {FARTHEST:,.0f} of the origin."
+                )
+            return as_position(items)
+        forms = {"an object": self.objects, "(armature, bone name)": self.bones}
+        forms["a vector of 3 numbers"] = self.positions
+        allowed = " or ".join(form for form, accepted in forms.items() if accepted)
+        raise MotionError(f"{name} must be {allowed}, not {value!r}.")
+
+
+def share(label: str, description: str, **options: Any) -> Number:
+    return Number(label, description, 0, 1, None, "FACTOR", **options)
+
+
+def distance(label: str, description: str, **options: Any) -> Number:
+    return Number(label, description, 0, FARTHEST, (0, 10), "DISTANCE", **options)
+
+
+def seconds(
+    label: str, description: str, least: float, soft: tuple[float, float], **options: Any
+) -> Number:
+    return Number(label, description, least, 600, soft, "TIME_ABSOLUTE", **options)
+
+
+def seed_spec(**options: Any) -> Number:
+    return Number("Seed", "Picks another variation", 0, 2**31 - 1, whole=True, **options)
+
+
+def where(name: str, *values: Any) -> Callable[[Any], bool]:
+    """For `shown`: while another setting has one of these values."""
+    return lambda settings: getattr(settings, name) in values
+
+
+def as_stored(value: Any) -> float:
+    """The shortest number that Blender stores as the same float32, so that 0.2 stays 0.2."""
+    return float(str(np.float32(value)))
+
+
+def as_position(values: Iterable[Any]) -> Position:
+    x, y, z = map(as_stored, values)
+    return x, y, z
+
+
+def object_of(link: Link | None) -> Object | None:
+    first = link[0] if isinstance(link, tuple) else link
+    return first if isinstance(first, Object) else None
+
+
+def listed(name: str, value: Any, most: int) -> list[Any]:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        raise MotionError(f"{name} must be a list, not {value!r}.")
+    items = list(itertools.islice(value, most + 1))
+    if len(items) > most:
+        raise MotionError(f"{name} may hold at most {most:,}. Split it over effects.")
+    return items
+
+
+def _alive(name: str, obj: ID) -> Any:
+    try:
+        return obj.original
+    except ReferenceError:
+        raise MotionError(f"{name} is an object that has been deleted. Choose another.") from None

@@ -1,0 +1,96 @@
+"""Questions about an effect that change nothing: is an input missing, is the bake stale?"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from bpy.types import ID
+
+from ..blender.data.objects import objects_in_scenes
+from ..core.errors import MotionError
+from . import record
+from .base import Instance
+from .specs import object_of
+
+
+def missing_inputs(effect: Instance[Any], *, replaced: Collection[str] = ()) -> list[str]:
+    """The names of the stored inputs that are deleted, or in no scene."""
+    if record.is_newer(effect.host):
+        return []
+    present = objects_in_scenes()
+    names, specs = [], effect.settings.input_specs()
+    for entry in record.of(effect.host).inputs:
+        obj, spec = entry.object, specs.get(entry.setting)
+        if spec is None or entry.is_position or entry.data or entry.setting in replaced:
+            continue
+        if spec.optional and record.is_cleared(entry):
+            continue
+        if obj not in present:
+            names.append(obj.name if obj else entry.last_name or spec.label)
+        elif entry.bone and obj.type == "ARMATURE" and record.bone_of(entry) not in obj.data.bones:
+            names.append(f"{obj.name}: {entry.bone}")
+    if names:
+        return names
+    within = effect.kind.missing(effect)
+    return [name for setting, gone in within.items() if setting not in replaced for name in gone]
+
+
+def without_missing(effect: Instance[Any]) -> dict[str, Any]:
+    """The changes that leave out every missing input that the effect can do without."""
+    settings, present = effect.kind.public_settings(effect), objects_in_scenes()
+
+    def is_there(link: Any) -> bool:
+        obj = object_of(link)
+        if obj and isinstance(link, tuple):
+            return obj in present and link[1] in getattr(obj.data, "bones", ())
+        return obj in present if obj else link is not None
+
+    specs = settings.input_specs()
+    lists = [name for name, spec in specs.items() if spec.most and not spec.optional]
+    # Required lists run in step, as points and their tangents do.
+    rows = [
+        r for r in zip(*(settings[name] for name in lists), strict=True) if all(map(is_there, r))
+    ]
+    changes: dict[str, Any] = {name: [row[i] for row in rows] for i, name in enumerate(lists)}
+    for name, spec in specs.items():
+        if spec.optional and spec.most:
+            changes[name] = list(filter(is_there, settings[name]))
+        elif spec.optional and not is_there(settings[name]):
+            changes[name] = None
+    return changes | effect.kind.without_missing(effect)
+
+
+def require_inputs(effect: Instance[Any], *, replaced: Collection[str] = ()) -> None:
+    if names := missing_inputs(effect, replaced=replaced):
+        listed = ", ".join(f'"{name}"' for name in names[:5])
+        raise MotionError(
+            f'"{effect.host.name}" is missing its input {listed}. '
+            "Choose another, or remove the effect."
+        )
+
+
+def fingerprint(effect: Instance[Any]) -> str:
+    settings = effect.settings.resolved(effect.scene)
+    trace = effect.kind.trace(replace(effect, settings=settings))
+    # Defaults are left out, so that a release with a new setting leaves old bakes up to date.
+    # Names and keyed values change without changing the result. The kind traces those itself.
+    specs = sorted(settings.plain_specs().items())
+    plain = {name: settings[name] for name, spec in specs if not (spec.holds_names or spec.keyable)}
+    trace.add([item for item in plain.items() if item[1] != getattr(type(settings), item[0])])
+    links = [(name, link) for name, link in settings.links() if link is not None]
+    trace.add(
+        [(name, None if object_of(link) or isinstance(link, ID) else link) for name, link in links]
+    )
+    return trace.fingerprint
+
+
+def is_stale(effect: Instance[Any]) -> bool:
+    if record.is_newer(effect.host):
+        return False
+    return (
+        bool(missing_inputs(effect))
+        or not effect.kind.is_intact(effect)
+        or fingerprint(effect) != effect.fingerprint
+    )
