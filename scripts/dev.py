@@ -19,12 +19,6 @@ from environments import (
 )
 
 PYTEST = ("-m", "pytest", "--ignore=tests/window")
-# These test the solvers' mathematics, so a run of all series spares them in the middle ones.
-SOLVER_TESTS = (
-    "core",
-    *(f"blender/test_{name}.py" for name in ("rope", "rope_collisions", "trail", "hose_loops")),
-    *(f"blender/test_{name}.py" for name in ("hose_fittings", "spring_collisions", "spring_loops")),
-)
 
 
 def run(*command: str | Path) -> None:
@@ -52,7 +46,7 @@ def test_every_series(arguments: list[str]) -> int:
     """One series to a core. Each report is printed whole, so that they do not mix."""
 
     def tested(python: Path) -> subprocess.CompletedProcess[bytes]:
-        spared = [f"--ignore=tests/{name}" for name in SOLVER_TESTS if python in pythons[1:-1]]
+        spared = ["-m", "not solver"] if python in pythons[1:-1] else []
         command = [str(python), *PYTEST, *spared, "-p", "no:cacheprovider", *arguments]
         # Older numpy starts threads for the smallest solve, and they fight over busy cores.
         env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}

@@ -65,7 +65,9 @@ def test_scenario(scenario, archive, display, tmp_path):
     if not blender:
         pytest.fail("No Blender found. Put version 4.2 or later on PATH, or set $BLENDER.")
     # All that Blender reads is in the temporary folder, so it may run in a chroot.
-    helpers = [HERE.parent / f"{name}.py" for name in ("scenery", "rigs", "hoses", "levels")]
+    helpers = [
+        HERE.parent / "support" / f"{name}.py" for name in ("scenery", "rigs", "hoses", "levels")
+    ]
     for script in (*HERE.glob("*.py"), *helpers):
         shutil.copy(script, tmp_path)
     (tmp_path / "user").mkdir()

@@ -9,6 +9,8 @@ from scenery import assign, cube, empty, key, path, snapshot
 
 from motion_addon import api
 
+pytestmark = pytest.mark.solver
+
 FRAMES = np.arange(1, 48.1, 0.5)
 LIMP = {"duration": 10, "bounce": 0, "gravity": 1, "radius": 0.05}
 

@@ -166,7 +166,7 @@ def test_two_machines_without_the_extension_render_what_one_does(scene, tmp_path
     shares = {"whole": (3, 4, 5, 6), "late": (6, 4), "early": (5, 3)}
     machines = [
         subprocess.Popen(
-            [sys.executable, TESTS / "farm.py", blend, tmp_path / name, *map(str, own)]
+            [sys.executable, TESTS / "support" / "farm.py", blend, tmp_path / name, *map(str, own)]
         )
         for name, own in shares.items()
     ]

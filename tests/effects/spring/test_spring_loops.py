@@ -9,6 +9,8 @@ from scenery import empty, evaluated, path, play
 
 from motion_addon import api
 
+pytestmark = pytest.mark.solver
+
 CYCLE = {"frame_start": 1, "frame_end": 25, "loop": True}
 FRAMES = np.arange(1, 25.1, 0.5)
 SWAY = "0.2*sin(2*pi*(frame-1)/24)"

@@ -17,6 +17,8 @@ from scenery import bone_matrices, cube, empty, joints, key, matrix, path, play
 
 from motion_addon import api
 
+pytestmark = pytest.mark.solver
+
 FRAMES = np.arange(1, 48, 0.45)
 
 

@@ -8,6 +8,8 @@ from scenery import bone_matrices, empty, joints, key, play
 
 from motion_addon import api
 
+pytestmark = pytest.mark.solver
+
 RANGE = {"frame_start": 1, "frame_end": 25, "loop": True}
 
 

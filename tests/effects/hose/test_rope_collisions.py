@@ -9,6 +9,8 @@ from scenery import assign, cube, empty, joints, key, path, play, select, vertic
 
 from motion_addon import api
 
+pytestmark = pytest.mark.solver
+
 RADIUS = 0.02
 FRAMES = np.arange(1, 25, 0.35)
 # Between these the motion is interpolated, which shows in a hard impact.

@@ -1,3 +1,5 @@
+"""The scene that every test in Blender starts from."""
+
 import bpy
 import pytest
 

@@ -56,7 +56,9 @@ def test_the_showcase_plays_the_same_without_the_extension_in_any_order(tmp_path
     frames = [1, 5, 12.25, 20.5, 37, 48, 72]
     in_order = playback.record(frames)
     shuffled = [4, 1, 3, 4, 6, 0, 5, 2]
-    python(TESTS / "playback.py", blend, out, *(str(frames[index]) for index in shuffled))
+    python(
+        TESTS / "support" / "playback.py", blend, out, *(str(frames[index]) for index in shuffled)
+    )
     assert_allclose(np.load(out), in_order[shuffled], atol=1e-6)
     assert np.abs(in_order[3] - in_order[0]).max() > 1
 

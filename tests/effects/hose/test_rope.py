@@ -17,6 +17,8 @@ from scenery import assign, bone_matrices, empty, go, joints, key, path, play, r
 
 from motion_addon import api
 
+pytestmark = pytest.mark.solver
+
 SUBFRAMES = np.arange(1, 48, 0.35)
 
 

@@ -8,6 +8,8 @@ from scenery import bone_matrices, empty, joints, key, path, play
 
 from motion_addon import api
 
+pytestmark = pytest.mark.solver
+
 
 def snake(head, anchor=None, **settings):
     return api.add_hose(anchor, head, mode="TRAIL", **{"length": 2, "segments": 20, **settings})

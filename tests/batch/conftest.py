@@ -1,0 +1,1 @@
+from fixtures import scene  # noqa: F401
