@@ -24,7 +24,7 @@ def ratios() -> Iterator[Ratio]:
         title = f"{COUNT:,} objects into a grid over {FRAMES} frames, each flying {flight:.1f} s"
         timed = {name: functools.partial(case, flight) for name, case in cases.items()}
         baseline, deal = median_seconds(title, timed).values()
-        yield Ratio("keyframe_insert / deal", baseline / deal, least=target)
+        yield Ratio("keyframe_insert / deal", baseline / deal, at_least=target)
 
 
 def _dealt(flight: float) -> Callable[[], api.Effect]:

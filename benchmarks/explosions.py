@@ -30,20 +30,20 @@ def ratios() -> Iterator[Ratio]:
         "SINGLE": _single,
     }
     quick, uncut, single = median_seconds(f"100,000 faces, {len(_PLAYED)} frames", cases).values()
-    yield Ratio("Quick Explode / SINGLE", quick / single, least=50)
+    yield Ratio("Quick Explode / SINGLE", quick / single, at_least=50)
     yield Ratio("Quick Explode without Cut Edges / SINGLE", uncut / single)
 
     print("\nBuilding SINGLE, each time in a new process")
     small, large = map(_build_costs, (100_000, 1_000_000))
-    yield Ratio("time at 1,000,000 faces / at 100,000", large[0] / small[0], most=15)
-    yield Ratio("added memory at 1,000,000 faces / at 100,000", large[1] / small[1], most=15)
-    yield Ratio("the process's peak memory at 1,000,000 faces, in GB", large[2], most=3)
+    yield Ratio("time at 1,000,000 faces / at 100,000", large[0] / small[0], at_most=15)
+    yield Ratio("added memory at 1,000,000 faces / at 100,000", large[1] / small[1], at_most=15)
+    yield Ratio("the process's peak memory at 1,000,000 faces, in GB", large[2], at_most=3)
 
     cases = {"Edge Split, Separate Loose, Origin to Geometry": _by_hand}
     cases |= {"OBJECTS": _objects, "Remove": _remove}
     by_hand, objects, remove = median_seconds("10,000 faces as objects", cases).values()
-    yield Ratio("by hand / OBJECTS", by_hand / objects, least=2)
-    yield Ratio("Remove / OBJECTS", remove / objects, most=1)
+    yield Ratio("by hand / OBJECTS", by_hand / objects, at_least=2)
+    yield Ratio("Remove / OBJECTS", remove / objects, at_most=1)
 
 
 def _grid(faces: int) -> Any:

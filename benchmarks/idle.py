@@ -25,7 +25,7 @@ def ratios() -> Iterator[Ratio]:
         motion_addon.register()
         shares.append(_edit_seconds(obj) / without)
     print(f"\nA move and a frame change among {OBJECTS:,} objects")
-    yield Ratio("with the extension / without", statistics.median(shares), most=1.05)
+    yield Ratio("with the extension / without", statistics.median(shares), at_most=1.05)
 
 
 def _crowd() -> Any:

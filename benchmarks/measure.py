@@ -18,15 +18,15 @@ ROUNDS = 3
 class Ratio(NamedTuple):
     label: str
     value: float
-    least: float | None = None
-    most: float | None = None
+    at_least: float | None = None
+    at_most: float | None = None
 
     def __str__(self) -> str:
         line = f"  {self.label:<58}{self.value:8.2f}"
-        if self.least is not None:
-            return f"{line}   target >= {self.least:g}: {_verdict(self.value >= self.least)}"
-        if self.most is not None:
-            return f"{line}   target <= {self.most:g}: {_verdict(self.value <= self.most)}"
+        if self.at_least is not None:
+            return f"{line}   target >= {self.at_least:g}: {_verdict(self.value >= self.at_least)}"
+        if self.at_most is not None:
+            return f"{line}   target <= {self.at_most:g}: {_verdict(self.value <= self.at_most)}"
         return line
 
 

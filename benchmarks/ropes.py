@@ -39,12 +39,12 @@ def ratios() -> Iterator[Ratio]:
         title = f"A {LENGTH:g} m rope of {segments} segments on a floor, {FRAMES} frames"
         baseline, rope = median_seconds(title, cases).values()
         yield Ratio("the rigid-body chain's stretch, in percent", 100 * max(stretches))
-        yield Ratio("rigid-body chain / add_hose", baseline / rope, least=5)
+        yield Ratio("rigid-body chain / add_hose", baseline / rope, at_least=5)
     cases = {f"{n:,} frames": functools.partial(_rope, 64, n) for n in (FRAMES, 10 * FRAMES)}
     cases[f"{_LIVE_STEPS} live steps, with the bones posed"] = functools.partial(_live, 64)
     short, long, live = median_seconds("The rope of 64 segments", cases).values()
-    yield Ratio("ten times the frames / the frames", long / short, most=12)
-    yield Ratio("a live step / a frame at 60 Hz", 60 * live / _LIVE_STEPS, most=0.25)
+    yield Ratio("ten times the frames / the frames", long / short, at_most=12)
+    yield Ratio("a live step / a frame at 60 Hz", 60 * live / _LIVE_STEPS, at_most=0.25)
 
 
 def _end_at(frame: float) -> Array:

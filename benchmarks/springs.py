@@ -34,8 +34,8 @@ def ratios() -> Iterator[Ratio]:
         title = f"{count:,} bones in chains of {_CHAIN} under a keyed root, {FRAMES} frames"
         sized = {name: functools.partial(case, count) for name, case in cases.items()}
         baseline, spring, beside, floor = median_seconds(title, sized).values()
-        yield Ratio("nla.bake / add_spring", baseline / spring, least=speed_up)
-        yield Ratio("beside the mesh / alone", beside / spring, most=1.5)
+        yield Ratio("nla.bake / add_spring", baseline / spring, at_least=speed_up)
+        yield Ratio("beside the mesh / alone", beside / spring, at_most=1.5)
         yield Ratio("add_spring / floor", spring / floor)
 
 

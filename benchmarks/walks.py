@@ -20,7 +20,7 @@ SECONDS, CUTS, SIDE = 60, 317, 80
 def ratios() -> Iterator[Ratio]:
     title = f"A take of {SECONDS} s, on {2 * CUTS**2:,} triangles"
     (seconds,) = median_seconds(title, {"walk": _walked}).values()
-    yield Ratio("Real time / walk", SECONDS / seconds, least=20)
+    yield Ratio("Real time / walk", SECONDS / seconds, at_least=20)
 
 
 def _walked() -> Callable[[], api.Effect]:

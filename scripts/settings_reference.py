@@ -63,8 +63,8 @@ def _values(spec: specs.Spec) -> str:
         return f"{_number(spec, spec.low)} to {_number(spec, spec.high)}{unit}"
     if isinstance(spec, specs.Choice):
         return ", ".join(f"`{item}`" for item in spec.items)
-    most = getattr(spec, "most", None)
-    return f"A list of up to {most:,}" if most else ""
+    max_count = getattr(spec, "max_count", None)
+    return f"A list of up to {max_count:,}" if max_count else ""
 
 
 def _write() -> None:

@@ -21,7 +21,7 @@ def finish(job: Job[T]) -> T:
             return cast("T", done.value)
 
 
-def portion(job: Job[T], start: float, end: float) -> Job[T]:
+def subrange(job: Job[T], start: float, end: float) -> Job[T]:
     """The same job, reporting its progress as the span `start` to `end` of a larger one."""
     with closing(job):
         try:
@@ -31,6 +31,6 @@ def portion(job: Job[T], start: float, end: float) -> Job[T]:
             return cast("T", done.value)
 
 
-def step(job: Job[T], index: int, count: int) -> Job[T]:
+def nth_of(job: Job[T], index: int, count: int) -> Job[T]:
     """One of `count` equal parts of a larger job."""
-    return portion(job, index / count, (index + 1) / count)
+    return subrange(job, index / count, (index + 1) / count)

@@ -42,7 +42,7 @@ class Part:
 
 
 @dataclass
-class Instance(Generic[S]):
+class EffectData(Generic[S]):
     """One effect, read from the file. Changes reach the file through `record.save`."""
 
     kind: Kind[S]
@@ -97,27 +97,27 @@ class Kind(ABC, Generic[S]):
         """The kind that serves these settings. It has the same name and settings as this one."""
         return self
 
-    def loaded(self, effect: Instance[S]) -> S:
+    def after_load(self, effect: EffectData[S]) -> S:
         """The stored settings, with any names in them brought up to date."""
         return effect.settings
 
-    def missing(self, effect: Instance[S]) -> dict[str, list[str]]:
+    def missing(self, effect: EffectData[S]) -> dict[str, list[str]]:
         """By setting, the names of what is gone from inside the inputs."""
         return {}
 
-    def without_missing(self, effect: Instance[S]) -> dict[str, Any]:
+    def without_missing(self, effect: EffectData[S]) -> dict[str, Any]:
         """The changes that leave those out."""
         return {}
 
-    def notes(self, effect: Instance[S]) -> list[str]:
+    def notes(self, effect: EffectData[S]) -> list[str]:
         """What a user should know of the report."""
         return []
 
-    def events(self, effect: Instance[S]) -> list[Event]:
+    def events(self, effect: EffectData[S]) -> list[Event]:
         """As of the last bake, in order of time."""
         return []
 
-    def start_frame(self, effect: Instance[S]) -> float | None:
+    def start_frame(self, effect: EffectData[S]) -> float | None:
         """For a move, its place among the others."""
         return None
 
@@ -125,7 +125,7 @@ class Kind(ABC, Generic[S]):
         """The defaults that depend on the scene and on the inputs."""
         return {}
 
-    def begin(self, effect: Instance[S], given: Container[str]) -> None:
+    def begin(self, effect: EffectData[S], given: Container[str]) -> None:
         """Before the first bake. `given` names the settings that are not defaults."""
 
     def adopts(self, host: Object, helper: Object) -> bool:
@@ -136,65 +136,67 @@ class Kind(ABC, Generic[S]):
     def new_host(self, tx: Transaction, scene: Scene, settings: S) -> Object: ...
 
     @abstractmethod
-    def trace(self, effect: Instance[S]) -> Trace:
+    def trace(self, effect: EffectData[S]) -> Trace:
         """Everything in the scene that a bake reads."""
 
     @abstractmethod
-    def bake(self, tx: Transaction, effect: Instance[S]) -> Job[None]: ...
+    def bake(self, tx: Transaction, effect: EffectData[S]) -> Job[None]: ...
 
     @abstractmethod
-    def is_intact(self, effect: Instance[S]) -> bool:
+    def is_intact(self, effect: EffectData[S]) -> bool:
         """Whether what was baked is still there, and tied to the present inputs."""
 
     @abstractmethod
-    def outputs(self, effect: Instance[S]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: EffectData[S]) -> set[tuple[ID, Aspect]]:
         """What another effect's trace contains if it depends on this one."""
 
-    def preview(self, effect: Instance[S], graph: Depsgraph) -> None:
+    def preview(self, effect: EffectData[S], graph: Depsgraph) -> None:
         """Follow an input while it is dragged. Only called if `previews` is set."""
 
-    def owner(self, effect: Instance[S]) -> Object:
+    def owner(self, effect: EffectData[S]) -> Object:
         return effect.host
 
-    def public_settings(self, effect: Instance[S]) -> S:
+    def public_settings(self, effect: EffectData[S]) -> S:
         """The settings as the API shows them, where that differs from how they are stored."""
         return effect.settings
 
-    def stored_changes(self, effect: Instance[S], changes: dict[str, Any]) -> dict[str, Any]:
+    def stored_changes(self, effect: EffectData[S], changes: dict[str, Any]) -> dict[str, Any]:
         """The reverse of `public_settings`."""
         return changes
 
-    def constraints(self, effect: Instance[S]) -> list[Any]:
+    def constraints(self, effect: EffectData[S]) -> list[Any]:
         """The constraints that muting switches off."""
         return []
 
-    def is_muted(self, effect: Instance[S]) -> bool:
+    def is_muted(self, effect: EffectData[S]) -> bool:
         constraints = self.constraints(effect)
         return bool(constraints) and not any(constraint.enabled for constraint in constraints)
 
-    def set_muted(self, effect: Instance[S], muted: bool) -> None:
+    def set_muted(self, effect: EffectData[S], muted: bool) -> None:
         for constraint in self.constraints(effect):
             constraint.enabled = not muted
 
-    def strays(self, effect: Instance[S], users: set[ID]) -> list[S]:
+    def duplicate_settings(self, effect: EffectData[S], users: set[ID]) -> list[S]:
         """Settings for each duplicate, among the users of the host, that still reads it."""
         return []
 
-    def rewire(self, copy: Instance[S], old_host: Object) -> None:
+    def rewire(self, copy: EffectData[S], old_host: Object) -> None:
         """Make such a duplicate read its own host."""
 
-    def remove(self, effect: Instance[S], keep: set[Object]) -> None:
+    def remove(self, effect: EffectData[S], keep: set[Object]) -> None:
         """Take the effect out, sparing the objects in `keep`, which other effects read."""
         delete_objects(obj for obj in effect.created if obj not in keep)
 
-    def separate_objects(self, effect: Instance[S]) -> int:
+    def separate_objects(self, effect: EffectData[S]) -> int:
         """How many objects the output OBJECTS would make, if the output is SINGLE now."""
         return 0
 
-    def outliving(self, effect: Instance[S], ending: Instance[Any]) -> dict[str, Any]:
+    def changes_when_source_ends(
+        self, effect: EffectData[S], ending: EffectData[Any]
+    ) -> dict[str, Any]:
         """The changes that keep its result, as another effect is converted to keyframes."""
         return {}
 
     @abstractmethod
-    def to_keyframes(self, tx: Transaction, effect: Instance[S]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: EffectData[S]) -> Job[None]:
         """It is up to date, and has no SINGLE output."""

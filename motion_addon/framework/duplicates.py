@@ -12,7 +12,7 @@ from bpy.types import Object, Scene
 from ..blender.animation import object_layers
 from ..blender.data.objects import collections_beside, link
 from . import record
-from .base import Instance, Part
+from .base import EffectData, Part
 from .layered import LAYER, LayeredKind
 from .lifecycle import new_id
 
@@ -32,7 +32,7 @@ def separate_duplicates(scene: Scene) -> None:
             listener()
 
 
-def _separate(copy: Instance[Any], original: Instance[Any]) -> None:
+def _separate(copy: EffectData[Any], original: EffectData[Any]) -> None:
     """Give a duplicated host a new id, and drop its claim on what was not duplicated with it."""
     shared = {part.data: part for part in original.parts if part.data}
     parts = []
@@ -72,7 +72,7 @@ def _adopt_stray_users(hosts: list[Object], scene: Scene) -> bool:
     adopted = False
     for host in lone:
         original = record.load(host, scene)
-        for settings in original.kind.strays(original, users[host]):
+        for settings in original.kind.duplicate_settings(original, users[host]):
             beside = original.kind.owner(replace(original, settings=settings))
             own = _copy_beside(host, beside, scene)
             copy = replace(original, id=new_id(), host=own, settings=settings)
@@ -82,7 +82,7 @@ def _adopt_stray_users(hosts: list[Object], scene: Scene) -> bool:
     return adopted
 
 
-def _adopt(original: Instance[Any], subject: Object, helper: Object, duplicate: Object) -> None:
+def _adopt(original: EffectData[Any], subject: Object, helper: Object, duplicate: Object) -> None:
     kind = original.kind
     assert isinstance(kind, LayeredKind)
     host = own_helper = _own_helper(duplicate, helper, original.scene)

@@ -13,13 +13,13 @@ from ..blender.evaluation.sampling import Sampler
 from ..blender.physics import colliders, wind
 from ..core.errors import MotionError
 from ..core.geometry.vectors import Array
-from ..core.jobs import Job, step
+from ..core.jobs import Job, nth_of
 from ..core.physics.collision import Collider, Floor, Obstacles
-from ..core.physics.environment import Surroundings
+from ..core.physics.environment import Environment
 from ..core.physics.timesteps import Steps
 
 
-class Exposed(Protocol):
+class EnvironmentSettings(Protocol):
     """The settings that such an effect has."""
 
     @property
@@ -38,7 +38,7 @@ class Exposed(Protocol):
     def friction(self) -> float: ...
 
 
-def trace_surroundings(trace: Trace, scene: Scene, settings: Exposed) -> None:
+def trace_environment(trace: Trace, scene: Scene, settings: EnvironmentSettings) -> None:
     if settings.gravity:
         trace.add(_gravity(scene, settings))
     for field in _fields(scene, settings):
@@ -47,15 +47,15 @@ def trace_surroundings(trace: Trace, scene: Scene, settings: Exposed) -> None:
         colliders.trace_collider(trace, collider)
 
 
-def sample_surroundings(
+def sample_environment(
     sampler: Sampler,
     scene: Scene,
-    settings: Exposed,
+    settings: EnvironmentSettings,
     steps: Steps,
     subject: Object,
-    unread: Collection[Any] = (),
+    ignored: Collection[Any] = (),
     carried: Collection[str] = (),
-) -> Job[Surroundings]:
+) -> Job[Environment]:
     """`carried` names the subject's bones that the effect moves. Their skin does not collide."""
     fields = _fields(scene, settings)
     count, span = len(fields) + len(settings.colliders), (steps.first, steps.last)
@@ -63,39 +63,41 @@ def sample_surroundings(
     for index, field in enumerate(fields):
         sampler.clear()
         sampling = wind.sample_wind(sampler, field, *span, settings.wind)
-        winds.append((yield from step(sampling, index, count)))
+        winds.append((yield from nth_of(sampling, index, count)))
     solids = []
     for index, obj in enumerate(settings.colliders, len(fields)):
         if obj == subject:
             raise MotionError(f'"{obj.name}" cannot collide with itself. Choose another collider.')
-        shape = Trace(scene, unread)
+        shape = Trace(scene, ignored)
         shape.follow(obj, "geometry")
         skin = carried if _is_skin(obj, subject) else ()
         sampler.clear()
         reading = colliders.sample_collider(
             sampler, obj, *span, deforms=shape.animated, left_out=skin
         )
-        solids.append((yield from step(reading, index, count)))
-    return Surroundings(_gravity(scene, settings), winds, _obstacles(settings, solids))
+        solids.append((yield from nth_of(reading, index, count)))
+    return Environment(_gravity(scene, settings), winds, _obstacles(settings, solids))
 
 
-def current_surroundings(scene: Scene, settings: Exposed, graph: Depsgraph) -> Surroundings:
+def current_environment(
+    scene: Scene, settings: EnvironmentSettings, graph: Depsgraph
+) -> Environment:
     """Frozen as they are now, and with no wind. A handler may read this, but may not sample."""
     found = [colliders.current_collider(obj, graph) for obj in settings.colliders if obj]
     solids = [solid for solid in found if solid]
-    return Surroundings(_gravity(scene, settings), (), _obstacles(settings, solids))
+    return Environment(_gravity(scene, settings), (), _obstacles(settings, solids))
 
 
-def _obstacles(settings: Exposed, meshes: Sequence[Collider]) -> Obstacles | None:
+def _obstacles(settings: EnvironmentSettings, meshes: Sequence[Collider]) -> Obstacles | None:
     solids = [*([Floor(settings.floor_height)] if settings.use_floor else []), *meshes]
     return Obstacles(solids, settings.radius, settings.friction) if solids else None
 
 
-def _gravity(scene: Any, settings: Exposed) -> Array:
+def _gravity(scene: Any, settings: EnvironmentSettings) -> Array:
     return np.asarray(settings.gravity * scene.use_gravity * np.array(scene.gravity))
 
 
-def _fields(scene: Scene, settings: Exposed) -> list[Object]:
+def _fields(scene: Scene, settings: EnvironmentSettings) -> list[Object]:
     return wind.wind_fields(scene) if settings.wind else []
 
 

@@ -21,9 +21,9 @@ from ..blender.export.writing import require_exporter, write_stage
 from ..blender.files import require_writable
 from ..blender.transaction import Transaction
 from ..core.errors import MotionError
-from ..core.jobs import Job, portion, step
+from ..core.jobs import Job, nth_of, subrange
 from . import lifecycle, staleness
-from .base import Instance
+from .base import EffectData
 from .settings import Settings, setting
 from .specs import Frame, Input, Number, Text, Toggle
 
@@ -34,7 +34,7 @@ _EXPORTED_TYPES = {*roles.SURFACES, "EMPTY", "ARMATURE", "CAMERA", "LIGHT"}
 @dataclass(frozen=True)
 class ExportSettings(Settings):
     objects: tuple[Object, ...] = setting(
-        (), Input("Objects", "What to export", most=1_000_000, effects=True)
+        (), Input("Objects", "What to export", max_count=1_000_000, effects=True)
     )
     clip: str = setting("", Text("Clip", "The animation's name. If empty, that of the file"))
     frame_start: int = setting(1, Frame("Start", "The clip's first frame"))
@@ -72,11 +72,11 @@ def export_clip(scene: Scene, filepath: Any, given: Mapping[str, Any]) -> Job[Cl
         with Transaction(is_trial=True) as trial, Transaction(is_scratch=True) as scratch:
             for index, effect in enumerate(singles):
                 separating = _as_objects(trial, effect, objects)
-                yield from portion(step(separating, index, len(singles)), 0.0, 0.15)
+                yield from subrange(nth_of(separating, index, len(singles)), 0.0, 0.15)
             playing = recording.record(scratch, scene, list(objects), frames, finds_jumps=is_gltf)
-            recorded = yield from portion(playing, 0.15, 0.55)
+            recorded = yield from subrange(playing, 0.15, 0.55)
             staging = _staged(scratch, scene, recorded, settings, is_gltf=is_gltf)
-            stage = yield from portion(staging, 0.55, 0.75)
+            stage = yield from subrange(staging, 0.55, 0.75)
             write_stage(stage, path, settings.clip or path.stem, 1 / settings.samples)
     finally:
         evaluate(scene)
@@ -114,7 +114,7 @@ def _checked_path(filepath: Any) -> Path:
 
 
 def _chosen(
-    scene: Scene, effects: list[Instance[Any]], listed: Iterable[Object] | None
+    scene: Scene, effects: list[EffectData[Any]], listed: Iterable[Object] | None
 ) -> dict[Object, None]:
     """What renders among them, their children and their effects' results, with the armatures."""
     shown, members = _rendered(scene), set(scene.objects)
@@ -140,7 +140,7 @@ def _chosen(
     return chosen
 
 
-def _results(effect: Instance[Any]) -> list[Object]:
+def _results(effect: EffectData[Any]) -> list[Object]:
     moved = (part.subject for part in effect.parts if part.subject and part.data)
     return [effect.kind.owner(effect), *effect.created, *moved]
 
@@ -159,7 +159,7 @@ def _rendered(scene: Scene) -> set[Object]:
     }
 
 
-def _as_objects(tx: Transaction, effect: Instance[Any], objects: dict[Object, None]) -> Job[None]:
+def _as_objects(tx: Transaction, effect: EffectData[Any], objects: dict[Object, None]) -> Job[None]:
     before = set(effect.created)
     yield from lifecycle.rebake(tx, effect, {"output": "OBJECTS"})
     for obj in before - set(effect.created):

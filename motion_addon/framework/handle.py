@@ -10,7 +10,7 @@ from bpy.types import Object, Scene
 from ..core.errors import MotionError
 from ..core.jobs import Job, finish
 from . import lifecycle, record, staleness
-from .base import Event, Instance
+from .base import EffectData, Event
 from .duplicates import separate_duplicates
 from .moves.sequence import retime
 
@@ -18,7 +18,7 @@ from .moves.sequence import retime
 class Effect:
     """One effect in the file. It holds only ids, so it outlives undo, renaming and reloading."""
 
-    def __init__(self, instance: Instance[Any]) -> None:
+    def __init__(self, instance: EffectData[Any]) -> None:
         self._id = instance.id
         self._kind = instance.kind.name
         self._scene_uid = instance.scene.session_uid
@@ -131,7 +131,7 @@ class Effect:
     def to_keyframes_in_steps(self) -> Job[None]:
         return lifecycle.to_keyframes(self._load())
 
-    def _load(self) -> Instance[Any]:
+    def _load(self) -> EffectData[Any]:
         scenes = sorted(bpy.data.scenes, key=self._preference)
         separate_duplicates(scenes[0])
         host = next((host for host in record.hosts() if record.of(host).id == self._id), None)

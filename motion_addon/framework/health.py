@@ -8,7 +8,7 @@ from bpy.types import Scene
 
 from ..core.errors import MotionError
 from . import lifecycle, record, staleness
-from .base import Instance
+from .base import EffectData
 
 _NEWER = "was made by a newer Motion Toolkit. It is left as it is."
 
@@ -36,7 +36,7 @@ def findings(scene: Scene) -> list[Finding]:
     return found
 
 
-def _state(effect: Instance[Any]) -> tuple[str, str]:
+def _state(effect: EffectData[Any]) -> tuple[str, str]:
     if record.is_newer(effect.host):
         return "NEWER", _NEWER
     if missing := staleness.missing_inputs(effect):

@@ -6,12 +6,12 @@ from typing import Any
 
 from ..blender.data.objects import collections_beside, new_empty
 from ..blender.transaction import Transaction
-from .base import Instance
+from .base import EffectData
 from .specs import object_of
 
 
 def as_place(
-    tx: Transaction, effect: Instance[Any], link: Any, label: str, shape: str, size: float
+    tx: Transaction, effect: EffectData[Any], link: Any, label: str, shape: str, size: float
 ) -> Any:
     """Any other link stays as it is."""
     if link is None or object_of(link):

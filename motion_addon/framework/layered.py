@@ -16,30 +16,30 @@ from ..blender.evaluation.dependencies import Aspect, Trace
 from ..blender.evaluation.sampling import frames_per_second
 from ..blender.transaction import Transaction
 from ..core.animation.layers import Layer
-from ..core.jobs import Job, finish, step
-from .base import Instance, Kind, Part, S
+from ..core.jobs import Job, finish, nth_of
+from .base import EffectData, Kind, Part, S
 
 LAYER = "layer"
 
 
 class LayeredKind(Kind[S]):
     @abstractmethod
-    def subjects(self, effect: Instance[S]) -> list[tuple[Object, float]]:
+    def subjects(self, effect: EffectData[S]) -> list[tuple[Object, float]]:
         """Each moved object, with the order of its layer."""
 
     @abstractmethod
-    def settings_for(self, effect: Instance[S], subject: Object, duplicate: Object) -> S:
+    def settings_for(self, effect: EffectData[S], subject: Object, duplicate: Object) -> S:
         """Settings that give a duplicate of one subject the same motion, as its own effect."""
 
     def companions(self, settings: S) -> list[Object]:
         """The other duplicates that those settings take in."""
         return []
 
-    def helpers(self, effect: Instance[S]) -> dict[Object, Object]:
+    def helpers(self, effect: EffectData[S]) -> dict[Object, Object]:
         """By the object that each moves."""
         return {p.subject: p.data for p in effect.parts if p.role == LAYER and p.subject and p.data}
 
-    def unread_layers(self, effect: Instance[S]) -> list[Any]:
+    def ignored_layers(self, effect: EffectData[S]) -> list[Any]:
         """The effect's own layers and those above them."""
         own = set(self.helpers(effect).values())
         return [
@@ -49,18 +49,18 @@ class LayeredKind(Kind[S]):
             if constraint.target in own or object_layers.order_of(constraint) > order
         ]
 
-    def trace(self, effect: Instance[S]) -> Trace:
-        trace = Trace(effect.scene, self.unread_layers(effect))
+    def trace(self, effect: EffectData[S]) -> Trace:
+        trace = Trace(effect.scene, self.ignored_layers(effect))
         trace.add(frames_per_second(effect.scene))
         for subject, _ in self.subjects(effect):
             trace.place(subject)
         return trace
 
-    def write(self, tx: Transaction, effect: Instance[S], planned: Sequence[Layer]) -> None:
+    def write(self, tx: Transaction, effect: EffectData[S], planned: Sequence[Layer]) -> None:
         finish(self.write_in_steps(tx, effect, planned))
 
     def write_in_steps(
-        self, tx: Transaction, effect: Instance[S], planned: Sequence[Layer]
+        self, tx: Transaction, effect: EffectData[S], planned: Sequence[Layer]
     ) -> Job[None]:
         old, homes = self.helpers(effect), collections_by_object(effect.scene)
         parts = []
@@ -84,11 +84,15 @@ class LayeredKind(Kind[S]):
         effect.parts = parts
 
     def new_helper(
-        self, tx: Transaction, effect: Instance[S], subject: Object, home: Sequence[Collection] = ()
+        self,
+        tx: Transaction,
+        effect: EffectData[S],
+        subject: Object,
+        home: Sequence[Collection] = (),
     ) -> Object:
         return object_layers.new_helper(tx, effect.scene, subject, self.label, home=home)
 
-    def is_intact(self, effect: Instance[S]) -> bool:
+    def is_intact(self, effect: EffectData[S]) -> bool:
         helpers = self.helpers(effect)
         subjects = [subject for subject, _ in self.subjects(effect)]
         return list(helpers) == subjects and all(
@@ -96,20 +100,20 @@ class LayeredKind(Kind[S]):
             for subject, helper in helpers.items()
         )
 
-    def outputs(self, effect: Instance[S]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: EffectData[S]) -> set[tuple[ID, Aspect]]:
         return {(helper, "transform") for helper in self.helpers(effect).values()}
 
-    def remove(self, effect: Instance[S], keep: set[Object]) -> None:
+    def remove(self, effect: EffectData[S], keep: set[Object]) -> None:
         for subject in self.helpers(effect):
             require_editable(subject)
         _remove_layers(effect.parts, effect.host)
 
-    def to_keyframes(self, tx: Transaction, effect: Instance[S]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: EffectData[S]) -> Job[None]:
         helpers = self.helpers(effect)
         plans = []
         for index, (subject, helper) in enumerate(helpers.items()):
             planning = flatten.plan_keys(effect.scene, subject, helper)
-            plans.append((yield from step(planning, index, len(helpers))))
+            plans.append((yield from nth_of(planning, index, len(helpers))))
         for subject, plan in zip(helpers, plans, strict=True):
             flatten.write_keys(tx, subject, {subject: plan})
         tx.on_commit(lambda: _remove_layers(effect.parts, effect.host))

@@ -13,30 +13,30 @@ from bpy.types import Object, Scene
 from ..blender.data.objects import evaluate, objects_in_scenes, require_not_in_edit_mode
 from ..blender.transaction import Transaction
 from ..core.errors import MotionError
-from ..core.jobs import Job, portion, step
+from ..core.jobs import Job, nth_of, subrange
 from . import record, staleness
-from .base import Instance, Kind
+from .base import EffectData, Kind
 from .specs import object_of
 
 # Staggered moves can interleave, each coming first on some objects, and then settle in rounds.
-_MOST_ROUNDS = 4
-MOST_KEYED_OBJECTS = 10_000
+_MAX_ROUNDS = 4
+MAX_KEYED_OBJECTS = 10_000
 
 
 def new_id() -> str:
     return uuid.uuid4().hex
 
 
-def in_scene(scene: Scene) -> list[Instance[Any]]:
+def in_scene(scene: Scene) -> list[EffectData[Any]]:
     members = set(scene.objects)
     effects = [record.load(host, scene) for host in record.hosts()]
     return [e for e in effects if e.host in members or e.kind.owner(e) in members]
 
 
-def create(kind: Kind[Any], scene: Scene, given: Mapping[str, Any]) -> Job[Instance[Any]]:
+def create(kind: Kind[Any], scene: Scene, given: Mapping[str, Any]) -> Job[EffectData[Any]]:
     values = kind.settings_type.clean(given)
     for name, spec in kind.settings_type.input_specs().items():
-        if name not in values and not (spec.most or spec.optional):
+        if name not in values and not (spec.max_count or spec.optional):
             raise MotionError(f"A {kind.label.lower()} needs {name}.")
     _require_in_a_scene(kind.settings_type(**values))
     kind = kind.variant(kind.settings_type(**values))
@@ -45,30 +45,30 @@ def create(kind: Kind[Any], scene: Scene, given: Mapping[str, Any]) -> Job[Insta
     settings = kind.settings_type(**values).resolved(scene)
     settings.check()
     with Transaction() as tx:
-        effect = Instance(kind, new_id(), scene, kind.new_host(tx, scene, settings), settings)
+        effect = EffectData(kind, new_id(), scene, kind.new_host(tx, scene, settings), settings)
         kind.begin(effect, given)
         yield from _bake(tx, effect)
     evaluate(scene)
     return effect
 
 
-def update(effect: Instance[Any], changes: Mapping[str, Any]) -> Job[None]:
+def update(effect: EffectData[Any], changes: Mapping[str, Any]) -> Job[None]:
     with Transaction() as tx:
         yield from rebake(tx, effect, changes)
     evaluate(effect.scene)
 
 
-def bake_stale(scene: Scene) -> Job[list[Instance[Any]]]:
+def bake_stale(scene: Scene) -> Job[list[EffectData[Any]]]:
     """Bake what is stale, and what becomes stale through that. All succeed, or none."""
     effects = in_dependency_order(in_scene(scene))
-    baked: dict[str, Instance[Any]] = {}
+    baked: dict[str, EffectData[Any]] = {}
     with Transaction() as tx:
-        for round_index in range(_MOST_ROUNDS):
+        for round_index in range(_MAX_ROUNDS):
             has_moved = False
             for index, effect in enumerate(effects):
                 if staleness.is_stale(effect):
-                    baking = step(rebake(tx, effect, {}), index, len(effects))
-                    yield from portion(baking, float(round_index > 0), 1.0)
+                    baking = nth_of(rebake(tx, effect, {}), index, len(effects))
+                    yield from subrange(baking, float(round_index > 0), 1.0)
                     baked[effect.id] = effect
                     has_moved |= effect.kind.start_frame(effect) is not None
             if not has_moved:
@@ -77,7 +77,7 @@ def bake_stale(scene: Scene) -> Job[list[Instance[Any]]]:
     return list(baked.values())
 
 
-def in_dependency_order(effects: Sequence[Instance[Any]]) -> list[Instance[Any]]:
+def in_dependency_order(effects: Sequence[EffectData[Any]]) -> list[EffectData[Any]]:
     makers = {output: e.id for e in effects for output in e.kind.outputs(e)}
     needs = {}
     for effect in effects:
@@ -96,7 +96,7 @@ def in_dependency_order(effects: Sequence[Instance[Any]]) -> list[Instance[Any]]
         ) from None
 
 
-def _untangle_moves(effects: Sequence[Instance[Any]], needs: dict[str, set[str]]) -> None:
+def _untangle_moves(effects: Sequence[EffectData[Any]], needs: dict[str, set[str]]) -> None:
     """Of two moves on the same objects, the one that starts first goes first."""
     moves = [effect for effect in effects if effect.kind.start_frame(effect) is not None]
     moves.sort(key=lambda move: move.kind.start_frame(move) or 0.0)
@@ -105,31 +105,33 @@ def _untangle_moves(effects: Sequence[Instance[Any]], needs: dict[str, set[str]]
         needs[move.id] -= {m.id for m in moves[index + 1 :] if subjects[m.id] & subjects[move.id]}
 
 
-def to_keyframes(effect: Instance[Any]) -> Job[None]:
+def to_keyframes(effect: EffectData[Any]) -> Job[None]:
     record.require_known_format(effect.host)
     others = [other for other in in_scene(effect.scene) if other.id != effect.id]
     fresh = [other for other in others if not staleness.is_stale(other)]
     if effect.kind.is_muted(effect):
         raise MotionError(f'"{effect.host.name}" is muted. Switch it on first, or remove it.')
-    if (count := effect.kind.separate_objects(effect)) > MOST_KEYED_OBJECTS:
+    if (count := effect.kind.separate_objects(effect)) > MAX_KEYED_OBJECTS:
         raise MotionError(
             f'Keys for "{effect.host.name}" would take {count:,} objects, and the limit is '
-            f"{MOST_KEYED_OBJECTS:,}. Keep the effect, which plays without the extension as it is."
+            f"{MAX_KEYED_OBJECTS:,}. Keep the effect, which plays without the extension as it is."
         )
     with Transaction() as tx:
         if count or staleness.is_stale(effect):
-            yield from step(rebake(tx, effect, {"output": "OBJECTS"} if count else {}), 0, 3)
+            yield from nth_of(rebake(tx, effect, {"output": "OBJECTS"} if count else {}), 0, 3)
         for other in others:
-            if not record.is_newer(other.host) and (changes := other.kind.outliving(other, effect)):
-                yield from step(rebake(tx, other, changes), 1, 3)
-        yield from step(effect.kind.to_keyframes(tx, effect), 2, 3)
+            if not record.is_newer(other.host) and (
+                changes := other.kind.changes_when_source_ends(other, effect)
+            ):
+                yield from nth_of(rebake(tx, other, changes), 1, 3)
+        yield from nth_of(effect.kind.to_keyframes(tx, effect), 2, 3)
     # The motion is the same, so whatever was baked from it still holds.
     for other in (other for other in fresh if not record.is_newer(other.host)):
         record.of(other.host).fingerprint = staleness.fingerprint(other)
     evaluate(effect.scene)
 
 
-def set_muted(effect: Instance[Any], muted: bool) -> None:
+def set_muted(effect: EffectData[Any], muted: bool) -> None:
     record.require_known_format(effect.host)
     if not effect.kind.mutes:
         raise MotionError(f"{effect.kind.label} effects cannot be muted.")
@@ -138,7 +140,7 @@ def set_muted(effect: Instance[Any], muted: bool) -> None:
         evaluate(effect.scene)
 
 
-def remove(effect: Instance[Any]) -> None:
+def remove(effect: EffectData[Any]) -> None:
     record.require_known_format(effect.host)
     for obj in effect.created:
         require_not_in_edit_mode(obj)
@@ -150,7 +152,7 @@ def remove(effect: Instance[Any]) -> None:
     evaluate(effect.scene)
 
 
-def rebake(tx: Transaction, effect: Instance[Any], changes: Mapping[str, Any]) -> Job[None]:
+def rebake(tx: Transaction, effect: EffectData[Any], changes: Mapping[str, Any]) -> Job[None]:
     record.require_known_format(effect.host)
     kind, settings = effect.kind, effect.settings
     values = settings.clean(changes)
@@ -171,7 +173,7 @@ def rebake(tx: Transaction, effect: Instance[Any], changes: Mapping[str, Any]) -
     record.forget_cleared(effect.host, values)
 
 
-def _bake(tx: Transaction, effect: Instance[Any]) -> Job[None]:
+def _bake(tx: Transaction, effect: EffectData[Any]) -> Job[None]:
     yield from effect.kind.bake(tx, effect)
     effect.fingerprint = staleness.fingerprint(effect)
     record.save(effect)

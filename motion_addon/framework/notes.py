@@ -7,7 +7,7 @@ from typing import Any
 
 # A smaller seam is rounding.
 _VISIBLE_SEAM = 1e-4
-_MOST_LISTED = 6
+_MAX_LISTED = 6
 
 
 def seam_notes(report: Mapping[str, Any], size: float = 1.0) -> list[str]:
@@ -21,6 +21,6 @@ def seam_notes(report: Mapping[str, Any], size: float = 1.0) -> list[str]:
 
 def listed_frames(ranges: Sequence[Sequence[int]]) -> str:
     parts = [f"{first} to {last}" if last > first else f"{first}" for first, last in ranges]
-    more = " and more" if len(parts) > _MOST_LISTED else ""
+    more = " and more" if len(parts) > _MAX_LISTED else ""
     is_one = len(ranges) == 1 and ranges[0][0] == ranges[0][1]
-    return f"{'frame' if is_one else 'frames'} {', '.join(parts[:_MOST_LISTED])}{more}"
+    return f"{'frame' if is_one else 'frames'} {', '.join(parts[:_MAX_LISTED])}{more}"

@@ -20,7 +20,7 @@ from bpy.types import Object, Scene
 from ..blender.data.bones import bone_mark, present_name
 from ..blender.data.objects import object_and_bone
 from ..core.errors import MotionError
-from .base import Instance, Kind, Part
+from .base import EffectData, Kind, Part
 from .specs import Link, as_position, object_of
 
 FORMAT_VERSION = 1
@@ -181,7 +181,7 @@ def require_known_format(host: Object) -> None:
         )
 
 
-def load(host: Object, scene: Scene) -> Instance[Any]:
+def load(host: Object, scene: Scene) -> EffectData[Any]:
     record, group = of(host), settings_group(host)
     kind = _kinds[record.kind]
     # What a newer format means by its settings and its state is not known.
@@ -191,9 +191,9 @@ def load(host: Object, scene: Scene) -> Instance[Any]:
     for name, spec in kind.settings_type.input_specs().items():
         entries = [entry for entry in record.inputs if entry.setting == name]
         links = tuple(_link(e) for e in entries if not (spec.optional and is_cleared(e)))
-        values[name] = links if spec.most else links[0] if links else None
+        values[name] = links if spec.max_count else links[0] if links else None
     settings = kind.settings_type(**values)
-    effect = Instance(
+    effect = EffectData(
         kind.variant(settings),
         record.id,
         scene,
@@ -203,7 +203,7 @@ def load(host: Object, scene: Scene) -> Instance[Any]:
         json.loads(record.state or "{}") if is_readable else {},
         record.fingerprint,
     )
-    effect.settings = effect.kind.loaded(effect)
+    effect.settings = effect.kind.after_load(effect)
     return effect
 
 
@@ -222,7 +222,7 @@ def follow_renamed_bones(host: Object) -> None:
             _fill(entry, bone=bone_of(entry))
 
 
-def save(effect: Instance[Any]) -> None:
+def save(effect: EffectData[Any]) -> None:
     record = of(effect.host)
     _fill(record, version=FORMAT_VERSION, kind=effect.kind.name, id=effect.id)
     _fill(record, fingerprint=effect.fingerprint)
@@ -235,7 +235,7 @@ def save(effect: Instance[Any]) -> None:
     links = list(effect.settings.links())
     # A blank place at the end of a list is where the panel takes one more.
     specs = effect.settings.input_specs()
-    links += [(name, None) for name, spec in specs.items() if spec.optional and spec.most]
+    links += [(name, None) for name, spec in specs.items() if spec.optional and spec.max_count]
     for entry, (name, link) in zip(_resized(record.inputs, len(links)), links, strict=True):
         _save_link(entry, name, link)
     for entry, part in zip(_resized(record.parts, len(effect.parts)), effect.parts, strict=True):
@@ -249,7 +249,7 @@ def forget_cleared(host: Object, settings: Collection[str]) -> None:
             _fill(entry, last_name="")
 
 
-def save_state(effect: Instance[Any]) -> None:
+def save_state(effect: EffectData[Any]) -> None:
     _fill(of(effect.host), state=json.dumps(effect.state))
 
 

@@ -87,7 +87,7 @@ class Settings(Mapping[str, Any]):
     def links(self) -> Iterator[tuple[str, Link | None]]:
         """Every input with its setting's name. A deleted object is None."""
         for name, spec in self.input_specs().items():
-            yield from ((name, link) for link in (self[name] if spec.most else [self[name]]))
+            yield from ((name, link) for link in (self[name] if spec.max_count else [self[name]]))
 
     def resolved(self, scene: Scene) -> Self:
         """With the values that follow the scene brought up to date."""

@@ -199,12 +199,12 @@ class Listing(Plain):
 
 @dataclass(frozen=True)
 class Names(Listing):
-    most: int
+    max_count: int
 
     holds_names = True
 
     def clean(self, name: str, value: Any) -> tuple[str, ...]:
-        items = listed(name, [value] if isinstance(value, str) else value, self.most)
+        items = listed(name, [value] if isinstance(value, str) else value, self.max_count)
         names = [getattr(item, "name", item) for item in items]
         if wrong := [item for item in names if not isinstance(item, str)]:
             raise MotionError(f"{name} must be a list of names, but it holds {wrong[0]!r}.")
@@ -216,10 +216,10 @@ class Rows(Listing):
     """Rows of numbers, in the order of the first."""
 
     columns: tuple[str, ...]
-    most: int
+    max_count: int
 
     def clean(self, name: str, value: Any) -> tuple[tuple[float, ...], ...]:
-        items = listed(name, value, self.most)
+        items = listed(name, value, self.max_count)
         try:
             rows = np.array(items, dtype=float).reshape(len(items), len(self.columns))
         except (TypeError, ValueError):
@@ -237,7 +237,7 @@ class Input(Spec):
     """An object, a bone or a position that an effect reads, or a list of them."""
 
     _: KW_ONLY
-    most: int | None = None
+    max_count: int | None = None
     """The longest list, or None for a single value."""
     objects: bool = True
     bones: bool = False
@@ -254,10 +254,10 @@ class Input(Spec):
 
     def clean(self, name: str, value: Any) -> Any:
         if self.optional and value is None:
-            return () if self.most else None
-        if self.most is None:
+            return () if self.max_count else None
+        if self.max_count is None:
             return self._link(name, value)
-        items = listed(name, [value] if isinstance(value, Object) else value, self.most)
+        items = listed(name, [value] if isinstance(value, Object) else value, self.max_count)
         return tuple(self._link(f"{name}[{i}]", item) for i, item in enumerate(items))
 
     def _link(self, name: str, value: Any) -> Any:
@@ -289,7 +289,7 @@ class Input(Spec):
         raise MotionError(f"{name} must be {allowed}, not {value!r}.")
 
 
-def share(label: str, description: str, **options: Any) -> Number:
+def fraction(label: str, description: str, **options: Any) -> Number:
     return Number(label, description, 0, 1, None, "FACTOR", **options)
 
 
@@ -298,9 +298,9 @@ def distance(label: str, description: str, **options: Any) -> Number:
 
 
 def seconds(
-    label: str, description: str, least: float, soft: tuple[float, float], **options: Any
+    label: str, description: str, minimum: float, soft: tuple[float, float], **options: Any
 ) -> Number:
-    return Number(label, description, least, 600, soft, "TIME_ABSOLUTE", **options)
+    return Number(label, description, minimum, 600, soft, "TIME_ABSOLUTE", **options)
 
 
 def seed_spec(**options: Any) -> Number:
@@ -327,12 +327,12 @@ def object_of(link: Link | None) -> Object | None:
     return first if isinstance(first, Object) else None
 
 
-def listed(name: str, value: Any, most: int) -> list[Any]:
+def listed(name: str, value: Any, max_count: int) -> list[Any]:
     if isinstance(value, str) or not isinstance(value, Iterable):
         raise MotionError(f"{name} must be a list, not {value!r}.")
-    items = list(itertools.islice(value, most + 1))
-    if len(items) > most:
-        raise MotionError(f"{name} may hold at most {most:,}. Split it over effects.")
+    items = list(itertools.islice(value, max_count + 1))
+    if len(items) > max_count:
+        raise MotionError(f"{name} may hold at most {max_count:,}. Split it over effects.")
     return items
 
 

@@ -11,11 +11,11 @@ from bpy.types import ID
 from ..blender.data.objects import objects_in_scenes
 from ..core.errors import MotionError
 from . import record
-from .base import Instance
+from .base import EffectData
 from .specs import object_of
 
 
-def missing_inputs(effect: Instance[Any], *, replaced: Collection[str] = ()) -> list[str]:
+def missing_inputs(effect: EffectData[Any], *, replaced: Collection[str] = ()) -> list[str]:
     """The names of the stored inputs that are deleted, or in no scene."""
     if record.is_newer(effect.host):
         return []
@@ -37,7 +37,7 @@ def missing_inputs(effect: Instance[Any], *, replaced: Collection[str] = ()) -> 
     return [name for setting, gone in within.items() if setting not in replaced for name in gone]
 
 
-def without_missing(effect: Instance[Any]) -> dict[str, Any]:
+def without_missing(effect: EffectData[Any]) -> dict[str, Any]:
     """The changes that leave out every missing input that the effect can do without."""
     settings, present = effect.kind.public_settings(effect), objects_in_scenes()
 
@@ -48,21 +48,21 @@ def without_missing(effect: Instance[Any]) -> dict[str, Any]:
         return obj in present if obj else link is not None
 
     specs = settings.input_specs()
-    lists = [name for name, spec in specs.items() if spec.most and not spec.optional]
+    lists = [name for name, spec in specs.items() if spec.max_count and not spec.optional]
     # Required lists run in step, as points and their tangents do.
     rows = [
         r for r in zip(*(settings[name] for name in lists), strict=True) if all(map(is_there, r))
     ]
     changes: dict[str, Any] = {name: [row[i] for row in rows] for i, name in enumerate(lists)}
     for name, spec in specs.items():
-        if spec.optional and spec.most:
+        if spec.optional and spec.max_count:
             changes[name] = list(filter(is_there, settings[name]))
         elif spec.optional and not is_there(settings[name]):
             changes[name] = None
     return changes | effect.kind.without_missing(effect)
 
 
-def require_inputs(effect: Instance[Any], *, replaced: Collection[str] = ()) -> None:
+def require_inputs(effect: EffectData[Any], *, replaced: Collection[str] = ()) -> None:
     if names := missing_inputs(effect, replaced=replaced):
         listed = ", ".join(f'"{name}"' for name in names[:5])
         raise MotionError(
@@ -71,7 +71,7 @@ def require_inputs(effect: Instance[Any], *, replaced: Collection[str] = ()) -> 
         )
 
 
-def fingerprint(effect: Instance[Any]) -> str:
+def fingerprint(effect: EffectData[Any]) -> str:
     settings = effect.settings.resolved(effect.scene)
     trace = effect.kind.trace(replace(effect, settings=settings))
     # Defaults are left out, so that a release with a new setting leaves old bakes up to date.
@@ -86,7 +86,7 @@ def fingerprint(effect: Instance[Any]) -> str:
     return trace.fingerprint
 
 
-def is_stale(effect: Instance[Any]) -> bool:
+def is_stale(effect: EffectData[Any]) -> bool:
     if record.is_newer(effect.host):
         return False
     return (

@@ -10,7 +10,7 @@ from bpy.types import Context, Object
 from .. import api
 from ..blender.data.objects import select_only
 from ..core.animation.stagger import natural_key
-from ..core.jobs import Job, step
+from ..core.jobs import Job, nth_of
 from ..effects.registry import KINDS
 from .job_operator import JobOperator
 from .settings_layout import draw_settings
@@ -55,7 +55,7 @@ class AddOperator(JobOperator):
         try:
             for index, inputs in enumerate(batch):
                 adding = api.add_in_steps(self.effect, scene=context.scene, **(inputs | given))
-                added.append((yield from step(adding, index, len(batch))))
+                added.append((yield from nth_of(adding, index, len(batch))))
         finally:
             if len(added) < len(batch):
                 for effect in added:

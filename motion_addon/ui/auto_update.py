@@ -11,7 +11,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Scene
 
 from .. import api
-from ..core.jobs import Job, step
+from ..core.jobs import Job, nth_of
 from ..effects.registry import KINDS
 from ..framework import duplicates, lifecycle, record, staleness
 from . import summaries, undo_guard, watch
@@ -55,7 +55,7 @@ class MOTION_OT_auto_update(JobOperator):
             _given_up[effect.id] = staleness.fingerprint(effect)
             summaries.problems[effect.id] = "Auto Update was cancelled. Press Bake."
             try:
-                yield from step(api.Effect(effect).update_in_steps(), index, len(effects))
+                yield from nth_of(api.Effect(effect).update_in_steps(), index, len(effects))
             except api.MotionError as error:
                 summaries.problems[effect.id] = str(error)
             else:

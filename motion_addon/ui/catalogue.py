@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
-Entry: TypeAlias = tuple[str, str, str]
+Button: TypeAlias = tuple[str, str, str]
 """The operator, its text and its icon."""
 
-GROUPS: tuple[tuple[Entry, ...], ...] = (
+GROUPS: tuple[tuple[Button, ...], ...] = (
     (
         ("add_curve", "Curve", "CURVE_BEZCURVE"),
         ("draw_curve", "Draw Curve", "GREASEPENCIL"),
@@ -35,6 +35,6 @@ GROUPS: tuple[tuple[Entry, ...], ...] = (
 )
 
 
-def draw_entry(layout: Any, entry: Entry) -> None:
+def draw_entry(layout: Any, entry: Button) -> None:
     name, text, icon = entry
     layout.operator(f"motion.{name}", text=text, icon=icon)

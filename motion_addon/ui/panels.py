@@ -125,7 +125,7 @@ def _draw_state(layout: Any, context: Any, summary: Summary) -> None:
     if summary.missing:
         layout.label(text="Stale: an input is missing", icon="ERROR")
         _draw_missing(layout, context, summary)
-        if any(spec.most for spec in summary.kind.settings_type.input_specs().values()):
+        if any(spec.max_count for spec in summary.kind.settings_type.input_specs().values()):
             _button(layout, "motion.forget_missing", summary)
     elif problem:
         layout.label(text="Stale: not baked", icon="ERROR")

@@ -83,7 +83,7 @@ def _draw_section(
 
 
 def _draw_input(layout: Any, key: str, spec: Input, entries: list[Any]) -> None:
-    if spec.optional or not spec.most:
+    if spec.optional or not spec.max_count:
         column = _form(layout)
         # The last entry is the blank one that takes more.
         shown = (

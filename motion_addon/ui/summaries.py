@@ -9,7 +9,7 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from ..framework import lifecycle, record, staleness
-from ..framework.base import Instance, Kind
+from ..framework.base import EffectData, Kind
 
 problems: dict[str, str] = {}
 """By effect id, why Auto Update gave up."""
@@ -83,7 +83,7 @@ def involving(scene: Scene, obj: Object | None) -> list[Summary]:
     return [summary for summary in summaries(scene) if obj and obj.session_uid in summary.members]
 
 
-def _summarise(effect: Instance[Any]) -> Summary:
+def _summarise(effect: EffectData[Any]) -> Summary:
     stored = record.of(effect.host)
     inputs = [entry.object for entry in stored.inputs if entry.object]
     return Summary(

@@ -23,7 +23,7 @@ VALUES = "motion_values"
 _NEVER_SAVED = {"WINDOWMANAGER", "SCREEN", "WORKSPACE"}
 
 
-class Number(NamedTuple):
+class KeyedProperty(NamedTuple):
     data: Any
     """The data that holds its keys."""
     path: str
@@ -54,7 +54,7 @@ def locate(root: ID, data_path: str) -> tuple[ID, str, str]:
     return data, data_path.removesuffix(rest).removesuffix("."), rest
 
 
-def find(root: ID, data_path: str) -> Number | None:
+def find(root: ID, data_path: str) -> KeyedProperty | None:
     data, lead, rest = locate(root, data_path)
     path, index = data_paths.without_index(rest)
     try:
@@ -68,12 +68,12 @@ def find(root: ID, data_path: str) -> Number | None:
     if isinstance(first, bool) or not isinstance(first, int | float):
         return None
     tail = f'["{bpy.utils.escape_identifier(name)}"]' if data_paths.is_custom(path) else name
-    return Number(
+    return KeyedProperty(
         data, data_paths.joined(head, tail), index, is_whole_array or index is not None, lead
     )
 
 
-def require_springable(root: ID, data_path: str, helper: Object | None) -> Number:
+def require_springable(root: ID, data_path: str, helper: Object | None) -> KeyedProperty:
     number = find(root, data_path)
     if number is None:
         raise MotionError(
@@ -115,7 +115,7 @@ def holders_among(users: set[ID], helper: Object) -> list[Any]:
     return [data for data in within if reading(data, helper)]
 
 
-def attach(tx: Transaction, number: Number, helper: Object) -> None:
+def attach(tx: Transaction, number: KeyedProperty, helper: Object) -> None:
     """Drive the number's keyed indices, and nothing else, from the helper."""
     for data in [number.data] if reading(number.data, helper) else {number.data, *holders(helper)}:
         old = detach(data, helper)
@@ -169,7 +169,7 @@ def _reads(curve: Any, helper: Object | None) -> bool:
     return len(targets) == 1 and targets[0].id == helper and VALUES in targets[0].data_path
 
 
-def _require_saved(number: Number) -> None:
+def _require_saved(number: KeyedProperty) -> None:
     data = data_paths.embedding(number.data)[0]
     require_editable(data)
     if data.id_type in _NEVER_SAVED or not data.users or number.path.startswith("motion_effect"):

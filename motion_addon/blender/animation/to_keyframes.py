@@ -14,7 +14,7 @@ from ...core.animation.layers import Mix
 from ...core.animation.transforms import MATRIX_CHANNELS, matrix_tolerance
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
-from ...core.jobs import Job, portion, step
+from ...core.jobs import Job, nth_of, subrange
 from ..evaluation.dependencies import Trace, rotation_path
 from ..evaluation.sampling import Sampler, check_range, matrix_rows, scene_range
 from ..transaction import Transaction, is_generated, unmark_generated
@@ -43,13 +43,13 @@ def plan_keys(scene: Scene, obj: Object, helper: Object) -> Job[ChannelFit]:
             own = _own_matrices(obj.evaluated_get(graph))
             return [*matrix_rows(frames, graph), *own, *matrix_rows(offsets, graph)]
 
-        samples = yield from portion(sampler.track(read, start, end, matrix_tolerance), 0.0, 0.7)
+        samples = yield from subrange(sampler.track(read, start, end, matrix_tolerance), 0.0, 0.7)
         first = obj.evaluated_get(sampler.at(start))
         rotation = np.array(getattr(first, rotation_path(obj.rotation_mode)))
         scale = np.array(first.scale)
     mixes = [Mix(constraint.mix_mode) for constraint in below]
     fitting = fit_channels(samples, mixes, obj.rotation_mode, rotation, scale)
-    return (yield from portion(fitting, 0.7, 1.0))
+    return (yield from subrange(fitting, 0.7, 1.0))
 
 
 def plan_bone_keys(
@@ -66,7 +66,7 @@ def plan_bone_keys(
     with Sampler(scene, trace) as sampler:
         for index, start in enumerate(starts):
             names = [bone.name for bone in bones[start : start + _BONES_PER_PASS]]
-            plans += yield from step(_plan_bones(sampler, rig, names, frames), index, len(starts))
+            plans += yield from nth_of(_plan_bones(sampler, rig, names, frames), index, len(starts))
     return plans
 
 
@@ -154,7 +154,7 @@ def _plan_bones(
     def tolerance(rows: Array) -> Array:
         return np.asarray(np.maximum(matrix_tolerance(rows, 1e-4), least * is_location))
 
-    samples = yield from portion(sampler.track(read, *frames, tolerance), 0.0, 0.6)
+    samples = yield from subrange(sampler.track(read, *frames, tolerance), 0.0, 0.6)
     first: Any = rig.evaluated_get(sampler.at(frames[0]))
     plans = []
     for index, bone in enumerate(map(first.pose.bones.get, names)):
@@ -162,7 +162,7 @@ def _plan_bones(
         fitting = fit_local_channels(
             samples, index, bone.rotation_mode, rotation, np.array(bone.scale)
         )
-        plans.append((yield from portion(step(fitting, index, len(names)), 0.6, 1.0)))
+        plans.append((yield from subrange(nth_of(fitting, index, len(names)), 0.6, 1.0)))
     return plans
 
 

@@ -17,7 +17,7 @@ from ...core.geometry.vectors import Array, cross, dot, unit
 from ...core.moves.path_frames import Line
 from .meshes import read, write
 
-_MOST_POINTS = 8192
+_MAX_POINTS = 8192
 _USUAL_RESOLUTION, _FINEST_RESOLUTION = 64, 1024
 
 
@@ -30,7 +30,7 @@ def centre_line(obj: Object, graph: Depsgraph) -> Array:
     """Its first spline in world space, without bevel or modifiers. A cyclic one comes back."""
     require_curve(obj)
     evaluated: Any = obj.evaluated_get(graph)
-    with _bare(evaluated.data, _MOST_POINTS, _USUAL_RESOLUTION) as holder:
+    with _bare(evaluated.data, _MAX_POINTS, _USUAL_RESOLUTION) as holder:
         return _in_world(evaluated, _vertices(holder), closed=_is_cyclic(holder))
 
 

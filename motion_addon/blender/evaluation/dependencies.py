@@ -66,7 +66,7 @@ _EVALUATED = ("matrix", "dimensions", "bound_box", ".head", ".tail")
 _ARRAY_INDEX = re.compile(r"(\[\d+\]|\.[xyzwrgba])$")
 _QUOTED_NAME = re.compile(r'"(\\.|[^"\\])*"')
 # Reading weights takes a Python loop, so on larger meshes a change to them alone goes unnoticed.
-MOST_WEIGHTED_VERTICES = 50_000
+MAX_WEIGHTED_VERTICES = 50_000
 
 
 def _spelled(numbers: Any) -> str:
@@ -225,7 +225,7 @@ class Trace:
         for modifier in obj.modifiers:
             self.modifier(obj, modifier)
         vertices = obj.data.vertices if obj.type == "MESH" else ()
-        if obj.modifiers and obj.vertex_groups and len(vertices) <= MOST_WEIGHTED_VERTICES:
+        if obj.modifiers and obj.vertex_groups and len(vertices) <= MAX_WEIGHTED_VERTICES:
             self.add([(entry.group, entry.weight) for v in vertices for entry in v.groups])
 
     def _walk_data(self, data: Any) -> None:

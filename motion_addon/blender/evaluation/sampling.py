@@ -16,7 +16,7 @@ from ...core.animation.track import Track
 from ...core.animation.transforms import matrix_tolerance
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
-from ...core.jobs import Job, portion
+from ...core.jobs import Job, subrange
 from ...core.physics.timesteps import Steps, sample
 from ..animation import drivers
 from ..data import data_paths
@@ -24,7 +24,7 @@ from ..data.objects import SOLID_TYPES, Place, object_and_bone
 from .dependencies import Trace
 from .temporary import frame_kept
 
-MOST_FRAMES = 100_000
+MAX_FRAMES = 100_000
 _FRAMES_PER_BATCH = 32
 _NUMBER = "number"
 
@@ -46,9 +46,9 @@ def scene_range(scene: Scene) -> tuple[int, int]:
 def check_range(start: float, end: float) -> None:
     if end < start:
         raise MotionError(f"The end frame ({end:g}) is before the start ({start:g}). Swap them.")
-    if end - start > MOST_FRAMES:
+    if end - start > MAX_FRAMES:
         raise MotionError(
-            f"The range is {end - start:,.0f} frames long. Shorten it to {MOST_FRAMES:,} or fewer."
+            f"The range is {end - start:,.0f} frames long. Shorten it to {MAX_FRAMES:,} or fewer."
         )
 
 
@@ -176,12 +176,12 @@ class Sampler:
             still = np.array(read(self.at(start)))
             return (yield from fit(lambda at: np.tile(still, (len(at), 1)), cuts, tolerance))
         if self._trace.simulated:
-            frames, rows = yield from portion(self._simulate(read, start, end), 0.0, 0.9)
+            frames, rows = yield from subrange(self._simulate(read, start, end), 0.0, 0.9)
 
             def between(at: Array) -> Array:
                 return np.column_stack([np.interp(at, frames, column) for column in rows.T])
 
-            return (yield from portion(fit(between, cuts, tolerance), 0.9, 1.0))
+            return (yield from subrange(fit(between, cuts, tolerance), 0.9, 1.0))
 
         def motion(at: Array) -> Array:
             return np.array([read(self.at(frame)) for frame in at.tolist()])
@@ -201,7 +201,7 @@ class Sampler:
     def run_up(self, frame: float) -> Job[None]:
         """Bring any simulation to this frame."""
         if self._trace.simulated:
-            yield from portion(self._simulate(lambda _: (), frame, frame), 0.0, 0.0)
+            yield from subrange(self._simulate(lambda _: (), frame, frame), 0.0, 0.0)
 
     def _simulate(
         self, read: Callable[[Depsgraph], Sequence[float]], start: float, end: float

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import PoseBone
 
 from ...core.animation import clip
-from ...core.animation.clip import Motion
+from ...core.animation.clip import SampledTRS
 from ...core.animation.layers import LOCATION, NO_OFFSET, ROTATION, SCALE
 from ...core.animation.track import Keys
 from ...core.geometry.vectors import Array
@@ -30,7 +30,9 @@ def linear_channels(paths: list[tuple[str, int]], frames: Array, rows: Array) ->
     return channels
 
 
-def pose(subject: Any, motion: Motion, frames: Array, *, keys_all: bool = False) -> list[Channel]:
+def pose(
+    subject: Any, motion: SampledTRS, frames: Array, *, keys_all: bool = False
+) -> list[Channel]:
     """Put it in its first pose, and return the channels that it needs.
 
     A file holds only a bone's rest pose, so any other takes keys even if it never changes.

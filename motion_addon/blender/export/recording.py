@@ -23,14 +23,14 @@ from ..evaluation.sampling import Sampler, time_stretch
 from ..transaction import Transaction
 from . import roles
 
-MOST_NODES = 10_000
-MOST_NODE_SAMPLES = 5_000_000
-MOST_VERTEX_SAMPLES = 100_000_000
-_MOST_JUMPS_PER_FRAME = 4
+MAX_NODES = 10_000
+MAX_NODE_SAMPLES = 5_000_000
+MAX_VERTEX_SAMPLES = 100_000_000
+_MAX_JUMPS_PER_FRAME = 4
 
 
 @dataclass
-class Instance:
+class RecordedInstance:
     owner: Object
     name: str
     mesh: Any
@@ -51,15 +51,15 @@ class Recording:
     """The vertices of what deforms, as long as their number stays the same."""
     meshes: dict[Object, Any] = field(default_factory=dict)
     """As evaluated at the first sample, of what needs that."""
-    instances: dict[Any, Instance] = field(default_factory=dict)
+    instances: dict[Any, RecordedInstance] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
 def require_room(nodes: int, samples: int) -> None:
-    if nodes > MOST_NODES or nodes * samples > MOST_NODE_SAMPLES:
+    if nodes > MAX_NODES or nodes * samples > MAX_NODE_SAMPLES:
         raise MotionError(
             f"The clip would have {nodes:,} moving objects and bones over {samples:,} samples. "
-            f"The limit is {MOST_NODES:,}, and {MOST_NODE_SAMPLES:,} for the product of the two. "
+            f"The limit is {MAX_NODES:,}, and {MAX_NODE_SAMPLES:,} for the product of the two. "
             "Export fewer objects or frames, or lower the number of pieces or particles."
         )
 
@@ -134,7 +134,7 @@ def _with_jumps(frames: Array, scene: Scene, read_data: set[Any]) -> Array:
     found = [jump_frames(curve) for data in read_data for curve in roles.curves_on(data)]
     jumps = np.unique(np.concatenate([[], *found])) / time_stretch(scene)
     jumps = jumps[(jumps > frames[0]) & (jumps <= frames[-1])]
-    if len(jumps) > _MOST_JUMPS_PER_FRAME * len(frames):
+    if len(jumps) > _MAX_JUMPS_PER_FRAME * len(frames):
         return frames
     # Just after, since a frame that is rounded to float32 may fall short of its key.
     instant = finest_step(frames)
@@ -172,10 +172,10 @@ def _read_sample(recording: Recording, graph: Depsgraph, placed: Sequence[Object
         else:
             shapes.append(shapes[-1] if shapes and np.array_equal(points, shapes[-1]) else points)
     deforming = (shapes for shapes in recording.shapes.values() if shapes[-1] is not shapes[0])
-    if sum(len(shapes[0]) for shapes in deforming) * len(recording.frames) > MOST_VERTEX_SAMPLES:
+    if sum(len(shapes[0]) for shapes in deforming) * len(recording.frames) > MAX_VERTEX_SAMPLES:
         raise MotionError(
             "The meshes that deform without an armature are too large: their vertices times the "
-            f"samples may be at most {MOST_VERTEX_SAMPLES:,}. Export fewer objects or frames."
+            f"samples may be at most {MAX_VERTEX_SAMPLES:,}. Export fewer objects or frames."
         )
 
 
@@ -201,7 +201,7 @@ def _read_instances(
                 continue
             if (source := obj.data.as_pointer()) not in meshes:
                 meshes[source] = _instanced_mesh(tx, recording, obj)
-            recording.instances[key] = Instance(key[0], obj.name, meshes[source])
+            recording.instances[key] = RecordedInstance(key[0], obj.name, meshes[source])
         matrix = np.array([row[:] for row in item.matrix_world], dtype=np.float32)
         recording.instances[key].matrices[index] = matrix
 

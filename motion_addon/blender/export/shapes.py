@@ -19,7 +19,7 @@ from . import roles
 from .keying import linear_channels
 from .recording import evaluated_copy
 
-MOST_POSES = 1000
+MAX_POSES = 1000
 
 
 def rest_mesh(tx: Transaction, obj: Any) -> Any:
@@ -52,10 +52,10 @@ def key_shapes(tx: Transaction, obj: Any, frames: Array, shapes: Array, toleranc
     if np.ptp(shapes, axis=0).max(initial=0.0) <= tolerance:
         return
     kept = clip.key_poses(frames, shapes, tolerance)
-    if len(kept) > MOST_POSES:
+    if len(kept) > MAX_POSES:
         raise MotionError(
             f"A deforming mesh would take {len(kept):,} shape keys, and the limit is "
-            f"{MOST_POSES:,}. Export fewer frames."
+            f"{MAX_POSES:,}. Export fewer frames."
         )
     obj.shape_key_add(name="Basis")
     for index in kept[1:]:

@@ -67,7 +67,7 @@ class Skeleton:
             made = obj.data.bones[name]
             above = made.parent.matrix_local if made.parent else Matrix()
             basis = np.array(made.matrix_local.inverted() @ above) @ hanging.motion.matrices
-            channels += pose(obj.pose.bones[name], clip.Motion.of(basis), frames)
+            channels += pose(obj.pose.bones[name], clip.SampledTRS.of(basis), frames)
         return channels
 
     def follow_rings(self, skin: Object, shapes: Array, tolerance: float) -> None:

@@ -19,7 +19,7 @@ from ..data.meshes import read
 from ..transaction import Transaction
 from . import roles, shapes
 from .keying import pose
-from .recording import Instance, Recording, is_hose_skin
+from .recording import RecordedInstance, Recording, is_hose_skin
 from .skins import Skeleton
 
 # Of the size of all that is exported.
@@ -122,7 +122,7 @@ class Stage:
         mesh = self._recording.meshes.get(obj)
         if mesh is None:
             key = obj.data, *(slot.material for slot in obj.material_slots)
-            is_own = obj in self._recording.weights or hanging.distortion > clip.MOST_DISTORTION
+            is_own = obj in self._recording.weights or hanging.distortion > clip.MAX_DISTORTION
             mesh = None if is_own else self._shared.get(key)
             mesh = mesh or shapes.rest_mesh(self._tx, obj)
             self._shared |= {} if is_own else {key: mesh}
@@ -134,7 +134,7 @@ class Stage:
 
     def _deform(self, obj: Object, node: Any, leftovers: Array, hanging: clip.Hanging) -> None:
         """`leftovers` is the shear that the node's own transform cannot give."""
-        recorded, is_sheared = self._recording.shapes, hanging.distortion > clip.MOST_DISTORTION
+        recorded, is_sheared = self._recording.shapes, hanging.distortion > clip.MAX_DISTORTION
         if obj in self._recording.weights and obj not in self._recording.meshes:
             weights = np.array(self._recording.weights[obj])
             shapes.key_weights(self._tx, node.data, self._frames, weights)
@@ -175,7 +175,7 @@ class Stage:
         if obj in recording.hidden:
             self.notes.append(f'"{obj.name}" is skinned, and so shows throughout.')
 
-    def _add_instance(self, instance: Instance) -> None:
+    def _add_instance(self, instance: RecordedInstance) -> None:
         """While it does not exist, it is tiny, and waits where it next appears."""
         known, samples = np.array(list(instance.matrices)), np.arange(len(self._frames))
         nearest = np.minimum(np.searchsorted(known, samples), len(known) - 1)

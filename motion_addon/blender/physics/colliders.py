@@ -14,15 +14,15 @@ from bpy.types import Depsgraph, Object
 from ...core.animation.track import Track
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array, cross, dot
-from ...core.jobs import Job, portion
+from ...core.jobs import Job, subrange
 from ...core.physics.collision import Collider
 from ..data.meshes import read
 from ..evaluation.dependencies import Trace
 from ..evaluation.sampling import Sampler
-from .mesh_collider import MeshCollider, Shape
+from .mesh_collider import MeshCollider, TriangleMesh
 
 COLLIDER_TYPES = {"MESH", "CURVE", "SURFACE", "FONT"}
-MOST_VERTEX_FRAMES = 200_000_000
+MAX_VERTEX_FRAMES = 200_000_000
 
 
 def trace_collider(trace: Trace, obj: Object) -> None:
@@ -42,14 +42,14 @@ def sample_collider(
     """Faces that the vertex groups in `left_out` carry do not collide."""
     if obj.type not in COLLIDER_TYPES:
         raise MotionError(f'"{obj.name}" has no surface to collide with. Choose a mesh.')
-    world = yield from portion(sampler.matrices([sampler.probe(obj)], first, last), 0.0, 0.3)
+    world = yield from subrange(sampler.matrices([sampler.probe(obj)], first, last), 0.0, 0.3)
     sampler.need_geometry(obj)
     yield from sampler.run_up(first)
     shapes = [evaluated_shape(obj, sampler.at(first))]
-    if deforms and len(shapes[0].vertices) * (last - first) > MOST_VERTEX_FRAMES:
+    if deforms and len(shapes[0].vertices) * (last - first) > MAX_VERTEX_FRAMES:
         raise MotionError(
             f'"{obj.name}" deforms, so its vertices times the frames may be at most '
-            f"{MOST_VERTEX_FRAMES:,}. Collide with a simpler mesh."
+            f"{MAX_VERTEX_FRAMES:,}. Collide with a simpler mesh."
         )
     solid = _solidity(shapes[0])
     kept = ~_carried(obj, sampler.at(first), left_out, shapes[0].triangles)
@@ -57,7 +57,9 @@ def sample_collider(
         shape, before = evaluated_shape(obj, sampler.at(frame)), shapes[-1]
         # Equal arrays are shared, to save memory and to tell what has changed.
         pairs = zip(before, shape, strict=True)
-        shapes.append(Shape(*(old if np.array_equal(old, new) else new for old, new in pairs)))
+        shapes.append(
+            TriangleMesh(*(old if np.array_equal(old, new) else new for old, new in pairs))
+        )
         yield 0.3 + 0.7 * (frame - first) / (last - first)
     if not any(len(shape.triangles) for shape in shapes):
         raise MotionError(f'"{obj.name}" has no faces to collide with. Choose another collider.')
@@ -79,14 +81,14 @@ def current_collider(obj: Object, graph: Depsgraph) -> Collider | None:
     return MeshCollider([shape], 0, world, _solidity(shape))
 
 
-def evaluated_shape(obj: Object, graph: Depsgraph) -> Shape:
+def evaluated_shape(obj: Object, graph: Depsgraph) -> TriangleMesh:
     evaluated: Any = obj.evaluated_get(graph)
     mesh = evaluated.data if obj.type == "MESH" else evaluated.to_mesh()
     try:
         if mesh is None:
-            return Shape(np.empty((0, 3)), np.empty((0, 3), dtype=int))
+            return TriangleMesh(np.empty((0, 3)), np.empty((0, 3), dtype=int))
         corners = read(mesh.loop_triangles, "vertices", 3, np.int32)
-        return Shape(read(mesh.vertices, "co", 3), corners)
+        return TriangleMesh(read(mesh.vertices, "co", 3), corners)
     finally:
         evaluated.to_mesh_clear()
 
@@ -101,7 +103,7 @@ def _carried(obj: Object, graph: Depsgraph, groups: Collection[str], triangles: 
     return np.asarray((np.array(weights)[triangles] > 0.1).any(axis=1))
 
 
-def _solidity(shape: Shape) -> float:
+def _solidity(shape: TriangleMesh) -> float:
     """1 if the mesh is closed, -1 if it is closed and inside out, and otherwise 0."""
     starts = shape.triangles.astype(np.int64)
     ends, count = np.roll(starts, 1, axis=1), len(shape.vertices)

@@ -19,16 +19,16 @@ from ..data.meshes import read
 from ..evaluation.dependencies import Trace
 from ..evaluation.sampling import Sampler
 from .colliders import COLLIDER_TYPES, evaluated_shape
-from .mesh_collider import Shape
+from .mesh_collider import TriangleMesh
 
-MOST_TRIANGLES = 10_000_000
+MAX_TRIANGLES = 10_000_000
 # In reaches. A tree is built for each square that the walker comes to, since most of a large
 # level is never near it.
 _SQUARE, _MARGIN = 12.0, 1.25
 
 
 class MeshLevel:
-    def __init__(self, shape: Shape, origin: Point, reach: float) -> None:
+    def __init__(self, shape: TriangleMesh, origin: Point, reach: float) -> None:
         """The vertices are relative to `origin`. No query goes farther sideways than `reach`."""
         self._shape, self._origin, self._reach = shape, origin, reach
         self._trees: dict[tuple[int, int], Any] = {}
@@ -107,11 +107,11 @@ def trace_level(trace: Trace, objects: Sequence[Object]) -> None:
 
 def read_level(
     sampler: Sampler, objects: Sequence[Object], frame: float, origin: Point, *, hidden_too: bool
-) -> Job[Shape]:
+) -> Job[TriangleMesh]:
     """All their triangles and those of their instances, in world space less `origin`."""
     hidden = [o for o in objects if hidden_too and o.hide_viewport and o.type in COLLIDER_TYPES]
     sampler.need(hidden, shaped=True)
-    groups: dict[int, tuple[Shape, list[Any]]] = {}
+    groups: dict[int, tuple[TriangleMesh, list[Any]]] = {}
     with sampler.showing(objects):
         yield from sampler.run_up(frame)
         graph = sampler.at(frame)
@@ -122,12 +122,12 @@ def read_level(
         for mesh, matrix in _meshes(graph, set(objects) - set(hidden)):
             if (key := mesh.as_pointer()) not in groups:
                 corners = read(mesh.loop_triangles, "vertices", 3, np.int32)
-                groups[key] = Shape(read(mesh.vertices, "co", 3), corners), []
+                groups[key] = TriangleMesh(read(mesh.vertices, "co", 3), corners), []
             groups[key][1].append(matrix)
     count = sum(len(shape.triangles) * len(matrices) for shape, matrices in groups.values())
-    if count > MOST_TRIANGLES:
+    if count > MAX_TRIANGLES:
         raise MotionError(
-            f"The level has {count:,} triangles, and the limit is {MOST_TRIANGLES:,}. Choose a "
+            f"The level has {count:,} triangles, and the limit is {MAX_TRIANGLES:,}. Choose a "
             "collection of just the floors and the walls as the level."
         )
     vertices, triangles, first = [np.empty((0, 3), np.float32)], [np.empty((0, 3), np.int32)], 0
@@ -138,7 +138,7 @@ def read_level(
             triangles.append(placed.triangles + first)
             first += len(placed.vertices)
         yield index / len(groups)
-    return Shape(np.concatenate(vertices), np.concatenate(triangles))
+    return TriangleMesh(np.concatenate(vertices), np.concatenate(triangles))
 
 
 def _meshes(graph: Depsgraph, wanted: set[Object]) -> Iterator[tuple[Any, Any]]:
@@ -154,7 +154,7 @@ def _meshes(graph: Depsgraph, wanted: set[Object]) -> Iterator[tuple[Any, Any]]:
             yield mesh, instance.matrix_world.copy()
 
 
-def _placed(shape: Shape, matrices: Array, origin: Point) -> Shape:
+def _placed(shape: TriangleMesh, matrices: Array, origin: Point) -> TriangleMesh:
     """Triangles that are not finite are left out, and mirrored ones keep facing outward."""
     with np.errstate(invalid="ignore", over="ignore"):
         linear, shifts = matrices[:, :3, :3], matrices[:, None, :3, 3] - origin
@@ -164,7 +164,9 @@ def _placed(shape: Shape, matrices: Array, origin: Point) -> Shape:
     triangles = np.where(is_mirrored, shape.triangles[:, ::-1], shape.triangles) + firsts
     vertices, triangles = vertices.reshape(-1, 3), triangles.reshape(-1, 3)
     is_finite = np.isfinite(vertices).all(axis=1)
-    return Shape(vertices, triangles if is_finite.all() else triangles[is_finite[triangles].all(1)])
+    return TriangleMesh(
+        vertices, triangles if is_finite.all() else triangles[is_finite[triangles].all(1)]
+    )
 
 
 def _has_keyed_visibility(obj: Object) -> bool:

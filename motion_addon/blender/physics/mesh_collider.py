@@ -16,16 +16,16 @@ import numpy as np
 from ...core.animation.track import Track
 from ...core.animation.transforms import as_matrices, transform_points
 from ...core.geometry.vectors import Array, cross, dot, norm, unit
-from ...core.physics.collision import Touch
+from ...core.physics.collision import Contacts
 from .bvh import Nearest, Surface
 
 _LANDMARKS = 48
-_MOST_REMEMBERED = 16
+_MAX_REMEMBERED = 16
 # How far the mesh may stray from the tree, and how far is too little to correct, in reaches.
-_MOST_STRAYING, _NEGLIGIBLE = 1.5, 0.1
+_MAX_STRAYING, _NEGLIGIBLE = 1.5, 0.1
 
 
-class Shape(NamedTuple):
+class TriangleMesh(NamedTuple):
     vertices: Array
     triangles: Array
 
@@ -42,7 +42,9 @@ class _Moment(NamedTuple):
 
 
 class MeshCollider:
-    def __init__(self, shapes: Sequence[Shape], first: int, world: Track, outside: float) -> None:
+    def __init__(
+        self, shapes: Sequence[TriangleMesh], first: int, world: Track, outside: float
+    ) -> None:
         """There is one shape for each frame from `first`, or one for all."""
         self._shapes, self._first, self._world, self._outside = shapes, first, world, outside
         self._source: Array | None = None
@@ -52,7 +54,7 @@ class MeshCollider:
         # The shapes that the tree was built from, and last compared with.
         self._built_at = self._checked = -1
 
-    def touch(self, points: Array, reach: Array, before: float, frame: float) -> Touch:
+    def closest(self, points: Array, reach: Array, before: float, frame: float) -> Contacts:
         if self._is_still and self._source is not None and len(self._triangles):
             return self._touch_unmoved(points, reach)
         index = self._index(before)
@@ -61,16 +63,16 @@ class MeshCollider:
         if self._is_outdated(index, old, new, points, float(reach.min()), depth):
             self._build(index, old, points, depth)
         if not len(self._triangles):
-            return Touch.nothing()
+            return Contacts.nothing()
         (turn, shift), (next_turn, next_shift) = self._fit(old), self._fit(new)
         local = (points - shift) @ turn
         reach = reach + norm(local @ next_turn.T + next_shift - points)[:, 0] + 2 * self._straying
         near = self._surface.nearest(local, reach, self._depth)
         if self._is_new and self._encloses_all(near, reach):
-            return self.touch(points, reach, before, frame)
+            return self.closest(points, reach, before, frame)
         which = np.flatnonzero((near.distance < reach) & (near.triangle >= 0))
         if not len(which):
-            return Touch.nothing()
+            return Contacts.nothing()
         near = Nearest(*(values[which] for values in near))
         corners, shares = self._on_triangles(near)
         strayed = ((shares @ old.place(corners))[:, 0] - shift) @ turn - near.point
@@ -82,25 +84,25 @@ class MeshCollider:
                 values[again[found.triangle >= 0]] = better[found.triangle >= 0]
         return self._placed(which, near, old, new)
 
-    def crossings(self, old: Array, new: Array, least: float, before: float, frame: float) -> Touch:
+    def sweep(self, old: Array, new: Array, least: float, before: float, frame: float) -> Contacts:
         if not len(self._triangles):
-            return Touch.nothing()
+            return Contacts.nothing()
         moments = self._moments(self._index(before), before, frame)
         (turn, shift), (next_turn, next_shift) = map(self._fit, moments)
         starts, ends = (old - shift) @ turn, (new - next_shift) @ next_turn
         hit, near = self._surface.cast(starts, ends, least)
-        return self._placed(hit, near, *moments) if len(hit) else Touch.nothing()
+        return self._placed(hit, near, *moments) if len(hit) else Contacts.nothing()
 
-    def _touch_unmoved(self, points: Array, reach: Array) -> Touch:
+    def _touch_unmoved(self, points: Array, reach: Array) -> Contacts:
         """The tree then is the mesh."""
         near = self._surface.nearest(points, reach, self._depth)
         which = np.flatnonzero((near.distance < reach) & (near.triangle >= 0))
-        return Touch(which, near.point[which], near.away[which], np.zeros((len(which), 3)))
+        return Contacts(which, near.point[which], near.away[which], np.zeros((len(which), 3)))
 
     def _index(self, frame: float) -> int:
         return min(max(math.floor(frame + 1e-9) - self._first, 0), len(self._shapes) - 1)
 
-    def _placed(self, which: Array, near: Nearest, old: _Moment, new: _Moment) -> Touch:
+    def _placed(self, which: Array, near: Nearest, old: _Moment, new: _Moment) -> Contacts:
         """From points on the tree to the same points on the mesh."""
         corners, shares = self._on_triangles(near)
         triangles, away = new.place(corners), near.away @ self._fit(new)[0].T
@@ -109,7 +111,7 @@ class MeshCollider:
         )
         normal = np.where(near.over_face[:, None], np.copysign(1, dot(face, away)) * face, away)
         point = (shares @ triangles)[:, 0]
-        return Touch(which, point, normal, point - (shares @ old.place(corners))[:, 0])
+        return Contacts(which, point, normal, point - (shares @ old.place(corners))[:, 0])
 
     def _moments(self, index: int, *frames: float) -> list[_Moment]:
         start, end = self._shapes[index], self._shapes[min(index + 1, len(self._shapes) - 1)]
@@ -123,7 +125,7 @@ class MeshCollider:
 
     def _matrix(self, frame: float) -> Array:
         if frame not in self._matrices:
-            if len(self._matrices) > _MOST_REMEMBERED:
+            if len(self._matrices) > _MAX_REMEMBERED:
                 self._matrices.clear()
             self._matrices[frame] = as_matrices(self._world(np.array([frame])))[0]
         return self._matrices[frame]
@@ -150,7 +152,7 @@ class MeshCollider:
             turn, shift = self._fit(last)
             now = (last.place(self._used[watched]) - shift) @ turn
             self._straying = float(norm(now - self._built[watched]).max())
-        return self._straying > _MOST_STRAYING * reach and index != self._built_at
+        return self._straying > _MAX_STRAYING * reach and index != self._built_at
 
     def _build(self, index: int, moment: _Moment, points: Array, depth: float) -> None:
         """Of a mesh that deforms, only the triangles around the points."""
@@ -185,7 +187,7 @@ class MeshCollider:
         share = moment.share * (moment.start is not moment.end)
         key = id(moment.start), id(moment.end), share, moment.matrix.tobytes()
         if key not in self._fits:
-            if len(self._fits) > _MOST_REMEMBERED:
+            if len(self._fits) > _MAX_REMEMBERED:
                 self._fits.clear()
             self._fits[key] = self._new_fit(moment)
         return self._fits[key]

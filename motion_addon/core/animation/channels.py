@@ -16,7 +16,7 @@ from .layers import TOLERANCE, Mix, unmix
 from .track import Track
 from .transforms import MATRIX_CHANNELS, Decomposer, as_matrices, shear
 
-_MOST_SHEAR = 2e-3
+_MAX_SHEAR = 2e-3
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def fit_channels(
     grid = samples.grid
     wanted, present = matrices(grid)
     # Only the edges are exact: a straight line across a sudden turn shears by itself.
-    if shear(matrices(samples.frames)[0]) > _MOST_SHEAR:
+    if shear(matrices(samples.frames)[0]) > _MAX_SHEAR:
         raise MotionError(
             "Keys cannot hold this motion, since an unevenly scaled parent shears it. "
             "Apply the parent's scale, set Inherit Scale to Aligned on bones, or keep the effect."

@@ -11,10 +11,10 @@ from ..geometry.vectors import Array
 from .transforms import Decomposer
 
 # As a share of an object's own size.
-MOST_DISTORTION, _ROUNDING, _LEAST_SCALE = 3e-4, 5e-6, 1e-7
+MAX_DISTORTION, _ROUNDING, _MIN_SCALE = 3e-4, 5e-6, 1e-7
 
 
-class Motion(NamedTuple):
+class SampledTRS(NamedTuple):
     """Each has a row for every sample, or one for all."""
 
     location: Array
@@ -22,7 +22,7 @@ class Motion(NamedTuple):
     scale: Array
 
     @classmethod
-    def of(cls, matrices: Array) -> Motion:
+    def of(cls, matrices: Array) -> SampledTRS:
         """The nearest without shear."""
         if np.ptp(matrices, axis=0).max() == 0:
             matrices = matrices[:1]
@@ -32,7 +32,7 @@ class Motion(NamedTuple):
         signs = np.where(scale < 0, -1.0, 1.0)
         mirrored = signs.prod(axis=1, keepdims=True)
         rotation = rotation * (signs * mirrored)[:, None]
-        scale = mirrored * np.maximum(np.abs(scale), _LEAST_SCALE * np.abs(scale).max())
+        scale = mirrored * np.maximum(np.abs(scale), _MIN_SCALE * np.abs(scale).max())
         return cls(location, quaternions.continuous(quaternions.from_matrix(rotation)), scale)
 
     @property
@@ -47,7 +47,7 @@ class Hanging(NamedTuple):
     """A node under its parent, or under none."""
 
     has_parent: bool
-    motion: Motion
+    motion: SampledTRS
     world: Array
     """As an engine will have it."""
     distortion: float
@@ -60,16 +60,16 @@ def hang(world: Array, parent: Array | None, *, only_fixed: bool = False) -> Han
     """
     options = []
     if parent is not None:
-        fixed = Motion.of(_where_largest(inverses(parent) @ world, parent))
+        fixed = SampledTRS.of(_where_largest(inverses(parent) @ world, parent))
         result = parent @ fixed.matrices
         if (distortion := _distortion(result, world)) < _ROUNDING:
             return Hanging(True, fixed, result, distortion)
         parent = None if only_fixed else parent
     for above in [np.eye(4)[None]] if parent is None else [parent, np.eye(4)[None]]:
-        motion = Motion.of(inverses(above) @ world)
+        motion = SampledTRS.of(inverses(above) @ world)
         result = above @ motion.matrices
         options.append(Hanging(above is parent, motion, result, _distortion(result, world)))
-        if options[-1].distortion <= MOST_DISTORTION:
+        if options[-1].distortion <= MAX_DISTORTION:
             break
     return min(options, key=lambda option: option.distortion)
 

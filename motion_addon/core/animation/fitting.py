@@ -10,10 +10,10 @@ import numpy as np
 from ..bezier import bernstein
 from ..errors import MotionError
 from ..geometry.vectors import FLOAT32_EPSILON, Array
-from ..jobs import Job, portion
+from ..jobs import Job, subrange
 from .track import Track
 
-Motion: TypeAlias = Callable[[Array], Array]
+MotionFunction: TypeAlias = Callable[[Array], Array]
 """From frames, in any order, to one row of channel values for each."""
 
 # Where each piece is sampled. Quarters alone would miss an error that is odd about the middle.
@@ -28,7 +28,7 @@ _HANDLES = np.linalg.pinv(_BASIS[:, 1:3]) @ _INNER
 # From the samples after the first, less the first, to two handles and the inner samples' errors.
 _SOLVE = np.vstack([_HANDLES, _BASIS[:, 1:3] @ _HANDLES - _INNER])
 # Noise never fits. This bounds the keys that it can cost.
-_MOST_SPLITS_PER_PIECE = 16
+_MAX_SPLITS_PER_PIECE = 16
 
 
 def finest_step(frames: Array) -> float:
@@ -63,7 +63,7 @@ def scale_tolerance(values: Array, fraction: float) -> Array:
 
 
 def fit(
-    motion: Motion, cuts: Array, tolerance: Callable[[Array], Array], *, batch: int = 2048
+    motion: MotionFunction, cuts: Array, tolerance: Callable[[Array], Array], *, batch: int = 2048
 ) -> Job[Track]:
     """A track that is exact at the cuts, halving each piece until it is within tolerance.
 
@@ -71,11 +71,11 @@ def fit(
     """
     starts, widths = cuts[:-1], np.diff(cuts)
     grid = np.append((starts[:, None] + widths[:, None] * _PLACES[:-1]).ravel(), cuts[-1])
-    first = yield from portion(_sample(motion, grid, batch), 0.0, 0.8)
+    first = yield from subrange(_sample(motion, grid, batch), 0.0, 0.8)
     allowed = tolerance(first)
     samples = first[5 * np.arange(len(starts))[:, None] + np.arange(6)]
     shortest = 0.99 * finest_step(cuts)
-    budget = _MOST_SPLITS_PER_PIECE * len(starts) + 256
+    budget = _MAX_SPLITS_PER_PIECE * len(starts) + 256
     done_starts, done_controls = [], []
     progress = 0.8
     while True:
@@ -93,7 +93,7 @@ def fit(
         starts, widths, coarse = starts[split], widths[split] / 2, samples[split]
         between = (starts[:, None] + widths[:, None] * _FRESH / 8).ravel()
         earlier, progress = progress, (progress + 1) / 2
-        fresh = yield from portion(_sample(motion, between, batch), earlier, progress)
+        fresh = yield from subrange(_sample(motion, between, batch), earlier, progress)
         fine = np.empty((len(coarse), 17, coarse.shape[2]))
         fine[:, _KNOWN], fine[:, _FRESH] = coarse, fresh.reshape(len(coarse), len(_FRESH), -1)
         samples = np.concatenate([fine[:, half] for half in _HALVES])
@@ -105,7 +105,7 @@ def fit(
     )
 
 
-def _sample(motion: Motion, frames: Array, batch: int) -> Job[Array]:
+def _sample(motion: MotionFunction, frames: Array, batch: int) -> Job[Array]:
     rows = []
     for start in range(0, len(frames), batch):
         rows.append(motion(frames[start : start + batch]))

@@ -10,7 +10,7 @@ from .track import Track
 from .transforms import Decomposer, as_matrices
 
 
-class Carrier:
+class MovingFrame:
     def __init__(self, world: Track) -> None:
         self.world = world
         self._grid = world.grid

@@ -55,7 +55,7 @@ class Particles:
 
 
 @dataclass(frozen=True)
-class Air:
+class ParticleParams:
     """What all particles share."""
 
     gravity: float
@@ -83,22 +83,26 @@ def emit(events: Array, emission: Emission, fps: float) -> Particles:
     count = emission.count
     rows = np.repeat(events, count, axis=0)
     order = np.tile(np.arange(count), len(events))
-    chance = np.random.RandomState(emission.seed).random_sample((len(rows), 11)).T
+    random_values = np.random.RandomState(emission.seed).random_sample((len(rows), 11)).T
     normals = unit(rows[:, 4:], UP)
     onto_normal = quaternions.between(UP, normals)
     # One particle in each of as many rings of equal area, so that few still fill the cone.
-    height = 1 - (1 - math.cos(emission.spread)) * (order + chance[0]) / count
+    height = 1 - (1 - math.cos(emission.spread)) * (order + random_values[0]) / count
     if emission.stagger:
-        height = 1 - (1 - math.cos(emission.spread)) * chance[0]
-    directions = quaternions.rotate(onto_normal, _on_sphere(height, chance[1]))
-    speed, size, spin = 1 - emission.randomness * chance[2:5]
+        height = 1 - (1 - math.cos(emission.spread)) * random_values[0]
+    directions = quaternions.rotate(onto_normal, _on_sphere(height, random_values[1]))
+    speed, size, spin = 1 - emission.randomness * random_values[2:5]
     axes, pose = normals, quaternions.to_vector(onto_normal)
     if not emission.lies_flat:
-        axes = _on_sphere(2 * chance[5] - 1, chance[6])
-        pose = _on_sphere(2 * chance[7] - 1, chance[8]) * np.pi * np.cbrt(chance[9])[:, None]
+        axes = _on_sphere(2 * random_values[5] - 1, random_values[6])
+        pose = (
+            _on_sphere(2 * random_values[7] - 1, random_values[8])
+            * np.pi
+            * np.cbrt(random_values[9])[:, None]
+        )
     return Particles(
         rows[:, 0] + order * emission.stagger * fps,
-        emission.lifetime * fps * (1 - emission.lifetime_randomness * chance[10]),
+        emission.lifetime * fps * (1 - emission.lifetime_randomness * random_values[10]),
         rows[:, 1:4],
         emission.speed * speed[:, None] * directions,
         emission.spin * spin[:, None] * axes,
@@ -107,7 +111,7 @@ def emit(events: Array, emission: Emission, fps: float) -> Particles:
     )
 
 
-def state(air: Air, age: Any, share: Any, maths: Maths = NUMBERS) -> State:
+def state(air: ParticleParams, age: Any, share: Any, maths: Maths = NUMBERS) -> State:
     """At an age in seconds, which is this share of the particle's life."""
     drag = air.drag
     kept = maths.call("exp", -drag * age) if drag else 1.0
@@ -123,7 +127,9 @@ def state(air: Air, age: Any, share: Any, maths: Maths = NUMBERS) -> State:
     return State(travel, air.gravity * sunk, kept, air.gravity * travel, size)
 
 
-def poses(particles: Particles, air: Air, shares: Array, fps: float) -> tuple[Array, Array, Array]:
+def poses(
+    particles: Particles, air: ParticleParams, shares: Array, fps: float
+) -> tuple[Array, Array, Array]:
     """By share of life, and by particle: position, quaternion and size."""
     age = (shares[:, None] * particles.life / fps)[..., None]
     now = state(air, age, shares[:, None, None])

@@ -11,8 +11,8 @@ from ..animation.layers import LOCATION, SCALE
 from ..animation.track import Track
 from ..animation.transforms import HIDDEN
 from ..geometry.vectors import FLOAT32_EPSILON, Array
-from ..jobs import Job, step
-from .particles import Air, Particles, poses
+from ..jobs import Job, nth_of
+from .particles import ParticleParams, Particles, poses
 
 # In frames. A life that ends this close to a birth ends at it, whatever rounding says.
 ROUNDING = 1e-3
@@ -38,14 +38,14 @@ def assign(particles: Particles) -> list[list[int]]:
     return slots
 
 
-def slot_tracks(particles: Particles, air: Air, fps: float) -> Job[list[Track]]:
+def slot_tracks(particles: Particles, air: ParticleParams, fps: float) -> Job[list[Track]]:
     """Location, quaternion and scale for each slot."""
     instant = finest_step(np.append(particles.birth, particles.birth + particles.life))
     firsts = range(0, len(particles), _LIVES_PER_FIT)
     lives = []
     for index, first in enumerate(firsts):
         some = particles[first : first + _LIVES_PER_FIT]
-        lives += yield from step(_lives(some, air, fps, instant), index, len(firsts))
+        lives += yield from nth_of(_lives(some, air, fps, instant), index, len(firsts))
     return [_joined([lives[index] for index in slot], instant) for slot in assign(particles)]
 
 
@@ -53,7 +53,9 @@ def _deaths(particles: Particles) -> Array:
     return np.asarray(particles.birth + particles.life - ROUNDING)
 
 
-def _lives(particles: Particles, air: Air, fps: float, instant: float) -> Job[list[Track]]:
+def _lives(
+    particles: Particles, air: ParticleParams, fps: float, instant: float
+) -> Job[list[Track]]:
     """Each up to an instant before its death. They are fitted together, as the shortest."""
     shortest = float(particles.life.min())
     start = float(np.ceil(np.abs(particles.birth).max()))

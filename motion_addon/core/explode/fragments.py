@@ -11,13 +11,13 @@ from ..geometry.vectors import UP, Array, cross, dot, norm, unit
 from .partition import renumbered
 
 # In a sharp corner, even thickness would take the inner vertex far away.
-_MOST_MITRE = 3.0
+_MAX_MITRE = 3.0
 # A piece whose normals add up to less than this share of its area is closed.
-_LEAST_FACING = 0.05
+_MIN_FACING = 0.05
 
 
 @dataclass(frozen=True)
-class Patchwork:
+class TaggedPolygons:
     """Polygons, with the elements of the source mesh that each of theirs stands for."""
 
     polygons: Polygons
@@ -31,9 +31,9 @@ class Patchwork:
     layer: Array
     """Of each face: OUTSIDE, INSIDE or RIM."""
 
-    def of_faces(self, faces: Array) -> Patchwork:
+    def of_faces(self, faces: Array) -> TaggedPolygons:
         polygons, corners = self.polygons, self.polygons.corners_of(faces)
-        return Patchwork(
+        return TaggedPolygons(
             Polygons(polygons.positions, polygons.sizes[faces], polygons.corners[corners]),
             self.normals[corners],
             self.vertex_origins,
@@ -49,7 +49,7 @@ OUTSIDE, INSIDE, RIM = range(3)
 class Fragments:
     """A patchwork in which the vertices, edges, corners and faces of each piece are one run."""
 
-    patchwork: Patchwork
+    patchwork: TaggedPolygons
     edges: Array
     corner_edges: Array
     edge_corners: Array
@@ -83,7 +83,7 @@ class Fragments:
         areas = areas_of(vectors)[:, None] * outside
         totals = sums(piece, np.hstack([areas, areas * centres, vectors * outside]), self.count)
         area, moment, facing = totals[:, :1], totals[:, 1:4], totals[:, 4:]
-        is_closed = (norm(facing) < _LEAST_FACING * area) & (sums(piece, outside, self.count) > 1)
+        is_closed = (norm(facing) < _MIN_FACING * area) & (sums(piece, outside, self.count) > 1)
         return moment / area, unit(facing, UP, shortest=1e-24) * ~is_closed
 
     def flat_sides(self, centres: Array, normals: Array) -> tuple[Array, Array]:
@@ -100,7 +100,7 @@ class Fragments:
         return flat, np.column_stack(reaches)
 
 
-def split(patchwork: Patchwork) -> Fragments:
+def split(patchwork: TaggedPolygons) -> Fragments:
     """Vertices and edges that belong to no face are dropped."""
     if np.any(np.diff(patchwork.piece) < 0):
         patchwork = patchwork.of_faces(np.argsort(patchwork.piece, kind="stable"))
@@ -130,7 +130,7 @@ def split(patchwork: Patchwork) -> Fragments:
     return Fragments(patchwork, edges, corner_edges, edge_corners, bounds)
 
 
-def thickened(patchwork: Patchwork, joined: Polygons, thickness: float) -> Patchwork:
+def thickened(patchwork: TaggedPolygons, joined: Polygons, thickness: float) -> TaggedPolygons:
     """With an inner face under each face, and rims around each piece, on vertices of their own.
 
     `joined` are the same faces, sharing a vertex wherever they should hold together.
@@ -150,7 +150,7 @@ def thickened(patchwork: Patchwork, joined: Polygons, thickness: float) -> Patch
     parents = np.concatenate([np.tile(np.arange(len(outer.sizes)), 2), faces[border]])
     corner_parents = np.concatenate([np.arange(len(faces)), backward, rim_corners.ravel()])
     normals = [patchwork.normals, -patchwork.normals[backward], np.repeat(rim_normals, 4, axis=0)]
-    return Patchwork(
+    return TaggedPolygons(
         Polygons(
             positions,
             np.concatenate([outer.sizes, outer.sizes, np.full(len(border), 4)]),
@@ -183,4 +183,4 @@ def _mitres(polygons: Polygons) -> Array:
     angles = np.arccos(np.clip(-dot(leaving, arriving), -1.0, 1.0)) * norm(normals)
     totals = sums(corners, np.hstack([angles * normals, angles]), count)
     agreement = norm(totals[:, :3]) / np.maximum(totals[:, 3:], 1e-30)
-    return np.asarray(unit(totals[:, :3], shortest=1e-6) / np.maximum(agreement, 1 / _MOST_MITRE))
+    return np.asarray(unit(totals[:, :3], shortest=1e-6) / np.maximum(agreement, 1 / _MAX_MITRE))

@@ -75,8 +75,8 @@ def _neighbours(polygons: Polygons) -> tuple[Array, Array]:
 
 def _seeds(areas: Array, islands: Array, count: int, seed: int) -> Array:
     """Spread by area, after one for each of the largest islands."""
-    lots = np.random.Generator(np.random.PCG64([seed, 2])).random(len(areas))
-    queue = np.argsort(-np.log1p(-lots) / areas, kind="stable")
+    random_values = np.random.Generator(np.random.PCG64([seed, 2])).random(len(areas))
+    queue = np.argsort(-np.log1p(-random_values) / areas, kind="stable")
     firsts = np.unique(islands[queue], return_index=True)[1]
     firsts = firsts[np.argsort(-np.bincount(islands, areas), kind="stable")]
     return np.asarray(np.append(queue[firsts], np.delete(queue, firsts))[:count])

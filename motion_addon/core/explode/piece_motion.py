@@ -44,7 +44,7 @@ class Sliders(NamedTuple):
     sweep_width: Any
 
 
-class Stage(NamedTuple):
+class PieceState(NamedTuple):
     """A piece is at `centre + travel * course - fall * up`, turned about its axis."""
 
     travel: Any
@@ -53,7 +53,7 @@ class Stage(NamedTuple):
     size: Any
 
 
-def stage(style: Style, sliders: Sliders, piece: Any, maths: Maths = NUMBERS) -> Stage:
+def stage(style: Style, sliders: Sliders, piece: Any, maths: Maths = NUMBERS) -> PieceState:
     """`piece` has the numbers of a `Flight`."""
     time = sliders.progress
     if style.sweeps:
@@ -71,7 +71,7 @@ def stage(style: Style, sliders: Sliders, piece: Any, maths: Maths = NUMBERS) ->
         size = maths.call("max", 1 - style.shrink * time, _SMALLEST)
     if not style.lands:
         angle = piece.spin * sliders.spin * flown
-        return Stage(sliders.distance * flown, style.gravity * flown * flown, angle, size)
+        return PieceState(sliders.distance * flown, style.gravity * flown * flown, angle, size)
     rise, gravity = piece.rise * sliders.distance, style.gravity
     root = maths.call("sqrt", rise * rise + 4 * gravity * piece.drop)
     landing = maths.keep("landing", (rise + root) / (2 * gravity))
@@ -82,7 +82,7 @@ def stage(style: Style, sliders: Sliders, piece: Any, maths: Maths = NUMBERS) ->
     turns = (piece.spin * sliders.spin * airtime - piece.tilt) / math.tau
     angle = (piece.tilt + math.tau * maths.call("floor", turns + 0.5)) * eased("IN_OUT", tipped)
     fall = gravity * flown * flown + piece.depth * (1 - size) * tipped
-    return Stage(sliders.distance * flown, fall, angle, size)
+    return PieceState(sliders.distance * flown, fall, angle, size)
 
 
 def moved(

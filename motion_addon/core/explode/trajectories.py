@@ -31,18 +31,20 @@ class Flight:
     """How far it then reaches below its centre."""
 
 
-def draws(count: int, seed: int) -> Array:
+def draw_random_values(count: int, seed: int) -> Array:
     """Five numbers from 0 to 1 for each piece. Plain uniform ones are alike in every numpy."""
     first, second = (np.random.Generator(np.random.PCG64(key)) for key in (seed, [seed, 1]))
     return np.column_stack([first.random((count, 4)), second.random(count)])
 
 
-def fly(centres: Array, directions: Array, lots: Array, randomness: float, order: Array) -> Flight:
+def fly(
+    centres: Array, directions: Array, random_values: Array, randomness: float, order: Array
+) -> Flight:
     """`randomness` is the largest share of its distance and spin that a piece may lose."""
-    height, around = 2 * lots[:, 0] - 1, 2 * np.pi * lots[:, 1]
+    height, around = 2 * random_values[:, 0] - 1, 2 * np.pi * random_values[:, 1]
     across = np.sqrt(1 - height**2)
     axis = np.column_stack([across * np.cos(around), across * np.sin(around), height])
-    shares, unused = 1 - randomness * lots[:, 2:4], np.zeros(len(centres))
+    shares, unused = 1 - randomness * random_values[:, 2:4], np.zeros(len(centres))
     course = directions * shares[:, :1]
     return Flight(centres, course, axis, shares[:, 1], order, unused, unused, unused, unused)
 

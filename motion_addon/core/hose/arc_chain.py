@@ -15,7 +15,7 @@ from ..animation.fitting import fit
 from ..animation.track import Track
 from ..geometry import quaternions
 from ..geometry.vectors import UP, Array, dot, index_before, norm, perpendicular, reject, unit
-from ..jobs import Job, portion
+from ..jobs import Job, subrange
 
 _X, _Y = np.eye(3)[:2]
 # Radians that the arc may swing while the target travels one chain length. It only binds when
@@ -86,7 +86,7 @@ class Chain:
         grid = ends.grid
         on_grid = ends(grid)
         reaches = on_grid[:, 3:] - on_grid[:, :3]
-        planes = yield from portion(self._carry(start, reaches), 0.0, 0.5)
+        planes = yield from subrange(self._carry(start, reaches), 0.0, 0.5)
         signs = quaternions.continuous(planes.rolled(self.roll).rotation())
 
         def motion(frames: Array) -> Array:
@@ -103,7 +103,7 @@ class Chain:
         allowed = np.full(3 + 4 * self.segments, REACH_TOLERANCE / (2 * self.segments))
         allowed[:3], allowed[3:7] = ends.tolerance[:3], REACH_TOLERANCE / 8
         fitting = fit(motion, ends.frames, lambda _: allowed, batch=8 + 32768 // self.segments)
-        return (yield from portion(fitting, 0.5, 1.0))
+        return (yield from subrange(fitting, 0.5, 1.0))
 
     def most_swing(self, travel: Array) -> Array:
         return np.asarray(_FASTEST_SWING * norm(travel) / self.length)

@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry.polyline import distances
 from ..geometry.vectors import Array, norm
 
-_LEAST_LINKS = 2
+_MIN_LINKS = 2
 # Of the way to the last clip, if the rest hangs loose.
 _SLACK = 1.2
 
@@ -18,7 +18,7 @@ def clip_joints(
     """`spans` are the ways from each pin to the next. Each gets the same share of slack."""
     if loose:
         spans = np.append(spans, max(length / _SLACK - spans.sum(), 0.0))
-    links = np.full(len(spans), _LEAST_LINKS)
+    links = np.full(len(spans), _MIN_LINKS)
     links[0] += fittings[0]
     links[-1] += fittings[1]
     for _ in range(segments - links.sum()):

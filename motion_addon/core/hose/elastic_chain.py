@@ -17,7 +17,7 @@ from ..geometry.polyline import distances, interpolate, resample
 from ..geometry.vectors import UP, Array, cross, norm, reject, unit
 from ..jobs import Job
 from ..physics.collision import Obstacles
-from ..physics.strand import Balance, Load, Strand
+from ..physics.strand import Strand, StrandProblem, StrandSolution
 from ..physics.strand_contacts import DEPTH, StrandContacts
 from .arc_chain import REACH_TOLERANCE, Chain, Plane, arc_joints
 from .body import Body
@@ -26,7 +26,7 @@ from .body import Body
 _HARDEST_PULL, _HARDEST_PUSH = 150.0, 10.0
 _LIMIT_PER_PULL = 300.0
 # Stiffnesses in multiples of that against the gentlest bend.
-_HOMING, _LEAST_CAUTION, _MOST_CAUTION = 1.0, 3.0, 3e3
+_HOMING, _MIN_PROXIMAL_WEIGHT, _MAX_PROXIMAL_WEIGHT = 1.0, 3.0, 3e3
 # Shares of the length in a round. A chain that snaps over to its other side takes some frames to.
 _CALM, _FASTEST = 2e-5, 3e-3
 _ROUNDS_AT_START, _ROUNDS_PER_STEP, _STEPS_PER_DRAG = 200, 2, 12
@@ -50,7 +50,7 @@ class GuidedChain(Body):
             self._sharpest = 2 * self.link * math.sin(max(bend_limit, 1e-4) / 2)
         self._strand = Strand(n, DEPTH * radius)
         self._contacts = StrandContacts.among(obstacles, n, self.link, np.array(self.held))
-        self._tension, self._caution = np.zeros(n), _LEAST_CAUTION
+        self._tension, self._proximal_weight = np.zeros(n), _MIN_PROXIMAL_WEIGHT
         self._shape: Array | None = None
         self._is_calm = False
 
@@ -179,18 +179,20 @@ class GuidedChain(Body):
         guess = guess.copy()
         guess[: self._roots] = pins[: self._roots]
         while not (balance := self._balance(pins, guess, frames)).converged:
-            if self._caution >= _MOST_CAUTION:
+            if self._proximal_weight >= _MAX_PROXIMAL_WEIGHT:
                 break
-            self._caution *= 10
+            self._proximal_weight *= 10
         self.joints, self._tension = balance.joints, balance.tension * balance.converged
         if self._sharpest < math.inf:
             sharpest = norm(np.diff(self.joints, 2, axis=0)).max()
             if not balance.converged or sharpest > 1.005 * self._sharpest:
                 self.joints = self._within_limit(self.joints)
         moved = np.abs(self.joints - guess).max() / self._chain.length
-        self._is_calm = moved * max(self._caution / 100, 1.0) < _CALM
-        self._caution *= np.clip(moved / _FASTEST, 0.5, 4.0)
-        self._caution = float(np.clip(self._caution, _LEAST_CAUTION, _MOST_CAUTION))
+        self._is_calm = moved * max(self._proximal_weight / 100, 1.0) < _CALM
+        self._proximal_weight *= np.clip(moved / _FASTEST, 0.5, 4.0)
+        self._proximal_weight = float(
+            np.clip(self._proximal_weight, _MIN_PROXIMAL_WEIGHT, _MAX_PROXIMAL_WEIGHT)
+        )
 
     def _within_limit(self, joints: Array) -> Array:
         """The limit and the lengths win over all else, from the root on."""
@@ -203,24 +205,24 @@ class GuidedChain(Body):
                 )
         return np.vstack([joints[0], joints[0] + self.link * np.cumsum(unit(directions), axis=0)])
 
-    def _balance(self, pins: Array, guess: Array, frames: tuple[float, float]) -> Balance:
+    def _balance(self, pins: Array, guess: Array, frames: tuple[float, float]) -> StrandSolution:
         load = self._load(pins, guess)
 
-        def solve(tension: Array) -> Balance:
-            return self._strand.balance(load, guess, tension, 12)
+        def solve(tension: Array) -> StrandSolution:
+            return self._strand.solve(load, guess, tension, 12)
 
         if self._contacts is None:
             return solve(self._tension)
         return self._contacts.keep_clear(load, solve, self._tension, self.joints, guess, frames)
 
-    def _load(self, pins: Array, joints: Array) -> Load:
+    def _load(self, pins: Array, joints: Array) -> StrandProblem:
         n, length = self._chain.segments, self._chain.length
         gentlest, looping = (math.pi / n) ** 4, 40 * self.link / n**2
         link_stiffness = _HARDEST_PULL * looping / (2e-5 * self.link)
         # A speck of unevenness lets it lean aside where it is pressed squarely on a floor.
         home = self._ideal + 4e-4 * length * self._plane.side * (self._contacts is not None)
-        hold = np.full(n + 1, (_HOMING + self._caution) * gentlest)
-        goal = (_HOMING * home + self._caution * joints) / (_HOMING + self._caution)
+        hold = np.full(n + 1, (_HOMING + self._proximal_weight) * gentlest)
+        goal = (_HOMING * home + self._proximal_weight * joints) / (_HOMING + self._proximal_weight)
         goal[-1] = self._aim(pins)
         miss = goal[-1] - joints[-1]
         tautness = float(norm(goal[-1] - pins[0])[0] / length) ** 4
@@ -230,7 +232,9 @@ class GuidedChain(Body):
         is_rod = any(self._fittings) and self._shape is None
         curve = np.diff(self._ideal, 2, axis=0) * (not is_rod)
         lengths = np.full(n, self.link)
-        load = Load(hold, goal, np.ones(n - 1), curve, link_stiffness, lengths, float(hold[-2]))
+        load = StrandProblem(
+            hold, goal, np.ones(n - 1), curve, link_stiffness, lengths, float(hold[-2])
+        )
         load.sharpest, load.limit_stiffness = (
             self._sharpest,
             _LIMIT_PER_PULL * strength * n / self._sharpest,

@@ -12,7 +12,7 @@ from ..physics.timesteps import Steps
 from .bone_pose import pose_rows, posed
 from .rigid_links import Links, between
 
-_MOST_ROLL_ERROR = 0.02
+_MAX_ROLL_ERROR = 0.02
 _THIRDS = np.array([1 / 3, 2 / 3])
 _HANDLES = np.linalg.inv(bernstein(np.arange(4) / 3))[1:3]
 
@@ -25,7 +25,7 @@ def pose_track(steps: Steps, rows: Array, links: Links, allowed: Array) -> Track
         return np.asarray(np.any(norm(posed(poses, link)[0] - wanted)[..., 0] > allowed, axis=1))
 
     def misses(smooth: Array) -> Array:
-        rolled = np.abs(smooth - rows[:-1])[:, 3:].max(axis=1) > _MOST_ROLL_ERROR
+        rolled = np.abs(smooth - rows[:-1])[:, 3:].max(axis=1) > _MAX_ROLL_ERROR
         return np.asarray(strays(smooth, joints[:-1]) | rolled)
 
     tolerance = np.full(rows.shape[1], allowed.min() / (link * len(allowed) ** 2))

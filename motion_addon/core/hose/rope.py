@@ -9,7 +9,7 @@ import numpy as np
 from ..geometry.polyline import interpolate
 from ..geometry.vectors import Array, norm
 from ..physics.collision import Obstacles
-from ..physics.strand import Balance, Grip, Load, Strand
+from ..physics.strand import Friction, Strand, StrandProblem, StrandSolution
 from ..physics.strand_contacts import DEPTH, StrandContacts
 
 EARTH_GRAVITY = 9.81
@@ -17,7 +17,7 @@ EARTH_GRAVITY = 9.81
 # The pull that would double its length, in multiples of its own weight.
 _STRENGTH = 1e6
 # As `Rope.stiffness`, for thin and thick ropes. With none at all, they would heap up in a point.
-_LEAST_STIFFNESS = 0.004, 0.01
+_MIN_STIFFNESS = 0.004, 0.01
 # A fitting's sleeve spreads the bend over about this many radii.
 _SLEEVE = 4.0
 # The rate, per second, at which ripples die away, and their size in the air and on a surface, as a
@@ -25,9 +25,9 @@ _SLEEVE = 4.0
 _RIPPLE_DAMPING, _RIPPLES = 10.0, np.array([0.01, 0.045])
 _FRICTION_PLAY = 2e-5
 _STILL = 1e-7
-_ITERATIONS, _MOST_HALVINGS = 12, 2
+_ITERATIONS, _MAX_HALVINGS = 12, 2
 # Without a speck of unevenness, a rope that is pushed along its own line could not buckle.
-_UNEVENNESS = 1e-6 * EARTH_GRAVITY * np.array([0.6, 0.8, 0.0])
+_PERTURBATION = 1e-6 * EARTH_GRAVITY * np.array([0.6, 0.8, 0.0])
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Rope:
 
     def bending(self, least_stiffness: float = 0.0) -> Array:
         """Of each inner joint, against its second difference."""
-        limpest = np.clip(2 * self.radius / self.length, *_LEAST_STIFFNESS)
+        limpest = np.clip(2 * self.radius / self.length, *_MIN_STIFFNESS)
         reach = max(self.stiffness, least_stiffness, limpest) * self.length
         rigidity = np.full(self.segments - 1, EARTH_GRAVITY * reach**3)
         sleeve = min(_SLEEVE * self.radius, self.length / 20)
@@ -61,7 +61,7 @@ class Rope:
 
 
 @dataclass
-class _Footing:
+class _ContactCache:
     """How each joint lay against the obstacles in the last step."""
 
     push: Array
@@ -84,10 +84,10 @@ class Simulation:
         self._strand = Strand(rope.segments, DEPTH * rope.radius)
         self._mass = np.full(rope.segments + 1, rope.link)
         self._mass[[0, -1]] /= 2
-        self._uneven = np.sin(np.linspace(0.5, 3, len(joints)))[:, None] * _UNEVENNESS
+        self._uneven = np.sin(np.linspace(0.5, 3, len(joints)))[:, None] * _PERTURBATION
         ripples = np.maximum(rope.link / 2, rope.length * _RIPPLES)
         self._viscosities = _RIPPLE_DAMPING * ripples**4 / rope.link**3
-        self._footing: _Footing | None = None
+        self._footing: _ContactCache | None = None
         self.stop()
 
     @property
@@ -115,13 +115,15 @@ class Simulation:
         if self._is_asleep and self._sleeps_on(pins, acceleration, frames):
             return
         before = self._velocities[0]
-        self._advance(pins, acceleration, frames, seconds, _MOST_HALVINGS)
+        self._advance(pins, acceleration, frames, seconds, _MAX_HALVINGS)
         least = _STILL * self.rope.length / seconds
         self._is_asleep = np.abs(before).max() < least > np.abs(self._velocities[0]).max()
         if self._is_asleep:
             self.stop()
 
-    def creep(self, pins: Array, acceleration: Array, frame: float, seconds: float) -> float:
+    def quasi_static_step(
+        self, pins: Array, acceleration: Array, frame: float, seconds: float
+    ) -> float:
         """A step from rest to rest, as through honey. Returns the largest move."""
         old, inertia = self.joints, self._mass / seconds**2
         goal = old + (acceleration + self._uneven) * seconds**2
@@ -188,30 +190,35 @@ class Simulation:
 
     def _load(
         self, hold: Array, goal: Array, pins: Array, viscosity: Array | float, seconds: float
-    ) -> Load:
+    ) -> StrandProblem:
         old, inertia = self.joints, self.rope.link / seconds**2
         hold[self._pins], goal[self._pins] = 1e6 * (self.link_stiffness + inertia), pins
         edges, bending = old[1:] - old[:-1], self.bending + viscosity
         curve = (viscosity / bending)[:, None] * (edges[1:] - edges[:-1])
-        load = Load(hold, goal, bending, curve, self.link_stiffness, self.lengths, inertia)
+        load = StrandProblem(hold, goal, bending, curve, self.link_stiffness, self.lengths, inertia)
         if footing := self._footing:
             stuck = old + footing.travel * seconds - footing.shear
             play = _FRICTION_PLAY * self.rope.length
-            load.grip = Grip(self.friction * footing.push, footing.normal, stuck, play)
+            load.grip = Friction(self.friction * footing.push, footing.normal, stuck, play)
             load.pressed = footing.push > 0
         return load
 
     def _balance(
-        self, load: Load, guess: Array, ahead: Array, frames: tuple[float, float], iterations: int
-    ) -> Balance:
-        def solve(tension: Array) -> Balance:
-            return self._strand.balance(load, guess, tension, iterations)
+        self,
+        load: StrandProblem,
+        guess: Array,
+        ahead: Array,
+        frames: tuple[float, float],
+        iterations: int,
+    ) -> StrandSolution:
+        def solve(tension: Array) -> StrandSolution:
+            return self._strand.solve(load, guess, tension, iterations)
 
         if self.contacts is None:
             return solve(self.tension)
         return self.contacts.keep_clear(load, solve, self.tension, self.joints, ahead, frames)
 
-    def _accept(self, load: Load, balance: Balance, seconds: float) -> None:
+    def _accept(self, load: StrandProblem, balance: StrandSolution, seconds: float) -> None:
         self.joints, self.tension, self._footing = balance.joints, balance.tension, None
         self.joints[self._pins] = load.goal[self._pins]
         planes = load.planes
@@ -229,4 +236,4 @@ class Simulation:
             shear = offset * (load.grip.play * load.pressed / distance)[:, None]
         normal = sums[:, 1:4] / (norm(sums[:, 1:4]) + 1e-300)
         travel = sums[:, 4:] / (seconds * (sums[:, :1] + 1e-300))
-        self._footing = _Footing(sums[:, 0], normal, travel, shear)
+        self._footing = _ContactCache(sums[:, 0], normal, travel, shear)

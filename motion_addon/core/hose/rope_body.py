@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry.polyline import resample
 from ..geometry.vectors import Array
 from ..jobs import Job, finish
-from ..physics.environment import Surroundings
+from ..physics.environment import Environment
 from ..physics.timesteps import Steps
 from .body import Body
 from .rope import Rope, Simulation
@@ -17,8 +17,8 @@ _DRAG_STEPS = 8
 
 
 class RopeBody(Body):
-    def __init__(self, rope: Rope, surroundings: Surroundings, steps: Steps) -> None:
-        self._rope, self._surroundings, self._steps = rope, surroundings, steps
+    def __init__(self, rope: Rope, environment: Environment, steps: Steps) -> None:
+        self._rope, self._surroundings, self._steps = rope, environment, steps
         self.held, self.link = rope.pins, rope.link
 
     def start(self, pins: Array, frame: float, shape: Array | None) -> Job[None]:
@@ -59,8 +59,8 @@ class RopeBody(Body):
         return contacts is not None and len(contacts.blocked_links(self.joints, frame)) > 0
 
     def _pull(self, frame: float) -> Pull:
-        surroundings = self._surroundings
-        if not surroundings.winds:
-            return lambda _: surroundings.gravity[None]
+        environment = self._surroundings
+        if not environment.winds:
+            return lambda _: environment.gravity[None]
         frames = np.array([frame])
-        return lambda joints: surroundings.acceleration_at(joints[None], frames, self._steps)[0]
+        return lambda joints: environment.acceleration_at(joints[None], frames, self._steps)[0]

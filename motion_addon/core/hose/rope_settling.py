@@ -14,7 +14,7 @@ import numpy as np
 
 from ..geometry.polyline import link_lengths
 from ..geometry.vectors import UP, Array, cross, norm, perpendicular, unit
-from ..jobs import Job, portion
+from ..jobs import Job, subrange
 from ..physics.collision import Obstacles
 from .arc_chain import arc_joints
 from .rope import EARTH_GRAVITY, Rope, Simulation
@@ -25,7 +25,7 @@ Pull: TypeAlias = Callable[[Array], Array]
 _PAY_OUT_STEPS = 24
 # While it is paid out it is this stiff, so that slack on a floor lies in wide bends.
 _LAYING_STIFFNESS = 0.12
-_MOST_RELAXING_STEPS = 60
+_MAX_RELAXING_STEPS = 60
 _SHORTEST_START = 0.02
 
 
@@ -41,11 +41,11 @@ def settled(
     down = unit(pull(pins).mean(axis=0), -UP)
     simulation = Simulation(rope, obstacles, _hanging(rope, pins, down) if shape is None else shape)
     if shape is not None:
-        yield from portion(draw_to_pins(simulation, pins, pull, frame), 0.0, 0.5)
+        yield from subrange(draw_to_pins(simulation, pins, pull, frame), 0.0, 0.5)
     elif obstacles:
         _tighten(simulation, pins, down, frame)
-        yield from portion(_pay_out(simulation, pins, pull, down, frame), 0.0, 0.5)
-    yield from portion(relax(simulation, pins, pull, frame, _MOST_RELAXING_STEPS), 0.5, 1.0)
+        yield from subrange(_pay_out(simulation, pins, pull, down, frame), 0.0, 0.5)
+    yield from subrange(relax(simulation, pins, pull, frame, _MAX_RELAXING_STEPS), 0.5, 1.0)
     return simulation
 
 
@@ -55,7 +55,7 @@ def relax(simulation: Simulation, pins: Array, pull: Pull, frame: float, steps: 
     for index in range(steps):
         acceleration = pull(simulation.joints)
         seconds = _time_to_fall(fall * length, acceleration)
-        moved = simulation.creep(pins, acceleration, frame, seconds) / length
+        moved = simulation.quasi_static_step(pins, acceleration, frame, seconds) / length
         if moved < 1e-6 * min(fall, 1.0):
             break
         fall = min(fall * float(np.clip(0.02 / (moved + 1e-30), 0.3, 2.0)), 10.0)
@@ -89,7 +89,7 @@ def draw_to_pins(simulation: Simulation, pins: Array, pull: Pull, frame: float) 
         share, acceleration = (index + 1) / steps, pull(simulation.joints)
         simulation.lengths = lengths + share * (rope.link - lengths)
         seconds = _time_to_fall(rope.length / 100, acceleration)
-        simulation.creep(held + share * (pins - held), acceleration, frame, seconds)
+        simulation.quasi_static_step(held + share * (pins - held), acceleration, frame, seconds)
         yield share
 
 
@@ -143,7 +143,7 @@ def _shrink(simulation: Simulation, pins: Array, frame: float) -> None:
     simulation.bending = np.full(rope.segments - 1, 1e-9 * simulation.link_stiffness)
     for _ in range(20):
         simulation.tension = simulation.link_stiffness * link_lengths(simulation.joints)
-        if simulation.creep(pins, np.zeros(3), frame, 1.0) < 1e-3 * rope.length:
+        if simulation.quasi_static_step(pins, np.zeros(3), frame, 1.0) < 1e-3 * rope.length:
             break
     simulation.link_stiffness, simulation.friction = kept
 
@@ -168,6 +168,8 @@ def _pay_out(
         simulation.bending = rope.bending(_LAYING_STIFFNESS)
         acceleration = pull(simulation.joints)
         acceleration = acceleration + norm(acceleration) * nudge * simulation.touching[:, None]
-        simulation.creep(pins, acceleration, frame, _time_to_fall(rope.length / 5, acceleration))
+        simulation.quasi_static_step(
+            pins, acceleration, frame, _time_to_fall(rope.length / 5, acceleration)
+        )
         yield index / _PAY_OUT_STEPS
     simulation.bending, simulation.friction = rope.bending(), friction

@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry.vectors import Array, norm, unit
-from ..jobs import Job, step
+from ..jobs import Job, nth_of
 from ..physics.timesteps import Steps
 from .body import Body
 from .rigid_links import Links, between
 
 # As a share of the length.
 _CLOSED = 1e-4
-_MOST_CYCLES, _MOST_WARM_UP_SECONDS, _MOST_SETBACKS = 40, 30.0, 4
+_MAX_CYCLES, _MAX_WARM_UP_SECONDS, _MAX_SETBACKS = 40, 30.0, 4
 _SEAM_SECONDS = 0.25
 
 
@@ -69,18 +69,18 @@ def _looped(body: Body, pins: Array, frames: Array, seconds: float, *, on_ground
     travel = travel * repeats
     closed = pins - np.linspace(0.0, 1.0, len(pins))[:, None, None] * (pins[-1] - travel - pins[0])
     body.fit_cycle(closed)
-    affordable = _MOST_WARM_UP_SECONDS / (seconds * len(pins))
-    cycles = int(np.clip(affordable, 2, _MOST_CYCLES)) if repeats else 2
+    affordable = _MAX_WARM_UP_SECONDS / (seconds * len(pins))
+    cycles = int(np.clip(affordable, 2, _MAX_CYCLES)) if repeats else 2
     setbacks, best = 0, np.inf
     for cycle in range(cycles):
         wanted = closed if repeats or not cycle else pins
-        joints, sides = yield from step(_cycle(body, wanted, frames, seconds), cycle, cycles)
+        joints, sides = yield from nth_of(_cycle(body, wanted, frames, seconds), cycle, cycles)
         body.carry(-travel)
         gap = joints[-1] - travel - joints[0]
         seam = float(norm(gap).max())
         setbacks, best = (setbacks + 1 if seam > 0.98 * best else 0), min(best, seam)
         # The first cycle starts at rest, so it can close in position and not in speed.
-        if cycle and (seam < _CLOSED * length / 4 or setbacks > _MOST_SETBACKS):
+        if cycle and (seam < _CLOSED * length / 4 or setbacks > _MAX_SETBACKS):
             break
     links = Links.near(joints, body.held, body.link)
     if repeats:

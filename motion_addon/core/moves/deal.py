@@ -10,12 +10,12 @@ import numpy as np
 from ..animation.easing import eased
 from ..animation.fitting import fit, merge_cuts, whole_frames
 from ..animation.layers import LOCATION, ROTATION, Layer, Mix, layer_tolerance
-from ..animation.moving_frame import Carrier
+from ..animation.moving_frame import MovingFrame
 from ..animation.track import Track
 from ..geometry import quaternions
 from ..geometry.boxes import Boxes
 from ..geometry.vectors import Array, cross, dot, norm, reject, unit
-from ..jobs import Job, step
+from ..jobs import Job, nth_of
 from .placing import Placing
 
 # Few, so that the arrays stay in the cache.
@@ -98,14 +98,14 @@ def deal_layers(flights: Flights, starts: Array, frames: float) -> Job[list[Laye
         def motion(at: Array, which: slice = which) -> Array:
             return flights.offsets((at - latest) / (cuts[-1] - latest), which).reshape(len(at), -1)
 
-        track = yield from step(fit(motion, cuts, _tolerances), index, len(firsts))
+        track = yield from nth_of(fit(motion, cuts, _tolerances), index, len(firsts))
         for place, start in enumerate(starts[which].tolist()):
             own = track.part(slice(_CHANNELS * place, _CHANNELS * (place + 1)))
             layers.append(Layer(Mix.WORLD, replace(own, frames=own.frames + (start - latest))))
     return layers
 
 
-def riding(layer: Layer, parent: Carrier) -> Job[Layer]:
+def riding(layer: Layer, parent: MovingFrame) -> Job[Layer]:
     """The same layer for a card whose parent turns, with which the offsets must turn."""
     flight: Track = layer.track
     landing = flight.frames[-1:]

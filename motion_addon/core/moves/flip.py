@@ -34,7 +34,7 @@ class Sway:
 
 
 @dataclass(frozen=True)
-class Flip:
+class FlipParams:
     centre: Array
     half_size: Array
     """The box, in the object's own space."""
@@ -63,7 +63,7 @@ def long_axis(size: Array) -> int:
     return int(np.argmax(favoured))
 
 
-def flip_layer(world: Track, flip: Flip) -> Job[Layer]:
+def flip_layer(world: Track, flip: FlipParams) -> Job[Layer]:
     """The layer that flips an object while it moves as the matrices in `world`."""
     start, end = flip.span or world.frames[[0, -1]]
     # Turning about its own axes would bend a sheared object.
@@ -101,7 +101,7 @@ def flip_layer(world: Track, flip: Flip) -> Job[Layer]:
     return Layer(mix, (yield from fit(layer, cuts, layer_tolerance)), end=end)
 
 
-def _angles(flip: Flip, frames: Array, times: Array) -> tuple[Array, Array, Array]:
+def _angles(flip: FlipParams, frames: Array, times: Array) -> tuple[Array, Array, Array]:
     """The angle, the extra height, and whether it shows. A hidden side rests where it was."""
     turned = np.pi * np.asarray(eased(flip.ease, np.clip(times, 0.0, 1.0), flip.bounce))[:, None]
     shown = np.ones_like(turned, dtype=bool)

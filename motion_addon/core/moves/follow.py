@@ -9,7 +9,7 @@ import numpy as np
 from ..animation.easing import eased
 from ..animation.fitting import finest_step, fit, merge_cuts, whole_frames
 from ..animation.layers import NO_OFFSET, Layer, Mix, layer_tolerance
-from ..animation.moving_frame import Carrier, carry
+from ..animation.moving_frame import MovingFrame, carry
 from ..geometry import quaternions
 from ..geometry.polyline import link_lengths
 from ..geometry.vectors import UP, Array, dot, index_before, unit
@@ -23,7 +23,7 @@ _ROUNDING = 1e-6
 class Course:
     """The route at each of some frames, and how its object moves between them."""
 
-    def __init__(self, frames: Array, mover: Carrier | None, start: float) -> None:
+    def __init__(self, frames: Array, mover: MovingFrame | None, start: float) -> None:
         self.frames, self._mover = frames, mover
         self._ups = np.tile(UP, (len(frames), 1))
         if mover:
@@ -127,7 +127,7 @@ class Traveller:
     position: Array
     facing: Array | None
     """The quaternion of its right, forward and up. None if it does not turn."""
-    parent: Carrier | None
+    parent: MovingFrame | None
     waits: bool
     """Whether it is on the curve before its start."""
 

@@ -14,7 +14,7 @@ from .placing import upright_frames
 
 # Where the line is steeper than this sine, "level" says too little about the roll.
 _STEEP = 0.8
-_LEAST_BLUR = 3
+_MIN_BLUR = 3
 _BANKING_SECONDS = 0.2
 
 
@@ -41,7 +41,7 @@ def route(line: Line, steps: int, up: Array, steering: Steering) -> Array:
     along = distances(line.points)
     even = np.linspace(0.0, along[-1], steps + 1)
     points = interpolate(even, along, line.points)
-    width = max(_LEAST_BLUR, round(steering.smoothing * steps / 4))
+    width = max(_MIN_BLUR, round(steering.smoothing * steps / 4))
     ahead = _directions(points, width, closed=line.closed)
     carried = _without_twist(ahead, up)
     roll = _blurred(_levelling(carried, ahead, up), width, closed=False)
@@ -107,7 +107,7 @@ def _bank(ahead: Array, right: Array, length: float, steering: Steering, *, clos
     """At 1, the lean of a cyclist at the trip's mean speed."""
     steps = len(ahead) - 1
     curvature = dot(np.gradient(ahead, length / steps, axis=0), right)[:, 0]
-    width = int(np.clip(steps * _BANKING_SECONDS / steering.seconds / 2, _LEAST_BLUR, steps / 16))
+    width = int(np.clip(steps * _BANKING_SECONDS / steering.seconds / 2, _MIN_BLUR, steps / 16))
     if not closed:
         curvature = np.pad(curvature, 2 * width, "reflect")
     curvature = _blurred(curvature, width, closed=closed)

@@ -19,7 +19,7 @@ _GRIP_ERROR = 0.02
 _FIRM, _OFF = 1e-3, 1e12
 
 
-class Barriers(NamedTuple):
+class InequalityConstraints(NamedTuple):
     """For each, `normal · (weights @ unknowns)` must reach `least`."""
 
     body: Array
@@ -39,24 +39,24 @@ class Lengths(NamedTuple):
     give: Array
 
 
-def joined(parts: Sequence[Barriers]) -> Barriers | None:
+def joined(parts: Sequence[InequalityConstraints]) -> InequalityConstraints | None:
     parts = [part for part in parts if len(part.body)]
-    return Barriers(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+    return InequalityConstraints(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
 
-def hold_lengths(free: Array, flexibility: Array, lengths: Lengths) -> tuple[Array, Array]:
+def solve_lengths(free: Array, inverse_system: Array, lengths: Lengths) -> tuple[Array, Array]:
     """The unknowns with their lengths held, and the push along each that this takes."""
     direction = lengths.direction
-    matrix = flexibility * (direction @ direction.swapaxes(1, 2).copy())
+    matrix = inverse_system * (direction @ direction.swapaxes(1, 2).copy())
     diagonal(matrix)[...] += lengths.give
     push = np.linalg.solve(matrix, lengths.target[..., None] - dot(direction, free))
-    return free + flexibility @ (push * direction), push[..., 0]
+    return free + inverse_system @ (push * direction), push[..., 0]
 
 
-def hold_all(
-    free: Array, flexibility: Array, lengths: Lengths | None, barriers: Barriers
+def solve_constraints(
+    free: Array, inverse_system: Array, lengths: Lengths | None, barriers: InequalityConstraints
 ) -> tuple[Array, Array]:
-    """As `hold_lengths`, while also keeping out of the barriers."""
+    """As `solve_lengths`, while also keeping out of the barriers."""
     bodies, size = free.shape[:2]
     slot = _rank_in_body(barriers.body)
 
@@ -75,11 +75,11 @@ def hold_all(
         targets += [dot(direction, stuck)[..., 0] for direction in directions[1:]]
     sums = [weights] * len(directions)
     if lengths:
-        sums.append(np.broadcast_to(np.eye(size), flexibility.shape))
+        sums.append(np.broadcast_to(np.eye(size), inverse_system.shape))
         directions.append(lengths.direction)
         targets.append(lengths.target)
     rows, direction = np.hstack(sums), np.hstack(directions)
-    response = flexibility @ rows.swapaxes(1, 2)
+    response = inverse_system @ rows.swapaxes(1, 2)
     matrix = (rows @ response) * (direction @ direction.swapaxes(1, 2))
     wanted = np.hstack(targets)[..., None] - dot(direction, rows @ free)
     if lengths:

@@ -22,7 +22,7 @@ _ZERO, _UNUSED = 30, 31
 _CUT = 6
 _POINTS_PER_PIECE = 8
 _PIECES_PER_GROUP = 4
-_MOST_SOLVED_AT_ONCE = 10
+_MAX_SOLVED_AT_ONCE = 10
 
 
 class Banded:
@@ -101,7 +101,7 @@ def _grouped(pieces: Array) -> Array:
 @functools.cache
 def _group_slots(count: int) -> tuple[Array, Array]:
     """Where pieces of two cuts each add up in larger ones, and what fills the last of those."""
-    each = count if count <= _MOST_SOLVED_AT_ONCE else _PIECES_PER_GROUP
+    each = count if count <= _MAX_SOLVED_AT_ONCE else _PIECES_PER_GROUP
     size = _CUT * (each + 1)
     padding = np.zeros((-(-count // each), size, size + 1))
     group, place = np.divmod(np.arange(count), each)

@@ -13,25 +13,25 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ..geometry.vectors import Array, diagonal, norm, reject, unit
-from ..jobs import Job, portion
-from .active_set import Barriers, Lengths, hold_all, hold_lengths
+from ..jobs import Job, subrange
+from .active_set import InequalityConstraints, Lengths, solve_constraints, solve_lengths
 from .timesteps import Steps
 
-BarrierSource: TypeAlias = Callable[[int, int, Array, Array], Barriers | None]
+BarrierSource: TypeAlias = Callable[[int, int, Array, Array], InequalityConstraints | None]
 """From the last step and this one, u at the last and a guess at this, to what is in the way."""
 
 _LONGEST_TURN = 0.8
-_MOST_GUESSES, _GOOD_GUESS = 4, 0.02
+_MAX_GUESSES, _GOOD_GUESS = 4, 0.02
 _TAUTEST = 10.0
 _LENGTH_RANGE = 1 / 3, 3.0
-_MOST_SETTLING_STEPS = 1500
+_MAX_SETTLING_STEPS = 1500
 _AT_REST = 2e-7
 _CLOSED = 2e-6
-_MOST_CYCLES, _MOST_IDLE_CYCLES, _REMEMBERED_CYCLES = 60, 8, 8
+_MAX_CYCLES, _MAX_IDLE_CYCLES, _REMEMBERED_CYCLES = 60, 8, 8
 
 
 @dataclass(frozen=True)
-class Bodies:
+class SecondOrderSystem:
     """Matrices are by body, and vectors by step, body, unknown and axis. u is about 1 at most."""
 
     omega: float
@@ -61,19 +61,19 @@ class Solution(NamedTuple):
     """For a loop, by how much u at the end misses u at the start."""
 
 
-def solve(bodies: Bodies, steps: Steps) -> Job[Solution]:
-    rest = yield from portion(_settle(bodies), 0.0, 0.1)
+def solve(bodies: SecondOrderSystem, steps: Steps) -> Job[Solution]:
+    rest = yield from subrange(_settle(bodies), 0.0, 0.1)
     state = np.stack([rest, rest, 0 * rest, 0 * rest], axis=1)
     if steps.loop:
-        return (yield from portion(_close_loop(bodies, steps.seconds, state), 0.1, 1.0))
-    offsets, _ = yield from portion(_run(bodies, steps.seconds, state), 0.1, 1.0)
+        return (yield from subrange(_close_loop(bodies, steps.seconds, state), 0.1, 1.0))
+    offsets, _ = yield from subrange(_run(bodies, steps.seconds, state), 0.1, 1.0)
     return Solution(offsets, 0 * rest)
 
 
 class _Implicit:
     """Solves (rate²·M + rate·C + K)·u = load under the constraints."""
 
-    def __init__(self, bodies: Bodies, rate: float) -> None:
+    def __init__(self, bodies: SecondOrderSystem, rate: float) -> None:
         self._bodies = bodies
         self._matrix = rate * rate * bodies.mass + rate * bodies.damping + bodies.stiffness
         self._flexibility = np.linalg.inv(self._matrix)
@@ -88,7 +88,7 @@ class _Implicit:
     def __call__(self, last: int, step: int, load: Array, old: Array, guess: Array) -> Array:
         """A result far from the guess may have met what was not looked for, so it is redone."""
         source = self._bodies.barriers
-        for _ in range(_MOST_GUESSES if source else 1):
+        for _ in range(_MAX_GUESSES if source else 1):
             barriers = source(last, step, old, guess) if source else None
             # Step 0 is the settling.
             if barriers and step == 0:
@@ -100,11 +100,18 @@ class _Implicit:
         return new
 
     def _solve(
-        self, step: int, load: Array, old: Array, guess: Array, barriers: Barriers | None
+        self,
+        step: int,
+        load: Array,
+        old: Array,
+        guess: Array,
+        barriers: InequalityConstraints | None,
     ) -> Array:
         if self._bodies.directions is None:
             free = self._flexibility @ load
-            return hold_all(free, self._flexibility, None, barriers)[0] if barriers else free
+            return (
+                solve_constraints(free, self._flexibility, None, barriers)[0] if barriers else free
+            )
         animated = self._bodies.directions[step]
         if self._is_taut:
             load = load - self._tension[..., None] * animated
@@ -117,9 +124,9 @@ class _Implicit:
             target += stretch * self._slowness / (1 + self._slowness)
         lengths = Lengths(direction, target, self._give)
         if barriers:
-            new, push = hold_all(free, self._flexibility, lengths, barriers)
+            new, push = solve_constraints(free, self._flexibility, lengths, barriers)
         else:
-            new, push = hold_lengths(free, self._flexibility, lengths)
+            new, push = solve_lengths(free, self._flexibility, lengths)
         self._follow_tension(np.minimum(np.maximum(self._tension - push, 0.0), self._most_tension))
         if np.abs(new - old).max() > _LONGEST_TURN:
             longest = np.abs(new - old).max(axis=(1, 2), keepdims=True)
@@ -140,7 +147,7 @@ class _Implicit:
             self._flexibility[outdated] = np.linalg.inv(self._matrix[outdated] + stiffening)
 
 
-def _settle(bodies: Bodies) -> Job[Array]:
+def _settle(bodies: SecondOrderSystem) -> Job[Array]:
     """Let the bodies sink into place, without friction, stopping them after every step."""
     load = bodies.standing_load
     now = np.zeros_like(load)
@@ -150,16 +157,16 @@ def _settle(bodies: Bodies) -> Job[Array]:
     rate = 2 * max(bodies.omega, float(np.sqrt(weight.max())))
     implicit = _Implicit(bodies, rate)
     inertia = rate * rate * bodies.mass + rate * bodies.damping
-    for count in range(_MOST_SETTLING_STEPS):
+    for count in range(_MAX_SETTLING_STEPS):
         now, before = implicit(0, 0, load + inertia @ now, now, now), now
         if np.abs(now - before).max() < _AT_REST:
             break
         if count % 16 == 15:
-            yield count / _MOST_SETTLING_STEPS
+            yield count / _MAX_SETTLING_STEPS
     return now
 
 
-def _run(bodies: Bodies, seconds: float, state: Array) -> Job[tuple[Array, Array]]:
+def _run(bodies: SecondOrderSystem, seconds: float, state: Array) -> Job[tuple[Array, Array]]:
     """u at every step, and the last state: u and u' at one step and at the one before."""
     rate = 1.5 / seconds
     implicit = _Implicit(bodies, rate)
@@ -188,7 +195,7 @@ def _run(bodies: Bodies, seconds: float, state: Array) -> Job[tuple[Array, Array
     return offsets, np.stack([now, before, speed, speed_before], axis=1)
 
 
-def _jump(bodies: Bodies, step: int, now: Array) -> Array:
+def _jump(bodies: SecondOrderSystem, step: int, now: Array) -> Array:
     """A cut displaces a rod, by less than a quarter turn, but gives it no speed."""
     assert bodies.directions is not None
     shift, (before, after) = bodies.jumps[step], bodies.directions[step - 1 : step + 1]
@@ -197,7 +204,7 @@ def _jump(bodies: Bodies, step: int, now: Array) -> Array:
     return np.where(shift.any(axis=(1, 2), keepdims=True), new - after - now, 0.0)
 
 
-def _close_loop(bodies: Bodies, seconds: float, state: Array) -> Job[Solution]:
+def _close_loop(bodies: SecondOrderSystem, seconds: float, state: Array) -> Job[Solution]:
     """Find the state that one cycle leads back to, by Anderson's acceleration."""
     count = len(state)
     weights = np.array([1, 1, 1 / bodies.omega, 1 / bodies.omega])[:, None, None]
@@ -206,9 +213,9 @@ def _close_loop(bodies: Bodies, seconds: float, state: Array) -> Job[Solution]:
     ends: list[Array] = []
     misses: list[Array] = []
     idle = 0
-    for cycle in range(_MOST_CYCLES):
+    for cycle in range(_MAX_CYCLES):
         running = _run(bodies, seconds, state)
-        offsets, end = yield from portion(running, 1 - 0.7**cycle, 1 - 0.7 ** (cycle + 1))
+        offsets, end = yield from subrange(running, 1 - 0.7**cycle, 1 - 0.7 ** (cycle + 1))
         end = end @ bodies.seam.swapaxes(1, 2)[:, None]
         miss = ((end - state) * weights).reshape(count, -1)
         size = np.abs(miss).max(axis=1)
@@ -216,7 +223,7 @@ def _close_loop(bodies: Bodies, seconds: float, state: Array) -> Job[Solution]:
         better = size < least
         best.offsets[:, better], best.gap[better] = offsets[:, better], (end - state)[better, 0]
         least = np.minimum(least, size)
-        if least.max() < _CLOSED or idle == _MOST_IDLE_CYCLES:
+        if least.max() < _CLOSED or idle == _MAX_IDLE_CYCLES:
             break
         ends = [*ends[-_REMEMBERED_CYCLES:], end.reshape(count, -1)]
         misses = [*misses[-_REMEMBERED_CYCLES:], miss]

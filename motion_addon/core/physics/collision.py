@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..geometry.vectors import UP, Array, dot, norm
-from .active_set import Barriers, joined
+from .active_set import InequalityConstraints, joined
 
 # A point near a fixed root that is inside something need only climb out this steeply.
 _STEEPEST_ESCAPE = 0.7
@@ -17,7 +17,7 @@ _STEEPEST_ESCAPE = 0.7
 _DEEPEST_PUSH = 0.25
 
 
-class Touch(NamedTuple):
+class Contacts(NamedTuple):
     """For each point near a surface: the plane that it must stay in front of."""
 
     which: Array
@@ -27,31 +27,31 @@ class Touch(NamedTuple):
     """How far the surface there moves during the step."""
 
     @classmethod
-    def nothing(cls) -> Touch:
+    def nothing(cls) -> Contacts:
         return cls(np.empty(0, dtype=int), *np.empty((3, 0, 3)))
 
 
 class Collider(Protocol):
-    def touch(self, points: Array, reach: Array, before: float, frame: float) -> Touch:
+    def closest(self, points: Array, reach: Array, before: float, frame: float) -> Contacts:
         """For points where they are at `before`, the surface in reach, as it is at `frame`."""
 
-    def crossings(self, old: Array, new: Array, least: float, before: float, frame: float) -> Touch:
-        """The surfaces that points pass through on a move longer than `least`, after `touch`."""
+    def sweep(self, old: Array, new: Array, least: float, before: float, frame: float) -> Contacts:
+        """The surfaces that points pass through on a move longer than `least`, after `closest`."""
 
 
 @dataclass(frozen=True)
 class Floor:
     height: float
 
-    def touch(self, points: Array, reach: Array, before: float, frame: float) -> Touch:
+    def closest(self, points: Array, reach: Array, before: float, frame: float) -> Contacts:
         index = np.flatnonzero(points[:, 2] - self.height < reach)
         below = points[index]
         below[:, 2] = self.height
-        return Touch(index, below, np.tile(UP, (len(index), 1)), np.zeros_like(below))
+        return Contacts(index, below, np.tile(UP, (len(index), 1)), np.zeros_like(below))
 
-    def crossings(self, old: Array, new: Array, least: float, before: float, frame: float) -> Touch:
-        """It has no far side, so `touch` misses nothing."""
-        return Touch.nothing()
+    def sweep(self, old: Array, new: Array, least: float, before: float, frame: float) -> Contacts:
+        """It has no far side, so `closest` misses nothing."""
+        return Contacts.nothing()
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Obstacles:
 
 
 @dataclass(frozen=True)
-class Beads:
+class SampleSpheres:
     """The spheres that collide for a batch of bodies. Each is at `place + weights @ u`."""
 
     body: Array
@@ -84,7 +84,7 @@ class Beads:
         guess: Array,
         places: Array,
         roots: Array | None = None,
-    ) -> Barriers | None:
+    ) -> InequalityConstraints | None:
         """`old` are the beads at the first frame, `guess` and `places` at the second."""
         # Asking from the last positions means that no step can jump a surface.
         margin = 0.25 * obstacles.radius + 0.05 * self.lever
@@ -92,7 +92,7 @@ class Beads:
         reach = obstacles.radius + margin + 2 * moves
         parts = []
         for collider in obstacles.colliders:
-            index, point, normal, travel = collider.touch(old, reach, *frames)
+            index, point, normal, travel = collider.closest(old, reach, *frames)
             clearance = np.full(len(index), obstacles.radius)
             if roots is not None:
                 root = dot(roots[self.body[index]] - point, normal)[:, 0]
@@ -107,7 +107,9 @@ class Beads:
             friction = np.full(len(index), obstacles.friction)
             stuck = carried[keep] - places[index]
             parts.append(
-                Barriers(self.body[index], self.weights[index], normal, least, friction, stuck)
+                InequalityConstraints(
+                    self.body[index], self.weights[index], normal, least, friction, stuck
+                )
             )
         return joined(parts)
 

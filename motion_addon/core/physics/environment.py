@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..animation.fitting import Motion
+from ..animation.fitting import MotionFunction
 from ..geometry.vectors import Array, dot, norm, unit
 from .collision import Obstacles
 from .timesteps import Steps
@@ -32,7 +32,7 @@ class Falloff:
 class Wind:
     """One of Blender's wind fields. It blows along its own Z."""
 
-    state: Motion
+    state: MotionFunction
     """Rows of origin, direction, strength and noise."""
     seed: int = 0
     side: float = 0.0
@@ -73,7 +73,7 @@ class Wind:
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class Environment:
     gravity: Array
     winds: Sequence[Wind] = ()
     obstacles: Obstacles | None = None

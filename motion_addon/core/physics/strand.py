@@ -20,12 +20,12 @@ _ONES = np.ones(3)
 _BLOCK_DIAGONALS = np.pad(np.kron(np.eye(3), _EYE), ((0, 0), (0, WIDTH - FORCE.start)))
 _ROW, _COLUMN = np.divmod(np.arange(9), 3)
 # Radians that a link may turn in one iteration, over which its length is still nearly linear.
-_MOST_TURN = 0.6
-_STRAIN_TOLERANCE, _MOST_SQUEEZE = 4e-5, 1e-4
-_CONTACT_PER_INERTIA, _MOST_HARDENING = 1e3, 1e3
+_MAX_TURN = 0.6
+_STRAIN_TOLERANCE, _MAX_SQUEEZE = 4e-5, 1e-4
+_CONTACT_PER_INERTIA, _MAX_HARDENING = 1e3, 1e3
 
 
-class Planes(NamedTuple):
+class ContactPlanes(NamedTuple):
     """For each, the point at `share` along a link keeps `normal @ point >= least`."""
 
     link: Array
@@ -36,14 +36,14 @@ class Planes(NamedTuple):
     """How far the surface moves during the step."""
 
     @classmethod
-    def joined(cls, parts: Sequence[Planes | None]) -> Planes | None:
+    def joined(cls, parts: Sequence[ContactPlanes | None]) -> ContactPlanes | None:
         present = [part for part in parts if part is not None and len(part.link)]
         if len(present) < 2:
             return present[0] if present else None
         return cls(*map(np.concatenate, zip(*present, strict=True)))
 
-    def only(self, which: Array) -> Planes:
-        return Planes(*(values[which] for values in self))
+    def only(self, which: Array) -> ContactPlanes:
+        return ContactPlanes(*(values[which] for values in self))
 
     def gaps(self, joints: Array) -> Array:
         start = joints.take(self.link, axis=0)
@@ -51,7 +51,7 @@ class Planes(NamedTuple):
         return np.asarray((points * self.normal) @ _ONES - self.least)
 
 
-class Grip(NamedTuple):
+class Friction(NamedTuple):
     """Friction on each joint: a spring to where it stuck, which slips beyond `play`."""
 
     strength: Array
@@ -67,7 +67,7 @@ class Grip(NamedTuple):
 
 
 @dataclass
-class Load:
+class StrandProblem:
     hold: Array
     """The stiffness of each joint's spring to its goal: inertia, drag and pins."""
     goal: Array
@@ -80,10 +80,10 @@ class Load:
     """A free joint's `hold`, which the contacts are measured by."""
     weight: float = 0.0
     """A joint's, where that is far more than its inertia suggests."""
-    planes: Planes | None = None
+    planes: ContactPlanes | None = None
     pressed: Array | None = None
     """Which joints were pressed against something a moment ago."""
-    grip: Grip | None = None
+    grip: Friction | None = None
     sharpest: float = np.inf
     """The longest second difference allowed."""
     limit_stiffness: float = 0.0
@@ -91,7 +91,7 @@ class Load:
     """The vector that the last link must keep, wherever it is."""
 
 
-class Balance(NamedTuple):
+class StrandSolution(NamedTuple):
     joints: Array
     tension: Array
     pushes: Array
@@ -104,7 +104,9 @@ class Strand:
         """A joint may be up to `depth` behind a plane."""
         self._system, self._depth = Banded(links + 1), depth
 
-    def balance(self, load: Load, guess: Array, tension: Array, iterations: int) -> Balance:
+    def solve(
+        self, load: StrandProblem, guess: Array, tension: Array, iterations: int
+    ) -> StrandSolution:
         joints, constant = guess, self._constant_blocks(load)
         contacts = _Contacts(load, joints, tension, self._depth) if load.planes else None
         limits = _Limits(load, joints) if load.sharpest < np.inf else None
@@ -127,21 +129,23 @@ class Strand:
             turns = ((changes * changes) @ _ONES - growth * growth) / (lengths * lengths)
             # A link without a length of its own is a plain spring, which is linear.
             widest = float(turns.max()) if load.lengths[0] else 0.0
-            share = 1.0 if widest < _MOST_TURN**2 else _MOST_TURN / widest**0.5
+            share = 1.0 if widest < _MAX_TURN**2 else _MAX_TURN / widest**0.5
             tension = tension + share * (pulls + load.link_stiffness * growth - tension)
             wanted = joints + moves
             joints = wanted if share == 1 else joints + share * moves
             converged = not widest or float(turns.sum()) < 2 * _STRAIN_TOLERANCE * len(turns)
             # Pushed along its own line, it takes a few iterations to begin to buckle.
-            converged &= float(tension.min()) >= -_MOST_SQUEEZE * load.link_stiffness * lengths[0]
+            converged &= float(tension.min()) >= -_MAX_SQUEEZE * load.link_stiffness * lengths[0]
             for extra in (contacts, limits):
                 if extra:
                     converged &= extra.update(wanted, joints, share)
             if converged:
                 break
-        return Balance(joints, tension, contacts.pushes if contacts else np.empty(0), converged)
+        return StrandSolution(
+            joints, tension, contacts.pushes if contacts else np.empty(0), converged
+        )
 
-    def _constant_blocks(self, load: Load) -> Array:
+    def _constant_blocks(self, load: StrandProblem) -> Array:
         bending = np.zeros(len(load.hold) + 2)
         bending[2:-2] = load.bending
         scalars = np.empty((len(load.hold), 3))
@@ -150,7 +154,7 @@ class Strand:
         scalars[:, 2] = bending[2:]
         return np.asarray(scalars @ _BLOCK_DIAGONALS)
 
-    def _add_links(self, load: Load, along: Array, pulls: Array, sideways: Array) -> None:
+    def _add_links(self, load: StrandProblem, along: Array, pulls: Array, sideways: Array) -> None:
         """Tension stiffens a link sideways, which keeps a taut strand calm."""
         rows = self._system.rows
         blocks = _outer(along, load.link_stiffness - sideways) + sideways[:, None] * _EYE
@@ -161,7 +165,7 @@ class Strand:
         rows[:-1, FORCE] += forces
         rows[1:, FORCE] -= forces
 
-    def _add_pulls(self, load: Load, joints: Array, edges: Array) -> None:
+    def _add_pulls(self, load: StrandProblem, joints: Array, edges: Array) -> None:
         rows = self._system.rows
         moments = np.zeros((len(joints) + 2, 3))
         moments[2:-2] = load.bending[:, None] * (edges[1:] - edges[:-1] - load.curve)
@@ -182,7 +186,7 @@ class Strand:
 class _Contacts:
     """Stiff springs, switched on where the strand presses and off where they would pull."""
 
-    def __init__(self, load: Load, joints: Array, tension: Array, depth: float) -> None:
+    def __init__(self, load: StrandProblem, joints: Array, tension: Array, depth: float) -> None:
         assert load.planes
         planes = self._planes = load.planes
         after = planes.share[:, None] * planes.normal
@@ -190,7 +194,7 @@ class _Contacts:
         self._gaps, self._depth = planes.gaps(joints), depth
         softest = max(_CONTACT_PER_INERTIA * load.inertia, load.weight * (8 / depth))
         self._stiffness = np.maximum(softest, tension.take(planes.link) * (4 / depth))
-        self._hardest = max(softest, self._stiffness.max()) * _MOST_HARDENING
+        self._hardest = max(softest, self._stiffness.max()) * _MAX_HARDENING
         self._on = self._gaps < 0
         if load.pressed is not None:
             nearest = planes.link + (planes.share > 0.5)
@@ -223,7 +227,7 @@ class _Contacts:
 class _Limits:
     """The same for joints that would bend too sharply."""
 
-    def __init__(self, load: Load, joints: Array) -> None:
+    def __init__(self, load: StrandProblem, joints: Array) -> None:
         self._sharpest, self._stiffness = load.sharpest, load.limit_stiffness
         self._measure(joints)
         self._on = self._excess > -0.05 * self._sharpest

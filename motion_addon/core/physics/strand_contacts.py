@@ -9,15 +9,15 @@ from typing import Self
 import numpy as np
 
 from ..geometry.vectors import UP, Array, dot, norm, unit
-from .collision import Collider, Floor, Obstacles, Touch
-from .strand import Balance, Load, Planes
+from .collision import Collider, Contacts, Floor, Obstacles
+from .strand import ContactPlanes, StrandProblem, StrandSolution
 
 DEPTH = 0.0125
 """How far a solve may leave a strand inside a surface, as a share of its radius."""
 
 _BEAD_SPACING = 1.5
-_MOST_BEADS = 640
-_MOST_TRIES = 4
+_MAX_BEADS = 640
+_MAX_TRIES = 4
 # Beside a pin that is inside something, the strand need only climb out this steeply.
 _STEEPEST_ESCAPE = 0.7
 # In one step, as a share of a link.
@@ -34,7 +34,7 @@ class StrandContacts:
         self._floors = [c.height for c in obstacles.colliders if isinstance(c, Floor)]
         self._meshes = [c for c in obstacles.colliders if not isinstance(c, Floor)]
         wanted = math.ceil(link / (_BEAD_SPACING * obstacles.radius))
-        self._per_link = max(1, min(wanted, _MOST_BEADS // links))
+        self._per_link = max(1, min(wanted, _MAX_BEADS // links))
         self._places = np.arange(links * self._per_link + 1) / self._per_link
         self._bead_links, self._bead_shares = self._on_links(self._places)
         self._joint_places = np.arange(links + 1.0)
@@ -53,42 +53,44 @@ class StrandContacts:
 
     def keep_clear(
         self,
-        load: Load,
-        solve: Callable[[Array], Balance],
+        load: StrandProblem,
+        solve: Callable[[Array], StrandSolution],
         tension: Array,
         old: Array,
         heading: Array,
         frames: tuple[float, float],
-    ) -> Balance:
+    ) -> StrandSolution:
         """Solve, from a guess at the tension, until the load has all the planes that it needs."""
         load.planes = self.ahead(old, heading, *frames)
-        for tries_left in reversed(range(_MOST_TRIES)):
+        for tries_left in reversed(range(_MAX_TRIES)):
             balance = solve(tension)
             missed = self._missed(old, balance.joints, *frames)
             missed = missed and self._news(missed, load.planes, balance.joints)
             if missed is None or not tries_left:
                 break
-            load.planes, tension = Planes.joined([load.planes, missed]), balance.tension
-        planes = Planes.joined([load.planes, missed])
+            load.planes, tension = ContactPlanes.joined([load.planes, missed]), balance.tension
+        planes = ContactPlanes.joined([load.planes, missed])
         if planes is None or (balance.converged and missed is None):
             return balance
         # A wrong length heals in the next step, but a joint behind a thin wall stays there.
         return balance._replace(joints=self._pushed_out(balance.joints, planes), converged=False)
 
-    def ahead(self, old: Array, new: Array, before: float, frame: float) -> Planes | None:
+    def ahead(self, old: Array, new: Array, before: float, frame: float) -> ContactPlanes | None:
         """What the strand may meet on its way from `old` to somewhere near `new`."""
         self._allowed = []
-        parts: list[Planes | None] = [self._above(height, old, new) for height in self._floors]
+        parts: list[ContactPlanes | None] = [
+            self._above(height, old, new) for height in self._floors
+        ]
         if self._meshes:
             beads = self._beads(old)
             reach = self._reach(2 * norm(self._beads(new) - beads)[:, 0])
             for mesh in self._meshes:
-                touch = mesh.touch(beads, reach, before, frame)
+                touch = mesh.closest(beads, reach, before, frame)
                 heights = self._heights(touch, beads)
                 at_pins = heights[self._pins * self._per_link]
                 self._allowed.append(self._clearance(heights, at_pins, self._escape))
                 parts.append(self._planes(touch, beads, self._allowed[-1]))
-        return Planes.joined(parts)
+        return ContactPlanes.joined(parts)
 
     def is_in_the_way(self, joints: Array, frame: float) -> bool:
         sunk = any(joints[:, 2].min() < min(h, *joints[self._pins, 2]) for h in self._floors)
@@ -99,16 +101,16 @@ class StrandContacts:
         beads, blocked = self._beads(joints), np.zeros(len(self._places), dtype=bool)
         for mesh in self._meshes:
             heights = self._heights(
-                mesh.touch(beads, self._reach(0 * beads[:, 0]), frame, frame), beads
+                mesh.closest(beads, self._reach(0 * beads[:, 0]), frame, frame), beads
             )
             embedded = self._radius - heights[self._pins * self._per_link, None]
             free = (embedded - self._escape).max(axis=0) <= 0
-            crossed = mesh.crossings(beads[:-1], beads[1:], 0.0, frame, frame).which
+            crossed = mesh.sweep(beads[:-1], beads[1:], 0.0, frame, frame).which
             blocked[crossed[free[crossed] & free[crossed + 1]]] = True
             blocked |= free & (heights < 0)
         return np.unique(self._bead_links[blocked])
 
-    def _missed(self, old: Array, new: Array, before: float, frame: float) -> Planes | None:
+    def _missed(self, old: Array, new: Array, before: float, frame: float) -> ContactPlanes | None:
         """What it ran into although `ahead` did not show it, as a wall beside a floor."""
         parts = []
         for height, allowed in zip(self._floors, self._allowed, strict=False):
@@ -120,21 +122,23 @@ class StrandContacts:
             for mesh, allowed in zip(self._meshes, self._allowed[len(self._floors) :], strict=True):
                 planes = self._passed(mesh, allowed, *beads, before, frame)
                 if planes is None:
-                    touch = mesh.touch(beads[1], self._reach(0 * allowed), frame, frame)
+                    touch = mesh.closest(beads[1], self._reach(0 * allowed), frame, frame)
                     planes = self._planes(touch, beads[1], allowed)
                 if planes:
                     parts.append(planes.only(planes.gaps(new) < -2 * DEPTH * self._radius))
-        return Planes.joined(parts)
+        return ContactPlanes.joined(parts)
 
-    def _news(self, missed: Planes, known: Planes | None, joints: Array) -> Planes | None:
+    def _news(
+        self, missed: ContactPlanes, known: ContactPlanes | None, joints: Array
+    ) -> ContactPlanes | None:
         """Where the strand is squeezed, the solve already knew that it could not keep clear."""
         deepest = np.zeros(self._links)
         if known:
             np.minimum.at(deepest, known.link, known.gaps(joints))
         is_deeper = missed.gaps(joints) < deepest[missed.link] - DEPTH * self._radius
-        return Planes.joined([missed.only(is_deeper)])
+        return ContactPlanes.joined([missed.only(is_deeper)])
 
-    def _pushed_out(self, joints: Array, planes: Planes) -> Array:
+    def _pushed_out(self, joints: Array, planes: ContactPlanes) -> Array:
         moved = joints.copy()
         for _ in range(8):
             gaps = planes.gaps(moved)
@@ -159,7 +163,7 @@ class StrandContacts:
     def _reach(self, moves: Array) -> Array:
         return np.asarray(1.25 * self._radius + self._link / self._per_link + moves)
 
-    def _heights(self, touch: Touch, beads: Array) -> Array:
+    def _heights(self, touch: Contacts, beads: Array) -> Array:
         heights = np.full(len(beads), np.inf)
         carried = beads[touch.which] + touch.travel
         heights[touch.which] = dot(carried - touch.point, touch.normal)[:, 0]
@@ -174,7 +178,7 @@ class StrandContacts:
             clearance = np.minimum(clearance, (at_pins[:, None] + escape).min(axis=0))
         return np.asarray(clearance)
 
-    def _above(self, height: float, old: Array, new: Array) -> Planes:
+    def _above(self, height: float, old: Array, new: Array) -> ContactPlanes:
         heights, escape = old[:, 2] - height, self._escape[:, :: self._per_link]
         allowed = self._clearance(heights, new[self._pins, 2] - height, escape)
         allowed[self._pins] = -np.inf
@@ -182,22 +186,22 @@ class StrandContacts:
         near = np.flatnonzero(2 * new[:, 2] - old[:, 2] - height - allowed < self._link)
         return self._level_planes(near, height + allowed)
 
-    def _level_planes(self, joints: Array, least: Array) -> Planes:
+    def _level_planes(self, joints: Array, least: Array) -> ContactPlanes:
         still = np.zeros((len(joints), 3))
         links, shares = self._joint_links[joints], self._joint_shares[joints]
-        return Planes(links, shares, still + UP, least[joints], still)
+        return ContactPlanes(links, shares, still + UP, least[joints], still)
 
     def _passed(
         self, mesh: Collider, allowed: Array, old: Array, new: Array, before: float, frame: float
-    ) -> Planes | None:
-        which, point, normal, travel = mesh.crossings(old, new, self._radius / 2, before, frame)
+    ) -> ContactPlanes | None:
+        which, point, normal, travel = mesh.sweep(old, new, self._radius / 2, before, frame)
         if not len(which):
             return None
         least = dot(point, normal)[:, 0] + allowed[which]
         planes = self._unpinned(self._places[which], normal, least, travel, allowed[which] > 0)
         return planes if len(planes.link) else None
 
-    def _planes(self, touch: Touch, beads: Array, allowed: Array) -> Planes | None:
+    def _planes(self, touch: Contacts, beads: Array, allowed: Array) -> ContactPlanes | None:
         which, point, normal, travel = touch
         if not len(which):
             return None
@@ -211,9 +215,11 @@ class StrandContacts:
         places, least = self._places[which], offsets + allowed[which]
         pairs = np.flatnonzero(adjacent & ~flat)
         ridges = self._ridges(touch, beads, allowed, pairs) if len(pairs) else None
-        return Planes.joined([self._unpinned(places, normal, least, travel, needed), ridges])
+        return ContactPlanes.joined([self._unpinned(places, normal, least, travel, needed), ridges])
 
-    def _ridges(self, touch: Touch, beads: Array, allowed: Array, pairs: Array) -> Planes | None:
+    def _ridges(
+        self, touch: Contacts, beads: Array, allowed: Array, pairs: Array
+    ) -> ContactPlanes | None:
         """Where two neighbours' planes meet in a ridge under the link, the link rests on that."""
         first, both = touch.which[pairs], pairs[:, None] + [0, 1]
         normals, points = touch.normal[both], touch.point[both]
@@ -240,7 +246,7 @@ class StrandContacts:
 
     def _unpinned(
         self, places: Array, normal: Array, least: Array, travel: Array, keep: Array
-    ) -> Planes:
+    ) -> ContactPlanes:
         """A link cannot give way right at a pin, nor between two."""
         keep = keep & (np.interp(places, self._joint_places, self._loose) > 0.1)
-        return Planes(*self._on_links(places[keep]), normal[keep], least[keep], travel[keep])
+        return ContactPlanes(*self._on_links(places[keep]), normal[keep], least[keep], travel[keep])

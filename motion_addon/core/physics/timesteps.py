@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..animation.fitting import Motion, finest_step
+from ..animation.fitting import MotionFunction, finest_step
 from ..animation.track import Track
 from ..bezier import bernstein
 from ..geometry.vectors import Array
@@ -20,8 +20,8 @@ LEAD = 3
 _STEPS_PER_SECOND = 120
 _STEPS_PER_SWING = 48
 # Bounds the memory and the time that a very fast spring can cost.
-_MOST_POINT_STEPS = 10_000_000
-_MOST_STEPS = 500_000
+_MAX_POINT_STEPS = 10_000_000
+_MAX_STEPS = 500_000
 # A cubic through four frames misses by about this share of their fourth difference.
 _CUBIC_ERROR = 3 / 128
 
@@ -43,7 +43,7 @@ class Steps:
     ) -> Steps:
         """Steps short enough for a swing of `period` seconds."""
         wanted = max(_STEPS_PER_SECOND, _STEPS_PER_SWING / period) / fps
-        allowed = min(_MOST_STEPS, _MOST_POINT_STEPS / points) / (end - start + 1)
+        allowed = min(_MAX_STEPS, _MAX_POINT_STEPS / points) / (end - start + 1)
         # Blender merges keys that are closer than a hundredth of a frame.
         per_frame = max(1, round(min(wanted, allowed, 1 / finest_step(np.array([start, end])))))
         if loop:
@@ -71,7 +71,7 @@ class Steps:
         widths = [(before * self.per_frame, after * self.per_frame), *[(0, 0)] * (values.ndim - 1)]
         return np.pad(values, widths, mode="edge")
 
-    def motion(self, rows: Array) -> Motion:
+    def motion(self, rows: Array) -> MotionFunction:
         """Straight lines between one row for each step."""
 
         def between(frames: Array) -> Array:

@@ -5,17 +5,19 @@ from __future__ import annotations
 import numpy as np
 
 from ..geometry.vectors import Array, dot, norm, reject, unit
-from ..physics.active_set import Barriers, joined
-from ..physics.collision import Beads, Obstacles
+from ..physics.active_set import InequalityConstraints, joined
+from ..physics.collision import Obstacles, SampleSpheres
 from ..physics.timesteps import Steps
-from .bone_tree import Rods
+from .bone_tree import BoneTrees
 from .skeleton import WIDEST_BEND, swung
 
-_MOST_BEADS_PER_BONE = 8
+_MAX_BEADS_PER_BONE = 8
 
 
 class RodBarriers:
-    def __init__(self, rods: Rods, steps: Steps, obstacles: Obstacles | None, limit: float) -> None:
+    def __init__(
+        self, rods: BoneTrees, steps: Steps, obstacles: Obstacles | None, limit: float
+    ) -> None:
         self._rods, self._obstacles, self._limit = rods, obstacles, limit
         self._heads, _, self._along, self._lengths = (v[steps.simulated] for v in rods.pose)
         self._frames = steps.frames[steps.simulated].tolist()
@@ -27,7 +29,9 @@ class RodBarriers:
     def __bool__(self) -> bool:
         return bool(self._obstacles or self._limit < WIDEST_BEND)
 
-    def __call__(self, before: int, step: int, old: Array, guess: Array) -> Barriers | None:
+    def __call__(
+        self, before: int, step: int, old: Array, guess: Array
+    ) -> InequalityConstraints | None:
         parts = [self._limits(step, guess)] if self._limit < WIDEST_BEND else []
         if self._obstacles:
             beads, places = self._beads, self._places(step, guess)
@@ -46,7 +50,7 @@ class RodBarriers:
         rods = self._rods
         tree, bone = np.nonzero(rods.real)
         wanted = np.ceil(rods.lengths[tree, bone] / max(radius, 1e-12) - 1e-3)
-        counts = np.clip(wanted, 1, _MOST_BEADS_PER_BONE).astype(int)
+        counts = np.clip(wanted, 1, _MAX_BEADS_PER_BONE).astype(int)
         end = np.repeat(np.cumsum(counts) - 1, counts)
         self._share = 1 - (end - np.arange(len(end))) / np.repeat(counts, counts)
         tree, bone = self._links = np.repeat(tree, counts), np.repeat(bone, counts)
@@ -55,7 +59,9 @@ class RodBarriers:
         is_first = np.roll(self._share == 1, 1)
         continues = (rods.parents[tree, bone] == bone - 1) & (bone > 0)
         between = (self._share < 1) & (continues | ~is_first)
-        self._beads = Beads(tree, weights, lever, between, rods.distances[tree, bone] + lever)
+        self._beads = SampleSpheres(
+            tree, weights, lever, between, rods.distances[tree, bone] + lever
+        )
         ends = (self._arms_aside(step) for step in (0, -1))
         self._has_arms = max(np.abs(arms).max() for arms in ends) > 1e-4 * rods.lengths.max()
 
@@ -77,7 +83,7 @@ class RodBarriers:
         spans = (along * self._lengths[step])[self._links]
         return np.asarray(heads[self._links] + self._share[:, None] * spans)
 
-    def _limits(self, step: int, guess: Array) -> Barriers:
+    def _limits(self, step: int, guess: Array) -> InequalityConstraints:
         along = self._along[step]
         now = unit(along + guess)
         carried = swung(along, self._of_parents(along), self._of_parents(now))
@@ -90,4 +96,4 @@ class RodBarriers:
         bend = (weights[:, None] @ guess[tree])[:, 0]
         room = 2 * (np.sin(self._limit / 2) - np.sin(angle[tree, bone, 0] / 2))
         least = dot(normal, bend)[:, 0] - room
-        return Barriers(tree, weights, normal, least, np.zeros(len(tree)), 0 * normal)
+        return InequalityConstraints(tree, weights, normal, least, np.zeros(len(tree)), 0 * normal)

@@ -9,13 +9,13 @@ import numpy as np
 
 from ..errors import MotionError
 from ..geometry.vectors import Array, norm, perpendicular, reject, unit
-from ..jobs import Job, step
+from ..jobs import Job, nth_of
 from ..physics import bdf2
-from ..physics.environment import Surroundings
+from ..physics.environment import Environment
 from ..physics.timesteps import Steps
 from . import skeleton
 from .bone_constraints import RodBarriers
-from .bone_tree import Feel, Rods
+from .bone_tree import BoneSpringParams, BoneTrees
 from .skeleton import Pose
 
 LONGEST_CHAIN = 512
@@ -25,7 +25,7 @@ _LARGEST_TREE = 128
 _BONE_STEPS_PER_BATCH = 700_000
 
 
-class Sway(NamedTuple):
+class BoneBends(NamedTuple):
     bends: Array
     stretch: Array
     seam: float
@@ -59,8 +59,13 @@ def plan(parents: Array) -> list[list[list[int]]]:
 
 
 def sway(
-    pose: Pose, parents: Array, world: Array, feel: Feel, surroundings: Surroundings, steps: Steps
-) -> Job[Sway]:
+    pose: Pose,
+    parents: Array,
+    world: Array,
+    feel: BoneSpringParams,
+    environment: Environment,
+    steps: Steps,
+) -> Job[BoneBends]:
     """`pose` is in the space of the 3x4 matrices `world`, and is simulated in world space."""
     bends = np.zeros((*pose.lengths.shape[:2], 2))
     stretch, seam = np.ones(pose.lengths.shape), 0.0
@@ -72,10 +77,10 @@ def sway(
         for index, batch in enumerate(batches):
             table, above = _tables(batch, parents)
             real = table >= 0
-            rods = Rods(_in_world(hanging, table, world), above, real)
-            barriers = RodBarriers(rods, steps, surroundings.obstacles, feel.angle_limit)
-            solving = bdf2.solve(rods.bodies(feel, surroundings, steps, barriers or None), steps)
-            solved = yield from step(step(solving, index, len(batches)), number, len(waves))
+            rods = BoneTrees(_in_world(hanging, table, world), above, real)
+            barriers = RodBarriers(rods, steps, environment.obstacles, feel.angle_limit)
+            solving = bdf2.solve(rods.bodies(feel, environment, steps, barriers or None), steps)
+            solved = yield from nth_of(nth_of(solving, index, len(batches)), number, len(waves))
             offsets, bones = steps.padded(solved.offsets), table[real]
             within = np.cumsum(real).reshape(real.shape) - 1
             links = np.where(above >= 0, np.take_along_axis(within, above, axis=1), -1)[real]
@@ -92,7 +97,7 @@ def sway(
         share = np.linspace(0.0, 1.0, len(bends))[:, None, None]
         bends -= share * (bends[-1] - bends[0])
         stretch -= share * (stretch[-1] - stretch[0])
-    return Sway(bends, stretch, seam)
+    return BoneBends(bends, stretch, seam)
 
 
 def _batches(bodies: list[list[int]], step_count: int) -> Iterator[list[list[int]]]:

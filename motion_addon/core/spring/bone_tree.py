@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.vectors import Array, cross, dot, norm, perpendicular, unit
-from ..physics.bdf2 import BarrierSource, Bodies
-from ..physics.environment import Surroundings
+from ..physics.bdf2 import BarrierSource, SecondOrderSystem
+from ..physics.environment import Environment
 from ..physics.timesteps import LEAD, Steps
 from .oscillator import DampedSpring
 from .skeleton import WIDEST_BEND, Pose
@@ -25,7 +25,7 @@ _CUT_SMOOTHING = 3.0
 
 
 @dataclass(frozen=True)
-class Feel:
+class BoneSpringParams:
     spring: DampedSpring
     falloff: float = 0.0
     drag: float = 0.0
@@ -33,7 +33,7 @@ class Feel:
     angle_limit: float = WIDEST_BEND
 
 
-class Rods:
+class BoneTrees:
     """A batch of trees in world space. Each is padded to one size with bones that do nothing."""
 
     def __init__(self, pose: Pose, parents: Array, real: Array) -> None:
@@ -67,11 +67,11 @@ class Rods:
 
     def bodies(
         self,
-        feel: Feel,
-        surroundings: Surroundings,
+        feel: BoneSpringParams,
+        environment: Environment,
         steps: Steps,
         barriers: BarrierSource | None,
-    ) -> Bodies:
+    ) -> SecondOrderSystem:
         omega, zeta = 2 * np.pi / feel.spring.duration, 1 - feel.spring.bounce
         size = (self.distances + self.lengths).max(axis=1)[:, None, None]
         masses = self.lengths / self.lengths.sum(axis=1, keepdims=True)
@@ -82,14 +82,14 @@ class Rods:
         tails, seam = self.pose.tails, self._seam(steps)
         moves, cuts = _without_cuts(_moves(tails, seam, steps), size[:, 0, 0])
         speed = _rate_of_moves(moves, steps.seconds)
-        outside = surroundings.acceleration(tails[steps.simulated], steps)
+        outside = environment.acceleration(tails[steps.simulated], steps)
         if feel.drag:
             outside = outside - 2 * zeta * omega * feel.drag * speed[2:]
         felt = _rate_of_moves(np.subtract(speed[:-1], speed[1:], out=moves[1:-1]), steps.seconds)
         felt += outside
         smoothing = (mass + stiffness / (_CUT_SMOOTHING * omega) ** 2) / (1 + _CUT_SMOOTHING**-2)
         softness = feel.stretch / max(1 - feel.stretch, 1e-3)
-        return Bodies(
+        return SecondOrderSystem(
             omega,
             mass,
             2 * zeta * mixed,

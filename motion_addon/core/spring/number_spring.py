@@ -8,7 +8,7 @@ from ..animation.fitting import fit, merge_cuts, travel_tolerance
 from ..animation.layers import TOLERANCE
 from ..animation.track import Track
 from ..geometry.vectors import Array
-from ..jobs import Job, portion
+from ..jobs import Job, subrange
 from ..physics.timesteps import fade
 from .oscillator import ClassicSpring, DampedSpring
 
@@ -25,7 +25,7 @@ def sprung_numbers(
     """Over all the frames of `plain`. Outside `span` the numbers stay as they are."""
     start, end = span
     inside = merge_cuts(np.array([start, end if loop else end + 1.0]), plain.frames)
-    goal = yield from portion(fit(plain, inside, lambda _: plain.tolerance), 0.0, 0.3)
+    goal = yield from subrange(fit(plain, inside, lambda _: plain.tolerance), 0.0, 0.3)
     response = spring.follow(goal, fps, loop=loop)
 
     def sprung(frames: Array) -> Array:
@@ -36,4 +36,4 @@ def sprung_numbers(
 
     cuts = merge_cuts(plain.frames, spring.corners(goal, fps, loop=loop))
     fitting = fit(sprung, cuts, lambda rows: travel_tolerance(rows, TOLERANCE))
-    return (yield from portion(fitting, 0.3, 1.0))
+    return (yield from subrange(fitting, 0.3, 1.0))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..animation.fitting import Motion
+from ..animation.fitting import MotionFunction
 from ..animation.track import Track
 from ..errors import MotionError
 from ..geometry.vectors import Array, index_before
@@ -40,7 +40,7 @@ class DampedSpring:
         a, b, c, d = self._swing(np.array(seconds), 2 * np.pi / self.duration)
         return a * gap + b * speed, c * gap + d * speed
 
-    def follow(self, goal: Track, fps: float, *, loop: bool = False) -> Motion:
+    def follow(self, goal: Track, fps: float, *, loop: bool = False) -> MotionFunction:
         """The exact response: on each cubic piece, a cubic plus a free swing."""
         omega = 2 * np.pi / (self.duration * fps)
         widths = np.diff(goal.frames)
@@ -123,7 +123,7 @@ class ClassicSpring:
             return np.asarray(np.linspace(start, end, max(round((end - start) / tick), 1) + 1))
         return np.asarray(start + tick * np.arange(int(np.ceil((end - start) / tick)) + 1))
 
-    def follow(self, goal: Track, fps: float, *, loop: bool = False) -> Motion:
+    def follow(self, goal: Track, fps: float, *, loop: bool = False) -> MotionFunction:
         ticks = self.corners(goal, fps, loop=loop)
         # A tick that falls on a stepped key must see the new value, whatever the rounding.
         rests = goal(ticks + 1e-9)

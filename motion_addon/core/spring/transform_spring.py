@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..animation.fitting import Motion, fit, merge_cuts, scale_tolerance, travel_tolerance
+from ..animation.fitting import MotionFunction, fit, merge_cuts, scale_tolerance, travel_tolerance
 from ..animation.layers import NO_OFFSET, Layer, Mix, layer_tolerance
 from ..animation.track import Track
 from ..animation.transforms import Decomposer, as_matrices
 from ..geometry import quaternions
 from ..geometry.vectors import Array, index_before, norm, unit
-from ..jobs import Job, portion
+from ..jobs import Job, subrange
 from .oscillator import ClassicSpring, DampedSpring
 
 GOAL_TOLERANCE = 2e-5
@@ -33,7 +33,7 @@ class Extras:
     """Whether the goal keeps its first place beside the leader, instead of lying on it."""
     pull: Track | None = None
     """Added to the goal's location."""
-    push: Callable[[Motion], Job[Motion]] | None = None
+    push: Callable[[MotionFunction], Job[MotionFunction]] | None = None
     """From the free path to how far forces and contacts move the object off it."""
 
 
@@ -107,11 +107,11 @@ def spring_layer(
     """`world` holds matrices. `parts` says which of location, rotation and scale are sprung."""
     rest = _Goal(world, parts, extras)
     fitting = fit(lambda frames: rest(frames, rest.own(frames))[0], rest.cuts, _goal_tolerance)
-    goal = yield from portion(fitting, 0.0, 0.3)
+    goal = yield from subrange(fitting, 0.0, 0.3)
     response = spring.follow(goal, fps, loop=extras.loop)
     pushed = None
     if extras.push and parts[0]:
-        pushed = yield from portion(extras.push(lambda at: response(at)[:, :3]), 0.3, 0.6)
+        pushed = yield from subrange(extras.push(lambda at: response(at)[:, :3]), 0.3, 0.6)
     size = np.abs(rest.own.scales).max(axis=0)
     side = np.where(rest.own.scales.sum(axis=0) < 0, -1.0, 1.0)
     least = (rest.own.scales * side).min(axis=0)
@@ -143,7 +143,7 @@ def spring_layer(
     cuts = merge_cuts(goal.frames, spring.corners(goal, fps, loop=extras.loop))
     if extras.influence:
         cuts = merge_cuts(cuts, extras.influence.frames)
-    track = yield from portion(fit(layer, cuts, tolerance), 0.6, 1.0)
+    track = yield from subrange(fit(layer, cuts, tolerance), 0.6, 1.0)
     if absolute:
         return Layer(Mix.REPLACE, track)
     if extras.loop or extras.leader:

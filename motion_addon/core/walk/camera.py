@@ -10,7 +10,7 @@ import numpy as np
 
 from ..animation.fitting import finest_step, fit, merge_cuts, whole_frames
 from ..animation.layers import NO_OFFSET, Layer, Mix
-from ..animation.moving_frame import Carrier, carry
+from ..animation.moving_frame import MovingFrame, carry
 from ..geometry import quaternions
 from ..geometry.polyline import interpolate
 from ..geometry.vectors import UP, Array, norm
@@ -57,7 +57,7 @@ class Gaze(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Manner:
+class CameraParams:
     eye_height: float
     pitch_limit: float
     smoothing: float
@@ -71,12 +71,12 @@ class Mover:
     """What a take is laid over, as it stands at the start."""
 
     position: Array
-    parent: Carrier | None
+    parent: MovingFrame | None
     waits: bool
     """Whether it has the take's first pose before the take."""
 
 
-def eye_rows(take: Take, capsule: Capsule, gaze: Gaze, manner: Manner) -> Job[Array]:
+def eye_rows(take: Take, capsule: Capsule, gaze: Gaze, manner: CameraParams) -> Job[Array]:
     """At each step: the eye's position, its yaw and pitch, and the position of the feet."""
     look = take.look.copy()
     look[:, 1] = np.clip(look[:, 1], *gaze.pitch_range(manner.pitch_limit))
@@ -142,7 +142,9 @@ def take_layer(
     return Layer(Mix.WORLD, track)
 
 
-def _bob(feet: Array, grounded: Array, paces: Array, headings: Array, manner: Manner) -> Array:
+def _bob(
+    feet: Array, grounded: Array, paces: Array, headings: Array, manner: CameraParams
+) -> Array:
     """Lowest at each footfall, and over toward that foot."""
     speeds = norm(np.diff(feet[:, :2], axis=0, prepend=feet[:1, :2])) / STEP
     strength = np.minimum(speeds / manner.bob_speed, 1.0) * grounded[:, None]

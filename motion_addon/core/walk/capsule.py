@@ -16,7 +16,7 @@ DOWNWARD: Point = (0.0, 0.0, -1.0)
 
 # In radii. The foot is slimmer than the body, so that a wall never catches it.
 _FOOT, _SLACK = 0.95, 1e-3
-_MOST_PUSHES = 8
+_MAX_PUSHES = 8
 # How far beyond an edge its tread is looked for, in radii. A rounded nosing needs the later ones.
 _TREAD_DEPTHS = (0.04, 0.2, 0.5)
 
@@ -82,7 +82,7 @@ class Capsule:
         x, y, z = position
         walls: list[Point] = []
         is_held_up = False
-        for _ in range(_MOST_PUSHES):
+        for _ in range(_MAX_PUSHES):
             contact = self._deepest(x, y, z)
             if contact is None:
                 return Slide((x, y, z), walls, is_held_up)
@@ -117,7 +117,7 @@ class Capsule:
             touched = nearest((x, y, centre), foot)
         if touched is None:
             return None
-        for _ in range(_MOST_PUSHES):
+        for _ in range(_MAX_PUSHES):
             aside = math.hypot(touched[0] - x, touched[1] - y)
             risen = touched[2] + math.sqrt(max(foot * foot - aside * aside, 0.0))
             rise, centre = risen - centre, risen

@@ -17,7 +17,7 @@ _SHORTEST_FLIGHT = 0.15
 
 
 @dataclass(frozen=True)
-class Gait:
+class ControllerParams:
     """Lengths are in the level's units. The defaults are those of the classic game controller."""
 
     forward_speed: float = 5.0
@@ -69,7 +69,7 @@ class Outcome(NamedTuple):
 
 
 class Walker:
-    def __init__(self, capsule: Capsule, gait: Gait, position: Point) -> None:
+    def __init__(self, capsule: Capsule, gait: ControllerParams, position: Point) -> None:
         self.capsule, self.gait = capsule, gait
         self._start = self._safe = self._safe_next = position
         self._flight = 0.0

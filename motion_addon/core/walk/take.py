@@ -30,7 +30,7 @@ class Pilot(Protocol):
         """The wished velocity, and whether to jump."""
 
 
-class Happening(NamedTuple):
+class WalkEvent(NamedTuple):
     name: str
     seconds: float
     point: Point
@@ -46,14 +46,14 @@ class Take:
     is_grounded: Array
     paces: Array
     """The footfalls so far, with the fraction of the next."""
-    happenings: list[Happening]
+    happenings: list[WalkEvent]
     """Of the names FOOTFALL, LANDING, BLOCKED and RESPAWN."""
 
     @property
     def seconds(self) -> float:
         return (len(self.feet) - 1) * STEP
 
-    def named(self, *names: str) -> list[Happening]:
+    def named(self, *names: str) -> list[WalkEvent]:
         return [happening for happening in self.happenings if happening.name in names]
 
     @property
@@ -65,7 +65,7 @@ class Take:
 
 def solve(walker: Walker, pilot: Pilot, steps: int, stride: float) -> Job[Take]:
     rows = [(*walker.position, *pilot.look(0), bool(walker.ground), 0.5)]
-    happenings: list[Happening] = []
+    happenings: list[WalkEvent] = []
     paces, held = 0.5, 0
     for index in range(steps):
         wish, jump = pilot.intent(index, walker)
@@ -73,20 +73,20 @@ def solve(walker: Walker, pilot: Pilot, steps: int, stride: float) -> Job[Take]:
         outcome = walker.step(wish, jump=jump)
         ground, way = walker.ground, math.dist(before[:2], walker.position[:2])
         if outcome.has_respawned:
-            happenings.append(Happening("RESPAWN", seconds, before))
+            happenings.append(WalkEvent("RESPAWN", seconds, before))
         elif ground and outcome.has_landed:
-            happenings.append(Happening("LANDING", seconds, ground.point, ground.normal))
+            happenings.append(WalkEvent("LANDING", seconds, ground.point, ground.normal))
         elif ground and was_grounded:
             # A run has longer strides.
             lengthening = math.sqrt(max(way / STEP / walker.gait.forward_speed, 1.0))
             last, paces = paces, paces + way / (stride * lengthening)
             if int(paces) > int(last):
                 foot = _footprint(walker, before, -1 if int(paces) % 2 else 1)
-                happenings.append(Happening("FOOTFALL", seconds, foot, ground.normal))
+                happenings.append(WalkEvent("FOOTFALL", seconds, foot, ground.normal))
         is_held = way < _CRAWL * math.hypot(*wish) * STEP and bool(outcome.is_obstructed or held)
         held = held + 1 if is_held else 0
         if held == _BLOCKED_STEPS:
-            happenings.append(Happening("BLOCKED", seconds - held * STEP, walker.position))
+            happenings.append(WalkEvent("BLOCKED", seconds - held * STEP, walker.position))
         rows.append((*walker.position, *pilot.look(index + 1), bool(ground), paces))
         if pilot.is_done:
             break

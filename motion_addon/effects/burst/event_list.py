@@ -21,12 +21,12 @@ _UP = 0.0, 0.0, 1.0
 
 @dataclass(frozen=True)
 class EventList(Plain):
-    most: int
+    max_count: int
 
     has_widget = False
 
     def clean(self, name: str, value: Any) -> tuple[EventRow, ...]:
-        items = listed(name, value, self.most)
+        items = listed(name, value, self.max_count)
         return tuple(_event(f"{name}[{index}]", item) for index, item in enumerate(items))
 
     def item_properties(self, **options: Any) -> dict[str, Any]:

@@ -13,11 +13,11 @@ from ...core.errors import MotionError
 from ...core.geometry.vectors import UP, unit
 from ...core.jobs import Job
 from ...framework import record
-from ...framework.base import Event, Instance
+from ...framework.base import EffectData, Event
 from .settings import BurstSettings
 
 
-def effects_owned_by(obj: Object | None, scene: Scene) -> list[Instance[Any]]:
+def effects_owned_by(obj: Object | None, scene: Scene) -> list[EffectData[Any]]:
     """Those that have events."""
     if obj is None:
         return []
@@ -27,12 +27,12 @@ def effects_owned_by(obj: Object | None, scene: Scene) -> list[Instance[Any]]:
     return [effect for effect in effects if obj in {effect.host, effect.kind.owner(effect)}]
 
 
-def events_of(sources: list[Instance[Any]]) -> list[Event]:
+def events_of(sources: list[EffectData[Any]]) -> list[Event]:
     """Of several takes, those that play."""
     return [event for s in sources if not s.kind.is_muted(s) for event in s.kind.events(s)]
 
 
-def trace_events(trace: Trace, effect: Instance[BurstSettings]) -> None:
+def trace_events(trace: Trace, effect: EffectData[BurstSettings]) -> None:
     settings = effect.settings
     if sources := effects_owned_by(settings.source, effect.scene):
         trace.reads.update((source.host, "events") for source in sources)
@@ -42,7 +42,7 @@ def trace_events(trace: Trace, effect: Instance[BurstSettings]) -> None:
         trace.add(_marked_frames(effect))
 
 
-def all_events(effect: Instance[BurstSettings]) -> Job[list[Event]]:
+def all_events(effect: EffectData[BurstSettings]) -> Job[list[Event]]:
     settings, events = effect.settings, [Event(*row) for row in effect.settings.events]
     if settings.source:
         sources = effects_owned_by(settings.source, effect.scene)
@@ -64,7 +64,7 @@ def all_events(effect: Instance[BurstSettings]) -> Job[list[Event]]:
     return events
 
 
-def borrowed(sources: list[Instance[Any]], settings: BurstSettings) -> list[Event]:
+def borrowed(sources: list[EffectData[Any]], settings: BurstSettings) -> list[Event]:
     only = set(settings.only)
 
     def is_wanted(obj: Object | None) -> bool:
@@ -74,13 +74,13 @@ def borrowed(sources: list[Instance[Any]], settings: BurstSettings) -> list[Even
     return [event for event in named if is_wanted(event.subject)]
 
 
-def _marked_frames(effect: Instance[BurstSettings]) -> list[float]:
+def _marked_frames(effect: EffectData[BurstSettings]) -> list[float]:
     markers, prefix = effect.scene.timeline_markers, effect.settings.markers
     stretch = time_stretch(effect.scene)
     return sorted(marker.frame * stretch for marker in markers if marker.name.startswith(prefix))
 
 
-def _marked(effect: Instance[BurstSettings]) -> Job[list[Event]]:
+def _marked(effect: EffectData[BurstSettings]) -> Job[list[Event]]:
     emitter: Any = effect.settings.emitter
     trace, frames, events = Trace(effect.scene), _marked_frames(effect), []
     trace.place(emitter)

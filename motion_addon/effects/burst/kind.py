@@ -23,19 +23,19 @@ from ...blender.transaction import Transaction, delete_unused, unmark_generated
 from ...core.burst.particles import Particles, emit
 from ...core.burst.pool import peak
 from ...core.errors import MotionError
-from ...core.jobs import Job, portion
-from ...framework.base import Event, Instance, Kind
+from ...core.jobs import Job, subrange
+from ...framework.base import EffectData, Event, Kind
 from ...framework.moves.sampled_boxes import size_of
 from ...framework.specs import LAST_FRAME, object_of
 from . import outputs
 from .events import all_events, borrowed, effects_owned_by, events_of, trace_events
 from .looks import trace_look
 from .settings import (
-    MOST_AUTOMATIC_PARTICLES,
-    MOST_AUTOMATIC_SLOTS,
-    MOST_KEYED_PARTICLES,
-    MOST_PARTICLES,
-    MOST_SLOTS,
+    MAX_AUTOMATIC_PARTICLES,
+    MAX_AUTOMATIC_SLOTS,
+    MAX_KEYED_PARTICLES,
+    MAX_PARTICLES,
+    MAX_SLOTS,
     BurstSettings,
     motion_of_look,
 )
@@ -67,19 +67,19 @@ class Burst(Kind[BurstSettings]):
             host.location = np.nan_to_num(world_matrix(neighbour)[:3, 3]).tolist()
         return host
 
-    def trace(self, effect: Instance[BurstSettings]) -> Trace:
+    def trace(self, effect: EffectData[BurstSettings]) -> Trace:
         trace = Trace(effect.scene)
         trace.add(frames_per_second(effect.scene))
         trace_events(trace, effect)
         trace_look(trace, effect.settings)
         return trace
 
-    def bake(self, tx: Transaction, effect: Instance[BurstSettings]) -> Job[None]:
-        events = yield from portion(all_events(effect), 0.0, 0.1)
+    def bake(self, tx: Transaction, effect: EffectData[BurstSettings]) -> Job[None]:
+        events = yield from subrange(all_events(effect), 0.0, 0.1)
         settings = effect.settings
-        if (count := len(events) * settings.count) > MOST_PARTICLES:
+        if (count := len(events) * settings.count) > MAX_PARTICLES:
             raise MotionError(
-                f"That would be {count:,} particles, and the limit is {MOST_PARTICLES:,}. "
+                f"That would be {count:,} particles, and the limit is {MAX_PARTICLES:,}. "
                 "Lower the count."
             )
         rows = np.array([[event.frame, *event.position, *event.normal] for event in events])
@@ -88,40 +88,42 @@ class Burst(Kind[BurstSettings]):
         alive = peak(particles)
         _choose_output(effect, count, alive)
         yield 0.15
-        yield from portion(outputs.update(tx, effect, particles), 0.15, 1.0)
+        yield from subrange(outputs.update(tx, effect, particles), 0.15, 1.0)
         effect.state["events"] = rows.round(7).tolist()
         effect.state["report"] = {
             **{"output": effect.settings.output, "events": len(events), "particles": count},
             **{"peak": alive, "objects": len(outputs.shown(effect))},
         }
 
-    def events(self, effect: Instance[BurstSettings]) -> list[Event]:
+    def events(self, effect: EffectData[BurstSettings]) -> list[Event]:
         rows = sorted(effect.state.get("events", ()))
         return [Event(row[0], tuple(row[1:4]), tuple(row[4:])) for row in rows]
 
     def stored_changes(
-        self, effect: Instance[BurstSettings], changes: dict[str, Any]
+        self, effect: EffectData[BurstSettings], changes: dict[str, Any]
     ) -> dict[str, Any]:
         if "output" in changes:
             effect.state.pop("automatic", None)
         return {"look": "OBJECT", **changes} if changes.get("particle") else changes
 
-    def without_missing(self, effect: Instance[BurstSettings]) -> dict[str, Any]:
+    def without_missing(self, effect: EffectData[BurstSettings]) -> dict[str, Any]:
         particle = effect.settings.particle
         is_lost = effect.settings.look == "OBJECT" and not (particle and particle.users_scene)
         return {"look": "CONFETTI"} if is_lost else {}
 
-    def is_intact(self, effect: Instance[BurstSettings]) -> bool:
+    def is_intact(self, effect: EffectData[BurstSettings]) -> bool:
         return outputs.is_whole(effect)
 
-    def outputs(self, effect: Instance[BurstSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: EffectData[BurstSettings]) -> set[tuple[ID, Aspect]]:
         aspects: tuple[Aspect, ...] = ("transform", "geometry")
         return {(obj, aspect) for obj in outputs.shown(effect) for aspect in aspects}
 
-    def separate_objects(self, effect: Instance[BurstSettings]) -> int:
+    def separate_objects(self, effect: EffectData[BurstSettings]) -> int:
         return int(effect.report.get("peak", 0)) if effect.made(outputs.SWARM) else 0
 
-    def outliving(self, effect: Instance[BurstSettings], ending: Instance[Any]) -> dict[str, Any]:
+    def changes_when_source_ends(
+        self, effect: EffectData[BurstSettings], ending: EffectData[Any]
+    ) -> dict[str, Any]:
         settings = effect.settings
         sources = effects_owned_by(settings.source, effect.scene)
         if ending.id not in [source.id for source in sources]:
@@ -129,7 +131,7 @@ class Burst(Kind[BurstSettings]):
         events = [*settings.events, *borrowed(sources, settings)]
         return {"events": events, "source": None, "only": ()}
 
-    def to_keyframes(self, tx: Transaction, effect: Instance[BurstSettings]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: EffectData[BurstSettings]) -> Job[None]:
         """The pool already has plain keys, so it only has to be handed over."""
         yield 1.0
         slots = outputs.shown(effect)
@@ -139,7 +141,7 @@ class Burst(Kind[BurstSettings]):
             tx.on_commit(functools.partial(unmark_generated, data))
         tx.on_commit(lambda: delete_objects([effect.host]))
 
-    def remove(self, effect: Instance[BurstSettings], keep: set[Object]) -> None:
+    def remove(self, effect: EffectData[BurstSettings], keep: set[Object]) -> None:
         worn, collections = outputs.materials(effect), effect.made(outputs.COLLECTION)
         super().remove(effect, keep)
         delete_unused(worn)
@@ -165,17 +167,17 @@ def _shortest_life(particles: Particles) -> float:
     return max(_SHORTEST_LIFE, 32 * float(np.spacing(latest)))
 
 
-def _choose_output(effect: Instance[BurstSettings], count: int, alive: int) -> None:
+def _choose_output(effect: EffectData[BurstSettings], count: int, alive: int) -> None:
     """An automatic choice is stored. It only changes if the particles outgrow it."""
     output = effect.settings.output
     is_automatic = output == "AUTO" or (output == "OBJECTS" and effect.state.get("automatic"))
     if is_automatic:
-        is_few = alive <= MOST_AUTOMATIC_SLOTS and count <= MOST_AUTOMATIC_PARTICLES
+        is_few = alive <= MAX_AUTOMATIC_SLOTS and count <= MAX_AUTOMATIC_PARTICLES
         output = "OBJECTS" if is_few else "SINGLE"
-    if output == "OBJECTS" and (alive > MOST_SLOTS or count > MOST_KEYED_PARTICLES):
+    if output == "OBJECTS" and (alive > MAX_SLOTS or count > MAX_KEYED_PARTICLES):
         raise MotionError(
             f"That is {count:,} particles, {alive:,} at once. Objects can show "
-            f"{MOST_KEYED_PARTICLES:,}, {MOST_SLOTS:,} at once. Lower the count, or "
+            f"{MAX_KEYED_PARTICLES:,}, {MAX_SLOTS:,} at once. Lower the count, or "
             "play them with the output SINGLE."
         )
     effect.state["automatic"] = bool(is_automatic and output == "OBJECTS")

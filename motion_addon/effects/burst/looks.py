@@ -18,7 +18,7 @@ from ...blender.transaction import Transaction, is_generated, mark_generated
 from ...core.animation.transforms import axes_and_lengths
 from ...core.errors import MotionError
 from ...core.geometry import primitives
-from ...framework.base import Instance
+from ...framework.base import EffectData
 from ..explode.sources import SURFACE_TYPES
 from .settings import BurstSettings
 
@@ -42,7 +42,7 @@ def trace_look(trace: Trace, settings: BurstSettings) -> None:
 
 
 def particle_mesh(
-    tx: Transaction, effect: Instance[BurstSettings], frame: float, worn: Sequence[Material]
+    tx: Transaction, effect: EffectData[BurstSettings], frame: float, worn: Sequence[Material]
 ) -> Mesh:
     """A look's material is kept, with the user's changes, while it is among the `worn`."""
     settings, name = effect.settings, f"{effect.host.name} Particle"
@@ -60,7 +60,7 @@ def particle_mesh(
     return result
 
 
-def _copied(tx: Transaction, effect: Instance[BurstSettings], frame: float) -> Any:
+def _copied(tx: Transaction, effect: EffectData[BurstSettings], frame: float) -> Any:
     """As it is at the frame, scaled so that its longest side has the particles' size."""
     source: Any = effect.settings.particle
     if source.type not in SURFACE_TYPES or source in effect.created:

@@ -13,7 +13,7 @@ from ...blender.data.meshes import write
 from ...blender.data.nodes import Graph, Wire
 from ...blender.transaction import Transaction
 from ...core.animation.transforms import HIDDEN
-from ...core.burst.particles import Air, Particles, state
+from ...core.burst.particles import ParticleParams, Particles, state
 from ...core.burst.pool import ROUNDING
 
 _PREFIX = "motion_particle"
@@ -33,7 +33,7 @@ def add_points(mesh: Mesh, particles: Particles) -> None:
     own.update()
 
 
-def new_group(tx: Transaction, name: str, air: Air, fps: float) -> Any:
+def new_group(tx: Transaction, name: str, air: ParticleParams, fps: float) -> Any:
     graph, each = Graph(tx, name), SimpleNamespace()
     for field in fields(Particles):
         kind = "FLOAT_VECTOR" if field.name in _VECTORS else "FLOAT"

@@ -21,8 +21,8 @@ from ...blender.evaluation.sampling import frames_per_second
 from ...blender.transaction import Transaction, delete_unused, is_generated
 from ...core.burst.particles import Particles
 from ...core.burst.pool import slot_tracks
-from ...core.jobs import Job, portion
-from ...framework.base import Instance
+from ...core.jobs import Job, subrange
+from ...framework.base import EffectData
 from . import node_output
 from .looks import particle_mesh
 from .settings import BurstSettings
@@ -30,22 +30,22 @@ from .settings import BurstSettings
 SLOT, SWARM, COLLECTION = "slot", "swarm", "collection"
 
 
-def shown(effect: Instance[BurstSettings]) -> list[Any]:
+def shown(effect: EffectData[BurstSettings]) -> list[Any]:
     return [*effect.made(SLOT), *effect.made(SWARM)]
 
 
-def materials(effect: Instance[BurstSettings]) -> list[Material]:
+def materials(effect: EffectData[BurstSettings]) -> list[Material]:
     meshes = dict.fromkeys(obj.data for obj in shown(effect))
     return [material for mesh in meshes for material in mesh.materials if material]
 
 
-def is_whole(effect: Instance[BurstSettings]) -> bool:
+def is_whole(effect: EffectData[BurstSettings]) -> bool:
     parts, present = [p.data for p in effect.parts if p.role in {SLOT, SWARM}], objects_in_scenes()
     is_counted = len(parts) == effect.report.get("objects")
     return is_counted and set(parts) <= present and all(map(_modifier_of, effect.made(SWARM)))
 
 
-def update(tx: Transaction, effect: Instance[BurstSettings], particles: Particles) -> Job[None]:
+def update(tx: Transaction, effect: EffectData[BurstSettings], particles: Particles) -> Job[None]:
     old, worn, present = shown(effect), materials(effect), objects_in_scenes()
     for obj in old:
         require_not_in_edit_mode(obj)
@@ -77,13 +77,13 @@ def update(tx: Transaction, effect: Instance[BurstSettings], particles: Particle
 
 def _update_pool(
     tx: Transaction,
-    effect: Instance[BurstSettings],
+    effect: EffectData[BurstSettings],
     particles: Particles,
     mesh: Mesh,
     reusable: list[Object],
 ) -> Job[list[Object]]:
     fitting = slot_tracks(particles, effect.settings.air, frames_per_second(effect.scene))
-    tracks = yield from portion(fitting, 0.0, 0.4)
+    tracks = yield from subrange(fitting, 0.0, 0.4)
     if not effect.made(COLLECTION):
         collection = tx.new(bpy.data.collections.new(f"{effect.host.name} Particles"))
         for parent in collections_beside(effect.scene, effect.host):
@@ -104,7 +104,7 @@ def _update_pool(
 
 def _update_swarm(
     tx: Transaction,
-    effect: Instance[BurstSettings],
+    effect: EffectData[BurstSettings],
     particles: Particles,
     mesh: Mesh,
     reusable: list[Object],

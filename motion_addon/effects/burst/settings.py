@@ -8,7 +8,7 @@ from typing import Any
 
 from bpy.types import Material, Object
 
-from ...core.burst.particles import Air, Emission
+from ...core.burst.particles import Emission, ParticleParams
 from ...core.errors import MotionError
 from ...framework.eases import bounce_spec, ease_spec
 from ...framework.settings import Settings, setting
@@ -19,17 +19,17 @@ from ...framework.specs import (
     Number,
     Text,
     as_stored,
+    fraction,
     seconds,
     seed_spec,
-    share,
     where,
 )
 from .event_list import EventList, EventRow
 
-MOST_EVENTS = 10_000
-MOST_PARTICLES = 1_000_000
-MOST_SLOTS, MOST_KEYED_PARTICLES = 10_000, 50_000
-MOST_AUTOMATIC_SLOTS, MOST_AUTOMATIC_PARTICLES = 500, 5000
+MAX_EVENTS = 10_000
+MAX_PARTICLES = 1_000_000
+MAX_SLOTS, MAX_KEYED_PARTICLES = 10_000, 50_000
+MAX_AUTOMATIC_SLOTS, MAX_AUTOMATIC_PARTICLES = 500, 5000
 
 _LOOKS = {
     "SPARK": ("Spark", "Glowing needles that point the way they fly"),
@@ -71,13 +71,13 @@ def _size_at(moment: str) -> Number:
 
 @dataclass(frozen=True)
 class BurstSettings(Settings):
-    events: tuple[EventRow, ...] = setting((), EventList("Events", "When and where", MOST_EVENTS))
+    events: tuple[EventRow, ...] = setting((), EventList("Events", "When and where", MAX_EVENTS))
     look: str = setting("SPARK", Choice("Look", "What a particle is", _LOOKS))
     particle: Object | None = setting(
         None, Input("Particle", "The object to copy", optional=True, shown=where("look", "OBJECT"))
     )
     count: int = setting(
-        30, Number("Count", "Particles for each event", 1, MOST_PARTICLES, (1, 500), whole=True)
+        30, Number("Count", "Particles for each event", 1, MAX_PARTICLES, (1, 500), whole=True)
     )
     lifetime: float = setting(0.7, seconds("Lifetime", "How long a particle lives", 0.01, (0.1, 5)))
     size: float = setting(
@@ -105,7 +105,7 @@ class BurstSettings(Settings):
         (),
         Input(
             *("Only", "Take only that effect's events that happen to these objects"),
-            most=MOST_EVENTS,
+            max_count=MAX_EVENTS,
             optional=True,
             section="More Events",
         ),
@@ -154,7 +154,8 @@ class BurstSettings(Settings):
         ),
     )
     randomness: float = setting(
-        0.6, share("Randomness", "How much speed, size and spin may fall short", section="Flight")
+        0.6,
+        fraction("Randomness", "How much speed, size and spin may fall short", section="Flight"),
     )
     lifetime_randomness: float = setting(
         0.0,
@@ -180,9 +181,9 @@ class BurstSettings(Settings):
         return Emission(*life, *flight, self.seed, self.look == "RING")
 
     @property
-    def air(self) -> Air:
+    def air(self) -> ParticleParams:
         sizes = self.birth_size, self.death_size, self.ease, self.bounce
-        return Air(self.gravity, self.drag, *sizes, self.look == "SPARK")
+        return ParticleParams(self.gravity, self.drag, *sizes, self.look == "SPARK")
 
     def check(self) -> None:
         if self.look == "OBJECT" and self.particle is None:

@@ -26,7 +26,7 @@ from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
 from ...framework import record
-from ...framework.base import Instance, Kind
+from ...framework.base import EffectData, Kind
 from ...framework.specs import as_position, object_of
 from . import point_drivers
 from .settings import CurveSettings
@@ -48,13 +48,13 @@ class Curve(Kind[CurveSettings]):
         neighbour = next(filter(None, map(object_of, settings.points)), None)
         return new_object(tx, "Curve", curve, collections_beside(scene, neighbour))
 
-    def trace(self, effect: Instance[CurveSettings]) -> Trace:
+    def trace(self, effect: EffectData[CurveSettings]) -> Trace:
         # The drivers follow the points, so nothing in the scene is baked in.
         trace = Trace(effect.scene)
         trace.add([link[1] for link in effect.settings.points if isinstance(link, tuple)])
         return trace
 
-    def bake(self, tx: Transaction, effect: Instance[CurveSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: EffectData[CurveSettings]) -> Job[None]:
         host: Any = effect.host
         if any(object_of(link) == host for link in effect.settings.points):
             raise MotionError("A curve cannot be one of its own points. Choose another object.")
@@ -84,26 +84,26 @@ class Curve(Kind[CurveSettings]):
             point_drivers.Follower(host, curve, settings).build(local)
         tx.replace_data(host, curve)
 
-    def is_intact(self, effect: Instance[CurveSettings]) -> bool:
+    def is_intact(self, effect: EffectData[CurveSettings]) -> bool:
         objects = list(filter(None, map(object_of, effect.settings.points)))
         curve: Any = effect.host.data
         # A linked duplicate would show its original's points in the wrong space.
         shared = bool(objects) and point_drivers.reader(curve) != effect.host
         return bool(curve.splines) and point_drivers.followed(curve) == objects and not shared
 
-    def outputs(self, effect: Instance[CurveSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: EffectData[CurveSettings]) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "geometry")}
 
-    def to_keyframes(self, tx: Transaction, effect: Instance[CurveSettings]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: EffectData[CurveSettings]) -> Job[None]:
         yield from key_points(tx, effect.scene, effect.host)
         tx.on_commit(lambda: record.erase(effect.host))
 
-    def public_settings(self, effect: Instance[CurveSettings]) -> CurveSettings:
+    def public_settings(self, effect: EffectData[CurveSettings]) -> CurveSettings:
         evaluate(effect.scene)
         return _carried(effect.settings, finite_world_matrix(effect.host))
 
     def stored_changes(
-        self, effect: Instance[CurveSettings], changes: dict[str, Any]
+        self, effect: EffectData[CurveSettings], changes: dict[str, Any]
     ) -> dict[str, Any]:
         if not changes.keys() & {"points", "tangents"}:
             return changes
@@ -147,7 +147,7 @@ def _carried(settings: CurveSettings, matrix: Array) -> CurveSettings:
 
 
 def _make_controls(
-    tx: Transaction, effect: Instance[CurveSettings], world: Array, matrix: Array
+    tx: Transaction, effect: EffectData[CurveSettings], world: Array, matrix: Array
 ) -> None:
     collections = collections_beside(effect.scene, effect.host)
     size = float(np.ptp(world, axis=0).max()) / 30 or 0.1

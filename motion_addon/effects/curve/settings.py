@@ -12,8 +12,8 @@ from ...core.geometry.vectors import Array
 from ...framework.settings import Settings, setting
 from ...framework.specs import Choice, Input, Link, Position, Toggle, object_of
 
-MOST_POINTS = 10_000
-MOST_FOLLOWED_POINTS = 500
+MAX_POINTS = 10_000
+MAX_FOLLOWED_POINTS = 500
 
 _KINDS = {
     "SMOOTH": ("Smooth", "Through every point"),
@@ -28,14 +28,14 @@ class CurveSettings(Settings):
     """A position and its tangent are stored in the curve's own space, so that they move with it."""
 
     points: tuple[Link, ...] = setting(
-        (), Input("Points", "In order", most=MOST_POINTS, bones=True, positions=True)
+        (), Input("Points", "In order", max_count=MAX_POINTS, bones=True, positions=True)
     )
     tangents: tuple[Position, ...] = setting(
         (),
         Input(
             "Tangents",
             "The velocity at each point",
-            most=MOST_POINTS,
+            max_count=MAX_POINTS,
             objects=False,
             positions=True,
             shown=lambda settings: bool(settings.kind == "HERMITE"),
@@ -59,8 +59,8 @@ class CurveSettings(Settings):
 
     def check(self) -> None:
         self.spline(np.zeros((len(self.points), 3)), np.zeros((len(self.tangents), 3)))
-        if (self.controls or self.follows_objects) and len(self.points) > MOST_FOLLOWED_POINTS:
+        if (self.controls or self.follows_objects) and len(self.points) > MAX_FOLLOWED_POINTS:
             raise MotionError(
-                f"A curve that follows objects may have at most {MOST_FOLLOWED_POINTS} points. "
+                f"A curve that follows objects may have at most {MAX_FOLLOWED_POINTS} points. "
                 "Split it, or give plain positions."
             )

@@ -21,7 +21,7 @@ from ...core.errors import MotionError
 from ...core.geometry import primitives
 from ...core.jobs import Job
 from ...core.moves.stacking import AIR
-from ...framework.moves.settings import MOST_OBJECTS
+from ...framework.moves.settings import MAX_OBJECTS
 from ...framework.settings import Settings, setting
 from ...framework.specs import Folder, Input, Number, Position, Toggle, distance
 
@@ -35,7 +35,7 @@ def _side(label: str, description: str) -> Number:
 
 @dataclass(frozen=True)
 class DeckSettings(Settings):
-    count: int = setting(52, Number("Cards", "How many", 1, MOST_OBJECTS, (1, 108), whole=True))
+    count: int = setting(52, Number("Cards", "How many", 1, MAX_OBJECTS, (1, 108), whole=True))
     folder: str = setting(
         "", Folder("Images", 'A folder with a front for each card, and one image named "back"')
     )
@@ -114,8 +114,8 @@ def _image_files(folder: str) -> tuple[list[Path], Path | None]:
     fronts = [file for file in files if file not in backs]
     if not fronts:
         raise MotionError(f'"{path}" holds no image for a front. Choose another folder.')
-    if len(fronts) > MOST_OBJECTS:
-        raise MotionError(f'"{path}" holds over {MOST_OBJECTS:,} images. Split it.')
+    if len(fronts) > MAX_OBJECTS:
+        raise MotionError(f'"{path}" holds over {MAX_OBJECTS:,} images. Split it.')
     return fronts, next(iter(backs), None)
 
 

@@ -14,9 +14,9 @@ from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler, check_range, scene_range
 from ...blender.transaction import Transaction
 from ...core.animation.layers import Layer
-from ...core.jobs import Job, portion, step
+from ...core.jobs import Job, nth_of, subrange
 from ...core.moves.deal import Flights, deal_layers, riding
-from ...framework.base import Instance
+from ...framework.base import EffectData
 from ...framework.moves.kind import HAND, MoveKind, Timetable, moving_parents, store_events
 from ...framework.moves.sampled_boxes import boxes_at, trace_shapes
 from ...framework.specs import as_position, object_of
@@ -53,7 +53,7 @@ class Deal(MoveKind[DealSettings]):
         return {"STACK": "Gather", "FAN": "Fan"}.get(settings.layout, self.label)
 
     def settings_for(
-        self, effect: Instance[DealSettings], subject: Object, duplicate: Object
+        self, effect: EffectData[DealSettings], subject: Object, duplicate: Object
     ) -> DealSettings:
         settings = super().settings_for(effect, subject, duplicate)
         origins = zip(
@@ -62,7 +62,7 @@ class Deal(MoveKind[DealSettings]):
         target = as_position(dict(origins).get(subject, (0, 0, 0)))
         return replace(settings, layout="TARGETS", targets=(target,), centre=None)
 
-    def without_missing(self, effect: Instance[DealSettings]) -> dict[str, Any]:
+    def without_missing(self, effect: EffectData[DealSettings]) -> dict[str, Any]:
         settings, present = effect.settings, objects_in_scenes()
         if settings.layout != "TARGETS":
             return {}
@@ -73,16 +73,16 @@ class Deal(MoveKind[DealSettings]):
         ]
         return {"objects": [obj for obj, _ in pairs], "targets": [target for _, target in pairs]}
 
-    def unread_layers(self, effect: Instance[DealSettings]) -> list[Any]:
+    def ignored_layers(self, effect: EffectData[DealSettings]) -> list[Any]:
         settings, own = effect.settings, set(self.helpers(effect).values())
-        return super().unread_layers(effect) + [
+        return super().ignored_layers(effect) + [
             layer
             for obj in places.bystanders(settings, self.chosen(effect))
             for layer in object_layers.layers_on(obj)
             if layer.target in own or object_layers.order_of(layer) >= settings.frame_start
         ]
 
-    def trace(self, effect: Instance[DealSettings]) -> Trace:
+    def trace(self, effect: EffectData[DealSettings]) -> Trace:
         settings, trace, cards = effect.settings, super().trace(effect), self.chosen(effect)
         trace_shapes(trace, [*cards, *places.bystanders(settings, cards)])
         if settings.layout == "TARGETS":
@@ -94,22 +94,26 @@ class Deal(MoveKind[DealSettings]):
             trace.add(scene_range(effect.scene)[1])
         return trace
 
-    def bake(self, tx: Transaction, effect: Instance[DealSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: EffectData[DealSettings]) -> Job[None]:
         _take_centre(tx, effect)
-        table = yield from portion(self.schedule(effect), 0.0, 0.1)
+        table = yield from subrange(self.schedule(effect), 0.0, 0.1)
         settings, landings = effect.settings, table.starts + table.frames
         with self.sampler(effect) as sampler:
-            cards = yield from portion(boxes_at(sampler, table.objects, landings), 0.1, 0.3)
+            cards = yield from subrange(boxes_at(sampler, table.objects, landings), 0.1, 0.3)
             if settings.layout == "TARGETS":
                 finding = places.at_targets(sampler, settings, table, cards)
             else:
-                yield from portion(places.place_owner(tx, sampler, effect, table, cards), 0.3, 0.35)
+                yield from subrange(
+                    places.place_owner(tx, sampler, effect, table, cards), 0.3, 0.35
+                )
                 finding = places.in_layout(sampler, effect, table, cards)
-            placing, axes = yield from portion(finding, 0.35, 0.4)
+            placing, axes = yield from subrange(finding, 0.35, 0.4)
             flights = Flights(cards, placing, axes, settings.arc)
-            planned = yield from portion(deal_layers(flights, table.starts, table.frames), 0.4, 0.7)
-            planned = yield from portion(_with_parents(sampler, effect, table, planned), 0.7, 0.8)
-        yield from portion(self.write_in_steps(tx, effect, planned), 0.8, 1.0)
+            planned = yield from subrange(
+                deal_layers(flights, table.starts, table.frames), 0.4, 0.7
+            )
+            planned = yield from subrange(_with_parents(sampler, effect, table, planned), 0.7, 0.8)
+        yield from subrange(self.write_in_steps(tx, effect, planned), 0.8, 1.0)
         for rank, helper in zip(table.ranks.tolist(), self.helpers(effect).values(), strict=True):
             hand = [rank % settings.hands + 1.0, settings.frame_start]
             tx.set_custom(helper, HAND, hand if settings.layout == "HANDS" else None)
@@ -119,7 +123,7 @@ class Deal(MoveKind[DealSettings]):
         effect.state["origins"] = landed.origins.round(7).tolist()
 
 
-def _take_centre(tx: Transaction, effect: Instance[DealSettings]) -> None:
+def _take_centre(tx: Transaction, effect: EffectData[DealSettings]) -> None:
     """A position moves the owner there, which then places the layout."""
     centre: Any = effect.settings.centre
     host = effect.host
@@ -134,16 +138,16 @@ def _take_centre(tx: Transaction, effect: Instance[DealSettings]) -> None:
 
 
 def _with_parents(
-    sampler: Sampler, effect: Instance[DealSettings], table: Timetable, planned: list[Layer]
+    sampler: Sampler, effect: EffectData[DealSettings], table: Timetable, planned: list[Layer]
 ) -> Job[list[Layer]]:
     first = effect.settings.frame_start
     last = max(float(table.starts.max()) + table.frames, scene_range(effect.scene)[1] + 1)
     if any(obj.parent for obj in table.objects):
         check_range(first, last)
     sampling = moving_parents(sampler, effect.scene, table.objects, (first, last))
-    parents = yield from step(sampling, 0, 2)
+    parents = yield from nth_of(sampling, 0, 2)
     for index, parent in enumerate(parents):
         if parent and not parent.only_slides:
-            fitting = step(riding(planned[index], parent), index, len(parents))
-            planned[index] = yield from step(fitting, 1, 2)
+            fitting = nth_of(riding(planned[index], parent), index, len(parents))
+            planned[index] = yield from nth_of(fitting, 1, 2)
     return planned

@@ -12,17 +12,17 @@ from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
 from ...core.geometry.boxes import Boxes
 from ...core.geometry.vectors import UP, Array
-from ...core.jobs import Job, portion
+from ...core.jobs import Job, subrange
 from ...core.moves import placing
 from ...core.moves.placing import Placing, Tables
-from ...framework.base import Instance
+from ...framework.base import EffectData
 from ...framework.moves.kind import Timetable
 from ...framework.moves.sampled_boxes import boxes_at
 from ...framework.specs import as_position, object_of
 from .settings import DealSettings
 
 
-def table_of(effect: Instance[DealSettings]) -> Object:
+def table_of(effect: EffectData[DealSettings]) -> Object:
     return object_of(effect.settings.centre) or effect.host
 
 
@@ -52,19 +52,19 @@ def at_targets(
 
 
 def in_layout(
-    sampler: Sampler, effect: Instance[DealSettings], table: Timetable, cards: Boxes
+    sampler: Sampler, effect: EffectData[DealSettings], table: Timetable, cards: Boxes
 ) -> Job[tuple[Placing, Array]]:
     """Also each card's table axes."""
     settings, queue = effect.settings, np.argsort(table.ranks)
     landings = (table.starts + table.frames)[queue]
     sampling = boxes_at(sampler, [table_of(effect)] * len(cards), landings, shaped=False)
-    frames = yield from portion(sampling, 0.0, 0.5)
+    frames = yield from subrange(sampling, 0.0, 0.5)
     tables = Tables(frames.origins, placing.upright_frames(frames.axes[:, 1], frames.axes[:, 2]))
     if settings.in_place:
         origin, axes = placing.where_they_lie(cards, tables.axes[0])
         tables = Tables(np.tile(origin, (len(cards), 1)), np.tile(axes, (len(cards), 1, 1)))
     others = bystanders(settings, table.objects)
-    lying = yield from portion(boxes_at(sampler, others, landings[0]), 0.5, 1.0)
+    lying = yield from subrange(boxes_at(sampler, others, landings[0]), 0.5, 1.0)
     travels, turns = placing.in_layout(
         cards[queue], tables, settings.arrangement, lying, align=settings.align
     )
@@ -74,7 +74,7 @@ def in_layout(
 def place_owner(
     tx: Transaction,
     sampler: Sampler,
-    effect: Instance[DealSettings],
+    effect: EffectData[DealSettings],
     table: Timetable,
     cards: Boxes,
 ) -> Job[None]:

@@ -10,9 +10,9 @@ from typing import Any
 from ...core.errors import MotionError
 from ...core.moves.deal import Arc
 from ...core.moves.layouts import Layout
-from ...framework.moves.settings import MOST_HANDS, MOST_OBJECTS, MoveSettings
+from ...framework.moves.settings import MAX_HANDS, MAX_OBJECTS, MoveSettings
 from ...framework.settings import setting
-from ...framework.specs import Choice, Input, Link, Number, Toggle, distance, share, where
+from ...framework.specs import Choice, Input, Link, Number, Toggle, distance, fraction, where
 
 _LAYOUTS = {
     "ROW": ("Row", "Side by side, each taking its own width"),
@@ -38,7 +38,7 @@ class DealSettings(MoveSettings):
         (),
         Input(
             *("Targets", "One for each object, in the same order"),
-            most=MOST_OBJECTS,
+            max_count=MAX_OBJECTS,
             positions=True,
             optional=True,
             shown=where("layout", "TARGETS"),
@@ -47,7 +47,7 @@ class DealSettings(MoveSettings):
     hands: int = setting(
         4,
         Number(
-            *("Hands", "The number of seats", 1, MOST_HANDS, (1, 12)),
+            *("Hands", "The number of seats", 1, MAX_HANDS, (1, 12)),
             whole=True,
             shown=where("layout", "HANDS"),
         ),
@@ -71,7 +71,7 @@ class DealSettings(MoveSettings):
     columns: int = setting(
         0,
         Number(
-            *("Columns", "0 makes the grid about square", 0, MOST_OBJECTS, (0, 20)),
+            *("Columns", "0 makes the grid about square", 0, MAX_OBJECTS, (0, 20)),
             whole=True,
             shown=where("layout", "GRID"),
         ),
@@ -131,7 +131,9 @@ class DealSettings(MoveSettings):
     )
     untidiness: float = setting(
         0.0,
-        share("Untidiness", "Shift and turn each at random", section="Placing", shown=_is_laid_out),
+        fraction(
+            "Untidiness", "Shift and turn each at random", section="Placing", shown=_is_laid_out
+        ),
     )
 
     @property

@@ -29,8 +29,8 @@ def plan(
         transform_points(parts[0].frame, trajectories.middle(own[0])) if len(parts) == 1 else None
     )
     centre = places.get("centre", trajectories.middle(world) if middle is None else middle)
-    lots = trajectories.draws(len(world), settings.seed)
-    order = _order(settings, world, places.get("sweep_origin", centre), lots[:, 4])
+    random_values = trajectories.draw_random_values(len(world), settings.seed)
+    order = _order(settings, world, places.get("sweep_origin", centre), random_values[:, 4])
     ways, flights, start = _ways(settings, world - centre), [], 0
     for shards, (centres, normals) in zip(parts, shapes, strict=True):
         flying, mine = slice(shards.moving), slice(start, start + shards.moving)
@@ -40,7 +40,7 @@ def plan(
                 normals[flying] * (settings.direction == "NORMAL"), directions
             )
         flight = trajectories.fly(
-            centres[flying], directions, lots[mine], settings.randomness, order[mine]
+            centres[flying], directions, random_values[mine], settings.randomness, order[mine]
         )
         if settings.style.lands:
             flat, reaches = shards.fragments.flat_sides(centres, normals)
@@ -67,10 +67,10 @@ def _ways(settings: ExplodeSettings, offsets: Array) -> Array:
     return trajectories.spread(offsets) if settings.direction == "SPREAD" else offsets
 
 
-def _order(settings: ExplodeSettings, centres: Array, origin: Array, lots: Array) -> Array:
+def _order(settings: ExplodeSettings, centres: Array, origin: Array, random_values: Array) -> Array:
     if settings.sweep == "AXIS":
-        lots = centres @ world_axis(settings.sweep_axis)
+        random_values = centres @ world_axis(settings.sweep_axis)
     elif settings.sweep == "DISTANCE":
-        lots = norm(centres - origin)[:, 0]
+        random_values = norm(centres - origin)[:, 0]
     # Progress runs down to assemble, so the first to arrive is the last to leave.
-    return trajectories.ranked(-lots if settings.assemble else lots)
+    return trajectories.ranked(-random_values if settings.assemble else random_values)

@@ -17,7 +17,7 @@ from ...blender.data.objects import (
     new_empty,
     world_matrix,
 )
-from ...blender.evaluation.dependencies import MOST_WEIGHTED_VERTICES, Aspect, Trace
+from ...blender.evaluation.dependencies import MAX_WEIGHTED_VERTICES, Aspect, Trace
 from ...blender.evaluation.sampling import (
     Sampler,
     frames_per_second,
@@ -29,15 +29,15 @@ from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
-from ...core.jobs import Job, portion
+from ...core.jobs import Job, subrange
 from ...framework import record
-from ...framework.base import Instance, Kind
+from ...framework.base import EffectData, Kind
 from ...framework.input_empties import as_place
 from ...framework.specs import FARTHEST, object_of
 from . import flights, outputs, sliders, source_mesh, sources
 from .caveats import caveats
 from .piece_meshes import Surfaces
-from .settings import MOST_AUTOMATIC_OBJECTS, MOST_PIECES, ExplodeSettings
+from .settings import MAX_AUTOMATIC_OBJECTS, MAX_PIECES, ExplodeSettings
 from .source_mesh import Reading, Shards
 from .to_keyframes import key_pieces
 
@@ -77,7 +77,7 @@ class Explode(Kind[ExplodeSettings]):
         sliders.add_progress(host)
         return host
 
-    def trace(self, effect: Instance[ExplodeSettings]) -> Trace:
+    def trace(self, effect: EffectData[ExplodeSettings]) -> Trace:
         settings, trace = effect.settings, Trace(effect.scene)
         for source in sources.listed(effect):
             trace.follow(source, "geometry")
@@ -93,9 +93,9 @@ class Explode(Kind[ExplodeSettings]):
             trace.add(settings.inner_material.name)
         return trace
 
-    def bake(self, tx: Transaction, effect: Instance[ExplodeSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: EffectData[ExplodeSettings]) -> Job[None]:
         _make_places(tx, effect)
-        parts, courses = yield from portion(self._cut(effect), 0.0, 0.1)
+        parts, courses = yield from subrange(self._cut(effect), 0.0, 0.1)
         settings, count = effect.settings, sum(part.moving for part in parts)
         plans = [
             outputs.Plan(part, Surfaces(part, settings.inner_material), flight)
@@ -103,7 +103,7 @@ class Explode(Kind[ExplodeSettings]):
         ]
         sources.hide_only(tx, effect, [part.source for part in parts])
         sliders.write(tx, effect)
-        yield from portion(outputs.update(tx, effect, plans), 0.15, 1.0)
+        yield from subrange(outputs.update(tx, effect, plans), 0.15, 1.0)
         warnings = (
             warning
             for part, surfaces, _ in plans
@@ -112,15 +112,15 @@ class Explode(Kind[ExplodeSettings]):
         report = {"output": settings.output, "pieces": count}
         effect.state["report"] = report | {"warnings": list(dict.fromkeys(warnings))}
 
-    def notes(self, effect: Instance[ExplodeSettings]) -> list[str]:
+    def notes(self, effect: EffectData[ExplodeSettings]) -> list[str]:
         return list(effect.report.get("warnings", ()))
 
-    def public_settings(self, effect: Instance[ExplodeSettings]) -> ExplodeSettings:
+    def public_settings(self, effect: EffectData[ExplodeSettings]) -> ExplodeSettings:
         live: dict[str, Any] = sliders.live_values(effect)
         return replace(effect.settings, **live)
 
     def stored_changes(
-        self, effect: Instance[ExplodeSettings], changes: dict[str, Any]
+        self, effect: EffectData[ExplodeSettings], changes: dict[str, Any]
     ) -> dict[str, Any]:
         # A value that is given takes over from its slider, even if it is the stored one.
         for name in changes:
@@ -129,31 +129,31 @@ class Explode(Kind[ExplodeSettings]):
             effect.state.pop("automatic", None)
         return changes
 
-    def is_intact(self, effect: Instance[ExplodeSettings]) -> bool:
+    def is_intact(self, effect: EffectData[ExplodeSettings]) -> bool:
         shown = any(map(visibility.showing_keys, sources.hidden(effect)))
         return outputs.is_whole(effect) and not shown
 
-    def outputs(self, effect: Instance[ExplodeSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: EffectData[ExplodeSettings]) -> set[tuple[ID, Aspect]]:
         aspects: tuple[Aspect, ...] = ("transform", "geometry")
         return {(obj, aspect) for obj in effect.created for aspect in aspects}
 
-    def remove(self, effect: Instance[ExplodeSettings], keep: set[Object]) -> None:
+    def remove(self, effect: EffectData[ExplodeSettings], keep: set[Object]) -> None:
         hidings, collections = sources.to_reveal(effect), effect.made(outputs.COLLECTION)
         super().remove(effect, keep)
         for collection in collections:
             dissolve_collection(collection)
         sources.reveal(effect, hidings)
 
-    def separate_objects(self, effect: Instance[ExplodeSettings]) -> int:
+    def separate_objects(self, effect: EffectData[ExplodeSettings]) -> int:
         is_single = effect.made(outputs.MESH) and effect.settings.obj
         return int(effect.report.get("pieces", 0)) if is_single else 0
 
-    def to_keyframes(self, tx: Transaction, effect: Instance[ExplodeSettings]) -> Job[None]:
-        parts, courses = yield from portion(self._cut(effect), 0.0, 0.1)
-        yield from portion(key_pieces(tx, effect, parts, courses), 0.1, 1.0)
+    def to_keyframes(self, tx: Transaction, effect: EffectData[ExplodeSettings]) -> Job[None]:
+        parts, courses = yield from subrange(self._cut(effect), 0.0, 0.1)
+        yield from subrange(key_pieces(tx, effect, parts, courses), 0.1, 1.0)
         tx.on_commit(lambda: record.erase(effect.host))
 
-    def _cut(self, effect: Instance[ExplodeSettings]) -> Job[tuple[list[Shards], list[Flight]]]:
+    def _cut(self, effect: EffectData[ExplodeSettings]) -> Job[tuple[list[Shards], list[Flight]]]:
         listed = sources.listed(effect)
         sources.require_usable(effect, listed)
         readings, places = yield from self._read(effect, listed)
@@ -165,7 +165,7 @@ class Explode(Kind[ExplodeSettings]):
         return parts, flights.plan(effect.settings, parts, places)
 
     def _read(
-        self, effect: Instance[ExplodeSettings], listed: list[Object]
+        self, effect: EffectData[ExplodeSettings], listed: list[Object]
     ) -> Job[tuple[list[Reading], dict[str, Array]]]:
         settings, trace = effect.settings, self.trace(effect)
         for source in listed:
@@ -206,11 +206,11 @@ def _trace_choice(trace: Trace, source: Any, settings: ExplodeSettings) -> None:
         trace.add(read(mesh.polygons, "select", 1, bool))
     if group:
         trace.add(source.vertex_groups.find(group))
-        if len(mesh.vertices) <= MOST_WEIGHTED_VERTICES:
+        if len(mesh.vertices) <= MAX_WEIGHTED_VERTICES:
             trace.add(source_mesh.group_weights(source, mesh, group))
 
 
-def _make_places(tx: Transaction, effect: Instance[ExplodeSettings]) -> None:
+def _make_places(tx: Transaction, effect: EffectData[ExplodeSettings]) -> None:
     settings, size = effect.settings, effect.host.empty_display_size / 10
     effect.settings = replace(
         settings,
@@ -232,21 +232,21 @@ def _require_pieces(settings: ExplodeSettings, readings: list[Reading]) -> None:
     raise MotionError(f'No face of "{name}" is selected. Select some in Edit Mode.')
 
 
-def _require_room(effect: Instance[ExplodeSettings], count: int) -> None:
+def _require_room(effect: EffectData[ExplodeSettings], count: int) -> None:
     is_wanted = effect.settings.output == "OBJECTS" and not effect.state.get("automatic")
-    if is_wanted and count > MOST_PIECES:
+    if is_wanted and count > MAX_PIECES:
         raise MotionError(
             f'"{effect.settings.obj.name}" would make {count:,} pieces, and the limit for objects '
-            f"is {MOST_PIECES:,}. Use the output SINGLE (Single Mesh)."
+            f"is {MAX_PIECES:,}. Use the output SINGLE (Single Mesh)."
         )
 
 
-def _choose_output(effect: Instance[ExplodeSettings], count: int) -> None:
+def _choose_output(effect: EffectData[ExplodeSettings], count: int) -> None:
     """An automatic choice is stored. It only changes if the pieces outgrow it."""
     _require_room(effect, count)
     output = effect.settings.output
     is_automatic = output == "AUTO" or (output == "OBJECTS" and effect.state.get("automatic"))
     if is_automatic:
-        output = "OBJECTS" if count <= MOST_AUTOMATIC_OBJECTS else "SINGLE"
+        output = "OBJECTS" if count <= MAX_AUTOMATIC_OBJECTS else "SINGLE"
     effect.state["automatic"] = bool(is_automatic and output == "OBJECTS")
     effect.settings = replace(effect.settings, output=output)

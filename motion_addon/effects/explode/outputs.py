@@ -21,8 +21,8 @@ from ...blender.data.objects import (
 )
 from ...blender.transaction import Transaction, mark_generated
 from ...core.explode.trajectories import Flight
-from ...core.jobs import Job, step
-from ...framework.base import Instance, Part
+from ...core.jobs import Job, nth_of
+from ...framework.base import EffectData, Part
 from . import node_output
 from .flights import up_in
 from .object_output import Rigging, build_pieces, redirect_pieces
@@ -41,7 +41,9 @@ class Plan(NamedTuple):
     flight: Flight
 
 
-def update(tx: Transaction, effect: Instance[ExplodeSettings], plans: Sequence[Plan]) -> Job[None]:
+def update(
+    tx: Transaction, effect: EffectData[ExplodeSettings], plans: Sequence[Plan]
+) -> Job[None]:
     old = [*effect.made(PIECE), *effect.made(MESH)]
     if effect.settings.output == "OBJECTS":
         effect.set_made(MESH, [])
@@ -60,7 +62,7 @@ def update(tx: Transaction, effect: Instance[ExplodeSettings], plans: Sequence[P
         tx.set(effect.host, "matrix_parent_inverse", _unscaling(plans[0].shards))
 
 
-def is_whole(effect: Instance[ExplodeSettings]) -> bool:
+def is_whole(effect: EffectData[ExplodeSettings]) -> bool:
     """Single pieces may be deleted on purpose."""
     meshes = [part.data for part in effect.parts if part.role == MESH]
     if not meshes:
@@ -74,7 +76,7 @@ def _unscaling(shards: Shards) -> Matrix:
     return Matrix.Diagonal([*(1 / shards.scale), 1.0])
 
 
-def _parenting(effect: Instance[ExplodeSettings], shards: Shards) -> tuple[Object, Matrix]:
+def _parenting(effect: EffectData[ExplodeSettings], shards: Shards) -> tuple[Object, Matrix]:
     if effect.settings.is_assembly:
         return shards.source, _unscaling(shards)
     return effect.host, Matrix()
@@ -85,7 +87,7 @@ def _new_object(name: str) -> Any:
 
 
 def _update_pieces(
-    tx: Transaction, effect: Instance[ExplodeSettings], plans: Sequence[Plan]
+    tx: Transaction, effect: EffectData[ExplodeSettings], plans: Sequence[Plan]
 ) -> Job[None]:
     settings = effect.settings
     riggings = [Rigging(settings.style, up_in(plan.shards)) for plan in plans]
@@ -103,12 +105,12 @@ def _update_pieces(
     for index, (plan, rigging) in enumerate(zip(plans, riggings, strict=True)):
         if is_same:
             own, slots = slots[: plan.shards.fragments.count], slots[plan.shards.fragments.count :]
-            yield from step(redirect_pieces(tx, own, plan.flight, rigging), index, len(plans))
+            yield from nth_of(redirect_pieces(tx, own, plan.flight, rigging), index, len(plans))
         else:
             template = _new_object(f"{plan.shards.source.name} Piece")
             template.parent, template.matrix_parent_inverse = _parenting(effect, plan.shards)
             building = build_pieces(tx, *plan, rigging, template, effect.host)
-            pieces += yield from step(building, index, len(plans))
+            pieces += yield from nth_of(building, index, len(plans))
     if is_same:
         return
     if not effect.made(COLLECTION):
@@ -124,7 +126,7 @@ def _update_pieces(
 
 
 def _update_meshes(
-    tx: Transaction, effect: Instance[ExplodeSettings], plans: Sequence[Plan]
+    tx: Transaction, effect: EffectData[ExplodeSettings], plans: Sequence[Plan]
 ) -> Job[None]:
     present, host, made = objects_in_scenes(), effect.host, []
     known = {p.subject: p.data for p in effect.parts if p.role == MESH and p.data in present}

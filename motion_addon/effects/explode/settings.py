@@ -22,15 +22,15 @@ from ...framework.specs import (
     Number,
     Toggle,
     VertexGroup,
+    fraction,
     seed_spec,
-    share,
     where,
 )
 
-MOST_PIECES = 20_000
+MAX_PIECES = 20_000
 """As objects."""
-MOST_AUTOMATIC_OBJECTS = 2_000
-MOST_FACES = 3_000_000
+MAX_AUTOMATIC_OBJECTS = 2_000
+MAX_FACES = 3_000_000
 
 _PIECES = {
     "FACES": ("Faces", "One piece for each face"),
@@ -84,7 +84,7 @@ class ExplodeSettings(Settings):
         (),
         Input(
             *("With", "The other objects of an assembly"),
-            most=MOST_PIECES,
+            max_count=MAX_PIECES,
             optional=True,
             section="Assembly",
         ),
@@ -93,7 +93,7 @@ class ExplodeSettings(Settings):
     clusters: int = setting(
         24,
         Number(
-            *("Clusters", "How many each object breaks into", 1, MOST_FACES, (2, 500)),
+            *("Clusters", "How many each object breaks into", 1, MAX_FACES, (2, 500)),
             whole=True,
             shown=where("pieces", "CLUSTERS"),
         ),
@@ -124,11 +124,11 @@ class ExplodeSettings(Settings):
             **_PLACE,
         ),
     )
-    randomness: float = setting(0.5, share("Randomness", "How much distance and spin vary"))
+    randomness: float = setting(0.5, fraction("Randomness", "How much distance and spin vary"))
     seed: int = setting(0, seed_spec())
 
     shrink: float = setting(
-        0.0, share("Shrink", "How much of its size a piece loses on its way", section="Flight")
+        0.0, fraction("Shrink", "How much of its size a piece loses on its way", section="Flight")
     )
     ease: str = setting(
         "LINEAR", ease_spec("How each piece speeds up and slows down", section="Flight")
@@ -173,7 +173,7 @@ class ExplodeSettings(Settings):
     )
     sweep_width: float = setting(
         0.4,
-        share(
+        fraction(
             *("Sweep Width", "The share of Progress that each piece's flight takes"),
             section="Sweep",
             shown=where("sweep", "AXIS", "DISTANCE", "RANDOM"),

@@ -10,7 +10,7 @@ from ...blender.animation import drivers
 from ...blender.animation.keys import Channel, replace_curves
 from ...blender.transaction import Transaction
 from ...core.explode.trajectories import progress_keys
-from ...framework.base import Instance
+from ...framework.base import EffectData
 from ...framework.specs import Number, as_stored
 from .settings import ExplodeSettings
 
@@ -31,14 +31,14 @@ def add_progress(host: Object) -> None:
     _describe(host, PROGRESS, _PROGRESS)
 
 
-def live_values(effect: Instance[ExplodeSettings]) -> dict[str, float]:
+def live_values(effect: EffectData[ExplodeSettings]) -> dict[str, float]:
     """Of the settings whose sliders are in charge: those that have not changed since a bake."""
     written, host = effect.state.get("sliders", {}), effect.host
     live = [name for name in written if written[name] == effect.settings[name]]
     return {name: as_stored(host[name]) for name in live if isinstance(host.get(name), int | float)}
 
 
-def write(tx: Transaction, effect: Instance[ExplodeSettings]) -> None:
+def write(tx: Transaction, effect: EffectData[ExplodeSettings]) -> None:
     host, settings, specs = effect.host, effect.settings, effect.settings.specs()
     for name in set(SETTINGS) - live_values(effect).keys():
         tx.set_custom(host, name, settings[name])
@@ -60,7 +60,7 @@ def _describe(host: Object, name: str, spec: Any) -> None:
     host.property_overridable_library_set(_path(name), True)
 
 
-def _key_progress(tx: Transaction, effect: Instance[ExplodeSettings]) -> None:
+def _key_progress(tx: Transaction, effect: EffectData[ExplodeSettings]) -> None:
     """Only when the timing settings change, since the user may have keyed Progress since."""
     settings, style, keys = effect.settings, effect.settings.style, []
     start, end = settings.frame_start, settings.frame_end

@@ -13,10 +13,10 @@ from ...blender.data.objects import finite_world_matrix
 from ...core.animation.transforms import axes_and_lengths
 from ...core.errors import MotionError
 from ...core.explode import partition
-from ...core.explode.fragments import Fragments, Patchwork, split, thickened
+from ...core.explode.fragments import Fragments, TaggedPolygons, split, thickened
 from ...core.geometry.polygons import Polygons
 from ...core.geometry.vectors import Array, unit
-from .settings import MOST_FACES, ExplodeSettings
+from .settings import MAX_FACES, ExplodeSettings
 
 OWN_PREFIX = "motion_piece"
 """Of the attributes that an explosion adds."""
@@ -47,7 +47,7 @@ class Reading:
     frame: Array
     """Its world matrix without that scale."""
     scale: Array
-    patchwork: Patchwork
+    patchwork: TaggedPolygons
     moving: int
     """The number of pieces that fly. One more after them holds any faces that stay."""
     looks: Looks
@@ -115,13 +115,15 @@ def _face_count(mesh: Any, settings: ExplodeSettings) -> int:
     return len(mesh.loops) - 2 * faces if settings.pieces == "TRIANGLES" else faces
 
 
-def _patchwork(source: Object, mesh: Any, scale: Array, settings: ExplodeSettings) -> Patchwork:
+def _patchwork(
+    source: Object, mesh: Any, scale: Array, settings: ExplodeSettings
+) -> TaggedPolygons:
     count = _face_count(mesh, settings)
     # With thickness, a face that is a piece of its own gains five more.
     built = count * (1 if not settings.thickness else 6 if settings.pieces in _SINGLES else 2)
-    if built > MOST_FACES:
+    if built > MAX_FACES:
         raise MotionError(
-            f'"{source.name}" would make {built:,} faces, and the limit is {MOST_FACES:,}. '
+            f'"{source.name}" would make {built:,} faces, and the limit is {MAX_FACES:,}. '
             "Decimate it first."
         )
     if settings.pieces == "TRIANGLES":
@@ -135,7 +137,7 @@ def _patchwork(source: Object, mesh: Any, scale: Array, settings: ExplodeSetting
     positions, factors = read(mesh.vertices, "co", 3), scale.astype(np.float32)
     if not np.isfinite(positions).all():
         raise MotionError(f'"{source.name}" has a vertex that is not finite. Move or delete it.')
-    return Patchwork(
+    return TaggedPolygons(
         Polygons(positions * factors, sizes, vertices),
         unit(read(mesh.corner_normals, "vector", 3)[corners] / factors),
         *(np.arange(len(positions), dtype=np.int32), corners, faces),

@@ -11,7 +11,7 @@ from ...blender.data.objects import evaluate, require_editable, require_not_in_e
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...framework import record
-from ...framework.base import Instance, Part
+from ...framework.base import EffectData, Part
 from .settings import ExplodeSettings
 
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT"}
@@ -20,7 +20,7 @@ SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT"}
 _HIDDEN = "hidden"
 
 
-def listed(effect: Instance[ExplodeSettings]) -> list[Object]:
+def listed(effect: EffectData[ExplodeSettings]) -> list[Object]:
     return members(effect.settings, {*effect.created}, {*hidden(effect)})
 
 
@@ -33,7 +33,7 @@ def members(settings: ExplodeSettings, made: set[Object], kept: set[Object]) -> 
     return [obj for obj in dict.fromkeys([*first, *settings.others]) if obj]
 
 
-def require_usable(effect: Instance[ExplodeSettings], sources: list[Object]) -> None:
+def require_usable(effect: EffectData[ExplodeSettings], sources: list[Object]) -> None:
     if not sources:
         raise MotionError(f'"{effect.settings.obj.name}" holds nothing to explode. Add a mesh.')
     made = set(effect.created)
@@ -44,7 +44,7 @@ def require_usable(effect: Instance[ExplodeSettings], sources: list[Object]) -> 
         require_not_in_edit_mode(obj)
 
 
-def hide_only(tx: Transaction, effect: Instance[ExplodeSettings], sources: list[Object]) -> None:
+def hide_only(tx: Transaction, effect: EffectData[ExplodeSettings], sources: list[Object]) -> None:
     """Those that are sources no more come back."""
     before, elsewhere, after = hidden(effect), _hidden_by_others(effect), {}
     selected = set(evaluate(effect.scene).objects.selected)
@@ -63,13 +63,13 @@ def hide_only(tx: Transaction, effect: Instance[ExplodeSettings], sources: list[
     effect.parts += [Part(_HIDDEN, None, obj) for obj in after]
 
 
-def to_reveal(effect: Instance[ExplodeSettings]) -> dict[Object, Any]:
+def to_reveal(effect: EffectData[ExplodeSettings]) -> dict[Object, Any]:
     """A source returns with the last of its explosions."""
     elsewhere = _hidden_by_others(effect)
     return {obj: how for obj, how in hidden(effect).items() if obj not in elsewhere}
 
 
-def reveal(effect: Instance[ExplodeSettings], hidings: dict[Object, Any]) -> None:
+def reveal(effect: EffectData[ExplodeSettings], hidings: dict[Object, Any]) -> None:
     if not hidings:
         return
     for obj, hiding in hidings.items():
@@ -80,7 +80,7 @@ def reveal(effect: Instance[ExplodeSettings], hidings: dict[Object, Any]) -> Non
         obj.select_set(True, view_layer=layer)
 
 
-def hidden(effect: Instance[ExplodeSettings]) -> dict[Object, Any]:
+def hidden(effect: EffectData[ExplodeSettings]) -> dict[Object, Any]:
     """Each with what it takes to show it again."""
     if "hiding" in effect.state:
         # A file may hold just this, for its one source.
@@ -90,7 +90,7 @@ def hidden(effect: Instance[ExplodeSettings]) -> dict[Object, Any]:
     return {obj: hiding for obj, hiding in pairs if obj}
 
 
-def _hidden_by_others(effect: Instance[ExplodeSettings]) -> dict[Object, Any]:
+def _hidden_by_others(effect: EffectData[ExplodeSettings]) -> dict[Object, Any]:
     hosts = [h for h in record.hosts() if record.of(h).kind == effect.kind.name]
     others = [record.load(host, effect.scene) for host in hosts if host != effect.host]
     return {obj: hiding for other in others for obj, hiding in hidden(other).items()}

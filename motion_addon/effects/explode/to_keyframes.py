@@ -22,8 +22,8 @@ from ...core.animation.track import Track
 from ...core.explode.piece_motion import Sliders, Style, stage
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
-from ...core.jobs import Job, portion, step
-from ...framework.base import Instance
+from ...core.jobs import Job, nth_of, subrange
+from ...framework.base import EffectData
 from . import sliders
 from .flights import up_in
 from .object_output import Rigging
@@ -38,29 +38,29 @@ _PROGRESS = f'["{sliders.PROGRESS}"]'
 
 def key_pieces(
     tx: Transaction,
-    effect: Instance[ExplodeSettings],
+    effect: EffectData[ExplodeSettings],
     parts: Sequence[Shards],
     flights: Sequence[Flight],
 ) -> Job[None]:
     style, slots = effect.settings.style, [p.data for p in effect.parts if p.role == PIECE]
-    values = yield from portion(_slider_track(effect), 0.0, 0.1)
-    folding, cuts = (yield from portion(_fold_track(values), 0.1, 0.1)), _cuts(values)
+    values = yield from subrange(_slider_track(effect), 0.0, 0.1)
+    folding, cuts = (yield from subrange(_fold_track(values), 0.1, 0.1)), _cuts(values)
     pieces = iter(enumerate(slots))
     for shards, flight in zip(parts, flights, strict=True):
         up = up_in(shards)
         rigging = Rigging(style, up)
         for own, (index, piece) in zip(range(shards.fragments.count), pieces, strict=False):
             if piece and own < shards.moving:
-                fitting = step(
+                fitting = nth_of(
                     _flight_track(values, cuts, style, flight, own, up), index, len(slots)
                 )
-                _key_flight(tx, piece, rigging, (yield from portion(fitting, 0.1, 1.0)))
+                _key_flight(tx, piece, rigging, (yield from subrange(fitting, 0.1, 1.0)))
             if piece:
                 _key_fold(tx, piece, folding)
                 tx.on_commit(functools.partial(unmark_generated, piece.data))
 
 
-def _slider_track(effect: Instance[ExplodeSettings]) -> Job[Track]:
+def _slider_track(effect: EffectData[ExplodeSettings]) -> Job[Track]:
     host, trace = effect.host, Trace(effect.scene)
     paths = [sliders.variable(host, letter).path for letter in sliders.VARIABLES]
     for path in paths:

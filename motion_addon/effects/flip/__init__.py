@@ -1,7 +1,7 @@
 """A half turn for each of the user's objects, one after another."""
 
-from ...framework.moves.settings import MOST_OBJECTS
+from ...framework.moves.settings import MAX_OBJECTS
 from .kind import Flip
 from .settings import FlipSettings
 
-__all__ = ["MOST_OBJECTS", "Flip", "FlipSettings"]
+__all__ = ["MAX_OBJECTS", "Flip", "FlipSettings"]

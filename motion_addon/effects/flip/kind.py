@@ -19,10 +19,9 @@ from ...core.animation.transforms import HIDDEN, as_matrices, axes_and_lengths, 
 from ...core.errors import MotionError
 from ...core.geometry.boxes import Boxes
 from ...core.geometry.vectors import UP, Array
-from ...core.jobs import Job, portion, step
-from ...core.moves.flip import Flip as Turn
-from ...core.moves.flip import Sway, flip_layer, long_axis
-from ...framework.base import Instance
+from ...core.jobs import Job, nth_of, subrange
+from ...core.moves.flip import FlipParams, Sway, flip_layer, long_axis
+from ...framework.base import EffectData
 from ...framework.moves.kind import MoveKind, Timetable, store_events
 from ...framework.moves.sampled_boxes import boxes_at, carried, size_of, trace_shapes
 from .settings import FlipSettings
@@ -42,22 +41,22 @@ class Flip(MoveKind[FlipSettings]):
         lift = 0.0 if given.get("style") == "SWAP" else size_of(given.get("objects", ())) / 10
         return {**super().defaults(scene, given), "lift": lift, "together": bool(given.get("hand"))}
 
-    def subjects(self, effect: Instance[FlipSettings]) -> list[tuple[Object, float]]:
+    def subjects(self, effect: EffectData[FlipSettings]) -> list[tuple[Object, float]]:
         return [(s.obj, s.start) for s in sides_of(effect.settings, self.timetable(effect))]
 
     def settings_for(
-        self, effect: Instance[FlipSettings], subject: Object, duplicate: Object
+        self, effect: EffectData[FlipSettings], subject: Object, duplicate: Object
     ) -> FlipSettings:
         return replace(super().settings_for(effect, subject, duplicate), fronts=())
 
-    def without_missing(self, effect: Instance[FlipSettings]) -> dict[str, Any]:
+    def without_missing(self, effect: EffectData[FlipSettings]) -> dict[str, Any]:
         settings, present = effect.settings, objects_in_scenes()
         if len(settings.fronts) != len(settings.objects):
             return {}
         pairs = [p for p in zip(settings.objects, settings.fronts, strict=True) if {*p} <= present]
         return {"objects": [back for back, _ in pairs], "fronts": [front for _, front in pairs]}
 
-    def trace(self, effect: Instance[FlipSettings]) -> Trace:
+    def trace(self, effect: EffectData[FlipSettings]) -> Trace:
         trace, table = super().trace(effect), self.timetable(effect)
         sides = sides_of(effect.settings, table)
         trace_shapes(trace, [side.obj for side in sides])
@@ -65,8 +64,8 @@ class Flip(MoveKind[FlipSettings]):
             trace.add([sway and sway.span for sway in self._sways(effect, table, sides)])
         return trace
 
-    def bake(self, tx: Transaction, effect: Instance[FlipSettings]) -> Job[None]:
-        table = yield from portion(self.schedule(effect), 0.0, 0.05)
+    def bake(self, tx: Transaction, effect: EffectData[FlipSettings]) -> Job[None]:
+        table = yield from subrange(self.schedule(effect), 0.0, 0.05)
         settings, own = effect.settings, set(self.helpers(effect).values())
         sides, children = sides_of(settings, table), children_by_parent()
         _require_whole(table, sides)
@@ -74,9 +73,9 @@ class Flip(MoveKind[FlipSettings]):
         with self.sampler(effect) as sampler:
             if settings.is_packet:
                 boxes = boxes_at(sampler, table.objects, settings.frame_start)
-                packet = yield from portion(boxes, 0.05, 0.1)
+                packet = yield from subrange(boxes, 0.05, 0.1)
             for index, (side, sway) in enumerate(zip(sides, sways, strict=True)):
-                turn = Turn(
+                turn = FlipParams(
                     *(np.zeros(3), np.zeros(3), 0, settings.reverse, settings.lift),
                     *(settings.ease, settings.bounce, (side.start, side.start + table.frames)),
                     sway=sway,
@@ -86,7 +85,7 @@ class Flip(MoveKind[FlipSettings]):
                 planning = _plan(
                     sampler, side.obj, carried(side.obj, children), turn, settings.axis, packet
                 )
-                planned.append((yield from portion(step(planning, index, len(sides)), 0.1, 1.0)))
+                planned.append((yield from subrange(nth_of(planning, index, len(sides)), 0.1, 1.0)))
         self.write(tx, effect, [layer for layer, _ in planned])
         for side, helper in zip(sides, self.helpers(effect).values(), strict=True):
             tx.set_custom(helper, HIDES, side.swap == "OUT" if side.swap else None)
@@ -94,7 +93,7 @@ class Flip(MoveKind[FlipSettings]):
         store_events(effect, [None if side.swap == "OUT" else row for side, (_, row) in rows])
 
     def _sways(
-        self, effect: Instance[FlipSettings], table: Timetable, sides: list[Side]
+        self, effect: EffectData[FlipSettings], table: Timetable, sides: list[Side]
     ) -> list[Sway | None]:
         settings, own = effect.settings, set(self.helpers(effect).values())
         if not settings.sway:
@@ -131,7 +130,12 @@ def _require_whole(table: Timetable, sides: list[Side]) -> None:
 
 
 def _plan(
-    sampler: Sampler, card: Object, held: list[Object], turn: Turn, axis: str, packet: Boxes | None
+    sampler: Sampler,
+    card: Object,
+    held: list[Object],
+    turn: FlipParams,
+    axis: str,
+    packet: Boxes | None,
 ) -> Job[tuple[Layer, Array]]:
     """The layer, and the row of its event."""
     assert turn.span
@@ -139,7 +143,9 @@ def _plan(
     frames = [start, end, *(turn.sway.span if turn.sway else ())]
     check_range(min(frames), max(frames))
     sampler.clear()
-    world = yield from step(sampler.matrices([sampler.probe(card)], min(frames), max(frames)), 0, 2)
+    world = yield from nth_of(
+        sampler.matrices([sampler.probe(card)], min(frames), max(frames)), 0, 2
+    )
     grid = world.grid
     matrices = as_matrices(world(np.array([start, *grid[(grid > start) & (grid < end)], end])))
     matrices[:, :3, :3] /= HIDDEN if turn.was_hidden else 1.0
@@ -155,11 +161,11 @@ def _plan(
             raise MotionError(f'The shape of "{card.name}" is not finite. Check its vertices.')
         turn, size = replace(turn, centre=centre, half_size=half_size), half_size * scales[0]
     turn = replace(turn, axis=long_axis(size) if axis == "AUTO" else "XYZ".index(axis))
-    layer = yield from step(flip_layer(world, turn), 1, 2)
+    layer = yield from nth_of(flip_layer(world, turn), 1, 2)
     return layer, np.array([end, *transform_points(matrices[-1], turn.centre), *UP])
 
 
-def _about_packet(turn: Turn, packet: Boxes, matrix: Array) -> tuple[Turn, Array]:
+def _about_packet(turn: FlipParams, packet: Boxes, matrix: Array) -> tuple[FlipParams, Array]:
     """The packet's box has the axes of its first card, whose size is also returned."""
     axes, inverse = packet.axes[0], np.linalg.inv(matrix)
     low = np.array([packet.lowest(axis).min() for axis in axes])

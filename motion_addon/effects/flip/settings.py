@@ -10,7 +10,7 @@ from typing import Any
 from bpy.types import Object
 
 from ...core.errors import MotionError
-from ...framework.moves.settings import MOST_OBJECTS, MoveSettings
+from ...framework.moves.settings import MAX_OBJECTS, MoveSettings
 from ...framework.settings import setting
 from ...framework.specs import Choice, Input, Number, Toggle, distance, seconds, where
 
@@ -34,7 +34,7 @@ class FlipSettings(MoveSettings):
         Input(
             "Fronts",
             "The front for each of the objects, which are then the backs",
-            most=MOST_OBJECTS,
+            max_count=MAX_OBJECTS,
             optional=True,
             shown=where("style", "SWAP"),
         ),

@@ -13,23 +13,23 @@ from ...blender.data.curves import path_line
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler, check_range, frames_per_second, scene_range
 from ...blender.transaction import Transaction
-from ...core.animation.moving_frame import Carrier
+from ...core.animation.moving_frame import MovingFrame
 from ...core.errors import MotionError
 from ...core.geometry import quaternions
 from ...core.geometry.vectors import UP, Array
-from ...core.jobs import Job, portion, step
+from ...core.jobs import Job, nth_of, subrange
 from ...core.moves.follow import Course, Journey, Traveller, follow_layer
 from ...core.moves.path_frames import Steering
 from ...core.moves.placing import upright_frames
-from ...framework.base import Instance
+from ...framework.base import EffectData
 from ...framework.moves.kind import MoveKind, Timetable, moving_parents, store_events
 from ...framework.moves.sampled_boxes import boxes_at
 from .settings import FollowSettings
 
 _GRAVITY = 9.81
 # The steps of a route. A curve that bends has a route for each half frame, and so fewer.
-_MOST_STEPS, _FEWEST_STEPS, _STEPS_IN_ALL = 16_384, 256, 500_000
-_MOST_BENDING_FRAMES = 10_000
+_MAX_STEPS, _FEWEST_STEPS, _STEPS_IN_ALL = 16_384, 256, 500_000
+_MAX_BENDING_FRAMES = 10_000
 _AIMED_TYPES = {"CAMERA", "LIGHT"}
 
 
@@ -63,7 +63,7 @@ class Follow(MoveKind[FollowSettings]):
             "up": "Y" if forward[-1] == "Z" else "Z",
         }
 
-    def ends(self, effect: Instance[FollowSettings], table: Timetable) -> Array:
+    def ends(self, effect: EffectData[FollowSettings], table: Timetable) -> Array:
         settings = effect.settings
         if settings.repeat == "ONCE":
             return table.starts + table.frames
@@ -72,11 +72,11 @@ class Follow(MoveKind[FollowSettings]):
         )
 
     def settings_for(
-        self, effect: Instance[FollowSettings], subject: Object, duplicate: Object
+        self, effect: EffectData[FollowSettings], subject: Object, duplicate: Object
     ) -> FollowSettings:
         return replace(super().settings_for(effect, subject, duplicate), spread="NONE")
 
-    def trace(self, effect: Instance[FollowSettings]) -> Trace:
+    def trace(self, effect: EffectData[FollowSettings]) -> Trace:
         trace, settings = super().trace(effect), effect.settings
         trace.place(settings.curve)
         trace.follow(settings.curve, "geometry")
@@ -86,8 +86,8 @@ class Follow(MoveKind[FollowSettings]):
             trace.add(effect.scene.unit_settings.scale_length)
         return trace
 
-    def bake(self, tx: Transaction, effect: Instance[FollowSettings]) -> Job[None]:
-        table = yield from portion(self.schedule(effect), 0.0, 0.05)
+    def bake(self, tx: Transaction, effect: EffectData[FollowSettings]) -> Job[None]:
+        table = yield from subrange(self.schedule(effect), 0.0, 0.05)
         settings, scene, ends = effect.settings, effect.scene, self.ends(effect, table)
         first, last = scene_range(scene)
         # Motion blur looks beyond the first frame and the last.
@@ -95,11 +95,11 @@ class Follow(MoveKind[FollowSettings]):
         with self.sampler(effect) as sampler:
             if sampler.is_animated:
                 check_range(*baked)
-            course = yield from portion(_course(sampler, effect, table, baked), 0.05, 0.4)
+            course = yield from subrange(_course(sampler, effect, table, baked), 0.05, 0.4)
             reading = boxes_at(sampler, table.objects, table.starts, shaped=False)
-            standing = yield from portion(reading, 0.4, 0.45)
+            standing = yield from subrange(reading, 0.4, 0.45)
             sampling = moving_parents(sampler, scene, table.objects, baked)
-            parents = yield from portion(sampling, 0.45, 0.5)
+            parents = yield from subrange(sampling, 0.45, 0.5)
         facings = _facings(settings, standing.axes) if settings.align else [None] * len(parents)
         own, planned, events = set(effect.created), [], []
         for index, journey in enumerate(_journeys(settings, table, ends, course)):
@@ -111,18 +111,21 @@ class Follow(MoveKind[FollowSettings]):
             traveller = Traveller(
                 standing.origins[index], facings[index], parents[index], not has_moved
             )
-            fitting = step(follow_layer(course, journey, traveller, baked), index, len(parents))
-            planned.append((yield from portion(fitting, 0.5, 0.9)))
+            fitting = nth_of(follow_layer(course, journey, traveller, baked), index, len(parents))
+            planned.append((yield from subrange(fitting, 0.5, 0.9)))
             end = np.array([journey.end])
             (point,), (turn,) = course.poses(journey.shares(end, course), end)
             events.append([journey.end, *point, *quaternions.rotate(turn, UP)])
-        yield from portion(self.write_in_steps(tx, effect, planned), 0.9, 1.0)
+        yield from subrange(self.write_in_steps(tx, effect, planned), 0.9, 1.0)
         store_events(effect, events)
         effect.state["report"] = {"length": float(course.length(table.starts[:1])[0])}
 
 
 def _course(
-    sampler: Sampler, effect: Instance[FollowSettings], table: Timetable, baked: tuple[float, float]
+    sampler: Sampler,
+    effect: EffectData[FollowSettings],
+    table: Timetable,
+    baked: tuple[float, float],
 ) -> Job[Course]:
     settings, scene, curve = effect.settings, effect.scene, effect.settings.curve
     place, shape, mover = Trace(scene), Trace(scene), None
@@ -132,16 +135,16 @@ def _course(
     sampler.need_geometry(curve)
     probe, frames = sampler.probe(curve), np.array([settings.frame_start])
     if place.animated:
-        mover = Carrier((yield from step(sampler.matrices([probe], *baked), 0, 2)))
+        mover = MovingFrame((yield from nth_of(sampler.matrices([probe], *baked), 0, 2)))
     if shape.animated or (mover and mover.distorts(settings.frame_start)):
-        if baked[1] - baked[0] > _MOST_BENDING_FRAMES:
+        if baked[1] - baked[0] > _MAX_BENDING_FRAMES:
             raise MotionError(
                 f'"{curve.name}" changes its shape, and can be followed over at most '
-                f"{_MOST_BENDING_FRAMES:,} frames. Shorten the scene's range."
+                f"{_MAX_BENDING_FRAMES:,} frames. Shorten the scene's range."
             )
         frames = np.arange(np.floor(baked[0]), np.ceil(baked[1]) + 0.25, 0.5)
-    steps = int(np.clip(_STEPS_IN_ALL // len(frames), _FEWEST_STEPS, _MOST_STEPS))
-    steps = min(steps, _MOST_STEPS // 8) if len(frames) > 1 else steps
+    steps = int(np.clip(_STEPS_IN_ALL // len(frames), _FEWEST_STEPS, _MAX_STEPS))
+    steps = min(steps, _MAX_STEPS // 8) if len(frames) > 1 else steps
     gravity = _GRAVITY / scene.unit_settings.scale_length
     seconds = table.frames / frames_per_second(scene)
     steering = Steering(settings.smoothing, settings.banking, seconds, gravity)

@@ -14,25 +14,25 @@ from ...core.animation.transforms import as_matrices
 from ...core.geometry import quaternions
 from ...core.geometry.vectors import Array, norm, reject, unit
 from ...core.hose.arc_chain import REACH_TOLERANCE, Chain, Plane
-from ...core.jobs import Job, portion
+from ...core.jobs import Job, subrange
 from ...framework import record
-from ...framework.base import Instance
+from ...framework.base import EffectData
 from .ends import Ends
-from .keying import Motion
+from .keying import HoseBake
 from .settings import HoseSettings
 
 
-def bake(effect: Instance[HoseSettings], trace: Trace) -> Job[Motion]:
+def bake(effect: EffectData[HoseSettings], trace: Trace) -> Job[HoseBake]:
     settings = effect.settings
-    ends = yield from portion(_sample_ends(effect, trace), 0.0, 0.4)
+    ends = yield from subrange(_sample_ends(effect, trace), 0.0, 0.4)
     chain = Chain(settings.segments, settings.length, settings.roll)
     first = ends.controls[0, 0]
     plane = _start_plane(effect, first)
-    track = (yield from portion(chain.follow(ends, plane), 0.4, 1.0)) if trace.animated else None
-    return Motion(np.append(_pose_for(chain, plane, first), np.ones(chain.segments)), track)
+    track = (yield from subrange(chain.follow(ends, plane), 0.4, 1.0)) if trace.animated else None
+    return HoseBake(np.append(_pose_for(chain, plane, first), np.ones(chain.segments)), track)
 
 
-def follow(effect: Instance[HoseSettings], current: Ends) -> None:
+def follow(effect: EffectData[HoseSettings], current: Ends) -> None:
     """Pose it for where its ends are now. A keyed hose returns to its keys on the next frame."""
     segments, length = effect.state["bones"]
     now = armatures.read_pose(effect.host)[:-segments]
@@ -58,7 +58,7 @@ def _local_ends(host: Array, anchor: Array, target: Array) -> Array:
         return np.linalg.solve(host, np.column_stack([anchor[:, 3], target[:, 3]]))[:3].T.ravel()
 
 
-def _start_plane(effect: Instance[HoseSettings], ends: Array) -> Plane:
+def _start_plane(effect: EffectData[HoseSettings], ends: Array) -> Plane:
     """The plane of the last pose, carried to these ends and remembered for the next."""
     reach, known = ends[3:] - ends[:3], effect.state.get("plane")
     plane = Plane(*np.array(known)).toward(reach) if known else Plane.arching_up(reach)
@@ -72,7 +72,7 @@ def _pose_for(chain: Chain, plane: Plane, ends: Array) -> Array:
 
 
 def _plane_unless_arrived(
-    effect: Instance[HoseSettings], chain: Chain, pose: Array, ends: Array
+    effect: EffectData[HoseSettings], chain: Chain, pose: Array, ends: Array
 ) -> Plane | None:
     reach = ends[3:] - ends[:3]
     wanted_tip = ends[:3] + unit(reach) * np.minimum(norm(reach), chain.length)
@@ -85,7 +85,7 @@ def _plane_unless_arrived(
     return Plane(chord, side).rolled(-chain.roll).toward(reach)
 
 
-def _sample_ends(effect: Instance[HoseSettings], trace: Trace) -> Job[Track]:
+def _sample_ends(effect: EffectData[HoseSettings], trace: Trace) -> Job[Track]:
     settings = effect.settings
 
     def tolerance(rows: Array) -> Array:

@@ -21,13 +21,13 @@ from ...core.hose.rope import Rope
 from ...core.hose.rope_body import RopeBody
 from ...core.hose.stepping import Run
 from ...core.hose.trail import Slither, TrailBody
-from ...core.physics.environment import Surroundings
+from ...core.physics.environment import Environment
 from ...core.physics.timesteps import Steps
 from .ends import Ends
 from .settings import HoseSettings
 
 # A smaller difference in length is rounding, and not worth a bone's scale.
-_LEAST_STRETCH = 1e-5
+_MIN_STRETCH = 1e-5
 # Edges of meshes and corners of trails need shorter steps than a rope in the open.
 _STEPS_PER_SECOND, _IN_THE_OPEN = 96, 48
 _NEARLY = 0.95
@@ -63,18 +63,18 @@ def held_joints(ends: Ends, line: Array | None) -> tuple[int, ...]:
     return (0, *[1] * fittings[0], *clips, *[n - 1] * fittings[1], *[n] * (not loose))
 
 
-def new_body(ends: Ends, held: tuple[int, ...], surroundings: Surroundings, steps: Steps) -> Body:
+def new_body(ends: Ends, held: tuple[int, ...], environment: Environment, steps: Steps) -> Body:
     settings, scale = ends.settings, ends.scale
     n, length, radius = settings.segments, settings.length * scale, settings.radius * scale
     if settings.mode == "TRAIL":
         slither = Slither(settings.slither * scale, settings.wavelength * length)
         return TrailBody(n, length, _heading(ends, length), slither)
-    obstacles = surroundings.obstacles and replace(surroundings.obstacles, radius=radius)
+    obstacles = environment.obstacles and replace(environment.obstacles, radius=radius)
     if settings.mode == "CHAIN":
         chain = Chain(n, length, settings.roll)
         return GuidedChain(chain, radius, settings.bend_limit, settings.fittings, obstacles)
     rope = Rope(n, length, radius, held, settings.stiffness, settings.damping, settings.fittings)
-    return RopeBody(rope, replace(surroundings, obstacles=obstacles), steps)
+    return RopeBody(rope, replace(environment, obstacles=obstacles), steps)
 
 
 def in_own_space(ends: Ends, run: Run) -> Run:
@@ -82,7 +82,7 @@ def in_own_space(ends: Ends, run: Run) -> Run:
     link = ends.settings.length / ends.settings.segments
     joints = ends.local_points(run.links.joints)
     stretch = link_lengths(joints) / link
-    stretch[np.abs(stretch - 1) < _LEAST_STRETCH] = 1.0
+    stretch[np.abs(stretch - 1) < _MIN_STRETCH] = 1.0
     sides = None if run.sides is None else ends.local_vectors(run.sides)
     return replace(run, links=Links(joints, stretch, run.links.held, link), sides=sides)
 

@@ -20,7 +20,7 @@ from ...core.geometry.vectors import Array, norm, unit
 from ...core.hose.bone_pose import Fittings
 from ...core.jobs import Job
 from ...core.physics.timesteps import Steps
-from ...framework.base import Instance
+from ...framework.base import EffectData
 from ...framework.input_empties import as_place
 from ...framework.specs import FARTHEST, as_stored, object_of
 from .settings import HoseSettings
@@ -86,7 +86,7 @@ class Ends:
         return -leaving if name.startswith("NEG") else leaving, side
 
 
-def sample_ends(sampler: Sampler, effect: Instance[HoseSettings], steps: Steps) -> Job[Ends]:
+def sample_ends(sampler: Sampler, effect: EffectData[HoseSettings], steps: Steps) -> Job[Ends]:
     settings = effect.settings.in_use()
     probes = [sampler.probe(place) for place in (effect.host, *route(settings))]
     rows = yield from sampler.at_steps(
@@ -102,7 +102,7 @@ def sample_ends(sampler: Sampler, effect: Instance[HoseSettings], steps: Steps) 
     return Ends(settings, matrices[:, 0], matrices[:, 1:])
 
 
-def current_ends(effect: Instance[HoseSettings], graph: Depsgraph) -> Ends | None:
+def current_ends(effect: EffectData[HoseSettings], graph: Depsgraph) -> Ends | None:
     """As evaluated now, as one step. None if any is missing or not finite."""
     settings = effect.settings.in_use()
     places = [effect.host, *route(settings)]
@@ -113,7 +113,7 @@ def current_ends(effect: Instance[HoseSettings], graph: Depsgraph) -> Ends | Non
     return Ends(settings, matrices[:, 0], matrices[:, 1:]) if _usable(matrices)[0] else None
 
 
-def make_ends(tx: Transaction, effect: Instance[HoseSettings]) -> None:
+def make_ends(tx: Transaction, effect: EffectData[HoseSettings]) -> None:
     settings, size = effect.settings, 3 * effect.settings.radius
     effect.settings = replace(
         settings,

@@ -12,13 +12,13 @@ from ...blender.data import armatures
 from ...blender.transaction import Transaction
 from ...core.animation.track import Track
 from ...core.geometry.vectors import Array
-from ...framework.base import Instance
+from ...framework.base import EffectData
 from . import rig
 from .settings import HoseSettings
 
 
 @dataclass(frozen=True)
-class Motion:
+class HoseBake:
     """Poses are rows as in `core.hose_pose`. A track may leave the stretch out."""
 
     first: Array
@@ -29,7 +29,7 @@ class Motion:
     report: dict[str, Any] = field(default_factory=dict)
 
 
-def apply(tx: Transaction, effect: Instance[HoseSettings], motion: Motion) -> None:
+def apply(tx: Transaction, effect: EffectData[HoseSettings], motion: HoseBake) -> None:
     """Build the rig, and pose and key it. The bones' scale is the user's unless it stretches."""
     host, state = effect.host, effect.state
     stretched = state.get("stretched", False)
@@ -53,7 +53,7 @@ def _paths(host: Object, *, stretch: bool) -> set[str]:
     return paths | {root.path_from_id("location") for root in bones[:1]}
 
 
-def _channels(host: Object, track: Track, motion: Motion, loop: bool) -> list[Channel]:
+def _channels(host: Object, track: Track, motion: HoseBake, loop: bool) -> list[Channel]:
     bones = armatures.chain_bones(host)
     travels, repeats = ("REPEAT_OFFSET", "REPEAT") if loop else (None, None)
     keyed = channels(bones[0].path_from_id("location"), track, slice(0, 3), bones[0].name, travels)

@@ -16,8 +16,8 @@ from ...blender.transaction import Transaction, mark_generated, unmark_generated
 from ...core.errors import MotionError
 from ...core.jobs import Job
 from ...framework import record
-from ...framework.base import Instance, Kind
-from ...framework.environment import trace_surroundings
+from ...framework.base import EffectData, Kind
+from ...framework.environment import trace_environment
 from ...framework.notes import listed_frames, seam_notes
 from ...framework.settings import scene_range_defaults
 from ...framework.specs import object_of
@@ -58,7 +58,7 @@ class Hose(Kind[HoseSettings]):
         host.location = np.nan_to_num(start, posinf=0.0, neginf=0.0).tolist()
         return host
 
-    def trace(self, effect: Instance[HoseSettings]) -> Trace:
+    def trace(self, effect: EffectData[HoseSettings]) -> Trace:
         trace, settings = motion_trace(effect), effect.settings.in_use()
         if settings.shape:
             trace.place(settings.shape)
@@ -67,7 +67,7 @@ class Hose(Kind[HoseSettings]):
             link_mesh.trace_link(trace, settings.link)
         return trace
 
-    def bake(self, tx: Transaction, effect: Instance[HoseSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: EffectData[HoseSettings]) -> Job[None]:
         ends.make_ends(tx, effect)
         host = effect.host
         if (host, "pose") in self.trace(effect).reads:
@@ -84,10 +84,10 @@ class Hose(Kind[HoseSettings]):
         keying.apply(tx, effect, (yield from solve(effect, motion_trace(effect))))
         live.forget_drag(effect)
 
-    def preview(self, effect: Instance[HoseSettings], graph: Depsgraph) -> None:
+    def preview(self, effect: EffectData[HoseSettings], graph: Depsgraph) -> None:
         live.preview(effect, graph)
 
-    def notes(self, effect: Instance[HoseSettings]) -> list[str]:
+    def notes(self, effect: EffectData[HoseSettings]) -> list[str]:
         report, notes = effect.report, []
         if report.get("blocked"):
             notes.append("It starts through a collider. Give it a shape that leads around.")
@@ -102,17 +102,17 @@ class Hose(Kind[HoseSettings]):
             notes.append("A trail goes where its head went, so it ignores the colliders.")
         return notes + seam_notes(report, effect.settings.length)
 
-    def is_intact(self, effect: Instance[HoseSettings]) -> bool:
+    def is_intact(self, effect: EffectData[HoseSettings]) -> bool:
         return rig.is_whole(effect) and not effect.state.get("dragged")
 
-    def outputs(self, effect: Instance[HoseSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: EffectData[HoseSettings]) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "pose")}
 
-    def remove(self, effect: Instance[HoseSettings], keep: set[Object]) -> None:
+    def remove(self, effect: EffectData[HoseSettings], keep: set[Object]) -> None:
         live.forget_drag(effect)
         super().remove(effect, keep)
 
-    def to_keyframes(self, tx: Transaction, effect: Instance[HoseSettings]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: EffectData[HoseSettings]) -> Job[None]:
         """The bones already hold plain keys, so they only have to be handed over."""
         yield 1.0
         animation = effect.host.animation_data
@@ -121,14 +121,14 @@ class Hose(Kind[HoseSettings]):
         record.erase(effect.host)
 
 
-def motion_trace(effect: Instance[HoseSettings]) -> Trace:
+def motion_trace(effect: EffectData[HoseSettings]) -> Trace:
     """What is read at every frame."""
     trace, settings = Trace(effect.scene), effect.settings.in_use()
     for place in (effect.host, *ends.route(settings)):
         trace.place(place)
     if not settings.is_plain_arc:
         trace.add(frames_per_second(effect.scene))
-        trace_surroundings(trace, effect.scene, settings)
+        trace_environment(trace, effect.scene, settings)
     return trace
 
 

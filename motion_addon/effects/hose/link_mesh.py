@@ -21,7 +21,7 @@ from ...core.geometry.vectors import Array, unit
 from ...core.hose.tube import tapered
 from .settings import HoseSettings
 
-MOST_VERTICES = 5_000_000
+MAX_VERTICES = 5_000_000
 
 
 def trace_link(trace: Trace, link: Object) -> None:
@@ -59,9 +59,9 @@ def _repeated(tx: Transaction, name: str, source: Any, scale: Array, settings: H
     count, label = settings.segments, settings.link.name
     if source is None or not len(source.polygons):
         raise MotionError(f'"{label}" has no faces to repeat. Choose another link.')
-    if count * len(source.vertices) > MOST_VERTICES:
+    if count * len(source.vertices) > MAX_VERTICES:
         raise MotionError(
-            f"The links may have {MOST_VERTICES:,} vertices in all. "
+            f"The links may have {MAX_VERTICES:,} vertices in all. "
             f'Use fewer segments, or decimate "{label}".'
         )
     points = read(source.vertices, "co", 3) * scale

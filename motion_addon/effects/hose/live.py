@@ -20,24 +20,24 @@ from ...core.geometry.vectors import Array, norm
 from ...core.hose import bone_pose, stepping
 from ...core.hose.arc_chain import REACH_TOLERANCE
 from ...core.jobs import finish
-from ...core.physics.environment import Surroundings
+from ...core.physics.environment import Environment
 from ...framework import record
-from ...framework.base import Instance
-from ...framework.environment import current_surroundings, sample_surroundings
+from ...framework.base import EffectData
+from ...framework.environment import current_environment, sample_environment
 from . import arc, bodies
 from .ends import Ends, current_ends
 from .settings import HoseSettings
 
 _STEP_SECONDS = 1 / 60
 # A slow viewport gets longer steps, since more of them would make it slower still.
-_MOST_STEPS = 4
+_MAX_STEPS = 4
 _NO_HURRY = 1e3
 
 
 class Live:
     """A solved hose that goes on from its present pose. It holds no Blender data."""
 
-    def __init__(self, effect: Instance[HoseSettings], ends: Ends, around: Surroundings) -> None:
+    def __init__(self, effect: EffectData[HoseSettings], ends: Ends, around: Environment) -> None:
         settings, self.row = ends.settings, armatures.read_pose(effect.host)
         steps = bodies.steps_for(effect.scene, settings)
         self._body = bodies.new_body(ends, tuple(effect.state["held"]), around, steps)
@@ -53,7 +53,7 @@ class Live:
         self._pose(ends, _NO_HURRY)
 
     def advance(self, ends: Ends, frames: tuple[float, float], seconds: float) -> None:
-        count = min(max(round(seconds / _STEP_SECONDS), 1), _MOST_STEPS)
+        count = min(max(round(seconds / _STEP_SECONDS), 1), _MAX_STEPS)
         old, self._pins = self._pins, ends.pins(self._body.link)[0]
         times = np.linspace(*frames, count + 1).tolist()
         for index in range(count):
@@ -70,7 +70,7 @@ class Live:
 class Performance:
     """A hose that moves with the clock, among its sampled surroundings."""
 
-    def __init__(self, effect: Instance[HoseSettings], trace: Trace, graph: Depsgraph) -> None:
+    def __init__(self, effect: EffectData[HoseSettings], trace: Trace, graph: Depsgraph) -> None:
         ends = _ends_if_as_baked(effect, graph)
         if ends is None:
             raise MotionError(f'"{effect.host.name}" is not ready. Bake it first.')
@@ -78,7 +78,7 @@ class Performance:
         if effect.state.get("held"):
             scene, steps = effect.scene, bodies.steps_for(effect.scene, ends.settings)
             with Sampler(scene, trace) as sampler:
-                around = sample_surroundings(sampler, scene, ends.settings, steps, effect.host)
+                around = sample_environment(sampler, scene, ends.settings, steps, effect.host)
                 self._live = Live(effect, ends, finish(around))
         self._row, self._state = armatures.read_pose(effect.host), copy.deepcopy(effect.state)
 
@@ -101,7 +101,7 @@ class Performance:
 _drags: dict[str, tuple[object, Live]] = {}
 
 
-def preview(effect: Instance[HoseSettings], graph: Depsgraph) -> None:
+def preview(effect: EffectData[HoseSettings], graph: Depsgraph) -> None:
     """Follow a drag. A keyed hose returns to its keys when the frame changes."""
     ends = _ends_if_as_baked(effect, graph)
     if ends is None:
@@ -116,7 +116,7 @@ def preview(effect: Instance[HoseSettings], graph: Depsgraph) -> None:
     setup = effect.fingerprint, frame, colliders, ends.scale
     known, live = _drags.get(effect.id, (None, None))
     if live is None or known != setup or not np.allclose(live.row, row, atol=1e-5):
-        live = Live(effect, ends, current_surroundings(effect.scene, settings, graph))
+        live = Live(effect, ends, current_environment(effect.scene, settings, graph))
     _drags[effect.id] = setup, live
     live.drag(ends, frame)
     armatures.write_pose(effect.host, live.row)
@@ -125,11 +125,11 @@ def preview(effect: Instance[HoseSettings], graph: Depsgraph) -> None:
     record.save_state(effect)
 
 
-def forget_drag(effect: Instance[HoseSettings]) -> None:
+def forget_drag(effect: EffectData[HoseSettings]) -> None:
     _drags.pop(effect.id, None)
 
 
-def _ends_if_as_baked(effect: Instance[HoseSettings], graph: Depsgraph) -> Ends | None:
+def _ends_if_as_baked(effect: EffectData[HoseSettings], graph: Depsgraph) -> Ends | None:
     """None while a changed setting, or a missing input, is waiting for a bake."""
     state, settings = effect.state, effect.settings.in_use()
     segments, length = state["bones"]
@@ -150,7 +150,7 @@ def _local_pins(ends: Ends) -> Array:
     return np.asarray(ends.local_points(ends.pins(link * ends.scale))[0])
 
 
-def _has_arrived(effect: Instance[HoseSettings], ends: Ends, row: Array) -> bool:
+def _has_arrived(effect: EffectData[HoseSettings], ends: Ends, row: Array) -> bool:
     """A chain that falls short has done what it can if it was posed for these very pins."""
     settings, state, pins = ends.settings, effect.state, _local_pins(ends)
     allowed, frame = 4 * REACH_TOLERANCE * settings.length, effect.scene.frame_float

@@ -19,7 +19,7 @@ from ...blender.data.objects import (
 from ...blender.evaluation.dependencies import Trace
 from ...blender.transaction import Transaction
 from ...core.hose.tube import balls_and_cylinders, smooth_tube
-from ...framework.base import Instance
+from ...framework.base import EffectData
 from . import link_mesh
 from .settings import HoseSettings
 
@@ -31,11 +31,11 @@ _BORROWED = "motion_link_materials"
 _COLLIDING_ROUNDING = 1.2
 
 
-def is_whole(effect: Instance[HoseSettings]) -> bool:
+def is_whole(effect: EffectData[HoseSettings]) -> bool:
     return _has_bones(effect) and _skin_object(effect) is not None
 
 
-def build(tx: Transaction, effect: Instance[HoseSettings], *, stretchy: bool) -> None:
+def build(tx: Transaction, effect: EffectData[HoseSettings], *, stretchy: bool) -> None:
     settings, host, state = effect.settings, effect.host, effect.state
     skin = _skin_object(effect)
     if skin:
@@ -54,11 +54,11 @@ def build(tx: Transaction, effect: Instance[HoseSettings], *, stretchy: bool) ->
     state.update(bones=bones, look=look)
 
 
-def _has_bones(effect: Instance[HoseSettings]) -> bool:
+def _has_bones(effect: EffectData[HoseSettings]) -> bool:
     return len(armatures.chain_bones(effect.host)) == effect.settings.segments
 
 
-def _skin_object(effect: Instance[HoseSettings]) -> Any:
+def _skin_object(effect: EffectData[HoseSettings]) -> Any:
     return next((obj for obj in effect.made(SKIN) if obj in objects_in_scenes()), None)
 
 
@@ -68,7 +68,7 @@ def _rounding(settings: HoseSettings) -> float:
     return min(_COLLIDING_ROUNDING * settings.radius * settings.segments / settings.length, 1.0)
 
 
-def _look(effect: Instance[HoseSettings]) -> list[Any]:
+def _look(effect: EffectData[HoseSettings]) -> list[Any]:
     """All that the skin is built from. A plain look lists no more than its style and radius."""
     settings = effect.settings.in_use()
     details: list[Any] = [settings.taper, settings.caps, _rounding(settings)]
@@ -80,7 +80,7 @@ def _look(effect: Instance[HoseSettings]) -> list[Any]:
 
 
 def _new_mesh(
-    tx: Transaction, effect: Instance[HoseSettings], name: str
+    tx: Transaction, effect: EffectData[HoseSettings], name: str
 ) -> tuple[Mesh, list[Material | None]]:
     settings = effect.settings.in_use()
     names = [bone.name for bone in armatures.chain_bones(effect.host)]
@@ -109,7 +109,7 @@ def _fill_slots(mesh: Any, old: Any, borrowed: list[Material | None]) -> None:
         mesh[_BORROWED] = taken
 
 
-def _build_skin(tx: Transaction, effect: Instance[HoseSettings], skin: Any) -> None:
+def _build_skin(tx: Transaction, effect: EffectData[HoseSettings], skin: Any) -> None:
     host, name = effect.host, f"{effect.host.name} Skin"
     mesh, borrowed = _new_mesh(tx, effect, name)
     _fill_slots(mesh, skin.data if skin else None, borrowed)

@@ -11,8 +11,8 @@ from ...core.errors import MotionError
 from ...framework.settings import RangedSettings, setting
 from ...framework.specs import FARTHEST, Choice, Input, Number, Toggle, object_of, where
 
-MOST_SEGMENTS = 1024
-MOST_SEGMENT_FRAMES = 2_000_000
+MAX_SEGMENTS = 1024
+MAX_SEGMENT_FRAMES = 2_000_000
 
 _MODES = {
     "CHAIN": ("Chain", "Reach from the anchor to the target, arching with any slack"),
@@ -76,7 +76,7 @@ class HoseSettings(RangedSettings):
     target: Any = setting(None, Input("Target", "Where it ends", **_END))
     mode: str = setting("CHAIN", Choice("Mode", "How it moves", _MODES))
     segments: int = setting(
-        16, Number("Segments", "The number of bones", 2, MOST_SEGMENTS, (2, 128), whole=True)
+        16, Number("Segments", "The number of bones", 2, MAX_SEGMENTS, (2, 128), whole=True)
     )
     length_from: str = setting("LENGTH", Choice("Length From", "What sets the length", _LENGTHS))
     length: float = setting(
@@ -194,7 +194,7 @@ class HoseSettings(RangedSettings):
         (),
         Input(
             *("Clips", "What holds it between its ends, in order"),
-            **{"most": 100, **_END, **_used("clips", "Route")},
+            **{"max_count": 100, **_END, **_used("clips", "Route")},
         ),
     )
 
@@ -214,7 +214,7 @@ class HoseSettings(RangedSettings):
         (),
         Input(
             *("Colliders", "Meshes to collide with"),
-            **{"most": 100, "optional": True, **_used("colliders", "Collisions")},
+            **{"max_count": 100, "optional": True, **_used("colliders", "Collisions")},
         ),
     )
     use_floor: bool = setting(
@@ -285,15 +285,17 @@ class HoseSettings(RangedSettings):
     def check(self) -> None:
         super().check()
         self.check_ends()
-        if self.segments * (self.frame_end - self.frame_start) > MOST_SEGMENT_FRAMES:
+        if self.segments * (self.frame_end - self.frame_start) > MAX_SEGMENT_FRAMES:
             raise MotionError(
-                f"Segments times frames may be at most {MOST_SEGMENT_FRAMES:,}. "
+                f"Segments times frames may be at most {MAX_SEGMENT_FRAMES:,}. "
                 "Use fewer segments or a shorter range."
             )
         used = self.in_use()
-        least = 2 * (len(used.clips) + 1) + sum(used.fittings)
-        if self.segments < least:
-            raise MotionError(f"These clips and fittings need at least {least} segments. Use more.")
+        minimum = 2 * (len(used.clips) + 1) + sum(used.fittings)
+        if self.segments < minimum:
+            raise MotionError(
+                f"These clips and fittings need at least {minimum} segments. Use more."
+            )
         if self.style == "LINKS" and self.link is None:
             raise MotionError("Links need a mesh to repeat. Choose one as the link.")
         if self.loop and self.frame_end - self.frame_start < 2:

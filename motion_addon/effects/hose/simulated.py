@@ -14,13 +14,13 @@ from ...core.hose.arc_chain import REACH_TOLERANCE
 from ...core.hose.pose_fitting import pose_track
 from ...core.hose.rigid_links import Links
 from ...core.hose.stepping import Run
-from ...core.jobs import Job, portion
+from ...core.jobs import Job, subrange
 from ...core.physics.timesteps import Steps
-from ...framework.base import Instance
-from ...framework.environment import sample_surroundings
+from ...framework.base import EffectData
+from ...framework.environment import sample_environment
 from . import bodies
 from .ends import Ends, drawn_line, sample_ends
-from .keying import Motion
+from .keying import HoseBake
 from .settings import HoseSettings
 
 # How far the keys may take a joint from its solved place: a share of the radius if it collides,
@@ -29,25 +29,25 @@ _NEAR_OBSTACLES, _IN_THE_OPEN = 0.02, 5e-4
 _MISSED = 1e-3
 
 
-def bake(effect: Instance[HoseSettings], trace: Trace) -> Job[Motion]:
+def bake(effect: EffectData[HoseSettings], trace: Trace) -> Job[HoseBake]:
     scene, settings = effect.scene, effect.settings.in_use()
     steps = bodies.steps_for(scene, settings)
     with Sampler(scene, trace) as sampler:
-        ends = yield from portion(sample_ends(sampler, effect, steps), 0.0, 0.05)
-        around = sample_surroundings(sampler, scene, settings, steps, effect.host)
-        surroundings = yield from portion(around, 0.05, 0.1)
+        ends = yield from subrange(sample_ends(sampler, effect, steps), 0.0, 0.05)
+        around = sample_environment(sampler, scene, settings, steps, effect.host)
+        environment = yield from subrange(around, 0.05, 0.1)
     line = drawn_line(scene, settings, ends.positions[0])
     held = bodies.held_joints(ends, line)
-    body = bodies.new_body(ends, held, surroundings, steps)
+    body = bodies.new_body(ends, held, environment, steps)
     pins = ends.pins(body.link)
-    yield from portion(body.start(pins[0], steps.start, line), 0.1, 0.2)
+    yield from subrange(body.start(pins[0], steps.start, line), 0.1, 0.2)
     blocked = {"blocked": True} if body.is_blocked(steps.start) else {}
-    moves = trace.animated or surroundings.has_gusts(steps.start)
+    moves = trace.animated or environment.has_gusts(steps.start)
     if moves:
         running = stepping.run(
             body, pins, steps, bodies.fixed_rate(settings), on_ground=settings.collides
         )
-        run = yield from portion(running, 0.2, 0.9)
+        run = yield from subrange(running, 0.2, 0.9)
     else:
         run, ends = stepping.still(body), Ends(settings, ends.host[:1], ends.places[:1])
     effect.state["pins"] = ends.local_points(pins[: len(ends.host)])[0].tolist()
@@ -56,7 +56,7 @@ def bake(effect: Instance[HoseSettings], trace: Trace) -> Job[Motion]:
     rows, _ = bodies.poses(ends, run, steps.seconds, loop=moves and settings.loop)
     yield 0.95
     track = pose_track(steps, rows, run.links, _allowed(settings, run.links)) if moves else None
-    return Motion(rows[0], track, held, bool(np.any(run.links.stretch != 1)), report)
+    return HoseBake(rows[0], track, held, bool(np.any(run.links.stretch != 1)), report)
 
 
 def _allowed(settings: HoseSettings, links: Links) -> Array:

@@ -16,7 +16,7 @@ from ...core.animation.track import Track
 from ...core.errors import MotionError
 from ...core.jobs import Job
 from ...framework import record
-from ...framework.base import Instance, Kind
+from ...framework.base import EffectData, Kind
 from ...framework.notes import seam_notes
 from ...framework.settings import scene_range_defaults
 from .settings import SpringSettings
@@ -36,11 +36,11 @@ class SpringKind(Kind[SpringSettings]):
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         return scene_range_defaults(scene)
 
-    def owner(self, effect: Instance[SpringSettings]) -> Object:
+    def owner(self, effect: EffectData[SpringSettings]) -> Object:
         return effect.settings.obj if isinstance(effect.settings.obj, Object) else effect.host
 
     def stored_changes(
-        self, effect: Instance[SpringSettings], changes: dict[str, Any]
+        self, effect: EffectData[SpringSettings], changes: dict[str, Any]
     ) -> dict[str, Any]:
         for name in changes.keys() & {"bones", "data_path"}:
             if bool(changes[name]) != bool(effect.settings[name]):
@@ -50,15 +50,15 @@ class SpringKind(Kind[SpringSettings]):
                 )
         return changes
 
-    def notes(self, effect: Instance[SpringSettings]) -> list[str]:
+    def notes(self, effect: EffectData[SpringSettings]) -> list[str]:
         return seam_notes(effect.report)
 
 
-def report_seam(effect: Instance[SpringSettings], seam: float) -> None:
+def report_seam(effect: EffectData[SpringSettings], seam: float) -> None:
     effect.state["report"] = {"seam": seam} if effect.settings.loop else {}
 
 
-def trace_influence(trace: Trace, effect: Instance[SpringSettings]) -> None:
+def trace_influence(trace: Trace, effect: EffectData[SpringSettings]) -> None:
     if _has_animated_influence(effect.host):
         trace.number(effect.host, _INFLUENCE)
     elif effect.settings.influence != 1:
@@ -66,7 +66,7 @@ def trace_influence(trace: Trace, effect: Instance[SpringSettings]) -> None:
 
 
 def sample_influence(
-    sampler: Sampler, effect: Instance[SpringSettings], start: float, end: float
+    sampler: Sampler, effect: EffectData[SpringSettings], start: float, end: float
 ) -> Job[Track | None]:
     """None if it is always 1."""
     influence, tolerance = effect.settings.influence, np.array([1e-4])

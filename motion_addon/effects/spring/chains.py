@@ -15,32 +15,32 @@ from ...blender.evaluation.pose_sampling import sample_pose
 from ...blender.evaluation.sampling import Sampler, check_range, frames_per_second, scene_range
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array, cross, dot
-from ...core.jobs import Job, portion
+from ...core.jobs import Job, subrange
 from ...core.physics.timesteps import Steps, fade
 from ...core.spring import bone_tracks
 from ...core.spring.bone_solver import plan as plan_bodies
 from ...core.spring.bone_solver import sway
-from ...core.spring.bone_tree import Feel
+from ...core.spring.bone_tree import BoneSpringParams
 from ...core.spring.skeleton import Pose, spans
-from ...framework.base import Instance
-from ...framework.environment import sample_surroundings
+from ...framework.base import EffectData
+from ...framework.environment import sample_environment
 from .base import report_seam, sample_influence
 from .settings import SpringSettings
 
-MOST_BONE_FRAMES = 2_000_000
+MAX_BONE_FRAMES = 2_000_000
 
 
 def check_size(settings: SpringSettings, frames: int = 0) -> None:
     frames = frames or settings.frame_end - settings.frame_start
-    if len(settings.bones) * frames > MOST_BONE_FRAMES:
+    if len(settings.bones) * frames > MAX_BONE_FRAMES:
         raise MotionError(
-            f"Bones times frames may be at most {MOST_BONE_FRAMES:,}. "
+            f"Bones times frames may be at most {MAX_BONE_FRAMES:,}. "
             "Split the bones over several springs, or use a shorter range."
         )
 
 
 def plan(
-    effect: Instance[SpringSettings], sprung: list[Any], trace: Trace, unread: list[Any]
+    effect: EffectData[SpringSettings], sprung: list[Any], trace: Trace, ignored: list[Any]
 ) -> Job[list[BoneLayer]]:
     """The layers, in the order of `sprung`."""
     settings = effect.settings
@@ -51,21 +51,23 @@ def plan(
     extra = list(dict.fromkeys(filter(None, anchors))) if absolute.any() else []
     steps = _steps(effect, whole_scene=bool(absolute.any()))
     lengths = np.array([bone.bone.length for bone in ordered])
-    with object_layers.muted(unread), Sampler(effect.scene, trace) as sampler:
+    with object_layers.muted(ignored), Sampler(effect.scene, trace) as sampler:
         sampling = sample_pose(sampler, settings.obj, ordered + extra, steps)
-        table, world = yield from portion(sampling, 0.0, 0.2)
+        table, world = yield from subrange(sampling, 0.0, 0.2)
         carried = bones.carried_by(settings.obj, sprung) if settings.colliders else ()
-        gathering = sample_surroundings(
-            sampler, effect.scene, settings, steps, settings.obj, unread, carried
+        gathering = sample_environment(
+            sampler, effect.scene, settings, steps, settings.obj, ignored, carried
         )
-        surroundings = yield from portion(gathering, 0.2, 0.3)
+        environment = yield from subrange(gathering, 0.2, 0.3)
         weighing = sample_influence(sampler, effect, steps.first, steps.last)
-        influence = yield from portion(weighing, 0.3, 0.3)
+        influence = yield from subrange(weighing, 0.3, 0.3)
     matrices = table[:, : len(ordered)]
     pose, spring = Pose.from_matrices(matrices, lengths), settings.spring().as_damped()
-    feel = Feel(spring, settings.falloff, settings.drag, settings.stretch, settings.angle_limit)
-    swaying = sway(pose, parents, world, feel, surroundings, steps)
-    bends, stretch, seam = yield from portion(swaying, 0.3, 0.8)
+    feel = BoneSpringParams(
+        spring, settings.falloff, settings.drag, settings.stretch, settings.angle_limit
+    )
+    swaying = sway(pose, parents, world, feel, environment, steps)
+    bends, stretch, seam = yield from subrange(swaying, 0.3, 0.8)
     report_seam(effect, seam)
     weight = fade(steps.frames, settings.frame_end)[:, None, None]
     weight = weight * influence(steps.frames)[:, None] if influence else weight
@@ -83,18 +85,18 @@ def plan(
             result[:, chosen],
             steps,
         )
-        planned |= yield from portion(placing, 0.8, 0.9)
+        planned |= yield from subrange(placing, 0.8, 0.9)
     # Blender takes a mirrored bone as scaled by -1 along every axis, which reverses its X.
     for span in spans(*bends.shape[:2]):
         z = cross(pose.across[span], pose.along[span])
         bends[span, :, :1] *= np.where(dot(z, matrices[span, ..., 2]) < 0, -1, 1)
     turned = [bone for bone, replaced in zip(ordered, absolute, strict=True) if not replaced]
-    tracks = yield from portion(bone_tracks.offset_tracks(bends[:, ~absolute], steps), 0.9, 1.0)
+    tracks = yield from subrange(bone_tracks.offset_tracks(bends[:, ~absolute], steps), 0.9, 1.0)
     planned |= {bone: BoneLayer(bone, track) for bone, track in zip(turned, tracks, strict=True)}
     return [planned[bone] for bone in sprung]
 
 
-def _steps(effect: Instance[SpringSettings], *, whole_scene: bool) -> Steps:
+def _steps(effect: EffectData[SpringSettings], *, whole_scene: bool) -> Steps:
     settings = effect.settings
     fps, period = frames_per_second(effect.scene), settings.spring().as_damped().duration
     span = settings.frame_start, settings.frame_end
@@ -109,7 +111,7 @@ def _steps(effect: Instance[SpringSettings], *, whole_scene: bool) -> Steps:
     return replace(steps, first=first, last=last)
 
 
-def _absolute(effect: Instance[SpringSettings], ordered: list[Any], parents: Array) -> Array:
+def _absolute(effect: EffectData[SpringSettings], ordered: list[Any], parents: Array) -> Array:
     """An offset is only exact on a bone that its sprung ancestor carries along rigidly."""
     if effect.settings.stretch:
         return np.ones(len(ordered), dtype=bool)

@@ -27,11 +27,11 @@ from ...blender.transaction import Transaction
 from ...core.animation.fitting import travel_tolerance
 from ...core.animation.track import Track
 from ...core.geometry.vectors import Array
-from ...core.jobs import Job, portion
+from ...core.jobs import Job, subrange
 from ...core.spring.number_spring import sprung_numbers
 from ...core.spring.transform_spring import GOAL_TOLERANCE
 from ...framework import record
-from ...framework.base import Instance
+from ...framework.base import EffectData
 from .base import SpringKind, report_seam, sample_influence, trace_influence
 from .settings import SpringSettings
 
@@ -47,7 +47,7 @@ class NumberSpring(SpringKind):
         name = f"{settings.obj.name} {self.label}"
         return new_empty(tx, name, collections_beside(scene, None), "PLAIN_AXES", 0.3)
 
-    def loaded(self, effect: Instance[SpringSettings]) -> SpringSettings:
+    def after_load(self, effect: EffectData[SpringSettings]) -> SpringSettings:
         """When a shape key, a bone or a node is renamed, Blender corrects the driver's path."""
         settings = effect.settings
         if not settings.obj or settings.data_path != effect.state.get("path"):
@@ -55,16 +55,16 @@ class NumberSpring(SpringKind):
         data, lead, rest = property_layers.locate(settings.obj, settings.data_path)
         index = data_paths.without_index(rest)[1]
         for path, _ in property_layers.driven_places(data, effect.host)[:1]:
-            renamed = property_layers.Number(data, path, index, False, lead)
+            renamed = property_layers.KeyedProperty(data, path, index, False, lead)
             return replace(settings, data_path=renamed.whole_path)
         return settings
 
-    def missing(self, effect: Instance[SpringSettings]) -> dict[str, list[str]]:
+    def missing(self, effect: EffectData[SpringSettings]) -> dict[str, list[str]]:
         settings = effect.settings
         gone = _number(effect) is None
         return {"data_path": [f"{settings.obj.name}: {settings.data_path}"] * gone}
 
-    def trace(self, effect: Instance[SpringSettings]) -> Trace:
+    def trace(self, effect: EffectData[SpringSettings]) -> Trace:
         number = _number(effect)
         trace = Trace(
             effect.scene, property_layers.reading(number.data, effect.host) if number else ()
@@ -76,18 +76,18 @@ class NumberSpring(SpringKind):
         trace_influence(trace, effect)
         return trace
 
-    def bake(self, tx: Transaction, effect: Instance[SpringSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: EffectData[SpringSettings]) -> Job[None]:
         settings, host = effect.settings, effect.host
         number = property_layers.require_springable(settings.obj, settings.data_path, host)
         span = settings.frame_start, settings.frame_end
         start, end = span if settings.loop else _frames(effect, number)
         sampler = Sampler(effect.scene, self.trace(effect))
         with property_layers.detached(number.data, host), sampler:
-            plain = yield from portion(_sample(sampler, number, start, end), 0.0, 0.6)
-            influence = yield from portion(sample_influence(sampler, effect, start, end), 0.6, 0.7)
+            plain = yield from subrange(_sample(sampler, number, start, end), 0.0, 0.6)
+            influence = yield from subrange(sample_influence(sampler, effect, start, end), 0.6, 0.7)
         spring, fps = settings.spring(), frames_per_second(effect.scene)
         solving = sprung_numbers(plain, spring, fps, span, influence, loop=settings.loop)
-        track = yield from portion(solving, 0.7, 1.0)
+        track = yield from subrange(solving, 0.7, 1.0)
         tx.set_custom(host, property_layers.VALUES, [0.0] * (number.keyed_indices()[-1] + 1))
         cycle = "REPEAT_OFFSET" if settings.loop else None
         replace_curves(tx, host, _VALUES.__eq__, _channels(_VALUES, number, track, cycle))
@@ -97,19 +97,19 @@ class NumberSpring(SpringKind):
         effect.state["path"] = number.whole_path
         report_seam(effect, 0.0)
 
-    def is_intact(self, effect: Instance[SpringSettings]) -> bool:
+    def is_intact(self, effect: EffectData[SpringSettings]) -> bool:
         number = _number(effect)
         wanted = [(number.path, index) for index in number.keyed_indices()] if number else []
         attached = property_layers.driven_places(number.data, effect.host) if number else None
         return self.is_muted(effect) or attached == wanted
 
-    def outputs(self, effect: Instance[SpringSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: EffectData[SpringSettings]) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "number")}
 
-    def is_muted(self, effect: Instance[SpringSettings]) -> bool:
+    def is_muted(self, effect: EffectData[SpringSettings]) -> bool:
         return bool(effect.state.get("muted"))
 
-    def set_muted(self, effect: Instance[SpringSettings], muted: bool) -> None:
+    def set_muted(self, effect: EffectData[SpringSettings], muted: bool) -> None:
         if muted:
             self._give_back(effect)
         else:
@@ -122,7 +122,9 @@ class NumberSpring(SpringKind):
         effect.state.update(muted=muted, path=effect.settings.data_path)
         record.save(effect)
 
-    def strays(self, effect: Instance[SpringSettings], users: set[ID]) -> list[SpringSettings]:
+    def duplicate_settings(
+        self, effect: EffectData[SpringSettings], users: set[ID]
+    ) -> list[SpringSettings]:
         settings, own = effect.settings, _number(effect)
         if own is None:
             return []
@@ -140,16 +142,16 @@ class NumberSpring(SpringKind):
             found.append(replace(settings, obj=owner or root, data_path=path))
         return found
 
-    def rewire(self, copy: Instance[SpringSettings], old_host: Object) -> None:
+    def rewire(self, copy: EffectData[SpringSettings], old_host: Object) -> None:
         data = property_layers.locate(copy.settings.obj, copy.settings.data_path)[0]
         property_layers.repoint(data, old_host, copy.host)
         copy.state = {**copy.state, "path": copy.settings.data_path, "muted": False}
 
-    def remove(self, effect: Instance[SpringSettings], keep: set[Object]) -> None:
+    def remove(self, effect: EffectData[SpringSettings], keep: set[Object]) -> None:
         self._give_back(effect)
         delete_objects([effect.host])
 
-    def to_keyframes(self, tx: Transaction, effect: Instance[SpringSettings]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: EffectData[SpringSettings]) -> Job[None]:
         settings = effect.settings
         number = property_layers.require_springable(settings.obj, settings.data_path, effect.host)
         flatten.check_nla(number.data)
@@ -160,7 +162,7 @@ class NumberSpring(SpringKind):
         flatten.hand_over(tx, number.data, _channels(number.path, number, track, None))
         tx.on_commit(lambda: self.remove(effect, set()))
 
-    def _give_back(self, effect: Instance[SpringSettings]) -> None:
+    def _give_back(self, effect: EffectData[SpringSettings]) -> None:
         """Take the drivers off. Their last value would stay until the frame changes."""
         for data in property_layers.holders(effect.host):
             places = property_layers.detach(data, effect.host)
@@ -170,12 +172,14 @@ class NumberSpring(SpringKind):
                     _show_keyed_value(effect.scene, number, index)
 
 
-def _number(effect: Instance[SpringSettings]) -> property_layers.Number | None:
+def _number(effect: EffectData[SpringSettings]) -> property_layers.KeyedProperty | None:
     settings = effect.settings
     return property_layers.find(settings.obj, settings.data_path) if settings.obj else None
 
 
-def _frames(effect: Instance[SpringSettings], number: property_layers.Number) -> tuple[int, int]:
+def _frames(
+    effect: EffectData[SpringSettings], number: property_layers.KeyedProperty
+) -> tuple[int, int]:
     """The driver hides the user's keys at every frame, so it has to repeat all of them."""
     settings, (first, last) = effect.settings, scene_range(effect.scene)
     wanted = min(first, settings.frame_start), max(last, settings.frame_end)
@@ -185,7 +189,7 @@ def _frames(effect: Instance[SpringSettings], number: property_layers.Number) ->
 
 
 def _sample(
-    sampler: Sampler, number: property_layers.Number, start: float, end: float
+    sampler: Sampler, number: property_layers.KeyedProperty, start: float, end: float
 ) -> Job[Track]:
     probes = [sampler.number_probe(number.data, number.path_of(i)) for i in number.keyed_indices()]
 
@@ -196,7 +200,7 @@ def _sample(
 
 
 def _channels(
-    path: str, number: property_layers.Number, track: Track, cycle: str | None
+    path: str, number: property_layers.KeyedProperty, track: Track, cycle: str | None
 ) -> list[Channel]:
     return [
         Channel(path, index, track.keys(column, keep_ends=bool(cycle)), "", cycle)
@@ -204,7 +208,7 @@ def _channels(
     ]
 
 
-def _show_keyed_value(scene: Scene, number: property_layers.Number, index: int) -> None:
+def _show_keyed_value(scene: Scene, number: property_layers.KeyedProperty, index: int) -> None:
     trace = Trace(scene)
     trace.number(number.data, number.path)
     with Sampler(scene, trace) as sampler:

@@ -14,13 +14,13 @@ from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler, frames_per_second
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
-from ...core.jobs import Job, portion
+from ...core.jobs import Job, subrange
 from ...core.physics.timesteps import Steps
-from ...core.spring.point_mass import Bob
+from ...core.spring.point_mass import PointMass
 from ...core.spring.pull import pull_track
 from ...core.spring.transform_spring import Extras, spring_layer
-from ...framework.base import Instance
-from ...framework.environment import sample_surroundings, trace_surroundings
+from ...framework.base import EffectData
+from ...framework.environment import sample_environment, trace_environment
 from ...framework.layered import LayeredKind
 from .base import SpringKind, report_seam, sample_influence, trace_influence
 from .settings import SpringSettings
@@ -52,58 +52,58 @@ class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
     def new_helper(
         self,
         tx: Transaction,
-        effect: Instance[SpringSettings],
+        effect: EffectData[SpringSettings],
         subject: Object,
         home: Sequence[Collection] = (),
     ) -> Object:
         return effect.host
 
-    def subjects(self, effect: Instance[SpringSettings]) -> list[tuple[Object, float]]:
+    def subjects(self, effect: EffectData[SpringSettings]) -> list[tuple[Object, float]]:
         return [(effect.settings.obj, object_layers.LAST)]
 
     def settings_for(
-        self, effect: Instance[SpringSettings], subject: Object, duplicate: Object
+        self, effect: EffectData[SpringSettings], subject: Object, duplicate: Object
     ) -> SpringSettings:
         return replace(effect.settings, obj=duplicate)
 
-    def constraints(self, effect: Instance[SpringSettings]) -> list[Any]:
+    def constraints(self, effect: EffectData[SpringSettings]) -> list[Any]:
         obj = effect.settings.obj
         return [layer] if obj and (layer := object_layers.layer_from(obj, effect.host)) else []
 
-    def trace(self, effect: Instance[SpringSettings]) -> Trace:
+    def trace(self, effect: EffectData[SpringSettings]) -> Trace:
         trace = super().trace(effect)
         if effect.settings.follow:
             trace.place(effect.settings.follow)
-        trace_surroundings(trace, effect.scene, effect.settings)
+        trace_environment(trace, effect.scene, effect.settings)
         trace_influence(trace, effect)
         return trace
 
-    def bake(self, tx: Transaction, effect: Instance[SpringSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: EffectData[SpringSettings]) -> Job[None]:
         settings, fps = effect.settings, frames_per_second(effect.scene)
         object_layers.require_layerable(settings.obj)
         if settings.follow == settings.obj:
             raise MotionError(f'"{settings.obj.name}" cannot follow itself. Choose another target.')
-        spring, unread = settings.spring(), self.unread_layers(effect)
+        spring, ignored = settings.spring(), self.ignored_layers(effect)
         start, end, damped = settings.frame_start, settings.sampled_end, spring.as_damped()
         steps = Steps.over(start, settings.frame_end, fps, damped.duration, 1, loop=settings.loop)
         leader = None
         sampler = Sampler(effect.scene, self.trace(effect))
-        with object_layers.muted(unread), sampler:
+        with object_layers.muted(ignored), sampler:
             probes = [sampler.probe(settings.obj)]
-            world = yield from portion(sampler.matrices(probes, start, end), 0.0, 0.4)
+            world = yield from subrange(sampler.matrices(probes, start, end), 0.0, 0.4)
             if settings.follow:
                 probes = [sampler.probe(settings.follow)]
-                leader = yield from portion(sampler.matrices(probes, start, end), 0.4, 0.5)
-            gathering = sample_surroundings(
-                sampler, effect.scene, settings, steps, settings.obj, unread
+                leader = yield from subrange(sampler.matrices(probes, start, end), 0.4, 0.5)
+            gathering = sample_environment(
+                sampler, effect.scene, settings, steps, settings.obj, ignored
             )
-            around = yield from portion(gathering, 0.5, 0.6)
-            influence = yield from portion(sample_influence(sampler, effect, start, end), 0.6, 0.7)
-        bob = Bob(damped, around, steps)
+            around = yield from subrange(gathering, 0.5, 0.6)
+            influence = yield from subrange(sample_influence(sampler, effect, start, end), 0.6, 0.7)
+        bob = PointMass(damped, around, steps)
         pull = pull_track(np.array(settings.pull)) if settings.pull else None
         push = bob.push if around else None
         extras = Extras(settings.loop, influence, leader, settings.keep_offset, pull, push)
         parts = settings.use_location, settings.use_rotation, settings.use_scale
-        layer = yield from portion(spring_layer(world, spring, fps, parts, extras), 0.7, 1.0)
+        layer = yield from subrange(spring_layer(world, spring, fps, parts, extras), 0.7, 1.0)
         self.write(tx, effect, [layer])
         report_seam(effect, bob.seam)

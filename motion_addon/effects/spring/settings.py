@@ -10,10 +10,10 @@ from typing import Any
 from ...core.errors import MotionError
 from ...core.spring.oscillator import ClassicSpring, DampedSpring
 from ...framework.settings import RangedSettings, setting
-from ...framework.specs import FARTHEST, Choice, Input, Names, Number, Path, Rows, Toggle, share
+from ...framework.specs import FARTHEST, Choice, Input, Names, Number, Path, Rows, Toggle, fraction
 from .presets import PRESETS
 
-MOST_BONES = 10_000
+MAX_BONES = 10_000
 
 _MODELS = {
     "DAMPED": ("Duration and Bounce", "An exact damped spring"),
@@ -59,7 +59,7 @@ _COLLISIONS: dict[str, Any] = {"section": "Collisions", "shown": _in_space}
 @dataclass(frozen=True)
 class SpringSettings(RangedSettings):
     obj: Any = setting(None, Input("Object", "What springs", fixed=True, any_data=True))
-    bones: tuple[str, ...] = setting((), Names("Bones", "The bones that spring", MOST_BONES))
+    bones: tuple[str, ...] = setting((), Names("Bones", "The bones that spring", MAX_BONES))
     data_path: str = setting("", Path("Number", "The path of what springs", shown=_on_number))
     model: str = setting("DAMPED", Choice("Model", "How the spring is described", _MODELS))
     duration: float = setting(
@@ -93,7 +93,7 @@ class SpringSettings(RangedSettings):
         1.0, Number("Mass", "A heavier spring is slower", 1e-6, 1e6, (0.1, 20), shown=_classic)
     )
     influence: float = setting(
-        1.0, share("Influence", "How much of the spring shows. It can be keyed", keyable=True)
+        1.0, fraction("Influence", "How much of the spring shows. It can be keyed", keyable=True)
     )
     use_location: bool = setting(
         True, Toggle("Location", "Let the location spring", shown=_on_object)
@@ -110,13 +110,13 @@ class SpringSettings(RangedSettings):
     )
 
     falloff: float = setting(
-        0.5, share("Falloff", "How much softer a chain gets from its root to its tip", **_CHAIN)
+        0.5, fraction("Falloff", "How much softer a chain gets from its root to its tip", **_CHAIN)
     )
     drag: float = setting(
-        0.0, share("Drag", "How far a chain trails behind while it moves steadily", **_CHAIN)
+        0.0, fraction("Drag", "How far a chain trails behind while it moves steadily", **_CHAIN)
     )
     stretch: float = setting(
-        0.0, share("Stretch", "At 1, bones give lengthwise as easily as sideways", **_CHAIN)
+        0.0, fraction("Stretch", "At 1, bones give lengthwise as easily as sideways", **_CHAIN)
     )
     angle_limit: float = setting(
         3.1415927,
@@ -143,7 +143,8 @@ class SpringSettings(RangedSettings):
     )
 
     colliders: tuple[Any, ...] = setting(
-        (), Input("Colliders", "Meshes to collide with", most=100, optional=True, **_COLLISIONS)
+        (),
+        Input("Colliders", "Meshes to collide with", max_count=100, optional=True, **_COLLISIONS),
     )
     use_floor: bool = setting(False, Toggle("Floor", "Collide with a level floor", **_COLLISIONS))
     floor_height: float = setting(

@@ -19,14 +19,14 @@ from ...blender.transaction import Transaction
 from ...core.animation.layers import Layer
 from ...core.errors import MotionError
 from ...core.geometry.vectors import UP, Array
-from ...core.jobs import Job, portion, step
+from ...core.jobs import Job, nth_of, subrange
 from ...core.walk.camera import Mover, eye_rows, take_layer
 from ...core.walk.controller import STEPS_PER_SECOND, Walker
 from ...core.walk.inputs import InputPilot
 from ...core.walk.path_pilot import PathPilot
 from ...core.walk.take import Pilot, Take, solve
 from ...framework import record
-from ...framework.base import Event, Instance
+from ...framework.base import EffectData, Event
 from ...framework.layered import LayeredKind
 from ...framework.moves.kind import moving_parents
 from ...framework.moves.sampled_boxes import boxes_at
@@ -58,7 +58,7 @@ class Walk(LayeredKind[WalkSettings]):
         height = given.get("height", defaults["height"])
         return defaults | {"eye_height": defaults["eye_height"] * height / defaults["height"]}
 
-    def begin(self, effect: Instance[WalkSettings], given: Container[str]) -> None:
+    def begin(self, effect: EffectData[WalkSettings], given: Container[str]) -> None:
         effect.state |= {"preset": effect.settings.preset, "measures": "eye_height" not in given}
 
     def new_host(self, tx: Transaction, scene: Scene, settings: WalkSettings) -> Object:
@@ -70,21 +70,21 @@ class Walk(LayeredKind[WalkSettings]):
     def new_helper(
         self,
         tx: Transaction,
-        effect: Instance[WalkSettings],
+        effect: EffectData[WalkSettings],
         subject: Object,
         home: Sequence[Collection] = (),
     ) -> Object:
         is_eye = subject == effect.settings.obj
         return effect.host if is_eye else super().new_helper(tx, effect, subject, home)
 
-    def owner(self, effect: Instance[WalkSettings]) -> Object:
+    def owner(self, effect: EffectData[WalkSettings]) -> Object:
         return effect.settings.obj or effect.host
 
-    def subjects(self, effect: Instance[WalkSettings]) -> list[tuple[Object, float]]:
+    def subjects(self, effect: EffectData[WalkSettings]) -> list[tuple[Object, float]]:
         settings = effect.settings
         return [(obj, settings.frame_start) for obj in (settings.obj, settings.body) if obj]
 
-    def start_frame(self, effect: Instance[WalkSettings]) -> float:
+    def start_frame(self, effect: EffectData[WalkSettings]) -> float:
         return effect.settings.frame_start
 
     def adopts(self, host: Object, helper: Object) -> bool:
@@ -92,7 +92,7 @@ class Walk(LayeredKind[WalkSettings]):
         return helper == host
 
     def settings_for(
-        self, effect: Instance[WalkSettings], subject: Object, duplicate: Object
+        self, effect: EffectData[WalkSettings], subject: Object, duplicate: Object
     ) -> WalkSettings:
         """A body that was duplicated along with the eye belongs to the new walker."""
         body = effect.settings.body
@@ -109,7 +109,7 @@ class Walk(LayeredKind[WalkSettings]):
         return [settings.body] if settings.body else []
 
     def stored_changes(
-        self, effect: Instance[WalkSettings], changes: dict[str, Any]
+        self, effect: EffectData[WalkSettings], changes: dict[str, Any]
     ) -> dict[str, Any]:
         """The panel writes a new preset straight into the record."""
         preset = changes.get("preset", effect.settings.preset)
@@ -120,45 +120,45 @@ class Walk(LayeredKind[WalkSettings]):
         pilot |= {"inputs": ()} if changes.get("path") else {}
         return paces | pilot | changes
 
-    def constraints(self, effect: Instance[WalkSettings]) -> list[Any]:
+    def constraints(self, effect: EffectData[WalkSettings]) -> list[Any]:
         helpers = self.helpers(effect).items()
         return list(
             filter(None, (object_layers.layer_from(obj, helper) for obj, helper in helpers))
         )
 
-    def set_muted(self, effect: Instance[WalkSettings], muted: bool) -> None:
+    def set_muted(self, effect: EffectData[WalkSettings], muted: bool) -> None:
         super().set_muted(effect, muted)
         for rival in () if muted else self._rivals(effect):
             rival.enabled = False
 
-    def unread_layers(self, effect: Instance[WalkSettings]) -> list[Any]:
-        return [*super().unread_layers(effect), *self._rivals(effect)]
+    def ignored_layers(self, effect: EffectData[WalkSettings]) -> list[Any]:
+        return [*super().ignored_layers(effect), *self._rivals(effect)]
 
-    def trace(self, effect: Instance[WalkSettings]) -> Trace:
+    def trace(self, effect: EffectData[WalkSettings]) -> Trace:
         scene, settings = effect.scene, effect.settings
-        trace = trace_walk(scene, settings, self.unread_layers(effect))
+        trace = trace_walk(scene, settings, self.ignored_layers(effect))
         trace.add(frames_per_second(scene), settings.frame_start <= scene_range(scene)[0])
         if any(obj.parent for obj, _ in self.subjects(effect)):
             trace.add(scene_range(scene)[1])
         return trace
 
-    def outputs(self, effect: Instance[WalkSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: EffectData[WalkSettings]) -> set[tuple[ID, Aspect]]:
         return {*super().outputs(effect), (effect.host, "events")}
 
-    def events(self, effect: Instance[WalkSettings]) -> list[Event]:
+    def events(self, effect: EffectData[WalkSettings]) -> list[Event]:
         eye = effect.settings.obj
         rows = effect.state.get("events", ())
         return [Event(r[1], tuple(r[2:5]), tuple(r[5:]), eye, r[0]) for r in rows]
 
-    def notes(self, effect: Instance[WalkSettings]) -> list[str]:
+    def notes(self, effect: EffectData[WalkSettings]) -> list[str]:
         return notes_on(effect)
 
-    def bake(self, tx: Transaction, effect: Instance[WalkSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: EffectData[WalkSettings]) -> Job[None]:
         scene, is_muted = effect.scene, self.is_muted(effect)
         effect.settings.check_time(scene)
         sampler = Sampler(scene, self.trace(effect))
-        with object_layers.muted(self.unread_layers(effect)), sampler:
-            start = yield from portion(set_out(sampler, scene, effect.settings), 0.0, 0.2)
+        with object_layers.muted(self.ignored_layers(effect)), sampler:
+            start = yield from subrange(set_out(sampler, scene, effect.settings), 0.0, 0.2)
             if effect.state.pop("measures", False):
                 height = as_stored(start.fitting_eye_height(effect.settings))
                 effect.settings = replace(effect.settings, eye_height=height)
@@ -167,17 +167,17 @@ class Walk(LayeredKind[WalkSettings]):
             seconds = (last - settings.frame_start) / frames_per_second(scene)
             steps = max(math.ceil(seconds * STEPS_PER_SECOND - 1e-3), 1)
             pilot = _pilot(sampler, settings, start, walker, steps)
-            movers = yield from portion(_movers(sampler, effect, start), 0.2, 0.25)
-        take = yield from portion(solve(walker, pilot, steps, settings.stride), 0.25, 0.75)
+            movers = yield from subrange(_movers(sampler, effect, start), 0.2, 0.25)
+        take = yield from subrange(solve(walker, pilot, steps, settings.stride), 0.25, 0.75)
         seeing = eye_rows(take, walker.capsule, start.gaze, settings.manner)
-        rows = yield from portion(seeing, 0.75, 0.85)
-        planned = yield from portion(_layers(effect, take, rows, start, movers), 0.85, 1.0)
+        rows = yield from subrange(seeing, 0.75, 0.85)
+        planned = yield from subrange(_layers(effect, take, rows, start, movers), 0.85, 1.0)
         self.write(tx, effect, [replace(layer, end=last) for layer in planned])
         for constraint in self.constraints(effect) if is_muted else self._rivals(effect):
             tx.set(constraint, "enabled", False)
         store_report(effect, take, pilot, start)
 
-    def remove(self, effect: Instance[WalkSettings], keep: set[Object]) -> None:
+    def remove(self, effect: EffectData[WalkSettings], keep: set[Object]) -> None:
         """The newest of the takes that it had replaced plays again."""
         eye, was_playing = effect.settings.obj, not self.is_muted(effect)
         rivals = {layer.target for layer in self._rivals(effect)}
@@ -188,14 +188,14 @@ class Walk(LayeredKind[WalkSettings]):
             if not any(layer.enabled for layer in self._rivals(other)):
                 self.set_muted(other, False)
 
-    def to_keyframes(self, tx: Transaction, effect: Instance[WalkSettings]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: EffectData[WalkSettings]) -> Job[None]:
         if self._rivals(effect):
             raise MotionError(
                 "The other takes of these frames would be added to the keys. Remove them first."
             )
         yield from super().to_keyframes(tx, effect)
 
-    def _rivals(self, effect: Instance[WalkSettings]) -> list[Any]:
+    def _rivals(self, effect: EffectData[WalkSettings]) -> list[Any]:
         settings = effect.settings
         span = settings.frame_start, settings.last_frame(effect.scene)
         return takes.rival_layers(settings.obj, span, effect.host) if settings.obj else []
@@ -212,17 +212,17 @@ def _pilot(
 
 
 def _movers(
-    sampler: Sampler, effect: Instance[WalkSettings], start: Start
+    sampler: Sampler, effect: EffectData[WalkSettings], start: Start
 ) -> Job[list[tuple[Mover, float]]]:
     """The eye and any body, each with the height of its origin above its soles."""
     settings, (first, last) = effect.settings, scene_range(effect.scene)
     places = [(start.eye, 0.0)]
     if settings.body:
-        box = yield from step(boxes_at(sampler, [settings.body], settings.frame_start), 0, 2)
+        box = yield from nth_of(boxes_at(sampler, [settings.body], settings.frame_start), 0, 2)
         places.append((box.origins[0], float(box.origins[0, 2] - box.lowest(UP)[0])))
     objects = list(filter(None, (settings.obj, settings.body)))
     frames = settings.frame_start, max(settings.last_frame(effect.scene), last + 1)
-    parents = yield from step(moving_parents(sampler, effect.scene, objects, frames), 1, 2)
+    parents = yield from nth_of(moving_parents(sampler, effect.scene, objects, frames), 1, 2)
     return [
         (Mover(position, parent, settings.frame_start <= first), lift)
         for (position, lift), parent in zip(places, parents, strict=True)
@@ -230,7 +230,7 @@ def _movers(
 
 
 def _layers(
-    effect: Instance[WalkSettings],
+    effect: EffectData[WalkSettings],
     take: Take,
     rows: Array,
     start: Start,
@@ -243,5 +243,5 @@ def _layers(
     for index, ((mover, lift), (points, angles)) in enumerate(zip(movers, motions, strict=False)):
         poses = points + lift * UP, start.gaze.turns(angles)
         fitting = take_layer(take, *poses, mover, timing, _TOLERANCE * settings.radius)
-        planned.append((yield from step(fitting, index, len(movers))))
+        planned.append((yield from nth_of(fitting, index, len(movers))))
     return planned

@@ -16,7 +16,7 @@ from ...core.errors import MotionError
 from ...core.walk.inputs import KEYS, Entry, checked_entries
 from ...framework.specs import Listing, Plain, as_stored, listed
 
-MOST_SLOPE_POINTS = 32
+MAX_SLOPE_POINTS = 32
 _FASTEST_SHARE = 10
 
 
@@ -24,10 +24,10 @@ _FASTEST_SHARE = 10
 class Entries(Listing):
     """Stored as rows in the order of the keys, with null for one that is left out."""
 
-    most: int
+    max_count: int
 
     def clean(self, name: str, value: Any) -> tuple[Entry, ...]:
-        items = listed(name, [value] if isinstance(value, Mapping) else value, self.most)
+        items = listed(name, [value] if isinstance(value, Mapping) else value, self.max_count)
         return checked_entries(name, items)
 
     def to_property(self, value: Any) -> str:
@@ -46,7 +46,7 @@ class SlopeCurve(Plain):
     has_widget = False
 
     def clean(self, name: str, value: Any) -> tuple[tuple[float, float], ...]:
-        items = listed(name, value, MOST_SLOPE_POINTS)
+        items = listed(name, value, MAX_SLOPE_POINTS)
         try:
             angles, shares = np.array(items, dtype=float).reshape(len(items), 2).T
         except (TypeError, ValueError):

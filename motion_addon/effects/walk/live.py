@@ -11,7 +11,7 @@ from mathutils import Matrix
 
 from ...blender.animation import object_layers
 from ...blender.data.objects import evaluate, objects_in_scenes
-from ...blender.evaluation.sampling import MOST_FRAMES, Sampler, frames_per_second
+from ...blender.evaluation.sampling import MAX_FRAMES, Sampler, frames_per_second
 from ...core.geometry import quaternions
 from ...core.geometry.vectors import UP
 from ...core.jobs import finish
@@ -20,7 +20,7 @@ from ...framework import record
 from ...framework.specs import LAST_FRAME
 from . import takes
 from .kind import Walk
-from .settings import MOST_SECONDS, WalkSettings
+from .settings import MAX_SECONDS, WalkSettings
 from .start import layers_above, set_out, trace_walk
 
 _OF_THE_TAKE = {"obj", "inputs", "path", "duration", "use_scene_range", "frame_start", "frame_end"}
@@ -36,16 +36,16 @@ class LiveWalk:
         values = Walk().defaults(scene, given) | given | {"obj": eye, "frame_start": frame}
         settings = WalkSettings(**WalkSettings.clean(values))
         settings.check()
-        unread = [*layers_above([eye], frame), *takes.rival_layers(eye, (frame, LAST_FRAME), None)]
+        ignored = [*layers_above([eye], frame), *takes.rival_layers(eye, (frame, LAST_FRAME), None)]
         with (
-            object_layers.muted(unread),
-            Sampler(scene, trace_walk(scene, settings, unread)) as sampler,
+            object_layers.muted(ignored),
+            Sampler(scene, trace_walk(scene, settings, ignored)) as sampler,
         ):
             self._start = finish(set_out(sampler, scene, settings))
         if "eye_height" not in given:
             settings = replace(settings, eye_height=self._start.fitting_eye_height(settings))
-        frames = min(MOST_FRAMES, LAST_FRAME - frame) - 1
-        self._most_seconds = min(MOST_SECONDS - 1, frames / frames_per_second(scene))
+        frames = min(MAX_FRAMES, LAST_FRAME - frame) - 1
+        self._most_seconds = min(MAX_SECONDS - 1, frames / frames_per_second(scene))
         self._settings = settings
         self.restart()
 

@@ -11,20 +11,20 @@ from ...blender.animation.keys import all_played_curves
 from ...blender.evaluation.sampling import frames_per_second, scene_range
 from ...core.geometry.polyline import link_lengths
 from ...core.walk.path_pilot import PathPilot
-from ...core.walk.take import Happening, Pilot, Take
-from ...framework.base import Instance
+from ...core.walk.take import Pilot, Take, WalkEvent
+from ...framework.base import EffectData
 from ...framework.notes import listed_frames
 from .settings import WalkSettings
 from .start import Start
 
 
-def store_report(effect: Instance[WalkSettings], take: Take, pilot: Pilot, start: Start) -> None:
+def store_report(effect: EffectData[WalkSettings], take: Take, pilot: Pilot, start: Start) -> None:
     first, fps = effect.settings.frame_start, frames_per_second(effect.scene)
 
     def frame(seconds: float) -> float:
         return round(first + seconds * fps, 4)
 
-    def places(happenings: list[Happening]) -> list[dict[str, Any]]:
+    def places(happenings: list[WalkEvent]) -> list[dict[str, Any]]:
         return [{"frame": frame(h.seconds), "position": _rounded(h.point)} for h in happenings]
 
     effect.state["events"] = [
@@ -41,12 +41,12 @@ def store_report(effect: Instance[WalkSettings], take: Take, pilot: Pilot, start
     if isinstance(pilot, PathPilot):
         report["arrived"] = pilot.has_arrived
         if pilot.is_blocked and not blocked:
-            blocked = places([Happening("BLOCKED", take.seconds, tuple(take.feet[-1]))])
+            blocked = places([WalkEvent("BLOCKED", take.seconds, tuple(take.feet[-1]))])
         report["is_stuck"] = pilot.is_blocked
     effect.state["report"] = report | {"blocked": blocked}
 
 
-def notes_on(effect: Instance[WalkSettings]) -> list[str]:
+def notes_on(effect: EffectData[WalkSettings]) -> list[str]:
     report, eye, notes = effect.report, effect.settings.obj, []
     if shift := report.get("start_shift"):
         notes.append(f"It would start in a wall, so it starts {shift:.2g} units away.")

@@ -12,8 +12,8 @@ from ...blender.animation import object_layers
 from ...blender.data.curves import require_curve
 from ...blender.evaluation.sampling import check_range, frames_per_second
 from ...core.errors import MotionError
-from ...core.walk.camera import Manner
-from ...core.walk.controller import Gait
+from ...core.walk.camera import CameraParams
+from ...core.walk.controller import ControllerParams
 from ...core.walk.inputs import Entry
 from ...framework.settings import RangedSettings, setting
 from ...framework.specs import (
@@ -23,13 +23,13 @@ from ...framework.specs import (
     Input,
     Number,
     as_stored,
+    fraction,
     seconds,
-    share,
 )
 from .list_specs import Entries, SlopeCurve
 
-MOST_ENTRIES = 500_000
-MOST_SECONDS = 3600
+MAX_ENTRIES = 500_000
+MAX_SECONDS = 3600
 
 _PRESETS = {
     "GAME": ("Game", "The classic shooter: 5 m/s, and a double jump of a metre"),
@@ -48,18 +48,18 @@ _IN_METRES = (
 )
 
 
-def _speed(label: str, description: str, least: float = 0.0) -> Number:
-    return Number(label, description, least, FARTHEST, (0, 15), unit="VELOCITY", section="Speed")
+def _speed(label: str, description: str, minimum: float = 0.0) -> Number:
+    return Number(label, description, minimum, FARTHEST, (0, 15), unit="VELOCITY", section="Speed")
 
 
-def _length(label: str, description: str, section: str, least: float = 0.0) -> Number:
-    return Number(label, description, least, FARTHEST, (least, 3), "DISTANCE", section=section)
+def _length(label: str, description: str, section: str, minimum: float = 0.0) -> Number:
+    return Number(label, description, minimum, FARTHEST, (minimum, 3), "DISTANCE", section=section)
 
 
 @dataclass(frozen=True)
 class WalkSettings(RangedSettings):
     obj: Object = setting(None, Input("Eye", "It starts where it stands and looks", fixed=True))
-    inputs: tuple[Entry, ...] = setting((), Entries("Inputs", "What was pressed", MOST_ENTRIES))
+    inputs: tuple[Entry, ...] = setting((), Entries("Inputs", "What was pressed", MAX_ENTRIES))
     path: Object | None = setting(
         None, Input("Path", "A curve to walk along, instead of inputs", optional=True, effects=True)
     )
@@ -84,7 +84,7 @@ class WalkSettings(RangedSettings):
         Number(
             "Duration",
             "How long the take is. At 0 it lasts until the end frame",
-            *(0, MOST_SECONDS, (0, 120), "TIME_ABSOLUTE"),
+            *(0, MAX_SECONDS, (0, 120), "TIME_ABSOLUTE"),
         ),
     )
 
@@ -123,7 +123,7 @@ class WalkSettings(RangedSettings):
         Number("Air Jumps", "Jumps allowed in the air", 0, 100, (0, 3), whole=True, section="Air"),
     )
     air_control: float = setting(
-        0.0, share("Air Control", "How much the keys steer in the air", section="Air")
+        0.0, fraction("Air Control", "How much the keys steer in the air", section="Air")
     )
     gravity: float = setting(
         9.81,
@@ -170,14 +170,14 @@ class WalkSettings(RangedSettings):
     )
 
     @property
-    def gait(self) -> Gait:
-        values = {field.name: self[field.name] for field in fields(Gait)}
-        return replace(Gait(**values), slope_curve=tuple(sorted(self.slope_curve)))
+    def gait(self) -> ControllerParams:
+        values = {field.name: self[field.name] for field in fields(ControllerParams)}
+        return replace(ControllerParams(**values), slope_curve=tuple(sorted(self.slope_curve)))
 
     @property
-    def manner(self) -> Manner:
+    def manner(self) -> CameraParams:
         looks = self.eye_height, self.pitch_limit, self.smoothing, self.head_bob
-        return Manner(*looks, self.forward_speed)
+        return CameraParams(*looks, self.forward_speed)
 
     @property
     def capsule_shape(self) -> tuple[float, float, float, float]:
@@ -206,9 +206,9 @@ class WalkSettings(RangedSettings):
     def check_time(self, scene: Scene) -> None:
         end = self.last_frame(scene)
         check_range(self.frame_start, end)
-        if end > LAST_FRAME or end - self.frame_start > MOST_SECONDS * frames_per_second(scene):
+        if end > LAST_FRAME or end - self.frame_start > MAX_SECONDS * frames_per_second(scene):
             raise MotionError(
-                f"A take may last {MOST_SECONDS:,} seconds, and must end by frame {LAST_FRAME:,}. "
+                f"A take may last {MAX_SECONDS:,} seconds, and must end by frame {LAST_FRAME:,}. "
                 "Shorten it."
             )
 

@@ -13,7 +13,7 @@ from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
 from ...blender.physics.level import MeshLevel, read_level, trace_level
 from ...core.geometry.vectors import Array
-from ...core.jobs import Job, portion
+from ...core.jobs import Job, subrange
 from ...core.walk.camera import Gaze
 from ...core.walk.capsule import Capsule
 from ...core.walk.controller import Walker
@@ -45,8 +45,8 @@ class Start:
         return round(height, 5) if fits else settings.eye_height
 
 
-def trace_walk(scene: Scene, settings: WalkSettings, unread: Collection[Any]) -> Trace:
-    trace = Trace(scene, unread)
+def trace_walk(scene: Scene, settings: WalkSettings, ignored: Collection[Any]) -> Trace:
+    trace = Trace(scene, ignored)
     for obj in filter(None, (settings.obj, settings.body, settings.path)):
         trace.place(obj)
     for obj in filter(None, (settings.body, settings.path)):
@@ -57,11 +57,11 @@ def trace_walk(scene: Scene, settings: WalkSettings, unread: Collection[Any]) ->
 
 def set_out(sampler: Sampler, scene: Scene, settings: WalkSettings) -> Job[Start]:
     reading = boxes_at(sampler, [settings.obj], settings.frame_start, shaped=False)
-    pose = yield from portion(reading, 0.0, 0.1)
+    pose = yield from subrange(reading, 0.0, 0.1)
     (x, y, z), axes = pose.origins[0].tolist(), pose.axes[0]
     objects, is_chosen = level_objects(scene, settings), settings.level is not None
     shaping = read_level(sampler, objects, settings.frame_start, (x, y, z), hidden_too=is_chosen)
-    shape = yield from portion(shaping, 0.1, 1.0)
+    shape = yield from subrange(shaping, 0.1, 1.0)
     level = MeshLevel(shape, (x, y, z), settings.capsule_shape[1])
     gaze = Gaze.of(axes, is_camera=settings.obj.type in _AIMED_TYPES)
     return Start(level, pose.origins[0], axes, gaze)

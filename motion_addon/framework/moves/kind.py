@@ -16,11 +16,11 @@ from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.evaluation.sampling import Sampler, check_range, frames_per_second, scene_range
 from ...blender.transaction import Transaction
 from ...core.animation import stagger
-from ...core.animation.moving_frame import Carrier
+from ...core.animation.moving_frame import MovingFrame
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
-from ...core.jobs import Job, step
-from ..base import Event, Instance
+from ...core.jobs import Job, nth_of
+from ..base import EffectData, Event
 from ..layered import LAYER, LayeredKind
 from ..specs import LAST_FRAME, as_stored
 from .sampled_boxes import boxes_at, size_of
@@ -61,14 +61,14 @@ class MoveKind(LayeredKind[M]):
         host.location = np.nan_to_num(middle).tolist()
         return host
 
-    def chosen(self, effect: Instance[M]) -> list[Object]:
+    def chosen(self, effect: EffectData[M]) -> list[Object]:
         settings, own = effect.settings, set(self.helpers(effect).values())
         listed = [obj for obj in settings.objects if obj]
         if not settings.hand:
             return listed
         return [o for o in listed if hand_of(o, settings.frame_start, own) == settings.hand]
 
-    def timetable(self, effect: Instance[M]) -> Timetable:
+    def timetable(self, effect: EffectData[M]) -> Timetable:
         settings, objects = effect.settings, self.chosen(effect)
         ranks = np.arange(len(objects))
         if settings.order == "NAME":
@@ -86,17 +86,17 @@ class MoveKind(LayeredKind[M]):
             objects, ranks, settings.frame_start + ranks * (delay * fps), duration * fps
         )
 
-    def subjects(self, effect: Instance[M]) -> list[tuple[Object, float]]:
+    def subjects(self, effect: EffectData[M]) -> list[tuple[Object, float]]:
         table = self.timetable(effect)
         return list(zip(table.objects, table.starts.tolist(), strict=True))
 
-    def ends(self, effect: Instance[M], table: Timetable) -> Array:
+    def ends(self, effect: EffectData[M], table: Timetable) -> Array:
         return table.starts + table.frames
 
-    def start_frame(self, effect: Instance[M]) -> float:
+    def start_frame(self, effect: EffectData[M]) -> float:
         return effect.settings.frame_start
 
-    def settings_for(self, effect: Instance[M], subject: Object, duplicate: Object) -> M:
+    def settings_for(self, effect: EffectData[M], subject: Object, duplicate: Object) -> M:
         helper = self.helpers(effect)[subject]
         layer = object_layers.layer_from(subject, helper)
         start = object_layers.order_of(layer) if layer else effect.settings.frame_start
@@ -104,16 +104,16 @@ class MoveKind(LayeredKind[M]):
         alone = replace(effect.settings, objects=(duplicate,), hand=0, timing="STAGGER")
         return replace(alone, frame_start=as_stored(start), duration=as_stored(duration))
 
-    def trace(self, effect: Instance[M]) -> Trace:
+    def trace(self, effect: EffectData[M]) -> Trace:
         trace = super().trace(effect)
         if effect.settings.order == "NAME":
             trace.add(self.timetable(effect).ranks.tolist())
         return trace
 
-    def outputs(self, effect: Instance[M]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: EffectData[M]) -> set[tuple[ID, Aspect]]:
         return {*super().outputs(effect), (effect.host, "events")}
 
-    def events(self, effect: Instance[M]) -> list[Event]:
+    def events(self, effect: EffectData[M]) -> list[Event]:
         subjects = [part.subject for part in effect.parts if part.role == LAYER]
         rows = zip(subjects, effect.state.get("events", ()), strict=False)
         events = [
@@ -123,7 +123,7 @@ class MoveKind(LayeredKind[M]):
         ]
         return sorted(events, key=lambda event: event.frame)
 
-    def schedule(self, effect: Instance[M]) -> Job[Timetable]:
+    def schedule(self, effect: EffectData[M]) -> Job[Timetable]:
         """Put the objects in order, and refuse a timing that cannot be."""
         settings, objects = effect.settings, self.chosen(effect)
         if not objects:
@@ -144,7 +144,9 @@ class MoveKind(LayeredKind[M]):
         return table
 
     @contextmanager
-    def sampler(self, effect: Instance[M], before: float = object_layers.LAST) -> Iterator[Sampler]:
+    def sampler(
+        self, effect: EffectData[M], before: float = object_layers.LAST
+    ) -> Iterator[Sampler]:
         """It sees the objects without this move, and without any that starts after `before`."""
         later = [
             layer
@@ -153,10 +155,10 @@ class MoveKind(LayeredKind[M]):
             if object_layers.order_of(layer) > before
         ]
         sampler = Sampler(effect.scene, self.trace(effect))
-        with object_layers.muted([*self.unread_layers(effect), *later]), sampler:
+        with object_layers.muted([*self.ignored_layers(effect), *later]), sampler:
             yield sampler
 
-    def _check_timing(self, effect: Instance[M], table: Timetable) -> None:
+    def _check_timing(self, effect: EffectData[M], table: Timetable) -> None:
         last, own = float(self.ends(effect, table).max()), set(self.helpers(effect).values())
         check_range(effect.settings.frame_start, last)
         if last > LAST_FRAME:
@@ -174,7 +176,7 @@ class MoveKind(LayeredKind[M]):
                     )
 
 
-def store_events(effect: Instance[Any], rows: Sequence[Any]) -> None:
+def store_events(effect: EffectData[Any], rows: Sequence[Any]) -> None:
     """For each layer in turn: None, or its frame, position and normal in one row."""
     effect.state["events"] = [None if row is None else np.round(row, 7).tolist() for row in rows]
 
@@ -189,7 +191,7 @@ def next_free_frame(objects: Iterable[Object], earliest: float) -> float:
 
 def moving_parents(
     sampler: Sampler, scene: Scene, objects: Sequence[Object], frames: tuple[float, float]
-) -> Job[list[Carrier | None]]:
+) -> Job[list[MovingFrame | None]]:
     """For each object, what carries it, if that can move."""
     listed: Sequence[Any] = objects
     keys = [(o.parent, o.parent_type, o.parent_bone, o.parent_vertices[:]) for o in listed]
@@ -201,7 +203,7 @@ def moving_parents(
         if trace.animated:
             sampler.clear()
             sampling = sampler.matrices([sampler.parent_probe(obj)], *frames)
-            found[key] = Carrier((yield from step(sampling, index, len(children))))
+            found[key] = MovingFrame((yield from nth_of(sampling, index, len(children))))
     return [found.get(key) for key in keys]
 
 

@@ -8,16 +8,16 @@ from ...blender.animation import object_layers
 from ...blender.data.objects import evaluate
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
-from ...core.jobs import Job, portion, step
+from ...core.jobs import Job, nth_of, subrange
 from .. import lifecycle, record, staleness
-from ..base import Instance
+from ..base import EffectData
 from ..specs import Number
 from .kind import HAND, MoveKind
 
 SPEED = Number("Speed", "1.2 plays it 20% faster, and 0.5 at half the speed", 0.01, 100, (0.25, 4))
 
 
-def sequence_of(effect: Instance[Any]) -> list[Instance[Any]]:
+def sequence_of(effect: EffectData[Any]) -> list[EffectData[Any]]:
     """In order of their starts."""
     if not isinstance(effect.kind, MoveKind):
         raise MotionError("Only a deal, a flip or a Follow Path is part of a sequence. Choose one.")
@@ -31,7 +31,7 @@ def sequence_of(effect: Instance[Any]) -> list[Instance[Any]]:
     return sorted(found.values(), key=lambda move: move.settings.frame_start)
 
 
-def retime(effect: Instance[Any], speed: Any) -> Job[list[Instance[Any]]]:
+def retime(effect: EffectData[Any], speed: Any) -> Job[list[EffectData[Any]]]:
     """The first move keeps its start. All are baked, or none."""
     speed, moves = SPEED.clean("speed", speed), sequence_of(effect)
     about = moves[0].settings.frame_start
@@ -42,14 +42,14 @@ def retime(effect: Instance[Any], speed: Any) -> Job[list[Instance[Any]]]:
             _shift_marks(tx, move, speed, about)
         for index, move in enumerate(moves):
             baking = lifecycle.rebake(tx, move, move.settings.at_speed(speed, about))
-            yield from portion(step(baking, index, len(moves)), 0.0, 0.9)
+            yield from subrange(nth_of(baking, index, len(moves)), 0.0, 0.9)
         for move in filter(staleness.is_stale, moves):
-            yield from portion(lifecycle.rebake(tx, move, {}), 0.9, 1.0)
+            yield from subrange(lifecycle.rebake(tx, move, {}), 0.9, 1.0)
     evaluate(effect.scene)
     return moves
 
 
-def _shift_marks(tx: Transaction, move: Instance[Any], speed: float, about: float) -> None:
+def _shift_marks(tx: Transaction, move: EffectData[Any], speed: float, about: float) -> None:
     def shifted(frame: float) -> float:
         return about + (frame - about) / speed
 

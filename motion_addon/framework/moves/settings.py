@@ -15,8 +15,8 @@ from ..eases import bounce_spec, ease_spec
 from ..settings import Settings, setting
 from ..specs import Choice, Frame, Input, Number, Toggle, seconds, seed_spec, where
 
-MOST_OBJECTS = 5000
-MOST_HANDS = 100
+MAX_OBJECTS = 5000
+MAX_HANDS = 100
 
 _TIMINGS = {
     "STAGGER": ("Stagger", "A delay from one start to the next"),
@@ -37,7 +37,7 @@ class MoveSettings(Settings):
     shows_own_first = False
     verb: ClassVar[str]
 
-    objects: tuple[Object, ...] = setting((), Input("Objects", "What moves", most=MOST_OBJECTS))
+    objects: tuple[Object, ...] = setting((), Input("Objects", "What moves", max_count=MAX_OBJECTS))
     frame_start: float = setting(
         1.0, Frame("Start", "The frame at which the first begins", whole=False)
     )
@@ -63,7 +63,7 @@ class MoveSettings(Settings):
         Number(
             "Only Hand",
             "Move only the objects that the last deal into hands gave to this one. 0 moves all",
-            *(0, MOST_HANDS, (0, 12)),
+            *(0, MAX_HANDS, (0, 12)),
             whole=True,
             section="Order",
         ),

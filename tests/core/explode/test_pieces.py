@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from strategies import directions, numbers, vectors
 
 from motion_addon.core.explode import partition
-from motion_addon.core.explode.trajectories import draws, fly
+from motion_addon.core.explode.trajectories import draw_random_values, fly
 from motion_addon.core.geometry.polygons import Polygons
 
 
@@ -25,7 +25,7 @@ def test_centres_and_normals_of_regular_polygons(sizes, axis, angle, shift):
 def test_flights_keep_their_direction_and_bounds_and_follow_the_seed(direction, randomness, seed):
     def flight(seed):
         ways = np.tile(direction, (20, 1))
-        return fly(0 * ways, ways, draws(20, seed), randomness, np.zeros(20))
+        return fly(0 * ways, ways, draw_random_values(20, seed), randomness, np.zeros(20))
 
     reach = flight(seed).course @ direction
     assert_allclose(flight(seed).course, reach[:, None] * direction, atol=1e-12)

@@ -31,9 +31,17 @@ def face_centres(effect, progress=None):
 )
 def test_every_vertex_is_where_the_core_puts_it(output, settings):
     effect = api.explode(grid(4), output=output, animate=False, seed=5, distance=3, **settings)
-    rest, lots, up = all_vertices(effect, 0.0), trajectories.draws(16, 5), np.array([0, 0, 1.0])
+    rest, random_values, up = (
+        all_vertices(effect, 0.0),
+        trajectories.draw_random_values(16, 5),
+        np.array([0, 0, 1.0]),
+    )
     flight = trajectories.fly(
-        face_centres(effect), np.tile(up, (16, 1)), lots, 0.5, trajectories.ranked(lots[:, 4])
+        face_centres(effect),
+        np.tile(up, (16, 1)),
+        random_values,
+        0.5,
+        trajectories.ranked(random_values[:, 4]),
     )
     for progress in (0.15, 0.5, 1.0):
         sliders = Sliders(progress, 3, math.tau, 0.4)

@@ -21,7 +21,7 @@ from ....ui.edit_operators import chosen_effect, effect_id_property
 from ....ui.live_tool import LiveTool, is_in_view
 from ..settings import BurstSettings
 
-_MOST_PREVIEWED = 60
+_MAX_PREVIEWED = 60
 
 
 class MOTION_OT_record_bursts(LiveTool):
@@ -102,7 +102,7 @@ class MOTION_OT_record_bursts(LiveTool):
         rows = np.reshape([[e.frame, *e.position, *e.normal] for e in self._events], (-1, 7))
         overlay.dots(rows[:, 1:4], overlay.WHITE, 6.0)
         settings, fps = self._settings, self._playhead.fps
-        count = min(settings.count, _MOST_PREVIEWED)
+        count = min(settings.count, _MAX_PREVIEWED)
         emission = replace(settings.emission, count=count, lifetime_randomness=0.0, stagger=0.0)
         shares = (self._playhead.frame * self._stretch - rows[:, 0]) / (settings.lifetime * fps)
         for row, share in zip(rows, shares, strict=True):

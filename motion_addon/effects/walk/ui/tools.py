@@ -17,7 +17,7 @@ from ....ui.add_operator import AddOperator, some_selected
 from ....ui.edit_operators import EffectOperator, chosen_effect, effect_id_property
 from ....ui.settings_layout import custom_widgets
 from .. import takes
-from ..list_specs import MOST_SLOPE_POINTS
+from ..list_specs import MAX_SLOPE_POINTS
 from ..settings import WalkSettings, preset_values
 
 
@@ -105,7 +105,7 @@ def draw_slope_curve(layout: Any, stored: Any) -> None:
         row.prop(point, "angle", text="")
         row.prop(point, "share", text="")
         button(row, index, text="", icon="X")
-    if len(points) < MOST_SLOPE_POINTS:
+    if len(points) < MAX_SLOPE_POINTS:
         button(column, -1, text="Add Point", icon="ADD")
 
 
