@@ -10,7 +10,7 @@ import bpy
 
 from motion_addon import api
 from motion_addon.blender import compat
-from motion_addon.blender.data.meshes import read
+from motion_addon.blender.data.bulk import read
 
 from .measure import Ratio, median_seconds
 

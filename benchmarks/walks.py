@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from motion_addon import api
-from motion_addon.blender.data.meshes import read, write
+from motion_addon.blender.data.bulk import read, write
 
 from .measure import Ratio, median_seconds
 

@@ -13,7 +13,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from ..blender.data.objects import children_by_parent, evaluate, require_not_in_edit_mode
-from ..blender.evaluation.sampling import check_range, frames_per_second
+from ..blender.data.timeline import check_range, frames_per_second
 from ..blender.export import recording, roles
 from ..blender.export.recording import Recording
 from ..blender.export.stage import Stage

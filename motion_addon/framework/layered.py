@@ -9,11 +9,10 @@ from typing import Any
 import bpy
 from bpy.types import ID, Collection, Object
 
-from ..blender.animation import object_layers
-from ..blender.animation import to_keyframes as flatten
+from ..blender.animation import flatten, object_layers
 from ..blender.data.objects import collections_by_object, delete_objects, require_editable
+from ..blender.data.timeline import frames_per_second
 from ..blender.evaluation.dependencies import Aspect, Trace
-from ..blender.evaluation.sampling import frames_per_second
 from ..blender.transaction import Transaction
 from ..core.animation.layers import Layer
 from ..core.jobs import Job, finish, nth_of

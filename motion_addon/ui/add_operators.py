@@ -11,10 +11,9 @@ from bpy.types import Context, Object
 
 from .. import api
 from ..blender.data.curves import centre_line
-from ..blender.data.objects import longest_side, world_matrix
+from ..blender.data.objects import SURFACE_TYPES, longest_side, world_matrix
 from ..core.bezier import even_tangents
 from ..effects.explode.kind import EXPLODED_VIEW
-from ..effects.explode.sources import SURFACE_TYPES
 from ..effects.spring.presets import PRESETS
 from ..effects.spring.ui.preset_menu import PRESET_ITEMS
 from .add_operator import AddOperator, selected_objects, some_selected

@@ -18,8 +18,8 @@ from bpy_extras.view3d_utils import (
 
 from ..api import MotionError
 from ..blender.data.picking import first_surface
+from ..blender.data.timeline import time_stretch
 from ..blender.evaluation import temporary
-from ..blender.evaluation.sampling import time_stretch
 from ..core.geometry.vectors import Array
 
 _NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}

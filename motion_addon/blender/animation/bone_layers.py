@@ -16,7 +16,7 @@ from bpy.types import Armature, Object
 from ...core.geometry.vectors import Array
 from ...core.spring.bone_tracks import BoneTrack
 from ..data.armatures import edit_bones
-from ..data.meshes import read
+from ..data.bulk import read
 from ..transaction import Transaction, mark_generated
 from . import object_layers
 from .keys import Channel, replace_curves, transform_channels

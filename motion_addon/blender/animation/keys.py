@@ -17,7 +17,7 @@ from ...core.animation.track import Keys, Track
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from .. import compat
-from ..data.meshes import read
+from ..data.bulk import read
 from ..transaction import Transaction, mark_generated
 
 TRANSFORM_GROUP = "Object Transforms"
@@ -169,3 +169,9 @@ def _write(curve: FCurve, keys: Keys, *, is_linear: bool) -> None:
     ):
         points.foreach_set(name, values.astype(np.float32, order="C").ravel())
     curve.update()
+
+
+def rotation_path(mode: str) -> str:
+    return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(
+        mode, "rotation_euler"
+    )

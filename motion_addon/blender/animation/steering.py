@@ -13,8 +13,8 @@ from .. import compat
 from ..data.objects import Place, evaluate, object_and_bone, require_editable, world_matrix
 from ..transaction import Transaction
 from . import drivers
+from .flatten import check_nla, give_to_user
 from .keys import TRANSFORM_GROUP, copy_action
-from .to_keyframes import check_nla, give_to_user
 
 
 class Steered:

@@ -13,7 +13,7 @@ from bpy.types import Armature, Object
 from ...core.geometry.vectors import Array
 from ..evaluation.sampling import scratch_scene
 from ..transaction import Transaction, mark_generated
-from .meshes import read, write
+from .bulk import read, write
 
 # Bones are found by this plain property, so that users may rename them.
 _SEGMENT = "motion_segment"

@@ -10,7 +10,7 @@ from bpy.types import Depsgraph, Object
 
 from ...core.animation.transforms import transform_points
 from ...core.geometry.vectors import Array
-from .meshes import read
+from .bulk import read
 from .objects import SOLID_TYPES
 
 

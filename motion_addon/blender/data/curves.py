@@ -15,7 +15,7 @@ from ...core.errors import MotionError
 from ...core.geometry.polyline import distances
 from ...core.geometry.vectors import Array, cross, dot, unit
 from ...core.moves.path_frames import Line
-from .meshes import read, write
+from .bulk import read, write
 
 _MAX_POINTS = 8192
 _USUAL_RESOLUTION, _FINEST_RESOLUTION = 64, 1024

@@ -14,6 +14,7 @@ from ...core.geometry.primitives import Shape
 from ...core.geometry.vectors import Array
 from ...core.hose.tube import Skin
 from ..transaction import Transaction, mark_generated
+from .bulk import read, write
 
 # The field of each attribute type's elements, its width and its number type.
 _LAYOUTS: dict[str, tuple[str, int, Any]] = {
@@ -42,16 +43,6 @@ class Attribute:
         """Fill the mesh's attribute of this name with the values of these elements."""
         field = _LAYOUTS[self.data_type][0]
         mesh.attributes[self.name].data.foreach_set(field, self.values[elements].ravel())
-
-
-def read(collection: Any, name: str, width: int = 1, dtype: Any = np.float32) -> Array:
-    values = np.empty(len(collection) * width, dtype=dtype)
-    collection.foreach_get(name, values)
-    return values.reshape(-1, width) if width > 1 else values
-
-
-def write(collection: Any, name: str, values: Array, dtype: Any = np.float32) -> None:
-    collection.foreach_set(name, np.ascontiguousarray(values, dtype=dtype).ravel())
 
 
 def attributes(mesh: Any) -> Iterator[Attribute]:

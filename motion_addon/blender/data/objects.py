@@ -16,6 +16,8 @@ from ..transaction import Transaction, delete_unused
 Place: TypeAlias = Object | tuple[Object, str]
 """An object, or an armature and the name of a bone, whose head is meant."""
 
+SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT"}
+"""The object types that evaluate to a mesh of their own."""
 SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "GREASEPENCIL"}
 
 

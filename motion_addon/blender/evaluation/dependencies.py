@@ -19,10 +19,11 @@ from bpy.types import ID, Constraint, FCurve, Object, Scene
 from mathutils import Euler, Matrix, Quaternion, Vector
 
 from .. import compat
-from ..animation.keys import all_played_curves, strips_of
+from ..animation.keys import all_played_curves, rotation_path, strips_of
 from ..data.bones import solved_bones
+from ..data.bulk import read
 from ..data.data_paths import embedding, joined, within_its_id
-from ..data.meshes import mesh_contents, read
+from ..data.meshes import mesh_contents
 from ..data.objects import Place, object_and_bone
 
 Aspect: TypeAlias = Literal["transform", "pose", "geometry", "data", "number", "events"]
@@ -78,12 +79,6 @@ _SPELLINGS: dict[type, Callable[[Any], str]] = {
     **dict.fromkeys((Vector, Quaternion, Euler), _spelled),
     Matrix: lambda matrix: "".join(map(_spelled, matrix)),
 }
-
-
-def rotation_path(mode: str) -> str:
-    return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(
-        mode, "rotation_euler"
-    )
 
 
 class Trace:

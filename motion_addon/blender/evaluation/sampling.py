@@ -14,42 +14,18 @@ from bpy.types import ID, Depsgraph, Object, Scene
 from ...core.animation.fitting import fit, whole_frames
 from ...core.animation.track import Track
 from ...core.animation.transforms import matrix_tolerance
-from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, subrange
 from ...core.physics.timesteps import Steps, sample
 from ..animation import drivers
 from ..data import data_paths
 from ..data.objects import SOLID_TYPES, Place, object_and_bone
+from ..data.timeline import time_stretch
 from .dependencies import Trace
 from .temporary import frame_kept
 
-MAX_FRAMES = 100_000
 _FRAMES_PER_BATCH = 32
 _NUMBER = "number"
-
-
-def frames_per_second(scene: Scene) -> float:
-    return scene.render.fps / scene.render.fps_base
-
-
-def time_stretch(scene: Scene) -> float:
-    """The frames of animation that pass in one frame of the scene."""
-    return scene.render.frame_map_old / scene.render.frame_map_new
-
-
-def scene_range(scene: Scene) -> tuple[int, int]:
-    stretch = time_stretch(scene)
-    return math.floor(scene.frame_start * stretch), math.ceil(scene.frame_end * stretch)
-
-
-def check_range(start: float, end: float) -> None:
-    if end < start:
-        raise MotionError(f"The end frame ({end:g}) is before the start ({start:g}). Swap them.")
-    if end - start > MAX_FRAMES:
-        raise MotionError(
-            f"The range is {end - start:,.0f} frames long. Shorten it to {MAX_FRAMES:,} or fewer."
-        )
 
 
 @contextmanager

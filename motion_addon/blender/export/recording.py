@@ -17,9 +17,10 @@ from ...core.geometry.vectors import Array
 from ...core.jobs import Job
 from ..animation.keys import jump_frames
 from ..data.armatures import chain_bones
-from ..data.meshes import read
+from ..data.bulk import read
+from ..data.timeline import time_stretch
 from ..evaluation.dependencies import Trace
-from ..evaluation.sampling import Sampler, time_stretch
+from ..evaluation.sampling import Sampler
 from ..transaction import Transaction
 from . import roles
 

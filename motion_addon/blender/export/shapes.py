@@ -12,7 +12,7 @@ from ...core.animation import clip
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ..animation.keys import replace_curves
-from ..data.meshes import read, write
+from ..data.bulk import read, write
 from ..evaluation.sampling import scratch_scene
 from ..transaction import Transaction
 from . import roles

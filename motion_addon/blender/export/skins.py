@@ -13,7 +13,7 @@ from ...core.animation import clip
 from ...core.geometry.vectors import Array
 from ..animation.keys import Channel
 from ..data.armatures import edit_bones
-from ..data.meshes import read
+from ..data.bulk import read
 from ..transaction import Transaction
 from .keying import pose
 

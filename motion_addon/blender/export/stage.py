@@ -15,7 +15,7 @@ from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
 from ..animation.keys import replace_curves
-from ..data.meshes import read
+from ..data.bulk import read
 from ..transaction import Transaction
 from . import roles, shapes
 from .keying import pose

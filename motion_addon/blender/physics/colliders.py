@@ -16,12 +16,12 @@ from ...core.errors import MotionError
 from ...core.geometry.vectors import Array, cross, dot
 from ...core.jobs import Job, subrange
 from ...core.physics.collision import Collider
-from ..data.meshes import read
+from ..data.bulk import read
+from ..data.objects import SURFACE_TYPES
 from ..evaluation.dependencies import Trace
 from ..evaluation.sampling import Sampler
 from .mesh_collider import MeshCollider, TriangleMesh
 
-COLLIDER_TYPES = {"MESH", "CURVE", "SURFACE", "FONT"}
 MAX_VERTEX_FRAMES = 200_000_000
 
 
@@ -40,7 +40,7 @@ def sample_collider(
     left_out: Collection[str] = (),
 ) -> Job[Collider]:
     """Faces that the vertex groups in `left_out` carry do not collide."""
-    if obj.type not in COLLIDER_TYPES:
+    if obj.type not in SURFACE_TYPES:
         raise MotionError(f'"{obj.name}" has no surface to collide with. Choose a mesh.')
     world = yield from subrange(sampler.matrices([sampler.probe(obj)], first, last), 0.0, 0.3)
     sampler.need_geometry(obj)
@@ -74,7 +74,7 @@ def sample_collider(
 def current_collider(obj: Object, graph: Depsgraph) -> Collider | None:
     """As it stands now, without sampling. None if there is nothing to collide with."""
     matrix = np.array(obj.evaluated_get(graph).matrix_world)[:3].ravel()
-    shape = evaluated_shape(obj, graph) if obj.type in COLLIDER_TYPES else None
+    shape = evaluated_shape(obj, graph) if obj.type in SURFACE_TYPES else None
     if not (shape and len(shape.triangles) and np.isfinite([*matrix, shape.vertices.sum()]).all()):
         return None
     world = Track(np.array([0.0, 1.0]), np.tile(matrix, (1, 4, 1)), matrix, np.ones(len(matrix)))

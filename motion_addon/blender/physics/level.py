@@ -15,10 +15,11 @@ from ...core.jobs import Job
 from ...core.walk.capsule import Hit, Point
 from ..animation import drivers
 from ..animation.keys import all_played_curves
-from ..data.meshes import read
+from ..data.bulk import read
+from ..data.objects import SURFACE_TYPES
 from ..evaluation.dependencies import Trace
 from ..evaluation.sampling import Sampler
-from .colliders import COLLIDER_TYPES, evaluated_shape
+from .colliders import evaluated_shape
 from .mesh_collider import TriangleMesh
 
 MAX_TRIANGLES = 10_000_000
@@ -74,7 +75,7 @@ class MeshLevel:
 
 def can_be_walked_on(obj: Object) -> bool:
     has_nodes = any(modifier.type == "NODES" for modifier in obj.modifiers)
-    return obj.type in {*COLLIDER_TYPES, "META"} or has_nodes or bool(obj.instance_collection)
+    return obj.type in {*SURFACE_TYPES, "META"} or has_nodes or bool(obj.instance_collection)
 
 
 def visible_objects(scene: Scene, layer: ViewLayer) -> list[Object]:
@@ -109,7 +110,7 @@ def read_level(
     sampler: Sampler, objects: Sequence[Object], frame: float, origin: Point, *, hidden_too: bool
 ) -> Job[TriangleMesh]:
     """All their triangles and those of their instances, in world space less `origin`."""
-    hidden = [o for o in objects if hidden_too and o.hide_viewport and o.type in COLLIDER_TYPES]
+    hidden = [o for o in objects if hidden_too and o.hide_viewport and o.type in SURFACE_TYPES]
     sampler.need(hidden, shaped=True)
     groups: dict[int, tuple[TriangleMesh, list[Any]]] = {}
     with sampler.showing(objects):

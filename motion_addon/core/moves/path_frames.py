@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry import quaternions
+from ..geometry.frames import upright_frames
 from ..geometry.polyline import distances, interpolate
 from ..geometry.vectors import Array, dot, norm, perpendicular, reject, unit
-from .placing import upright_frames
 
 # Where the line is steeper than this sine, "level" says too little about the roll.
 _STEEP = 0.8

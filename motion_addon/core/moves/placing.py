@@ -8,6 +8,7 @@ import numpy as np
 
 from ..geometry import quaternions
 from ..geometry.boxes import Boxes
+from ..geometry.frames import upright_frames
 from ..geometry.vectors import UP, Array, cross, dot, reject, unit
 from .layouts import Layout
 from .stacking import overlaps, settled
@@ -53,13 +54,6 @@ def at_targets(cards: Boxes, targets: Tables, aligned: Array) -> Placing:
     turns = quaternions.from_matrix(np.swapaxes(wanted, 1, 2) @ own)
     turns = np.where(aligned[:, None], turns, quaternions.IDENTITY)
     return Placing(targets.origins - cards.turned(turns).origins, quaternions.to_vector(turns))
-
-
-def upright_frames(forward: Array, up: Array) -> Array:
-    """Right, forward and up as rows: a rotation, even from mirrored or sheared axes."""
-    forward = unit(forward, _AWAY)
-    up = unit(reject(up, forward), UP)
-    return np.stack([cross(forward, up), forward, up], axis=-2)
 
 
 def where_they_lie(cards: Boxes, axes: Array) -> tuple[Array, Array]:

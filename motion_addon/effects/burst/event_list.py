@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import bpy
 import numpy as np
 
-from ...blender.data.meshes import read, write
+from ...blender.data.bulk import read, write
 from ...core.errors import MotionError
 from ...framework.specs import FARTHEST, LAST_FRAME, Plain, Position, as_position, as_stored, listed
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...blender.data.timeline import time_stretch
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.sampling import Sampler, matrix_rows, time_stretch
+from ...blender.evaluation.sampling import Sampler, matrix_rows
 from ...core.errors import MotionError
 from ...core.geometry.vectors import UP, unit
 from ...core.jobs import Job

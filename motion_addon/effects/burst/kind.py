@@ -17,8 +17,8 @@ from ...blender.data.objects import (
     new_empty,
     world_matrix,
 )
+from ...blender.data.timeline import frames_per_second
 from ...blender.evaluation.dependencies import Aspect, Trace
-from ...blender.evaluation.sampling import frames_per_second
 from ...blender.transaction import Transaction, delete_unused, unmark_generated
 from ...core.burst.particles import Particles, emit
 from ...core.burst.pool import peak

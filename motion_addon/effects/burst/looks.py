@@ -10,8 +10,10 @@ import numpy as np
 from bpy.types import Material, Mesh
 
 from ...blender import compat
+from ...blender.data.bulk import read
 from ...blender.data.materials import new_material, shader_of
-from ...blender.data.meshes import read, shaped_mesh
+from ...blender.data.meshes import shaped_mesh
+from ...blender.data.objects import SURFACE_TYPES
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction, is_generated, mark_generated
@@ -19,7 +21,6 @@ from ...core.animation.transforms import axes_and_lengths
 from ...core.errors import MotionError
 from ...core.geometry import primitives
 from ...framework.base import EffectData
-from ..explode.sources import SURFACE_TYPES
 from .settings import BurstSettings
 
 _LOOK = "motion_look"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Mesh
 
-from ...blender.data.meshes import write
+from ...blender.data.bulk import write
 from ...blender.data.nodes import Graph, Wire
 from ...blender.transaction import Transaction
 from ...core.animation.transforms import HIDDEN

@@ -17,7 +17,7 @@ from ...blender.data.objects import (
     objects_in_scenes,
     require_not_in_edit_mode,
 )
-from ...blender.evaluation.sampling import frames_per_second
+from ...blender.data.timeline import frames_per_second
 from ...blender.transaction import Transaction, delete_unused, is_generated
 from ...core.burst.particles import Particles
 from ...core.burst.pool import slot_tracks

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...blender.data.meshes import read
+from ...blender.data.bulk import read
 from ...blender.data.objects import (
     collections_beside,
     evaluate,

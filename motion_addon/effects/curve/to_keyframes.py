@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
+from ...blender.animation.flatten import hand_over
 from ...blender.animation.keys import channels, frames_in_use
-from ...blender.animation.to_keyframes import hand_over
-from ...blender.data.meshes import read, write
+from ...blender.data.bulk import read, write
+from ...blender.data.timeline import check_range, scene_range
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.sampling import Sampler, check_range, scene_range
+from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction, unmark_generated
 from ...core.animation.fitting import travel_tolerance
 from ...core.animation.layers import TOLERANCE

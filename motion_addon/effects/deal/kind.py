@@ -10,15 +10,17 @@ from bpy.types import Object, Scene
 
 from ...blender.animation import object_layers
 from ...blender.data.objects import objects_in_scenes
+from ...blender.data.timeline import check_range, scene_range
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.sampling import Sampler, check_range, scene_range
+from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
 from ...core.animation.layers import Layer
 from ...core.jobs import Job, nth_of, subrange
 from ...core.moves.deal import Flights, deal_layers, riding
 from ...framework.base import EffectData
-from ...framework.moves.kind import HAND, MoveKind, Timetable, moving_parents, store_events
+from ...framework.moves.kind import HAND, MoveKind, Timetable, store_events
 from ...framework.moves.sampled_boxes import boxes_at, trace_shapes
+from ...framework.moving_parents import moving_parents
 from ...framework.specs import as_position, object_of
 from . import places
 from .settings import DealSettings

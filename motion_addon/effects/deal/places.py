@@ -11,6 +11,7 @@ from ...blender.animation import object_layers
 from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
 from ...core.geometry.boxes import Boxes
+from ...core.geometry.frames import upright_frames
 from ...core.geometry.vectors import UP, Array
 from ...core.jobs import Job, subrange
 from ...core.moves import placing
@@ -59,7 +60,7 @@ def in_layout(
     landings = (table.starts + table.frames)[queue]
     sampling = boxes_at(sampler, [table_of(effect)] * len(cards), landings, shaped=False)
     frames = yield from subrange(sampling, 0.0, 0.5)
-    tables = Tables(frames.origins, placing.upright_frames(frames.axes[:, 1], frames.axes[:, 2]))
+    tables = Tables(frames.origins, upright_frames(frames.axes[:, 1], frames.axes[:, 2]))
     if settings.in_place:
         origin, axes = placing.where_they_lie(cards, tables.axes[0])
         tables = Tables(np.tile(origin, (len(cards), 1)), np.tile(axes, (len(cards), 1, 1)))

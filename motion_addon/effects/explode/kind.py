@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...blender.animation import visibility
-from ...blender.data.meshes import read
+from ...blender.data.bulk import read
 from ...blender.data.objects import (
     collections_beside,
     dissolve_collection,
@@ -17,14 +17,9 @@ from ...blender.data.objects import (
     new_empty,
     world_matrix,
 )
+from ...blender.data.timeline import frames_per_second, scene_range, time_stretch
 from ...blender.evaluation.dependencies import MAX_WEIGHTED_VERTICES, Aspect, Trace
-from ...blender.evaluation.sampling import (
-    Sampler,
-    frames_per_second,
-    matrix_rows,
-    scene_range,
-    time_stretch,
-)
+from ...blender.evaluation.sampling import Sampler, matrix_rows
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.explode.trajectories import Flight

@@ -13,8 +13,8 @@ from bpy.types import Object
 
 from ...blender import compat
 from ...blender.animation import drivers
+from ...blender.data.bulk import read, write
 from ...blender.data.materials import coordinates_used
-from ...blender.data.meshes import read, write
 from ...blender.data.nodes import Graph, Wire
 from ...blender.transaction import Transaction, is_generated
 from ...core.explode.piece_motion import Sliders, Style, stage

@@ -11,7 +11,7 @@ from bpy.types import Material, Object
 from mathutils import Matrix
 
 from ...blender.animation import drivers
-from ...blender.data.meshes import write
+from ...blender.data.bulk import write
 from ...blender.transaction import mark_generated
 from ...core.explode.fragments import OUTSIDE, RIM
 from ...core.geometry.vectors import Array, unit

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Material, Object
 
-from ...blender.data.meshes import Attribute, attributes, read
+from ...blender.data.bulk import read
+from ...blender.data.meshes import Attribute, attributes
 from ...blender.data.objects import finite_world_matrix
 from ...core.animation.transforms import axes_and_lengths
 from ...core.errors import MotionError

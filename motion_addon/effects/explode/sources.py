@@ -7,14 +7,17 @@ from typing import Any
 from bpy.types import Collection, Object
 
 from ...blender.animation import visibility
-from ...blender.data.objects import evaluate, require_editable, require_not_in_edit_mode
+from ...blender.data.objects import (
+    SURFACE_TYPES,
+    evaluate,
+    require_editable,
+    require_not_in_edit_mode,
+)
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...framework import record
 from ...framework.base import EffectData, Part
 from .settings import ExplodeSettings
-
-SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT"}
 
 # A part of this role holds no data, and only points at a hidden source.
 _HIDDEN = "hidden"

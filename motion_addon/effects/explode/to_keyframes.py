@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from ...blender.animation import drivers
+from ...blender.animation.flatten import hand_over
 from ...blender.animation.keys import Channel, channels, frames_in_use
-from ...blender.animation.to_keyframes import hand_over
+from ...blender.data.timeline import check_range, scene_range
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.sampling import Sampler, check_range, number_row, scene_range
+from ...blender.evaluation.sampling import Sampler, number_row
 from ...blender.transaction import Transaction, unmark_generated
 from ...core.animation.fitting import fit, scale_tolerance, travel_tolerance
 from ...core.animation.layers import TOLERANCE

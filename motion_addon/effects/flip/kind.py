@@ -11,8 +11,9 @@ from bpy.types import Object, Scene
 from ...blender.animation import object_layers
 from ...blender.data.bounds import local_box
 from ...blender.data.objects import children_by_parent, objects_in_scenes
+from ...blender.data.timeline import check_range, frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.sampling import Sampler, check_range, frames_per_second, scene_range
+from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
 from ...core.animation.layers import Layer
 from ...core.animation.transforms import HIDDEN, as_matrices, axes_and_lengths, transform_points

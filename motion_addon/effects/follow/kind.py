@@ -10,20 +10,22 @@ from bpy.types import Object, Scene
 
 from ...blender.animation import object_layers
 from ...blender.data.curves import path_line
+from ...blender.data.timeline import check_range, frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.sampling import Sampler, check_range, frames_per_second, scene_range
+from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
 from ...core.animation.moving_frame import MovingFrame
 from ...core.errors import MotionError
 from ...core.geometry import quaternions
+from ...core.geometry.frames import upright_frames
 from ...core.geometry.vectors import UP, Array
 from ...core.jobs import Job, nth_of, subrange
 from ...core.moves.follow import Course, Journey, Traveller, follow_layer
 from ...core.moves.path_frames import Steering
-from ...core.moves.placing import upright_frames
 from ...framework.base import EffectData
-from ...framework.moves.kind import MoveKind, Timetable, moving_parents, store_events
+from ...framework.moves.kind import MoveKind, Timetable, store_events
 from ...framework.moves.sampled_boxes import boxes_at
+from ...framework.moving_parents import moving_parents
 from .settings import FollowSettings
 
 _GRAVITY = 9.81

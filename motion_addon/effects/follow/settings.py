@@ -9,7 +9,7 @@ from typing import Any, Self
 from bpy.types import Object, Scene
 
 from ...blender.data.curves import require_curve
-from ...blender.evaluation.sampling import scene_range
+from ...blender.data.timeline import scene_range
 from ...core.errors import MotionError
 from ...framework.moves.settings import MoveSettings
 from ...framework.settings import setting

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Scene
 
-from ...blender.evaluation.sampling import frames_per_second
+from ...blender.data.timeline import frames_per_second
 from ...core.geometry.polyline import link_lengths
 from ...core.geometry.vectors import Array, norm, unit
 from ...core.hose import bone_pose

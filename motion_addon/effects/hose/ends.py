@@ -10,8 +10,9 @@ from bpy.types import Depsgraph, Scene
 
 from ...blender.data.curves import centre_line, require_curve
 from ...blender.data.objects import object_and_bone, world_matrix
+from ...blender.data.timeline import check_range
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.sampling import Sampler, check_range, matrix_rows
+from ...blender.evaluation.sampling import Sampler, matrix_rows
 from ...blender.transaction import Transaction
 from ...core.animation.transforms import as_matrices
 from ...core.errors import MotionError

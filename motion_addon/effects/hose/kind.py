@@ -10,8 +10,8 @@ import numpy as np
 from bpy.types import ID, Depsgraph, Object, Scene
 
 from ...blender.data.objects import collections_beside, new_object, world_matrix
+from ...blender.data.timeline import frames_per_second
 from ...blender.evaluation.dependencies import Aspect, Trace
-from ...blender.evaluation.sampling import frames_per_second
 from ...blender.transaction import Transaction, mark_generated, unmark_generated
 from ...core.errors import MotionError
 from ...core.jobs import Job

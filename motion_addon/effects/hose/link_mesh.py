@@ -9,10 +9,10 @@ import numpy as np
 from bpy.types import Material, Mesh, Object, Scene
 
 from ...blender.data import meshes
-from ...blender.data.meshes import read
+from ...blender.data.bulk import read
+from ...blender.data.objects import SURFACE_TYPES
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
-from ...blender.physics.colliders import COLLIDER_TYPES
 from ...blender.transaction import Transaction
 from ...core.animation.transforms import axes_and_lengths
 from ...core.errors import MotionError
@@ -35,7 +35,7 @@ def linked_mesh(
 ) -> tuple[Mesh, list[Material | None]]:
     """With the link's materials, as it is at the first frame."""
     link, trace = settings.link, Trace(scene)
-    if link.type not in COLLIDER_TYPES:
+    if link.type not in SURFACE_TYPES:
         raise MotionError(f'"{link.name}" has no surface to repeat. Choose a mesh as the link.')
     trace_link(trace, link)
     with Sampler(scene, trace) as sampler:

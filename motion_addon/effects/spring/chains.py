@@ -10,9 +10,10 @@ import numpy as np
 from ...blender.animation import object_layers
 from ...blender.animation.bone_layers import BoneLayer
 from ...blender.data import bones
+from ...blender.data.timeline import check_range, frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.pose_sampling import sample_pose
-from ...blender.evaluation.sampling import Sampler, check_range, frames_per_second, scene_range
+from ...blender.evaluation.sampling import Sampler
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array, cross, dot
 from ...core.jobs import Job, subrange

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...blender.animation import bone_layers, object_layers
-from ...blender.animation import to_keyframes as flatten
+from ...blender.animation import bone_layers, flatten, object_layers
 from ...blender.data import bones
 from ...blender.data.objects import delete_objects, require_editable, require_not_in_edit_mode
+from ...blender.data.timeline import frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Aspect, Trace
-from ...blender.evaluation.sampling import frames_per_second, scene_range
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.jobs import Job

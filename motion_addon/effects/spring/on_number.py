@@ -9,20 +9,13 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...blender.animation import object_layers, property_layers
-from ...blender.animation import to_keyframes as flatten
+from ...blender.animation import flatten, object_layers, property_layers
 from ...blender.animation.keys import Channel, frames_in_use, replace_curves
 from ...blender.data import data_paths
 from ...blender.data.objects import collections_beside, delete_objects, new_empty
+from ...blender.data.timeline import check_range, frames_per_second, scene_range, time_stretch
 from ...blender.evaluation.dependencies import Aspect, Trace
-from ...blender.evaluation.sampling import (
-    Sampler,
-    check_range,
-    frames_per_second,
-    number_row,
-    scene_range,
-    time_stretch,
-)
+from ...blender.evaluation.sampling import Sampler, number_row
 from ...blender.transaction import Transaction
 from ...core.animation.fitting import travel_tolerance
 from ...core.animation.track import Track

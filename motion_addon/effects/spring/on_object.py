@@ -10,8 +10,9 @@ import numpy as np
 from bpy.types import Collection, Object, Scene
 
 from ...blender.animation import object_layers
+from ...blender.data.timeline import frames_per_second
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.sampling import Sampler, frames_per_second
+from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.jobs import Job, subrange

@@ -13,8 +13,9 @@ from bpy.types import ID, Collection, Object, Scene
 
 from ...blender.animation import object_layers
 from ...blender.data.curves import path_line
+from ...blender.data.timeline import frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Aspect, Trace
-from ...blender.evaluation.sampling import Sampler, frames_per_second, scene_range
+from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
 from ...core.animation.layers import Layer
 from ...core.errors import MotionError
@@ -28,8 +29,8 @@ from ...core.walk.take import Pilot, Take, solve
 from ...framework import record
 from ...framework.base import EffectData, Event
 from ...framework.layered import LayeredKind
-from ...framework.moves.kind import moving_parents
 from ...framework.moves.sampled_boxes import boxes_at
+from ...framework.moving_parents import moving_parents
 from ...framework.settings import scene_range_defaults
 from ...framework.specs import as_stored
 from . import takes

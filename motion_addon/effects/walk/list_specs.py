@@ -11,7 +11,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...blender.data.meshes import read, write
+from ...blender.data.bulk import read, write
 from ...core.errors import MotionError
 from ...core.walk.inputs import KEYS, Entry, checked_entries
 from ...framework.specs import Listing, Plain, as_stored, listed

@@ -11,7 +11,8 @@ from mathutils import Matrix
 
 from ...blender.animation import object_layers
 from ...blender.data.objects import evaluate, objects_in_scenes
-from ...blender.evaluation.sampling import MAX_FRAMES, Sampler, frames_per_second
+from ...blender.data.timeline import MAX_FRAMES, frames_per_second
+from ...blender.evaluation.sampling import Sampler
 from ...core.geometry import quaternions
 from ...core.geometry.vectors import UP
 from ...core.jobs import finish

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...blender.animation.keys import all_played_curves
-from ...blender.evaluation.sampling import frames_per_second, scene_range
+from ...blender.data.timeline import frames_per_second, scene_range
 from ...core.geometry.polyline import link_lengths
 from ...core.walk.path_pilot import PathPilot
 from ...core.walk.take import Pilot, Take, WalkEvent

@@ -10,7 +10,7 @@ from bpy.types import Collection, Object, Scene
 
 from ...blender.animation import object_layers
 from ...blender.data.curves import require_curve
-from ...blender.evaluation.sampling import check_range, frames_per_second
+from ...blender.data.timeline import check_range, frames_per_second
 from ...core.errors import MotionError
 from ...core.walk.camera import CameraParams
 from ...core.walk.controller import ControllerParams

@@ -12,14 +12,14 @@ from bpy.types import ID, Object, Scene
 
 from ...blender.animation import object_layers
 from ...blender.data.objects import collections_beside, new_empty, world_matrix
+from ...blender.data.timeline import check_range, frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Aspect, Trace
-from ...blender.evaluation.sampling import Sampler, check_range, frames_per_second, scene_range
+from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
 from ...core.animation import stagger
-from ...core.animation.moving_frame import MovingFrame
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
-from ...core.jobs import Job, nth_of
+from ...core.jobs import Job
 from ..base import EffectData, Event
 from ..layered import LAYER, LayeredKind
 from ..specs import LAST_FRAME, as_stored
@@ -187,24 +187,6 @@ def next_free_frame(objects: Iterable[Object], earliest: float) -> float:
     if all(object_layers.kind_of(layer) == "FLIP" for layer in moves):
         return earliest
     return max(earliest, float(np.ceil(max(map(object_layers.end_of, moves)) - 1e-3)))
-
-
-def moving_parents(
-    sampler: Sampler, scene: Scene, objects: Sequence[Object], frames: tuple[float, float]
-) -> Job[list[MovingFrame | None]]:
-    """For each object, what carries it, if that can move."""
-    listed: Sequence[Any] = objects
-    keys = [(o.parent, o.parent_type, o.parent_bone, o.parent_vertices[:]) for o in listed]
-    children = {key: obj for key, obj in zip(keys, objects, strict=True) if obj.parent}
-    found = {}
-    for index, (key, obj) in enumerate(children.items()):
-        trace = Trace(scene)
-        trace.parent(obj)
-        if trace.animated:
-            sampler.clear()
-            sampling = sampler.matrices([sampler.parent_probe(obj)], *frames)
-            found[key] = MovingFrame((yield from nth_of(sampling, index, len(children))))
-    return [found.get(key) for key in keys]
 
 
 def hand_of(obj: Object, frame: float, own: Collection[Object] = ()) -> int:

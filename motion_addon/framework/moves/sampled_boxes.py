@@ -9,9 +9,10 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...blender.animation.keys import rotation_path
 from ...blender.data.bounds import is_plain_mesh, local_box, mesh_box
 from ...blender.data.objects import children_by_parent, longest_side
-from ...blender.evaluation.dependencies import Trace, rotation_path
+from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
 from ...core.animation.moving_frame import carry
 from ...core.errors import MotionError

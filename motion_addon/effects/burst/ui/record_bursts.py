@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Context
 
 from .... import api
-from ....blender.evaluation.sampling import frames_per_second, time_stretch
+from ....blender.data.timeline import frames_per_second, time_stretch
 from ....core.burst.particles import emit, poses
 from ....core.burst.playhead import Playhead
 from ....core.geometry.vectors import UP

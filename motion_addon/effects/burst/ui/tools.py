@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ....blender.evaluation.sampling import time_stretch
+from ....blender.data.timeline import time_stretch
 from ....core.jobs import Job
 from ....framework import record
 from ....ui.add_operator import AddOperator, selected_objects

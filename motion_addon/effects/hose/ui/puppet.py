@@ -14,7 +14,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from .... import api
 from ....blender.animation.steering import Steered
 from ....blender.data.objects import world_matrix
-from ....blender.evaluation.sampling import frames_per_second, time_stretch
+from ....blender.data.timeline import frames_per_second, time_stretch
 from ....blender.transaction import Transaction
 from ....core.hose.puppet import Puppet
 from ....framework import record

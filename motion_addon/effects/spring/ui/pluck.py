@@ -10,8 +10,8 @@ from bpy.types import Context, Object
 
 from .... import api
 from ....blender.animation import object_layers
+from ....blender.data.timeline import frames_per_second, time_stretch
 from ....blender.evaluation import temporary
-from ....blender.evaluation.sampling import frames_per_second, time_stretch
 from ....core.spring.pluck import Pluck
 from ....core.spring.pull import recorded_over
 from ....ui.live_tool import LiveTool, frames_to_record, is_in_view, take_status

@@ -15,7 +15,7 @@ from mathutils import Euler
 
 from .... import api
 from ....blender.data.objects import collections_beside, delete_objects, evaluate, link
-from ....blender.evaluation.sampling import frames_per_second, scene_range, time_stretch
+from ....blender.data.timeline import frames_per_second, scene_range, time_stretch
 from ....blender.evaluation.temporary import looked_through, posed
 from ....core.walk.camera import Gaze
 from ....core.walk.recorder import Recorder

@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Object
 
 from .... import api
-from ....blender.evaluation.sampling import scene_range, time_stretch
+from ....blender.data.timeline import scene_range, time_stretch
 from ....core.jobs import Job
 from ....framework import record
 from ....ui.add_operator import AddOperator, some_selected

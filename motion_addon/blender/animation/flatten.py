@@ -15,11 +15,12 @@ from ...core.animation.transforms import MATRIX_CHANNELS, matrix_tolerance
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of, subrange
-from ..evaluation.dependencies import Trace, rotation_path
-from ..evaluation.sampling import Sampler, check_range, matrix_rows, scene_range
+from ..data.timeline import check_range, scene_range
+from ..evaluation.dependencies import Trace
+from ..evaluation.sampling import Sampler, matrix_rows
 from ..transaction import Transaction, is_generated, unmark_generated
 from . import drivers
-from .keys import TRANSFORM_GROUP, Channel, channels, frames_in_use, replace_curves
+from .keys import TRANSFORM_GROUP, Channel, channels, frames_in_use, replace_curves, rotation_path
 from .object_layers import layer_from, layers_on, muted
 
 _BONES_PER_PASS = 50
