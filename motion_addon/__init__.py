@@ -5,19 +5,19 @@ Blender is only imported on registering, so `motion_addon.core` works without it
 
 
 def register() -> None:
-    from . import ui
     from .effects.registry import KINDS
     from .framework import record
+    from .ui import registration
 
     if not record.is_registered():
         record.register(KINDS.values())
-        ui.register()
+        registration.register()
 
 
 def unregister() -> None:
-    from . import ui
     from .framework import record
+    from .ui import registration
 
     if record.is_registered():
-        ui.unregister()
+        registration.unregister()
         record.unregister()

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import Any
 
 from ..framework.base import Kind
-from .burst.kind import Burst
-from .curve.kind import Curve
-from .deal.kind import Deal
-from .explode.kind import Explode
-from .flip import Flip
-from .follow.kind import Follow
-from .hose.kind import Hose
-from .spring.kind import Spring
-from .walk.kind import Walk
 
-_ALL: list[Kind[Any]] = [
-    Curve(),
-    Hose(),
-    Spring(),
-    Flip(),
-    Explode(),
-    Follow(),
-    Deal(),
-    Burst(),
-    Walk(),
-]
-KINDS = {kind.name: kind for kind in _ALL}
+# Each effect's folder, and the name of the class in its kind.py. Buttons, messages and the manual
+# list the effects in this order.
+_EFFECTS = {
+    "curve": "Curve",
+    "hose": "Hose",
+    "spring": "Spring",
+    "flip": "Flip",
+    "explode": "Explode",
+    "follow": "Follow",
+    "deal": "Deal",
+    "burst": "Burst",
+    "walk": "Walk",
+}
+
+KINDS: dict[str, Kind[Any]] = {}
+"""Every kind of effect, by its name."""
+PACKAGES: dict[str, str] = {}
+"""The full name of each effect's package, by the name of its kind."""
+
+for _folder, _class_name in _EFFECTS.items():
+    _package = f"{__package__}.{_folder}"
+    _kind = getattr(import_module(f"{_package}.kind"), _class_name)()
+    KINDS[_kind.name] = _kind
+    PACKAGES[_kind.name] = _package

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from . import summaries
-from .catalogue import GROUPS, draw_entry
+from .effect_ui import button_groups
 
 
 class MOTION_MT_add(bpy.types.Menu):
@@ -16,11 +16,11 @@ class MOTION_MT_add(bpy.types.Menu):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.operator_context = "INVOKE_REGION_WIN"
-        for index, group in enumerate(GROUPS):
+        for index, group in enumerate(button_groups()):
             if index:
                 layout.separator()
-            for entry in group:
-                draw_entry(layout, entry)
+            for button in group:
+                button.draw(layout)
 
 
 class MOTION_MT_object(bpy.types.Menu):

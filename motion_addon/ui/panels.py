@@ -8,25 +8,13 @@ from typing import Any
 
 import bpy
 
-from ..effects.burst.ui import tools
-from ..effects.hose.ui import puppet
-from ..effects.spring.ui import tools as spring_tools
-from ..effects.walk.takes import takes_of
-from ..effects.walk.ui import tools as walk_tools
 from ..framework import record
-from . import move_tools
 from . import summaries as overview
-from .catalogue import GROUPS, draw_entry
+from .effect_ui import button_groups, effect_uis
 from .settings_layout import draw_settings
 from .summaries import Summary
 
 _PIXELS_PER_LETTER = 7
-_TOOLS = {
-    "SPRING": spring_tools.draw_tools,
-    "HOSE": puppet.draw_tools,
-    "BURST": tools.draw_tools,
-    **dict.fromkeys(("FLIP", "DEAL", "FOLLOW"), move_tools.draw_tools),
-}
 
 
 class MotionPanel(bpy.types.Panel):
@@ -41,9 +29,11 @@ class MOTION_PT_add(MotionPanel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for entry in itertools.chain(*GROUPS):
-            draw_entry(grid, entry)
-        walk_tools.draw_recording_options(layout, context)
+        for button in itertools.chain.from_iterable(button_groups()):
+            button.draw(grid)
+        for ui in effect_uis().values():
+            if ui.draw_add_options:
+                ui.draw_add_options(layout, context)
 
 
 class MOTION_PT_edit(MotionPanel):
@@ -54,8 +44,10 @@ class MOTION_PT_edit(MotionPanel):
         involved = overview.involving(context.scene, context.active_object)
         if not involved:
             _paragraph(layout, context, "Select an object with an effect to edit it.")
-        if involved and takes_of(context.active_object):
-            walk_tools.draw_takes(layout, context.active_object)
+            return
+        for ui in effect_uis().values():
+            if ui.draw_object_tools:
+                ui.draw_object_tools(layout, context.active_object)
         for summary in involved:
             if summary.kind.has_takes and summary.is_muted:
                 continue
@@ -112,7 +104,7 @@ def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None
     for name in kind.sliders:
         if name in host and name not in kind.settings_type.specs():
             layout.prop(host, f'["{name}"]', text=name.title(), slider=True)
-    if draw_tools := _TOOLS.get(kind.name):
+    if draw_tools := effect_uis()[kind.name].draw_tools:
         draw_tools(layout, host)
     draw_settings(layout, kind, values, stored)
     for note in summary.notes:

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import bpy
 
 from ..framework.base import Kind
 from ..framework.specs import Input, Plain, Spec
+from .effect_ui import effect_uis
 
 _LONGEST_OPEN_LIST = 6
 _LONGEST_LIST = 100
 _LABEL_SHARE = 0.4
 _HIDDEN = {"HIDDEN", "SKIP_SAVE"}
-
-custom_widgets: dict[str, Callable[[Any, Any], None]] = {}
-"""By a setting's name, what draws it from the effect's record."""
 
 
 class MOTION_OT_explain(bpy.types.Operator):
@@ -42,9 +39,10 @@ class MOTION_OT_explain(bpy.types.Operator):
 
 def draw_settings(layout: Any, kind: Kind[Any], values: Any, stored: Any = None) -> None:
     """The inputs are drawn too, if the effect's record is given."""
+    widgets = effect_uis()[kind.name].widgets
     sections: dict[str, dict[str, Spec]] = {}
     for name, spec in kind.settings_type.specs().items():
-        needs_record = isinstance(spec, Input) or name in custom_widgets
+        needs_record = isinstance(spec, Input) or name in widgets
         drawn = stored is not None if needs_record else isinstance(spec, Plain) and spec.has_widget
         if drawn and (spec.shown is None or spec.shown(values)):
             sections.setdefault(spec.section, {})[name] = spec
@@ -60,14 +58,15 @@ def draw_settings(layout: Any, kind: Kind[Any], values: Any, stored: Any = None)
 def _draw_section(
     layout: Any, kind: Kind[Any], specs: dict[str, Spec], values: Any, stored: Any
 ) -> None:
+    widgets = effect_uis()[kind.name].widgets
     column = None
     for name, spec in specs.items():
         if isinstance(spec, Input):
             entries = [entry for entry in stored.inputs if entry.setting == name]
             _draw_input(layout, f"motion_{kind.name}_{name}", spec, entries)
             column = None
-        elif name in custom_widgets:
-            custom_widgets[name](layout, stored)
+        elif name in widgets:
+            widgets[name](layout, stored)
             column = None
         elif isinstance(spec, Plain):
             column = column or _form(layout)

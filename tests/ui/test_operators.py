@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from scenery import card, cube, empty, go, joints, mover, rig, select, snapshot, vertices
 
 from motion_addon import api
+from motion_addon.effects.explode.ui.add import ExplodeOperator
 from motion_addon.effects.registry import KINDS
-from motion_addon.ui import add_operators
 
 OPERATORS = {
     "CURVE": "add_curve",
@@ -134,7 +134,7 @@ def test_redoing_several_explosions_keeps_their_own_sizes(monkeypatch):
     select(cube("Large", scale=(5, 5, 5)), cube("Small"))
     seen = []
     monkeypatch.setattr(
-        add_operators.ExplodeOperator,
+        ExplodeOperator,
         "announce",
         lambda self, _: seen.extend(map(self.properties.is_property_set, ("distance", "spin"))),
     )

@@ -1,1 +1,14 @@
-"""The hose's operators."""
+"""The hose's operators and panel tools."""
+
+from ....ui.effect_ui import Button, EffectUI
+from . import add, puppet
+
+UI = EffectUI(
+    classes=(*add.CLASSES, *puppet.CLASSES),
+    buttons=[
+        Button("motion.add_hose", "Hose", "LINK_BLEND"),
+        Button("motion.add_rope", "Rope", "SPHERECURVE"),
+        Button("motion.add_snake", "Snake", "FORCE_CURVE"),
+    ],
+    draw_tools=puppet.draw_tools,
+)

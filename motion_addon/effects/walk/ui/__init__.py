@@ -1,1 +1,15 @@
-"""The walk's operators and panel."""
+"""The walk's operators, its list of takes and its slope curve widget."""
+
+from ....ui.effect_ui import Button, EffectUI
+from . import add, record_walk, tools
+
+UI = EffectUI(
+    classes=(*add.CLASSES, *tools.CLASSES, *record_walk.CLASSES),
+    buttons=[
+        Button("motion.walk_path", "Walk a Path", "TRACKING"),
+        Button("motion.record_walk", "Record Walk", "VIEW_CAMERA"),
+    ],
+    draw_add_options=tools.draw_recording_options,
+    draw_object_tools=tools.draw_takes,
+    widgets={"slope_curve": tools.draw_slope_curve},
+)

@@ -1,4 +1,4 @@
-"""Add a walk along a path, switch between takes, and edit the slope curve."""
+"""The walk's panel tools: the slope curve, the recording options and the list of takes."""
 
 from __future__ import annotations
 
@@ -9,56 +9,11 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from .... import api
-from ....blender.data.timeline import scene_range, time_stretch
 from ....core.jobs import Job
 from ....framework import record
-from ....ui.add_operator import AddOperator, some_selected
 from ....ui.edit_operators import EffectOperator, chosen_effect, effect_id_property
-from ....ui.settings_layout import custom_widgets
 from .. import takes
 from ..list_specs import MAX_SLOPE_POINTS
-from ..settings import WalkSettings, preset_values
-
-
-def _forget_paces(properties: Any, context: Any) -> None:
-    """In the redo panel, another preset then brings its own speeds."""
-    if properties.is_filled_in:
-        for name in preset_values("GAME", context.scene):
-            properties.property_unset(name)
-
-
-class MOTION_OT_walk_path(AddOperator):
-    """Walk the selected camera along the selected curve, with collisions, stairs and slopes"""
-
-    bl_idname = "motion.walk_path"
-    bl_label = "Walk a Path"
-    effect = "WALK"
-
-    @classmethod
-    def own_properties(cls) -> dict[str, Any]:
-        hidden: Any = {"HIDDEN", "SKIP_SAVE"}
-        return {
-            "preset": WalkSettings.properties({"SKIP_SAVE"}, update=_forget_paces)["preset"],
-            "is_filled_in": bpy.props.BoolProperty(options=hidden),
-        }
-
-    def job(self, context: Any) -> Job[None]:
-        chosen: Any = self.properties
-        chosen.is_filled_in = False
-        yield from super().job(context)
-        chosen.is_filled_in = True
-
-    def inputs(self, context: Any) -> list[dict[str, Any]]:
-        scene, selected = context.scene, some_selected(context, "a camera and a curve")
-        curves = [obj for obj in selected if obj.type == "CURVE"]
-        others = sorted((o for o in selected if o not in curves), key=lambda o: o.type != "CAMERA")
-        eye = others[0] if others else scene.camera
-        if len(curves) != 1 or eye is None:
-            raise api.MotionError("Select a camera and one curve.")
-        frame, (first, last) = round(scene.frame_current * time_stretch(scene)), scene_range(scene)
-        start = {"frame_start": frame} if first < frame < last else {}
-        return [{"obj": eye, "path": curves[0], "body": [*others, None, None][1], **start}]
 
 
 class MOTION_OT_slope_point(EffectOperator):
@@ -120,8 +75,11 @@ def draw_recording_options(layout: Any, context: Any) -> None:
 
 
 def draw_takes(layout: Any, eye: Object) -> None:
+    hosts = takes.takes_of(eye)
+    if not hosts:
+        return
     column = layout.column(align=True)
-    for host in takes.takes_of(eye):
+    for host in hosts:
         is_playing, row = any(c.enabled for c in takes.constraints_of(host)), column.row(align=True)
         icon = "RADIOBUT_ON" if is_playing else "RADIOBUT_OFF"
         row.operator("motion.mute", text="", icon=icon).effect_id = record.of(host).id
@@ -130,6 +88,4 @@ def draw_takes(layout: Any, eye: Object) -> None:
     column.operator("motion.record_walk", text="Record a New Take", icon="REC")
 
 
-custom_widgets["slope_curve"] = draw_slope_curve
-
-CLASSES = (MOTION_OT_walk_path, MOTION_OT_slope_point)
+CLASSES = (MOTION_OT_slope_point,)

@@ -1,0 +1,14 @@
+"""The flip's operator and panel tools."""
+
+from ....ui.effect_ui import Button, EffectUI
+from ....ui.move_operator import draw_retime
+from . import add
+
+UI = EffectUI(
+    classes=add.CLASSES,
+    buttons=[
+        Button("motion.flip", "Flip", "FILE_REFRESH"),
+    ],
+    section="cards",
+    draw_tools=draw_retime,
+)

@@ -1,0 +1,14 @@
+"""The operator and panel tools of Follow Path."""
+
+from ....ui.effect_ui import Button, EffectUI
+from ....ui.move_operator import draw_retime
+from . import add
+
+UI = EffectUI(
+    classes=add.CLASSES,
+    buttons=[
+        Button("motion.follow_path", "Follow Path", "CON_FOLLOWPATH"),
+    ],
+    section="paths",
+    draw_tools=draw_retime,
+)

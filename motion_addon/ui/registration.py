@@ -1,0 +1,55 @@
+"""Register the shared interface, and that of each effect."""
+
+from __future__ import annotations
+
+import bpy
+
+from . import (
+    auto_update,
+    cli_command,
+    edit_operators,
+    export_operator,
+    menus,
+    move_operator,
+    panels,
+    render_warning,
+    settings_layout,
+)
+from .effect_ui import effect_uis
+
+_MODULES_WITH_CLASSES = (
+    move_operator,
+    edit_operators,
+    export_operator,
+    auto_update,
+    settings_layout,
+    panels,
+    menus,
+)
+_MODULES_WITH_HOOKS = (auto_update, menus, render_warning, cli_command)
+
+
+def register() -> None:
+    for cls in _classes():
+        bpy.utils.register_class(cls)
+    for ui in effect_uis().values():
+        if ui.register:
+            ui.register()
+    for module in _MODULES_WITH_HOOKS:
+        module.register()
+
+
+def unregister() -> None:
+    for module in reversed(_MODULES_WITH_HOOKS):
+        module.unregister()
+    for ui in reversed(effect_uis().values()):
+        if ui.unregister:
+            ui.unregister()
+    for cls in reversed(_classes()):
+        bpy.utils.unregister_class(cls)
+
+
+def _classes() -> list[type]:
+    of_effects = [cls for ui in effect_uis().values() for cls in ui.classes]
+    shared = [cls for module in _MODULES_WITH_CLASSES for cls in module.CLASSES]
+    return of_effects + shared
