@@ -1,6 +1,6 @@
 """Motion Toolkit: the motion of games, baked yet still editable.
 
-Blender is only imported on registering, so `motion_addon.core` works without it.
+bpy is not imported until `register` is called, so `motion_addon.core` works without Blender.
 """
 
 

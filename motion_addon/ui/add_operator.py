@@ -18,23 +18,26 @@ from .settings_layout import draw_settings
 
 class AddOperator(JobOperator):
     effect: ClassVar[str]
+    """The name of the kind to add."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if not hasattr(cls, "effect"):
             return
-        # Defaults scale to the selection, so values from the last use must not linger.
+        # Defaults depend on the selection, so Blender must not reuse the last call's values.
         properties = KINDS[cls.effect].settings_type.properties(options={"SKIP_SAVE"})
         properties = {name: p for name, p in properties.items() if not hasattr(cls, name)}
         own = cls.own_properties()
+        # The operator's own properties come first, and replace settings of the same name.
         cls.__annotations__ = own | properties | own
 
     @classmethod
     def own_properties(cls) -> dict[str, Any]:
+        """Properties that the operator has in addition to, or in place of, the settings."""
         return {}
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
-        """The inputs of each effect to add."""
+        """One dictionary of keywords for each effect to add, taken from the selection."""
         raise NotImplementedError
 
     def announce(self, effect: api.Effect) -> None:
@@ -57,19 +60,24 @@ class AddOperator(JobOperator):
                 adding = api.add_in_steps(self.effect, scene=context.scene, **(inputs | given))
                 added.append((yield from nth_of(adding, index, len(batch))))
         finally:
+            # After an error or Esc, the effects that were already added go too.
             if len(added) < len(batch):
                 for effect in added:
                     effect.remove()
-        # The redo panel then shows the defaults that were worked out.
+        self._show_resolved_settings(added)
+        self.announce(added[0])
+        for effect in added:
+            for note in effect.notes:
+                self.report({"WARNING"}, note)
+        if added[0].owner in added[0].created:
+            select_visible(bpy.context, [effect.owner for effect in added])
+
+    def _show_resolved_settings(self, added: list[api.Effect]) -> None:
+        """Fill the redo panel with the values that all the new effects have in common."""
         first, *others = (effect.settings.as_properties() for effect in added)
         for name, value in first.items():
             if name in self.__annotations__ and all(other[name] == value for other in others):
                 setattr(self, name, value)
-        self.announce(added[0])
-        for note in (note for effect in added for note in effect.notes):
-            self.report({"WARNING"}, note)
-        if added[0].owner in added[0].created:
-            select_visible(bpy.context, [effect.owner for effect in added])
 
 
 def selected_objects(context: Any) -> list[Object]:
@@ -77,14 +85,14 @@ def selected_objects(context: Any) -> list[Object]:
     return sorted(context.selected_objects, key=lambda obj: natural_key(obj.name))
 
 
-def some_selected(context: Any, wanted: str) -> list[Object]:
+def require_selection(context: Any, wanted: str) -> list[Object]:
     if objects := selected_objects(context):
         return objects
     raise api.MotionError(f"Nothing is selected. Select {wanted} first.")
 
 
 def select_visible(context: Any, objects: list[Object]) -> None:
-    # Another active object would throw the user out of Pose Mode.
+    # Changing the active object would throw the user out of Pose Mode.
     visible = [obj for obj in objects if obj.visible_get()] if context.mode == "OBJECT" else []
     if visible:
         select_only(context, visible)

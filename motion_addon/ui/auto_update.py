@@ -1,4 +1,4 @@
-"""Auto Update: previews while an input is dragged, and a bake once things have been quiet."""
+"""Auto Update: preview effects while an input is dragged, and bake them when the user pauses."""
 
 from __future__ import annotations
 
@@ -19,14 +19,15 @@ from .job_operator import JobOperator
 
 QUIET_SECONDS = 0.25
 
-# By effect id, the inputs on which a bake failed or was cancelled. They are not tried again.
-_given_up: dict[str, str] = {}
+# By effect id, the fingerprint of the inputs for which a bake failed or was cancelled. The effect
+# is not baked again until its inputs change.
+_failed_fingerprints: dict[str, str] = {}
 _without_preview: set[str] = set()
 
 
 @contextmanager
 def preview_paused(effect_id: str) -> Iterator[None]:
-    """For a tool that poses the effect itself."""
+    """Switch an effect's preview off while a tool poses the effect itself."""
     _without_preview.add(effect_id)
     try:
         yield
@@ -49,32 +50,34 @@ class MOTION_OT_auto_update(JobOperator):
             summaries.problems.update({e.id: str(cycle) for e in effects if staleness.is_stale(e)})
             return
         for index, effect in enumerate(effects):
-            if not _is_due(effect):
+            if not _needs_bake(effect):
                 continue
             undo_guard.note_unrecorded_change()
-            _given_up[effect.id] = staleness.fingerprint(effect)
+            # Esc ends the job in mid-bake, so the bake counts as cancelled until it has finished.
+            _failed_fingerprints[effect.id] = staleness.fingerprint(effect)
             summaries.problems[effect.id] = "Auto Update was cancelled. Press Bake."
             try:
                 yield from nth_of(api.Effect(effect).update_in_steps(), index, len(effects))
             except api.MotionError as error:
                 summaries.problems[effect.id] = str(error)
             else:
-                del _given_up[effect.id], summaries.problems[effect.id]
+                del _failed_fingerprints[effect.id], summaries.problems[effect.id]
 
 
-def _is_due(effect: Any) -> bool:
+def _needs_bake(effect: Any) -> bool:
     return (
         record.of(effect.host).auto_update
         and not (effect.kind.has_takes and effect.kind.is_muted(effect))
         and not staleness.missing_inputs(effect)
         and staleness.is_stale(effect)
-        and _given_up.get(effect.id) != staleness.fingerprint(effect)
+        and _failed_fingerprints.get(effect.id) != staleness.fingerprint(effect)
     )
 
 
 def _is_busy(context: Any) -> bool:
     windows = context.window_manager.windows
-    # Tools that other add-ons leave running neither block nor make undo steps.
+    # Some add-ons leave a modal operator running all the time. Those neither block nor make undo
+    # steps, and do not count as busy.
     tools = [tool for window in windows for tool in window.modal_operators if tool]
     return (
         bpy.app.is_job_running("RENDER")
@@ -87,7 +90,8 @@ def _is_busy(context: Any) -> bool:
     )
 
 
-def _when_quiet() -> float | None:
+def _bake_when_idle() -> float | None:
+    """A timer. It returns the delay until its next call, or None when it is done."""
     context: Any = bpy.context
     if _is_busy(context):
         return QUIET_SECONDS
@@ -98,32 +102,33 @@ def _when_quiet() -> float | None:
             if not operators.motion.auto_update.poll():
                 continue
             duplicates.separate_duplicates(window.scene)
-            for host in (host for host in record.hosts() if not record.is_newer(host)):
-                record.follow_renamed_bones(host)
-            stale = any(summary.is_stale for summary in summaries.summaries(window.scene))
+            for host in record.hosts():
+                if not record.is_newer(host):
+                    record.follow_renamed_bones(host)
+            stale = any(summary.is_stale for summary in summaries.in_scene(window.scene))
             if stale and "RUNNING_MODAL" in operators.motion.auto_update("INVOKE_DEFAULT"):
                 return QUIET_SECONDS
             # The warning before a render reads these, even if no panel is open.
-            summaries.summaries(window.scene)
+            summaries.in_scene(window.scene)
         for area in window.screen.areas:
             if area.type == "VIEW_3D":
                 area.tag_redraw()
     return None
 
 
-def _changed() -> None:
-    watch.forget()
+def _schedule_update() -> None:
+    watch.invalidate()
     if bpy.app.background:
         summaries.invalidate()
         return
     summaries.invalidate_quick()
     _stop_timer()
-    bpy.app.timers.register(_when_quiet, first_interval=QUIET_SECONDS)
+    bpy.app.timers.register(_bake_when_idle, first_interval=QUIET_SECONDS)
 
 
 def _stop_timer() -> None:
-    if bpy.app.timers.is_registered(_when_quiet):
-        bpy.app.timers.unregister(_when_quiet)
+    if bpy.app.timers.is_registered(_bake_when_idle):
+        bpy.app.timers.unregister(_bake_when_idle)
 
 
 def _after_evaluation(scene: Scene, graph: Any) -> None:
@@ -134,14 +139,19 @@ def _after_evaluation(scene: Scene, graph: Any) -> None:
     moved = {
         u.id.original for u in graph.updates if u.is_updated_transform or u.is_updated_geometry
     }
-    for host in filter(record.is_host, scene.objects) if moved else ():
+    if moved:
+        _preview_effects(scene, graph, moved)
+    _schedule_update()
+
+
+def _preview_effects(scene: Scene, graph: Any, moved: set[Any]) -> None:
+    for host in filter(record.is_host, scene.objects):
         stored = record.of(host)
         kind = KINDS[stored.kind]
         follows = kind.previews and stored.auto_update and not record.is_newer(host)
         follows = follows and stored.id not in _without_preview
         if follows and moved & {host, *(entry.object for entry in stored.inputs)}:
             kind.preview(record.load(host, scene), graph)
-    _changed()
 
 
 def _after_separating() -> None:
@@ -151,14 +161,14 @@ def _after_separating() -> None:
 
 def _after_undo(*_: object) -> None:
     summaries.invalidate()
-    _changed()
+    _schedule_update()
 
 
 def _after_load(*_: object) -> None:
-    _given_up.clear()
+    _failed_fingerprints.clear()
     summaries.problems.clear()
     summaries.invalidate()
-    _changed()
+    _schedule_update()
 
 
 def _handlers() -> list[tuple[list[Any], Callable[..., None]]]:
@@ -166,27 +176,30 @@ def _handlers() -> list[tuple[list[Any], Callable[..., None]]]:
     return [
         (handlers.depsgraph_update_post, _after_evaluation),
         (handlers.load_post, _after_load),
-        *((after, _after_undo) for after in (handlers.undo_post, handlers.redo_post)),
-        *((before, undo_guard.before) for before in (handlers.undo_pre, handlers.redo_pre)),
-        *((after, undo_guard.after) for after in (handlers.undo_post, handlers.redo_post)),
+        (handlers.undo_post, _after_undo),
+        (handlers.redo_post, _after_undo),
+        (handlers.undo_pre, undo_guard.before_undo),
+        (handlers.redo_pre, undo_guard.before_undo),
+        (handlers.undo_post, undo_guard.after_undo),
+        (handlers.redo_post, undo_guard.after_undo),
     ]
 
 
 def register() -> None:
     for handlers, handler in _handlers():
         handlers.append(persistent(handler))
-    record.edit_listeners.append(_changed)
+    record.edit_listeners.append(_schedule_update)
     duplicates.listeners.append(_after_separating)
 
 
 def unregister() -> None:
-    record.edit_listeners.remove(_changed)
+    record.edit_listeners.remove(_schedule_update)
     duplicates.listeners.remove(_after_separating)
     for handlers, handler in _handlers():
         handlers.remove(handler)
     _stop_timer()
     summaries.invalidate()
-    watch.forget()
+    watch.invalidate()
 
 
 CLASSES = (MOTION_OT_auto_update,)

@@ -23,10 +23,19 @@ def effect_id_property() -> Any:
 
 
 def chosen_effect(context: Any, effect_id: str, *kinds: str) -> api.Effect:
-    effects = {e.id: e for e in api.effects(scene=context.scene) if not kinds or e.kind in kinds}
+    """The effect with this id or, without an id, the newest one on the active object.
+
+    If kinds are given, effects of other kinds are ignored.
+    """
+    effects = {
+        effect.id: effect
+        for effect in api.effects(scene=context.scene)
+        if not kinds or effect.kind in kinds
+    }
     involved = summaries.involving(context.scene, context.active_object)
-    wanted = [effect_id] if effect_id else [summary.id for summary in involved]
-    if not (found := [effects[key] for key in wanted if key in effects]):
+    candidates = [effect_id] if effect_id else [summary.id for summary in involved]
+    found = [effects[candidate] for candidate in candidates if candidate in effects]
+    if not found:
         raise api.MotionError("There is no such effect. Select an object that has one.")
     return found[-1]
 
@@ -44,7 +53,7 @@ class EffectOperator(JobOperator):
 
 
 class MOTION_OT_mute(EffectOperator):
-    """Compare the motion with and without the effect"""
+    """Switch the effect off or on, to compare the motion with and without it"""
 
     bl_idname = "motion.mute"
     bl_label = "Mute"
@@ -68,7 +77,7 @@ class MOTION_OT_bake(EffectOperator):
 
 
 class MOTION_OT_to_keyframes(EffectOperator):
-    """End the effect, and leave its motion as plain keys in a copy of the action"""
+    """Replace the effect with ordinary keyframes, in a copy of the action"""
 
     bl_idname = "motion.to_keyframes"
     bl_label = "Convert to Keyframes"
@@ -78,7 +87,7 @@ class MOTION_OT_to_keyframes(EffectOperator):
 
 
 class MOTION_OT_remove(EffectOperator):
-    """Remove the effect and all that it made, and restore what was there"""
+    """Remove the effect and everything it created, and restore the original state"""
 
     bl_idname = "motion.remove"
     bl_label = "Remove"
@@ -89,7 +98,7 @@ class MOTION_OT_remove(EffectOperator):
 
 
 class MOTION_OT_forget_missing(EffectOperator):
-    """Go on without the objects that have been deleted"""
+    """Take the deleted objects out of the effect, and bake it with the rest"""
 
     bl_idname = "motion.forget_missing"
     bl_label = "Go On Without"
@@ -99,7 +108,7 @@ class MOTION_OT_forget_missing(EffectOperator):
 
 
 class MOTION_OT_bake_all(JobOperator):
-    """Bake every stale effect in the scene, in dependency order"""
+    """Bake every effect in the scene that is out of date"""
 
     bl_idname = "motion.bake_all"
     bl_label = "Bake All"
@@ -107,8 +116,8 @@ class MOTION_OT_bake_all(JobOperator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        is_needed = any(summary.is_stale for summary in summaries.summaries(context.scene))
-        return f"{cls.__doc__}{'' if is_needed else '. None is stale now'}"
+        is_needed = any(summary.is_stale for summary in summaries.in_scene(context.scene))
+        return f"{cls.__doc__}" if is_needed else f"{cls.__doc__}. All are up to date now"
 
     def job(self, context: Any) -> Job[None]:
         baked = yield from api.bake_all_in_steps(scene=context.scene)
@@ -116,7 +125,7 @@ class MOTION_OT_bake_all(JobOperator):
 
 
 class MOTION_OT_select(EffectOperator):
-    """Select the effect's owner, to edit it"""
+    """Select the object that owns this effect, to show its settings"""
 
     bl_idname = "motion.select"
     bl_label = "Select Effect"

@@ -12,8 +12,9 @@ from bpy.types import Context
 from .. import api
 from ..core.jobs import Job
 from ..framework.export import ExportSettings
-from .add_operator import some_selected
+from .add_operator import require_selection
 from .job_operator import JobOperator
+from .settings_layout import use_form_layout
 
 _FORMATS = [
     ("GLB", "glTF Binary (.glb)", "For Godot, Unreal, Unity and the web"),
@@ -29,9 +30,12 @@ class MOTION_OT_export_clip(JobOperator):
     bl_options = set()
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        chosen: Any = self.properties
-        chosen.frame_start, chosen.frame_end = context.scene.frame_start, context.scene.frame_end
-        chosen.filepath = chosen.filepath or str(
+        properties: Any = self.properties
+        properties.frame_start, properties.frame_end = (
+            context.scene.frame_start,
+            context.scene.frame_end,
+        )
+        properties.filepath = properties.filepath or str(
             Path(bpy.data.filepath or "untitled").with_suffix("")
         )
         self.check(context)
@@ -40,33 +44,35 @@ class MOTION_OT_export_clip(JobOperator):
         return {"RUNNING_MODAL"}
 
     def check(self, context: Context) -> bool:
-        """Keeps the file's ending in step with the format."""
-        chosen: Any = self.properties
-        path, suffix = chosen.filepath, f".{chosen.file_format.lower()}"
+        """Give the path the format's extension. Returns whether that changed the path."""
+        properties: Any = self.properties
+        path = properties.filepath
         if Path(path).name and not path.endswith(("/", "\\")):
-            chosen.filepath = (
-                path[:-4] if path.lower().endswith((".glb", ".fbx")) else path
-            ) + suffix
-        return bool(chosen.filepath != path)
+            has_extension = path.lower().endswith((".glb", ".fbx"))
+            stem = path.rpartition(".")[0] if has_extension else path
+            properties.filepath = f"{stem}.{properties.file_format.lower()}"
+        return bool(properties.filepath != path)
 
     def execute(self, context: Any) -> set[Any]:
-        """After the file browser, it shows progress and stops on Esc."""
+        """When called from the file browser, run modally to show progress and stop on Esc."""
         is_interactive = getattr(self, "_is_interactive", False)
         return self.start(context) if is_interactive else super().execute(context)
 
     def draw(self, context: Context) -> None:
         layout: Any = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
+        use_form_layout(layout)
         for name in ("file_format", "only_selected", *ExportSettings.plain_specs()):
             layout.prop(self.properties, name)
 
     def job(self, context: Any) -> Job[None]:
-        chosen: Any = self.properties
-        names = filter(chosen.is_property_set, ExportSettings.plain_specs())
-        given = {name: getattr(chosen, name) for name in names}
-        if chosen.only_selected:
-            given["objects"] = some_selected(context, "what to export")
-        clip = yield from api.export_clip_in_steps(chosen.filepath, scene=context.scene, **given)
+        properties: Any = self.properties
+        names = filter(properties.is_property_set, ExportSettings.plain_specs())
+        given = {name: getattr(properties, name) for name in names}
+        if properties.only_selected:
+            given["objects"] = require_selection(context, "what to export")
+        clip = yield from api.export_clip_in_steps(
+            properties.filepath, scene=context.scene, **given
+        )
         self.report({"INFO"}, f'Exported {clip.objects:,} objects to "{clip.filepath.name}"')
         for note in clip.notes:
             self.report({"WARNING"}, note)
@@ -74,14 +80,19 @@ class MOTION_OT_export_clip(JobOperator):
 
 def _annotations() -> dict[str, Any]:
     hidden: Any = {"HIDDEN"}
-    once = ExportSettings.properties(options={"SKIP_SAVE"})
-    return {
-        **ExportSettings.properties(options=set()),
-        **{name: once[name] for name in ("frame_start", "frame_end")},
+    remembered = ExportSettings.properties(options=set())
+    not_remembered = ExportSettings.properties(options={"SKIP_SAVE"})
+    return remembered | {
+        "frame_start": not_remembered["frame_start"],
+        "frame_end": not_remembered["frame_end"],
         "filepath": StringProperty(
-            name="File Path", description="It ends in .glb or .fbx", subtype="FILE_PATH"
+            name="File Path",
+            description="The file to write, ending in .glb or .fbx",
+            subtype="FILE_PATH",
         ),
-        "file_format": EnumProperty(name="Format", description="The kind of file", items=_FORMATS),
+        "file_format": EnumProperty(
+            name="Format", description="The file format to write", items=_FORMATS
+        ),
         "only_selected": BoolProperty(
             name="Only Selected",
             description="Export the selected objects, their children and their effects' results",

@@ -1,4 +1,4 @@
-"""The base of operators whose work may be long: it shows progress, and Esc cancels it whole."""
+"""The base of operators whose work may take long. They show progress, and Esc undoes the work."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ..blender.animation import unkeyed
 from ..core.jobs import Job
 from . import summaries
 
-# Work that is over within the first slice never becomes modal.
+# The job runs in time slices. If it ends within the first, the operator never becomes modal.
 _FIRST_SLICE_SECONDS = 0.3
 _SLICE_SECONDS = 0.1
 
@@ -37,14 +37,14 @@ class JobOperator(bpy.types.Operator):
         return False
 
     def execute(self, context: Any) -> set[Any]:
-        self._job, self._restore_unkeyed = self.job(context), unkeyed.restorer(context.scene)
+        self._create_job(context)
         return self._advance(context, math.inf)
 
     def invoke(self, context: Any, event: Event) -> set[Any]:
         return self.start(context)
 
     def start(self, context: Any) -> set[Any]:
-        self._job, self._restore_unkeyed = self.job(context), unkeyed.restorer(context.scene)
+        self._create_job(context)
         outcome = self._advance(context, _FIRST_SLICE_SECONDS)
         if "RUNNING_MODAL" in outcome:
             self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
@@ -57,10 +57,10 @@ class JobOperator(bpy.types.Operator):
             self.cancel(context)
             self.report({"INFO"}, "Cancelled. Nothing was changed")
             return {"CANCELLED"}
+        if event.type == "TIMER":
+            return self._advance(context, _SLICE_SECONDS)
         # All other input is swallowed, since the file is half changed.
-        return (
-            self._advance(context, _SLICE_SECONDS) if event.type == "TIMER" else {"RUNNING_MODAL"}
-        )
+        return {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
         # Blender also calls this when a dialog is dismissed.
@@ -76,7 +76,12 @@ class JobOperator(bpy.types.Operator):
         if context.workspace and not bpy.app.background:
             context.workspace.status_text_set(None)
 
+    def _create_job(self, context: Any) -> None:
+        self._job = self.job(context)
+        self._restore_unkeyed = unkeyed.restorer(context.scene)
+
     def _advance(self, context: Any, seconds: float) -> set[Any]:
+        """Run the job for about this long, and clean up if it has ended."""
         deadline = time.monotonic() + seconds
         running = False
         try:

@@ -1,4 +1,4 @@
-"""The base of modal tools that run on the clock and record a take. Esc restores everything."""
+"""The base of modal tools that record a take in real time. Esc restores everything."""
 
 from __future__ import annotations
 
@@ -23,30 +23,53 @@ from ..blender.evaluation import temporary
 from ..core.geometry.vectors import Array
 
 _NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
+_TICKS_PER_SECOND = 60
+
+MAX_TICK_SECONDS = 0.25
+"""A longer stall counts as this long, so that a take continues from where it was."""
+MOVEMENT_KEYS = {
+    "W": "FORWARD",
+    "UP_ARROW": "FORWARD",
+    "S": "BACK",
+    "DOWN_ARROW": "BACK",
+    "A": "LEFT",
+    "LEFT_ARROW": "LEFT",
+    "D": "RIGHT",
+    "RIGHT_ARROW": "RIGHT",
+}
 
 
 class LiveTool(bpy.types.Operator):
     bl_options = {"UNDO", "BLOCKING"}
 
     cursor: ClassVar[Any] = "HAND"
-    lets_view_move: ClassVar[bool] = True
+    allows_navigation: ClassVar[bool] = True
 
     def begin(self, context: Any, cleanup: ExitStack) -> None:
-        """Raise a `MotionError` for all that could refuse the take, before it is given."""
+        """Set the tool up, and put whatever restores the scene on `cleanup`.
+
+        Raise a `MotionError` here for anything that would keep the take from being stored, so that
+        the user does not perform it in vain.
+        """
         raise NotImplementedError
 
-    def handle(self, event: Any, pressed: str) -> set[Any] | None:
+    def handle_event(self, event: Any, pressed: str) -> set[Any] | None:
+        """React to input. `pressed` is the event's type if it is a press, and otherwise empty.
+
+        Returns None to keep running, or the operator's result to end.
+        """
         raise NotImplementedError
 
     def tick(self, context: Any, seconds: float) -> str:
-        """Returns the text for the status bar."""
+        """Advance by this much real time, and return the text for the status bar."""
         raise NotImplementedError
 
-    def keep(self, context: Any) -> bool:
-        """Store the take, once the scene is as it was. False if there is none."""
+    def commit(self, context: Any) -> bool:
+        """Store the take, after the scene has been restored. False if nothing was recorded."""
         raise NotImplementedError
 
     def mouse_point(self, event: Any, depth: Any) -> Array:
+        """The point under the mouse that is as far from the viewer as the point `depth`."""
         view = self.view
         return np.array(region_2d_to_location_3d(view, view.data, self.mouse(event), depth))
 
@@ -54,15 +77,17 @@ class LiveTool(bpy.types.Operator):
         return event.mouse_x - self.view.x, event.mouse_y - self.view.y
 
     def mouse_ray(self, event: Any) -> tuple[Any, Any]:
-        """Its origin and direction."""
-        within = self.view, self.view.data, self.mouse(event)
-        return region_2d_to_origin_3d(*within), region_2d_to_vector_3d(*within)
+        """The origin and the direction of the ray through the mouse pointer."""
+        view, mouse = self.view, self.mouse(event)
+        origin = region_2d_to_origin_3d(view, view.data, mouse)
+        return origin, region_2d_to_vector_3d(view, view.data, mouse)
 
     def surface_under(
         self, event: Any, skipped: Collection[Object] = ()
     ) -> tuple[Array, Array] | None:
         """The point under the mouse, and the normal there on the viewer's side."""
-        return first_surface(bpy.context, *self.mouse_ray(event), skipped)
+        origin, direction = self.mouse_ray(event)
+        return first_surface(bpy.context, origin, direction, skipped)
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if context.screen.is_animation_playing:
@@ -75,9 +100,10 @@ class LiveTool(bpy.types.Operator):
                 self.begin(context, cleanup)
                 cleanup.callback(context.workspace.status_text_set, None)
                 cleanup.callback(context.window.cursor_modal_restore)
-                timer = manager.event_timer_add(1 / 60, window=context.window)
+                timer = manager.event_timer_add(1 / _TICKS_PER_SECOND, window=context.window)
                 cleanup.callback(manager.event_timer_remove, timer)
-                self._cleanup, self._time = cleanup.pop_all(), time.monotonic()
+                self._cleanup = cleanup.pop_all()
+                self._time = time.monotonic()
         except MotionError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -95,7 +121,7 @@ class LiveTool(bpy.types.Operator):
         if "FINISHED" not in outcome:
             return outcome
         try:
-            if self.keep(context):
+            if self.commit(context):
                 return outcome
             self.report({"INFO"}, "Nothing was recorded")
         except MotionError as error:
@@ -111,16 +137,16 @@ class LiveTool(bpy.types.Operator):
             return {"CANCELLED"}
         if pressed in {"RET", "NUMPAD_ENTER"}:
             return {"FINISHED"}
-        if event.type in _NAVIGATION and self.lets_view_move:
+        if event.type in _NAVIGATION and self.allows_navigation:
             return {"PASS_THROUGH"}
         if event.type != "TIMER":
-            return self.handle(event, pressed) or {"RUNNING_MODAL"}
+            return self.handle_event(event, pressed) or {"RUNNING_MODAL"}
         before, self._time = self._time, time.monotonic()
         context.workspace.status_text_set(self.tick(context, self._time - before))
         return {"RUNNING_MODAL"}
 
 
-def is_in_view(context: Context) -> bool:
+def is_in_3d_view(context: Context) -> bool:
     return context.area is not None and context.area.type == "VIEW_3D"
 
 
@@ -133,7 +159,6 @@ def frames_to_record(scene: Scene, start: int, end: int) -> tuple[float, int]:
 
 def take_status(take: Any, hints: str) -> str:
     state = "Recording" if take.recording else "Rehearsing"
-    return (
-        f"{'The last frame is reached' if take.is_full else state}.   {hints}   "
-        "R: rehearse or record anew   Enter: keep   Esc: cancel"
-    )
+    if take.is_full:
+        state = "The last frame is reached"
+    return f"{state}.   {hints}   R: rehearse or record anew   Enter: keep   Esc: cancel"

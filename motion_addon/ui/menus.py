@@ -41,24 +41,24 @@ class MOTION_MT_object(bpy.types.Menu):
         layout.operator("motion.export_clip", text="Export Clip…", icon="EXPORT")
 
 
-def _in_add(menu: Any, _context: object) -> None:
+def _draw_in_add_menu(menu: Any, _context: object) -> None:
     menu.layout.menu(MOTION_MT_add.__name__, icon="FORCE_HARMONIC")
 
 
-def _in_object(menu: Any, _context: object) -> None:
+def _draw_in_object_menu(menu: Any, _context: object) -> None:
     menu.layout.separator()
     menu.layout.menu(MOTION_MT_object.__name__)
 
 
-def _in_export(menu: Any, _context: object) -> None:
+def _draw_in_export_menu(menu: Any, _context: object) -> None:
     menu.layout.operator("motion.export_clip", text="Motion Clip (.glb/.fbx)")
 
 
 _ENTRIES = {
-    "VIEW3D_MT_add": _in_add,
-    "VIEW3D_MT_object": _in_object,
-    "VIEW3D_MT_pose": _in_object,
-    "TOPBAR_MT_file_export": _in_export,
+    "VIEW3D_MT_add": _draw_in_add_menu,
+    "VIEW3D_MT_object": _draw_in_object_menu,
+    "VIEW3D_MT_pose": _draw_in_object_menu,
+    "TOPBAR_MT_file_export": _draw_in_export_menu,
 }
 
 

@@ -14,34 +14,41 @@ from ..effects.registry import KINDS
 from ..framework import record
 from ..framework.moves.kind import HAND, MoveKind, hand_of, next_free_frame
 from ..framework.moves.sequence import SPEED
-from .add_operator import AddOperator, some_selected
+from .add_operator import AddOperator, require_selection
 from .edit_operators import chosen_effect, effect_id_property
 from .effect_ui import effect_uis
 from .job_operator import JobOperator
 
 
 class MoveOperator(AddOperator):
-    def objects(self, context: Any, wanted: str) -> list[Object]:
-        """The owner of a move stands for its objects, so that one button can follow another."""
+    def objects_to_move(self, context: Any, wanted: str) -> list[Object]:
+        """The selection, with the owner of each move replaced by the objects that it moves.
+
+        Adding a move selects its owner, so this lets the user press one button after another.
+        """
         objects: list[Object] = []
-        for obj in some_selected(context, wanted):
-            is_move = record.is_host(obj) and isinstance(record.kind_of(obj), MoveKind)
-            move: Any = record.load(obj, context.scene) if is_move else None
-            objects += move.kind.chosen(move) if move else [obj]
+        for obj in require_selection(context, wanted):
+            if record.is_host(obj) and isinstance(record.kind_of(obj), MoveKind):
+                move: Any = record.load(obj, context.scene)
+                objects += move.kind.chosen(move)
+            else:
+                objects.append(obj)
         return list(dict.fromkeys(objects))
 
-    def timed(self, context: Any, objects: list[Object]) -> dict[str, Any]:
-        """If they are one whole hand, the move keeps to that hand when it is dealt anew."""
+    def timed_inputs(self, context: Any, objects: list[Object]) -> dict[str, Any]:
+        """The objects of a new move, and a start frame after their earlier moves.
+
+        If the objects are exactly one hand of a deal, the move gets all of that deal's objects and
+        the hand's number instead. It then still moves that hand after the deal has been changed.
+        """
         start = next_free_frame(objects, context.scene.frame_current)
         hands = {hand_of(obj, start) for obj in objects}
         hand = hands.pop() if len(hands) == 1 else 0
-        deals = [
-            effect
-            for effect in api.effects(scene=context.scene)
-            if hand and effect_uis()[effect.kind].deals_hands
-        ]
-        for dealt in (effect.settings.objects for effect in deals):
-            if all(dealt) and {obj for obj in dealt if hand_of(obj, start) == hand} == {*objects}:
+        for effect in api.effects(scene=context.scene):
+            if not (hand and effect_uis()[effect.kind].deals_hands):
+                continue
+            dealt = effect.settings.objects
+            if all(dealt) and {obj for obj in dealt if hand_of(obj, start) == hand} == set(objects):
                 moves = [move for obj in dealt for move in object_layers.moves_on(obj)]
                 last = max(object_layers.end_of(move) for move in moves if HAND in move.target)
                 return {"objects": dealt, "frame_start": max(start, math.ceil(last)), "hand": hand}
@@ -49,7 +56,7 @@ class MoveOperator(AddOperator):
 
 
 class MOTION_OT_retime(JobOperator):
-    """Play this move, and all the moves that share objects with it, faster or slower"""
+    """Speed up or slow down this move, and every move that shares objects with it"""
 
     bl_idname = "motion.retime"
     bl_label = "Retime Sequence"
@@ -58,10 +65,10 @@ class MOTION_OT_retime(JobOperator):
         return set(context.window_manager.invoke_props_dialog(self))
 
     def job(self, context: Any) -> Job[None]:
-        chosen: Any = self.properties
+        properties: Any = self.properties
         move_kinds = [name for name, kind in KINDS.items() if isinstance(kind, MoveKind)]
-        effect = chosen_effect(context, chosen.effect_id, *move_kinds)
-        moves = yield from effect.retime_in_steps(chosen.speed)
+        effect = chosen_effect(context, properties.effect_id, *move_kinds)
+        moves = yield from effect.retime_in_steps(properties.speed)
         self.report({"INFO"}, f"Moves retimed: {len(moves)}")
 
 

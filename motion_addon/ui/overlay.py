@@ -13,7 +13,8 @@ from gpu_extras.batch import batch_for_shader
 
 from ..core.geometry.vectors import Array, norm
 
-ORANGE, WHITE = (1.0, 0.6, 0.1, 1.0), (1.0, 1.0, 1.0, 1.0)
+ORANGE = (1.0, 0.6, 0.1, 1.0)
+WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
 @contextmanager
@@ -24,7 +25,9 @@ def drawing(area: Any, draw: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         space.draw_handler_remove(handle, "WINDOW")
-        if area in [a for w in bpy.context.window_manager.windows for a in w.screen.areas]:  # type: ignore[union-attr]
+        # The area may have been closed in the meantime.
+        manager: Any = bpy.context.window_manager
+        if any(area in window.screen.areas[:] for window in manager.windows):
             area.tag_redraw()
 
 
@@ -43,16 +46,16 @@ def lines(starts: Array, ends: Array, colour: tuple[float, ...], width: float = 
 
 
 def dots(points: Array, colour: tuple[float, ...], pixels: float = 8.0) -> None:
-    """Short, thick lines, since the shaders for points differ between versions."""
+    """Draw each dot as a short, thick line, since point shaders differ between versions."""
     context: Any = bpy.context
     view = np.array(context.region_data.perspective_matrix)
     depths = points @ view[3, :3] + view[3, 3]
     right = view[0, :3] / norm(view[0, :3]) ** 2
-    half = (
+    half_width = (
         depths[:, None]
         * right
         * pixels
         * context.preferences.system.ui_scale
         / context.region.width
     )
-    lines(points - half, points + half, colour, pixels)
+    lines(points - half_width, points + half_width, colour, pixels)

@@ -9,12 +9,17 @@ from typing import Any
 import bpy
 
 from ..framework import record
-from . import summaries as overview
+from . import summaries
 from .effect_ui import button_groups, effect_uis
 from .settings_layout import draw_settings
 from .summaries import Summary
 
 _PIXELS_PER_LETTER = 7
+_MARGIN_PIXELS = 60
+_MIN_LETTERS_PER_LINE = 16
+_MAX_MISSING_LETTERS = 120
+# How much of a row in the scene's list the effect's name takes.
+_NAME_FRACTION = 0.64
 
 
 class MotionPanel(bpy.types.Panel):
@@ -41,7 +46,7 @@ class MOTION_PT_edit(MotionPanel):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        involved = overview.involving(context.scene, context.active_object)
+        involved = summaries.involving(context.scene, context.active_object)
         if not involved:
             _paragraph(layout, context, "Select an object with an effect to edit it.")
             return
@@ -69,23 +74,24 @@ class MOTION_PT_scene(MotionPanel):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        summaries = overview.summaries(context.scene)
+        in_scene = summaries.in_scene(context.scene)
         column = layout.column(align=True)
-        for summary in summaries:
+        for summary in in_scene:
             row = column.row(align=True)
-            (word, icon), split = summary.state, row.split(factor=0.64, align=True)
+            word, icon = summary.state
+            split = row.split(factor=_NAME_FRACTION, align=True)
             split.alert = word == "Broken"
             _button(split, "motion.select", summary, text=summary.host_name, icon=summary.kind.icon)
             split.label(text=word, icon=icon)
             _button(row, "motion.remove", summary, text="", icon="X")
-            # With its object deleted, a spring has nothing to select and so no section of its own.
+            # If its object was deleted, an effect may have nothing to select and so no panel.
             if summary.missing:
                 _draw_missing(column, context, summary)
-        for name in overview.unknown_kinds(context.scene):
+        for name in summaries.unknown_kinds(context.scene):
             _paragraph(column, context, f'"{name}" needs a newer Motion Toolkit to be edited.')
         row = layout.row(align=True)
         baking = row.row(align=True)
-        baking.enabled = any(summary.is_stale for summary in summaries)
+        baking.enabled = any(summary.is_stale for summary in in_scene)
         baking.operator("motion.bake_all")
         row.operator("motion.export_clip", icon="EXPORT")
 
@@ -94,7 +100,8 @@ def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None
     if summary.is_newer:
         _paragraph(layout, context, "Made by a newer Motion Toolkit. Update it to edit this.")
         return
-    kind, stored, values = summary.kind, record.of(host), record.settings_group(host)
+    kind = summary.kind
+    stored = record.of(host)
     _draw_state(layout, context, summary)
     grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
     grid.prop(stored, "auto_update", toggle=True)
@@ -106,14 +113,14 @@ def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None
             layout.prop(host, f'["{name}"]', text=name.title(), slider=True)
     if draw_tools := effect_uis()[kind.name].draw_tools:
         draw_tools(layout, host)
-    draw_settings(layout, kind, values, stored)
+    draw_settings(layout, kind, record.settings_group(host), stored)
     for note in summary.notes:
         _paragraph(layout, context, note)
 
 
 def _draw_state(layout: Any, context: Any, summary: Summary) -> None:
-    """One line in any case, so that a slider does not move away while it is dragged."""
-    problem = overview.problems.get(summary.id) if summary.is_stale else None
+    """Every state has a line, so that the sliders below stay in place during a drag."""
+    problem = summaries.problems.get(summary.id) if summary.is_stale else None
     if summary.missing:
         layout.label(text="Stale: an input is missing", icon="ERROR")
         _draw_missing(layout, context, summary)
@@ -131,19 +138,22 @@ def _draw_state(layout: Any, context: Any, summary: Summary) -> None:
 
 
 def _draw_missing(layout: Any, context: Any, summary: Summary) -> None:
-    names = textwrap.shorten(", ".join(summary.missing), 120, placeholder=" …")
+    names = textwrap.shorten(", ".join(summary.missing), _MAX_MISSING_LETTERS, placeholder=" …")
     _paragraph(layout, context, f"Missing: {names}", alert=True)
 
 
-def _button(layout: Any, operator: str, summary: Summary, **look: Any) -> None:
-    layout.operator(operator, **look).effect_id = summary.id
+def _button(layout: Any, operator: str, summary: Summary, **options: Any) -> None:
+    layout.operator(operator, **options).effect_id = summary.id
 
 
 def _paragraph(layout: Any, context: Any, text: str, *, alert: bool = False) -> None:
+    """Blender's labels do not wrap, so the text is broken into lines here."""
     scale = context.preferences.system.ui_scale or 1.0
-    letters = max(16, int((context.region.width / scale - 60) / _PIXELS_PER_LETTER))
+    pixels = context.region.width / scale - _MARGIN_PIXELS
+    letters = max(_MIN_LETTERS_PER_LINE, int(pixels / _PIXELS_PER_LETTER))
     column = layout.column(align=True)
-    column.alert, column.scale_y = alert, 0.8
+    column.alert = alert
+    column.scale_y = 0.8
     for line in textwrap.wrap(text, letters):
         column.label(text=line)
 

@@ -1,4 +1,4 @@
-"""A render that starts with a stale effect says so. The render itself never depends on this."""
+"""Print a warning when a render starts with a stale effect. The render itself is not affected."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from . import summaries
 
 def _warn(scene: Scene, *_: object) -> None:
     if bpy.app.is_job_running("RENDER") and not bpy.app.background:
-        # This is the render's own thread, while the user may be editing the data.
+        # This runs on the render thread while the user may be editing, so it reads only the cache.
         known = summaries.last_known(scene)
         problems = [(s.host_name, "is stale.") for s in known if s.is_stale and not s.is_muted]
     else:

@@ -10,9 +10,9 @@ from ..framework.base import Kind
 from ..framework.specs import Input, Plain, Spec
 from .effect_ui import effect_uis
 
-_LONGEST_OPEN_LIST = 6
-_LONGEST_LIST = 100
-_LABEL_SHARE = 0.4
+_MAX_OPEN_LIST_LENGTH = 6
+_MAX_LIST_LENGTH = 100
+_LABEL_FRACTION = 0.4
 _HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 
 
@@ -37,8 +37,14 @@ class MOTION_OT_explain(bpy.types.Operator):
         return {"FINISHED"}
 
 
+def use_form_layout(layout: Any) -> None:
+    """Put labels to the left of their fields, without keyframe buttons."""
+    layout.use_property_split = True
+    layout.use_property_decorate = False
+
+
 def draw_settings(layout: Any, kind: Kind[Any], values: Any, stored: Any = None) -> None:
-    """The inputs are drawn too, if the effect's record is given."""
+    """Inputs and custom widgets are drawn only if `stored`, the effect's record, is given."""
     widgets = effect_uis()[kind.name].widgets
     sections: dict[str, dict[str, Spec]] = {}
     for name, spec in kind.settings_type.specs().items():
@@ -69,9 +75,9 @@ def _draw_section(
             widgets[name](layout, stored)
             column = None
         elif isinstance(spec, Plain):
-            column = column or _form(layout)
+            column = column or _form_column(layout)
             row = column.row(align=True)
-            # A slider of the host stands in for its setting, so that it can be keyed.
+            # The host's custom property is shown in place of the setting, since it can be keyed.
             if stored and name in kind.sliders and name in stored.id_data:
                 row.prop(stored.id_data, f'["{name}"]', text=spec.label)
                 row.prop_decorator(stored.id_data, f'["{name}"]')
@@ -83,46 +89,47 @@ def _draw_section(
 
 def _draw_input(layout: Any, key: str, spec: Input, entries: list[Any]) -> None:
     if spec.optional or not spec.max_count:
-        column = _form(layout)
-        # The last entry is the blank one that takes more.
-        shown = (
-            entries if len(entries) <= _LONGEST_LIST else [*entries[:_LONGEST_LIST], entries[-1]]
-        )
+        column = _form_column(layout)
+        shown = entries
+        if len(entries) > _MAX_LIST_LENGTH:
+            # The last entry is the blank field in which the user adds another object.
+            shown = [*entries[:_MAX_LIST_LENGTH], entries[-1]]
         for index, entry in enumerate(shown):
             _draw_link(column, spec, entry, " " if index else spec.label)
         return
-    closed = len(entries) > _LONGEST_OPEN_LIST
+    closed = len(entries) > _MAX_OPEN_LIST_LENGTH
     header, body = layout.panel(f"{key}_{closed}", default_closed=closed)
     header.label(text=f"{spec.label} ({len(entries)})")
     if body:
-        column = _form(body)
-        for index, entry in enumerate(entries[:_LONGEST_LIST]):
+        column = _form_column(body)
+        for index, entry in enumerate(entries[:_MAX_LIST_LENGTH]):
             _draw_link(column, spec, entry, str(index + 1))
-        if len(entries) > _LONGEST_LIST:
-            column.label(text=f"and {len(entries) - _LONGEST_LIST} more")
+        if len(entries) > _MAX_LIST_LENGTH:
+            column.label(text=f"and {len(entries) - _MAX_LIST_LENGTH} more")
 
 
-def _form(layout: Any) -> Any:
+def _form_column(layout: Any) -> Any:
     column = layout.column()
-    column.use_property_split, column.use_property_decorate = True, False
+    use_form_layout(column)
     return column
 
 
-def _labelled(layout: Any, spec: Input, label: str) -> Any:
-    """All inputs share one Blender property, so it is the label that has the tooltip."""
-    split = layout.split(factor=_LABEL_SHARE)
+def _labelled_row(layout: Any, spec: Input, label: str) -> Any:
+    """All inputs share one Blender property and its tooltip, so the label gets the right one."""
+    split = layout.split(factor=_LABEL_FRACTION)
     left = split.row()
     left.alignment = "RIGHT"
-    fixed = ". To change it, remove the effect and add a new one" * spec.fixed
-    left.operator(MOTION_OT_explain.bl_idname, text=label, emboss=False).text = (
-        spec.description + fixed
-    )
+    tooltip = spec.description
+    if spec.fixed:
+        tooltip += ". To change it, remove the effect and add a new one"
+    left.operator(MOTION_OT_explain.bl_idname, text=label, emboss=False).text = tooltip
     return split.row(align=True)
 
 
 def _draw_link(layout: Any, spec: Input, entry: Any, label: str) -> None:
-    row = layout.row(align=True) if entry.is_position else _labelled(layout, spec, label)
-    row.enabled, row.use_property_split = not spec.fixed, False
+    row = layout.row(align=True) if entry.is_position else _labelled_row(layout, spec, label)
+    row.enabled = not spec.fixed
+    row.use_property_split = False
     if entry.is_position:
         row.prop(entry, "position", text="")
     elif spec.among:

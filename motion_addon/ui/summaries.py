@@ -1,4 +1,4 @@
-"""What the panels show of each effect. Fingerprints take too long to work out on every redraw."""
+"""A cache of what the panels show of each effect. Fingerprints are too slow for every redraw."""
 
 from __future__ import annotations
 
@@ -12,18 +12,18 @@ from ..framework import lifecycle, record, staleness
 from ..framework.base import EffectData, Kind
 
 problems: dict[str, str] = {}
-"""By effect id, why Auto Update gave up."""
+"""The reason why Auto Update could not bake an effect, by the effect's id."""
 
 
 @dataclass
 class Summary:
-    """Holds no Blender data, which an undo could free before the next redraw."""
+    """One effect's state. It holds no Blender data, which an undo could free at any time."""
 
     id: str
     kind: Kind[Any]
     host_name: str
     members: set[int]
-    """The session ids of what it reads and what it made."""
+    """The `session_uid` of each object that the effect reads or has created."""
     is_newer: bool
     missing: list[str]
     is_stale: bool
@@ -32,7 +32,7 @@ class Summary:
 
     @property
     def state(self) -> tuple[str, str]:
-        """A word for it, and its icon."""
+        """The word and the icon that the scene's list shows."""
         if self.is_newer:
             return "Newer", "LOCKED"
         if self.missing or (self.is_stale and self.id in problems):
@@ -55,12 +55,12 @@ def invalidate() -> None:
 
 
 def invalidate_quick() -> None:
-    """Those that are slow to work out wait for `invalidate`, or a drag would stutter."""
+    """Invalidate only the scenes that are quick to summarise, so that drags do not stutter."""
     for key in _summaries.keys() - _slow_scenes:
         del _summaries[key]
 
 
-def summaries(scene: Scene) -> list[Summary]:
+def in_scene(scene: Scene) -> list[Summary]:
     if scene.session_uid not in _summaries:
         start = time.monotonic()
         _summaries[scene.session_uid] = [_summarise(e) for e in lifecycle.in_scene(scene)]
@@ -71,29 +71,30 @@ def summaries(scene: Scene) -> list[Summary]:
 
 
 def unknown_kinds(scene: Scene) -> list[str]:
-    """The names of their hosts, as of the last summaries."""
+    """The names of the hosts of effects that this version does not know, as last summarised."""
     return _unknown_kinds.get(scene.session_uid, [])
 
 
 def last_known(scene: Scene) -> list[Summary]:
+    """The cached summaries. This reads no effect, so the render thread may call it."""
     return list(_summaries.get(scene.session_uid, ()))
 
 
 def involving(scene: Scene, obj: Object | None) -> list[Summary]:
-    return [summary for summary in summaries(scene) if obj and obj.session_uid in summary.members]
+    return [summary for summary in in_scene(scene) if obj and obj.session_uid in summary.members]
 
 
 def _summarise(effect: EffectData[Any]) -> Summary:
     stored = record.of(effect.host)
     inputs = [entry.object for entry in stored.inputs if entry.object]
     return Summary(
-        effect.id,
-        effect.kind,
-        effect.host.name,
-        {obj.session_uid for obj in [*effect.created, *inputs]},
-        record.is_newer(effect.host),
-        staleness.missing_inputs(effect),
-        staleness.is_stale(effect),
-        effect.kind.is_muted(effect),
-        effect.kind.notes(effect),
+        id=effect.id,
+        kind=effect.kind,
+        host_name=effect.host.name,
+        members={obj.session_uid for obj in [*effect.created, *inputs]},
+        is_newer=record.is_newer(effect.host),
+        missing=staleness.missing_inputs(effect),
+        is_stale=staleness.is_stale(effect),
+        is_muted=effect.kind.is_muted(effect),
+        notes=effect.kind.notes(effect),
     )

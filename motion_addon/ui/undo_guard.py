@@ -1,8 +1,8 @@
 """Keep undo safe after changes that made no undo step.
 
-Blender's fast undo keeps the data that is equal in both steps, along with any later change to it,
-yet frees data made since. An object would keep pointing at its freed action, and crash. With
-Global Undo off, Blender reads the whole step instead, so it is switched off for that one undo.
+Blender's fast undo reuses data that is equal in both steps, including any unrecorded change to it,
+but frees data that was created since. An object could then point at a freed action, and crash
+Blender. With Global Undo off, Blender reloads the whole step, so it is switched off for one undo.
 """
 
 from __future__ import annotations
@@ -26,18 +26,18 @@ def note_unrecorded_change() -> None:
     _guard.unrecorded_change = True
 
 
-def before(*_: object) -> None:
+def before_undo(*_: object) -> None:
     preferences: Any = bpy.context.preferences
     if _guard.unrecorded_change and preferences.edit.use_global_undo:
         _guard.switched_off = True
         _set_global_undo(False)
 
 
-def after(*_: object) -> None:
+def after_undo(*_: object) -> None:
     if _guard.switched_off:
         _guard.switched_off = False
         _set_global_undo(True)
-        # The steps of other modes do not read the file.
+        # In other modes an undo does not reload the data, so the change is still there.
         _guard.unrecorded_change = bpy.context.mode not in {"OBJECT", "POSE"}
 
 

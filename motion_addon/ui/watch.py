@@ -1,4 +1,4 @@
-"""Knows cheaply whether a file has any effects, so that one without them pays nothing."""
+"""A quick check of whether a file has effects, so that other files are not slowed down."""
 
 from __future__ import annotations
 
@@ -12,23 +12,23 @@ from . import summaries
 
 
 @dataclass
-class _Memory:
-    has_none: bool = False
-    """As far as is known. Only a search can set it."""
+class _Cache:
+    has_no_effects: bool = False
+    """True only after a search of all objects has found none."""
 
 
-_memory = _Memory()
+_cache = _Cache()
 
 
-def forget() -> None:
-    _memory.has_none = False
+def invalidate() -> None:
+    _cache.has_no_effects = False
 
 
 def may_have_effects(graph: Any) -> bool:
-    """An effect can only come with an object, which a collection then takes in."""
-    if _memory.has_none and not graph.id_type_updated("COLLECTION"):
+    """A new effect always links an object into a collection, so only that starts a search."""
+    if _cache.has_no_effects and not graph.id_type_updated("COLLECTION"):
         return False
-    _memory.has_none = not any(map(record.has_record, bpy.data.objects))
-    if _memory.has_none:
+    _cache.has_no_effects = not any(map(record.has_record, bpy.data.objects))
+    if _cache.has_no_effects:
         summaries.invalidate()
-    return not _memory.has_none
+    return not _cache.has_no_effects

@@ -82,7 +82,7 @@ def bones_and_numbers(user, api):
     (effect,) = api.effects()
 
     bpy.ops.motion.save_preset(name="Mine")
-    yield from user.hover("use_scene_range", shares=(0.45,))
+    yield from user.hover("use_scene_range", fractions=(0.45,))
     row = user.mouse[1]
     for fold in (3, 2, 1):
         yield from user.move(user.mouse[0], row - 25 * fold)
@@ -99,7 +99,7 @@ def bones_and_numbers(user, api):
     yield from user.until(lambda: effect.settings.bounce == 0.85, 10)
     yield from user.undo()
     assert effect.settings.gravity == 1
-    yield from user.click("motion.mute", shares=(0.85, 0.8))
+    yield from user.click("motion.mute", fractions=(0.85, 0.8))
     assert effect.muted
     assert np.abs(tails(effect.owner, names, [10]) - plain).max() < 1e-5
     effect.remove()

@@ -66,7 +66,7 @@ def cable(user, api):
         bpy.ops.wm.save_userpref()
         select()
     yield from user.screenshot("stale")
-    yield from user.click("motion.bake_all", shares=(0.3,))
+    yield from user.click("motion.bake_all", fractions=(0.3,))
     assert not hose.is_stale
     hose.remove()
 

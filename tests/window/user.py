@@ -100,13 +100,15 @@ class User:
         self.area.tag_redraw()
         yield from self.wait(0.3)
 
-    def hover(self, wanted, kind="UI", shares=(0.62, 0.3)):
+    def hover(self, wanted, kind="UI", fractions=(0.62, 0.3)):
         """Find a button as a user would, by moving over the region until it is under the mouse."""
         region, found = self.region(kind), self._found.setdefault(kind, {})
         rows = range(region.y + region.height - 30, region.y, -ROW_HEIGHT)
-        places = [(round(region.x + share * region.width), y) for y in rows for share in shares]
+        places = [
+            (round(region.x + fraction * region.width), y) for y in rows for fraction in fractions
+        ]
         if kind == "UI":
-            places.sort(key=lambda place: _unlikelihood(place, wanted, found, region))
+            places.sort(key=lambda place: _search_rank(place, wanted, found, region))
         for place in places:
             yield from self.move(*place)
             found[place] = self._button_under_mouse(kind)
@@ -162,8 +164,8 @@ class User:
             return f"{path}[{index}]" if index > 0 else path
 
 
-def _unlikelihood(place, wanted, found, region):
-    """Each move costs a redraw, so the search starts where it was, or else in the right panel."""
+def _search_rank(place, wanted, found, region):
+    """Each move costs a redraw, so try the button's last place first, and then its panel."""
     if found.get(place, "").endswith(wanted):
         return 0
     is_adding = place[1] > region.y + region.height - ADD_PANEL_HEIGHT

@@ -59,7 +59,7 @@ def walk(user, api):
     yield from user.until(lambda: not is_walking(user))
     assert [effect.muted for effect in api.effects()] == [True, False]
     yield from user.wait(0.3)
-    yield from user.click("motion.mute", shares=(0.12,))
+    yield from user.click("motion.mute", fractions=(0.12,))
     assert [effect.muted for effect in api.effects()] == [False, True]
     yield from user.screenshot("walk")
     yield from user.undo()

@@ -7,7 +7,7 @@ from scenery import cube, mover, select
 
 from motion_addon import api
 from motion_addon.blender import compat
-from motion_addon.effects.spring.ui.tools import seen_from
+from motion_addon.effects.spring.ui.tools import relative_to_object
 
 
 def pick(rig, pattern):
@@ -73,8 +73,8 @@ def test_a_clicked_number_is_reached_from_the_active_object_if_it_can_be():
     obj, material = cube(), bpy.data.materials.new("Paint")
     obj.data.materials.append(material)
     keys, tree = obj.shape_key_add().id_data, compat.shader_nodes(material)
-    assert seen_from(obj, obj, '["a"]') == (obj, '["a"]')
-    assert seen_from(obj, obj.data, '["a"]') == (obj, 'data["a"]')
-    assert seen_from(obj, keys, "eval_time") == (obj, "data.shape_keys.eval_time")
-    assert seen_from(obj, tree, "x") == (obj, "material_slots[0].material.node_tree.x")
-    assert seen_from(None, tree, "x") == (material, "node_tree.x")
+    assert relative_to_object(obj, obj, '["a"]') == (obj, '["a"]')
+    assert relative_to_object(obj, obj.data, '["a"]') == (obj, 'data["a"]')
+    assert relative_to_object(obj, keys, "eval_time") == (obj, "data.shape_keys.eval_time")
+    assert relative_to_object(obj, tree, "x") == (obj, "material_slots[0].material.node_tree.x")
+    assert relative_to_object(None, tree, "x") == (material, "node_tree.x")

@@ -18,17 +18,21 @@ from ....framework import record
 from ....ui import overlay
 from ....ui.add_operator import select_visible
 from ....ui.edit_operators import chosen_effect, effect_id_property
-from ....ui.live_tool import LiveTool, is_in_view
+from ....ui.live_tool import LiveTool, is_in_3d_view
 from ..settings import BurstSettings
 
-_MAX_PREVIEWED = 60
+_MAX_PREVIEW_PARTICLES = 60
+# A previewed particle is a streak that covers this fraction of its life.
+_STREAK_FRACTION = 0.1
 
 
 class MOTION_OT_record_bursts(LiveTool):
-    """Play the scene, and set off a burst with each click. They join the active burst, if any"""
-
     bl_idname = "motion.record_bursts"
     bl_label = "Record Bursts"
+    bl_description = (
+        "Play the scene and click to set off bursts. If a burst is active, the new ones are added "
+        "to it"
+    )
     cursor = "CROSSHAIR"
 
     if TYPE_CHECKING:
@@ -39,7 +43,7 @@ class MOTION_OT_record_bursts(LiveTool):
     @classmethod
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Needs a 3D view, in Object Mode")
-        return is_in_view(context) and context.mode == "OBJECT"
+        return is_in_3d_view(context) and context.mode == "OBJECT"
 
     def begin(self, context: Any, cleanup: ExitStack) -> None:
         scene, active = context.scene, context.active_object
@@ -53,14 +57,15 @@ class MOTION_OT_record_bursts(LiveTool):
         bursts = [effect for effect in api.effects(scene=scene) if effect.kind == "BURST"]
         self._particles = {obj for effect in bursts for obj in effect.created}
         self._events: list[api.Event] = []
-        self._stretch, self._depth = time_stretch(scene), scene.cursor.location.copy()
-        span = scene.frame_start, scene.frame_end
+        self._stretch = time_stretch(scene)
+        self._depth = scene.cursor.location.copy()
+        first, last = scene.frame_start, scene.frame_end
         if scene.use_preview_range:
-            span = scene.frame_preview_start, scene.frame_preview_end
-        self._playhead = Playhead(scene.frame_current, *span, frames_per_second(scene))
+            first, last = scene.frame_preview_start, scene.frame_preview_end
+        self._playhead = Playhead(scene.frame_current, first, last, frames_per_second(scene))
         cleanup.enter_context(overlay.drawing(context.area, self._draw))
 
-    def handle(self, event: Any, pressed: str) -> set[Any] | None:
+    def handle_event(self, event: Any, pressed: str) -> set[Any] | None:
         if pressed == "RIGHTMOUSE":
             return {"CANCELLED"}
         if pressed == "LEFTMOUSE":
@@ -88,7 +93,7 @@ class MOTION_OT_record_bursts(LiveTool):
             "Enter: keep   Esc: cancel"
         )
 
-    def keep(self, context: Any) -> bool:
+    def commit(self, context: Any) -> bool:
         if not self._events:
             return False
         if self._burst:
@@ -98,17 +103,19 @@ class MOTION_OT_record_bursts(LiveTool):
         return True
 
     def _draw(self) -> None:
-        """A sketch of the new bursts, which are only baked at the end."""
+        """Draw a rough preview of the new bursts, which are not baked until the tool ends."""
         rows = np.reshape([[e.frame, *e.position, *e.normal] for e in self._events], (-1, 7))
-        overlay.dots(rows[:, 1:4], overlay.WHITE, 6.0)
+        frames, positions = rows[:, 0], rows[:, 1:4]
+        overlay.dots(positions, overlay.WHITE, 6.0)
         settings, fps = self._settings, self._playhead.fps
-        count = min(settings.count, _MAX_PREVIEWED)
+        count = min(settings.count, _MAX_PREVIEW_PARTICLES)
         emission = replace(settings.emission, count=count, lifetime_randomness=0.0, stagger=0.0)
-        shares = (self._playhead.frame * self._stretch - rows[:, 0]) / (settings.lifetime * fps)
-        for row, share in zip(rows, shares, strict=True):
-            if 0 <= share < 1:
-                moments = np.array([max(share - 0.1, 0.0), share])
-                tails, heads = poses(emit(row[None], emission, fps), settings.air, moments, fps)[0]
+        life_fractions = (self._playhead.frame * self._stretch - frames) / (settings.lifetime * fps)
+        for row, fraction in zip(rows, life_fractions, strict=True):
+            if 0 <= fraction < 1:
+                streak = np.array([max(fraction - _STREAK_FRACTION, 0.0), fraction])
+                particles = emit(row[None], emission, fps)
+                (tails, heads), _, _ = poses(particles, settings.air, streak, fps)
                 overlay.lines(tails, heads, overlay.ORANGE)
 
 

@@ -42,16 +42,18 @@ class MOTION_OT_remove_event(BurstOperator):
     def job(self, context: Any) -> Job[None]:
         effect = self.effect(context)
         index = record.settings_group(effect.owner).active_events
-        kept = [event for place, event in enumerate(effect.settings.events) if place != index]
+        kept = [event for i, event in enumerate(effect.settings.events) if i != index]
         yield from effect.update_in_steps(events=kept)
         record.settings_group(effect.owner).active_events = max(min(index, len(kept) - 1), 0)
 
 
 class MOTION_OT_list_events(BurstOperator):
-    """Copy the events of the markers and the other effect into the list, and let go of both"""
-
     bl_idname = "motion.list_events"
     bl_label = "Copy Live Events into the List"
+    bl_description = (
+        "Copy the events that come from markers or from another effect into the list, where you "
+        "can edit them. The burst then stops following those sources"
+    )
 
     def job(self, context: Any) -> Job[None]:
         effect = self.effect(context)
@@ -61,7 +63,7 @@ class MOTION_OT_list_events(BurstOperator):
 
 
 class MOTION_OT_suit_look(BurstOperator):
-    """Set the count, lifetime, flight and sizes to what suits the look"""
+    """Reset the count, lifetime, motion and sizes to values that suit the chosen look"""
 
     bl_idname = "motion.suit_look"
     bl_label = "Suit Motion to Look"
@@ -92,10 +94,11 @@ class MOTION_UL_events(bpy.types.UIList):
 
 def draw_tools(layout: Any, host: Object) -> None:
     stored = record.of(host)
-    values, row = stored.burst, layout.row()
+    values = stored.burst
+    row = layout.row()
 
-    def button(parent: Any, operator: Any, **look: Any) -> None:
-        parent.operator(operator.bl_idname, **look).effect_id = stored.id
+    def button(parent: Any, operator: Any, **options: Any) -> None:
+        parent.operator(operator.bl_idname, **options).effect_id = stored.id
 
     row.template_list(
         "MOTION_UL_events", stored.id, values, "events", values, "active_events", rows=3

@@ -13,27 +13,27 @@ from ....ui.add_operator import AddOperator, selected_objects
 
 
 class MOTION_OT_add_curve(AddOperator):
-    """Add a curve that follows the selected objects in name order, or one with new empties"""
-
     bl_idname = "motion.add_curve"
     bl_label = "Add Curve"
+    bl_description = (
+        "Add a curve that follows the selected objects in name order. With fewer than two "
+        "selected, new empties are added to control it"
+    )
     effect = "CURVE"
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
-        settings: Any = self.properties
-        points: list[Any] = selected_objects(context)
-        inputs: dict[str, Any] = {}
-        if len(points) < 2:
-            positions = (
-                _starter_points(settings.kind, settings.cyclic) + context.scene.cursor.location
-            )
-            points, inputs = positions.tolist(), {"controls": True}
-        else:
-            positions = np.array([world_matrix(obj)[:3, 3] for obj in points])
-        return [{**inputs, "points": points, "tangents": even_tangents(positions)}]
+        properties: Any = self.properties
+        objects = selected_objects(context)
+        if len(objects) >= 2:
+            positions = np.array([world_matrix(obj)[:3, 3] for obj in objects])
+            return [{"points": objects, "tangents": even_tangents(positions)}]
+        shape = _default_points(properties.kind, properties.cyclic)
+        positions = shape + context.scene.cursor.location
+        tangents = even_tangents(positions)
+        return [{"controls": True, "points": positions.tolist(), "tangents": tangents}]
 
 
-def _starter_points(kind: str, cyclic: bool) -> Any:
+def _default_points(kind: str, cyclic: bool) -> Any:
     if cyclic:
         angles = np.linspace(0, 2 * math.pi, 6, endpoint=False)
         return 2 * np.column_stack([np.cos(angles), np.sin(angles), np.zeros(6)])

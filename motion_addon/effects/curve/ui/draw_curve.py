@@ -14,11 +14,11 @@ from ....core.curve.pen import Pen
 from ....core.geometry.vectors import Array
 from ....ui import overlay
 from ....ui.add_operator import select_visible
-from ....ui.live_tool import LiveTool, is_in_view
+from ....ui.live_tool import LiveTool, is_in_3d_view
 
 _DRAG_PIXELS = 6
-# The cosine below which a surface is seen too nearly edge on to drag along it.
-_GRAZING = 0.1
+# A surface that faces the viewer less than this is seen too nearly edge on to drag along it.
+_MIN_FACING_COSINE = 0.1
 
 
 class MOTION_OT_draw_curve(LiveTool):
@@ -31,19 +31,21 @@ class MOTION_OT_draw_curve(LiveTool):
     @classmethod
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Needs a 3D view, in Object Mode")
-        return is_in_view(context) and context.mode == "OBJECT"
+        return is_in_3d_view(context) and context.mode == "OBJECT"
 
     def begin(self, context: Any, cleanup: ExitStack) -> None:
-        self._pen, self._depth = Pen(), np.array(context.scene.cursor.location)
+        self._pen = Pen()
+        self._depth = np.array(context.scene.cursor.location)
         cleanup.enter_context(overlay.drawing(context.area, self._draw))
 
-    def handle(self, event: Any, pressed: str) -> set[Any] | None:
+    def handle_event(self, event: Any, pressed: str) -> set[Any] | None:
         pen = self._pen
         if pressed == "RIGHTMOUSE":
             return {"CANCELLED"}
         if pressed == "LEFTMOUSE":
             point, self._normal = self._target(event)
-            self._pressed_at, self._is_dragging = self.mouse(event), False
+            self._pressed_at = self.mouse(event)
+            self._is_dragging = False
             pen.press(point)
         elif event.type in {"LEFTMOUSE", "WINDOW_DEACTIVATE"}:
             pen.release()
@@ -52,7 +54,8 @@ class MOTION_OT_draw_curve(LiveTool):
             if self._is_dragging:
                 pen.drag(self._handle_point(event))
         elif event.type == "MOUSEMOVE":
-            pen.hover(self._target(event)[0])
+            point, _ = self._target(event)
+            pen.hover(point)
         elif pressed == "BACK_SPACE" or (pressed == "Z" and event.ctrl):
             pen.take_back()
         elif pressed == "C":
@@ -66,31 +69,41 @@ class MOTION_OT_draw_curve(LiveTool):
             f"C: {'open' if self._pen.cyclic else 'close'}   Enter: keep   Esc: cancel"
         )
 
-    def keep(self, context: Any) -> bool:
+    def commit(self, context: Any) -> bool:
         pen = self._pen
         if len(pen.points) < 2:
             return False
         kind = "SMOOTH" if all(handle is None for handle in pen.handles) else "HERMITE"
-        shape = {"kind": kind, "tangents": pen.tangents(), "cyclic": pen.is_closed}
-        select_visible(context, [api.add_curve(pen.points, scene=context.scene, **shape).owner])
+        curve = api.add_curve(
+            pen.points,
+            scene=context.scene,
+            kind=kind,
+            tangents=pen.tangents(),
+            cyclic=pen.is_closed,
+        )
+        select_visible(context, [curve.owner])
         return True
 
     def _target(self, event: Any) -> tuple[Array, Array | None]:
-        """Off any surface, a point is as far away as the last, or else as the 3D cursor."""
-        depth = [self._depth, *self._pen.points][-1]
+        """The point under the mouse, and the normal of the surface that it is on, if any.
+
+        In empty space the point is as far away as the previous point, or else as the 3D cursor.
+        """
+        depth = self._pen.points[-1] if self._pen.points else self._depth
         return self.surface_under(event) or (self.mouse_point(event, depth.tolist()), None)
 
     def _handle_point(self, event: Any) -> Array:
-        """In the plane of the point's surface, or else of the view."""
+        """The dragged handle, in the tangent plane of the last point or else the view's plane."""
         point, normal = self._pen.points[-1], self._normal
         origin, direction = map(np.array, self.mouse_ray(event))
-        if normal is None or direction @ normal > -_GRAZING:
+        if normal is None or direction @ normal > -_MIN_FACING_COSINE:
             return self.mouse_point(event, point.tolist())
         return np.asarray(origin + direction * ((point - origin) @ normal / (direction @ normal)))
 
     def _draw(self) -> None:
         pen = self._pen
-        line, points = pen.preview(), np.reshape(pen.points, (-1, 3))
+        line = pen.preview()
+        points = np.reshape(pen.points, (-1, 3))
         handles = np.reshape([np.zeros(3) if h is None else h for h in pen.handles], (-1, 3))
         overlay.lines(line[:-1], line[1:], overlay.ORANGE, 3.0)
         overlay.lines(points - handles, points + handles, overlay.WHITE, 1.0)

@@ -10,18 +10,21 @@ from ....ui.move_operator import MoveOperator
 
 
 class MOTION_OT_deal(MoveOperator):
-    """Deal the selected objects into a layout. For targets, select as many empties too"""
-
     bl_idname = "motion.deal"
     bl_label = "Deal"
+    bl_description = (
+        "Deal the selected objects into a layout. For the Targets layout, also select one empty "
+        "for each object"
+    )
     effect = "DEAL"
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
-        chosen: Any = self.properties
-        objects, children = self.objects(context, "the objects to deal"), children_by_parent()
-        if chosen.layout != "TARGETS":
-            inputs = self.timed(context, objects)
+        properties: Any = self.properties
+        objects = self.objects_to_move(context, "the objects to deal")
+        if properties.layout != "TARGETS":
+            inputs = self.timed_inputs(context, objects)
             return [inputs | ({"layout": "FAN"} if "hand" in inputs else {})]
+        children = children_by_parent()
         empties = [obj for obj in objects if obj.type == "EMPTY" and obj not in children]
         targets = [obj for obj in empties if obj.instance_type == "NONE"]
         cards = [obj for obj in objects if obj not in targets]
@@ -30,7 +33,7 @@ class MOTION_OT_deal(MoveOperator):
 
 
 class MOTION_OT_gather(MoveOperator):
-    """Gather the selected objects into a stack, the topmost first"""
+    """Gather the selected objects into a stack, starting with the topmost"""
 
     bl_idname = "motion.gather"
     bl_label = "Gather"
@@ -38,7 +41,7 @@ class MOTION_OT_gather(MoveOperator):
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
         top_first = {"order": "POSITION", "order_axis": "Z", "reverse_order": True}
-        inputs = self.timed(context, self.objects(context, "the objects to gather"))
+        inputs = self.timed_inputs(context, self.objects_to_move(context, "the objects to gather"))
         return [inputs | top_first | {"layout": "STACK"}]
 
 

@@ -10,6 +10,7 @@ from bpy.types import Context
 from ....core.jobs import Job
 from ....ui.add_operator import select_visible
 from ....ui.job_operator import JobOperator
+from ....ui.settings_layout import use_form_layout
 from .. import deck
 
 
@@ -21,7 +22,7 @@ class MOTION_OT_add_deck(JobOperator):
 
     def draw(self, context: Context) -> None:
         layout: Any = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
+        use_form_layout(layout)
         for name in deck.DeckSettings.plain_specs():
             layout.prop(self.properties, name)
 
@@ -30,7 +31,7 @@ class MOTION_OT_add_deck(JobOperator):
         given = {
             name: getattr(self, name) for name in names if self.properties.is_property_set(name)
         }
-        # What is left unset follows the images, and the sides that are set.
+        # Only what the user has set is passed on. The card's other sides then follow the images.
         location = context.scene.cursor.location[:]
         cards = yield from deck.add_deck(context.scene, given | {"location": location})
         select_visible(bpy.context, cards)

@@ -15,7 +15,7 @@ from ....ui.move_operator import draw_retime
 
 
 class MOTION_OT_deal_to_selected(EffectOperator):
-    """Make the other selected objects this deal's targets, in name order"""
+    """Use the other selected objects as this deal's targets, in name order"""
 
     bl_idname = "motion.deal_to_selected"
     bl_label = "Targets from Selected"
@@ -23,7 +23,8 @@ class MOTION_OT_deal_to_selected(EffectOperator):
     def job(self, context: Any) -> Job[None]:
         effect = chosen_effect(context, self.effect_id, "DEAL")
         own = {*effect.settings.objects, *effect.created}
-        if not (targets := [obj for obj in selected_objects(context) if obj not in own]):
+        targets = [obj for obj in selected_objects(context) if obj not in own]
+        if not targets:
             raise api.MotionError("Select the targets, and then the deal's empty.")
         yield from effect.update_in_steps(targets=targets)
 

@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from .... import api
 from ....blender.data.objects import SURFACE_TYPES
-from ....ui.add_operator import AddOperator, selected_objects, some_selected
+from ....ui.add_operator import AddOperator, require_selection, selected_objects
 from ..kind import EXPLODED_VIEW
 
 
@@ -27,13 +27,13 @@ class MOTION_OT_explode(ExplodeOperator):
     bl_label = "Explode"
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
-        selected = some_selected(context, "a mesh")
+        selected = require_selection(context, "a mesh")
         meshes = [obj for obj in selected if obj.type == "MESH"]
-        return [{"obj": obj} for obj in meshes or _solid(selected)]
+        return [{"obj": obj} for obj in meshes or _with_surfaces(selected)]
 
 
 class MOTION_OT_assemble(ExplodeOperator):
-    """Let each selected text or mesh fly together from its parts, as a logo does"""
+    """Build up each selected text or mesh from pieces that fly in, as in a logo reveal"""
 
     bl_idname = "motion.assemble"
     bl_label = "Assemble"
@@ -42,27 +42,31 @@ class MOTION_OT_assemble(ExplodeOperator):
         arrival = {"assemble": True, "sweep": "AXIS", "ease": "SPRING", "bounce": 0.3, "shrink": 1}
         return [
             {"obj": obj, "pieces": "CLUSTERS" if obj.type == "MESH" else "LOOSE", **arrival}
-            for obj in _solid(some_selected(context, "a text or a mesh"))
+            for obj in _with_surfaces(require_selection(context, "a text or a mesh"))
         ]
 
 
 class MOTION_OT_exploded_view(ExplodeOperator):
-    """Take the selected objects apart as one assembly, or else the active collection"""
-
     bl_idname = "motion.exploded_view"
     bl_label = "Exploded View"
+    bl_description = (
+        "Move the selected objects apart to show how they fit together. With nothing selected, "
+        "the active collection is used"
+    )
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
-        if selected := _solid(selected_objects(context)):
-            alone = {} if selected[1:] else EXPLODED_VIEW | {"pieces": "LOOSE"}
-            return [{"obj": selected[0], "others": selected[1:], **alone}]
+        if selected := _with_surfaces(selected_objects(context)):
+            first, *others = selected
+            inputs = {"obj": first, "others": others}
+            # A single object is taken apart into its loose parts.
+            return [inputs if others else inputs | EXPLODED_VIEW | {"pieces": "LOOSE"}]
         if context.collection == context.scene.collection:
             raise api.MotionError("Nothing is selected. Select some objects, or a collection.")
         return [{"obj": context.collection}]
 
 
-def _solid(objects: list[Object]) -> list[Object]:
-    """If there is none, the effect will say what is wrong with the others."""
+def _with_surfaces(objects: list[Object]) -> list[Object]:
+    """The objects that have a surface. If none has, all of them, so that the effect says why."""
     return [obj for obj in objects if obj.type in SURFACE_TYPES] or objects
 
 

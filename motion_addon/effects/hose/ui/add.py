@@ -13,40 +13,42 @@ from ....blender.data.curves import centre_line
 from ....blender.data.objects import longest_side, world_matrix
 from ....ui.add_operator import AddOperator, selected_objects
 
+_MIN_NEW_LENGTH = 3.0
+
 
 class HoseOperator(AddOperator):
     effect = "HOSE"
-    usual_mode: ClassVar[str] = "CHAIN"
+    default_mode: ClassVar[str] = "CHAIN"
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
-        chosen: Any = self.properties
-        mode = chosen.mode if chosen.is_property_set("mode") else self.usual_mode
-        ends, inputs = _picked_places(context), {"mode": mode}
+        properties: Any = self.properties
+        mode = properties.mode if properties.is_property_set("mode") else self.default_mode
+        ends = _selected_ends(context)
+        inputs = {"mode": mode}
         curves = [end for end in ends if getattr(end, "type", "") == "CURVE"]
-        if curves and self.usual_mode != "CHAIN":
+        if curves and self.default_mode != "CHAIN":
             inputs["shape"] = curves[0]
             ends.remove(curves[0])
         if len(ends) > 2:
             raise api.MotionError("Select two ends at most: the anchor, and then the target.")
         if mode == "TRAIL" and ends:
-            return [inputs | {"anchor": [None, *ends][-2], "target": ends[-1]}]
+            anchor = ends[0] if len(ends) == 2 else None
+            return [inputs | {"anchor": anchor, "target": ends[-1]}]
         if "shape" in inputs:
-            spare = _free_ends_of(centre_line(curves[0], context.evaluated_depsgraph_get()), ends)
+            new_ends = _line_ends(centre_line(curves[0], context.evaluated_depsgraph_get()), ends)
         else:
-            start = (
-                world_matrix(ends[0])[:3, 3] if ends else np.array(context.scene.cursor.location)
-            )
-            size = longest_side(ends[0]) if ends and isinstance(ends[0], Object) else 0.0
-            spare = [start, start + np.array([max(3.0, 2 * size), 0.0, 0.0])]
-        anchor, target = ends + spare[len(ends) :]
+            new_ends = _default_ends(context, ends)
+        anchor, target = ends + new_ends[len(ends) :]
         return [inputs | {"anchor": anchor, "target": target}]
 
 
 class MOTION_OT_add_hose(HoseOperator):
-    """Add a hose from the other selected object or bone to the active one. Missing ends are made"""
-
     bl_idname = "motion.add_hose"
     bl_label = "Add Hose"
+    bl_description = (
+        "Add a hose between two selected objects or bones, ending at the active one. An empty is "
+        "added for each end that is not selected"
+    )
 
 
 class MOTION_OT_add_rope(HoseOperator):
@@ -54,18 +56,20 @@ class MOTION_OT_add_rope(HoseOperator):
 
     bl_idname = "motion.add_rope"
     bl_label = "Add Rope"
-    usual_mode = "ROPE"
+    default_mode = "ROPE"
 
 
 class MOTION_OT_add_snake(HoseOperator):
-    """Add a body that follows the active object or bone. It starts along any selected curve"""
-
     bl_idname = "motion.add_snake"
     bl_label = "Add Snake"
-    usual_mode = "TRAIL"
+    bl_description = (
+        "Add a snake-like body that follows the active object or bone. If a curve is selected "
+        "too, the body starts out along it"
+    )
+    default_mode = "TRAIL"
 
 
-def _picked_places(context: Any) -> list[Any]:
+def _selected_ends(context: Any) -> list[Any]:
     """The selected bones or objects, with the active one last."""
     if context.mode != "POSE":
         return sorted(selected_objects(context), key=lambda obj: obj == context.active_object)
@@ -73,11 +77,19 @@ def _picked_places(context: Any) -> list[Any]:
     return [(bone.id_data, bone.name) for bone in bones]
 
 
-def _free_ends_of(line: Any, picked: list[Any]) -> list[Any]:
-    """A line's ends, with the one first that a picked anchor stands for."""
+def _default_ends(context: Any, selected: list[Any]) -> list[Any]:
+    """Two positions along X, starting at the first selected end or else at the 3D cursor."""
+    anchor = selected[0] if selected else None
+    start = world_matrix(anchor)[:3, 3] if anchor else np.array(context.scene.cursor.location)
+    size = longest_side(anchor) if isinstance(anchor, Object) else 0.0
+    return [start, start + np.array([max(_MIN_NEW_LENGTH, 2 * size), 0.0, 0.0])]
+
+
+def _line_ends(line: Any, selected: list[Any]) -> list[Any]:
+    """The two ends of a polyline. If an anchor is selected, the end nearer to it comes first."""
     ends = [line[0], line[-1]]
-    if picked:
-        ends.sort(key=lambda end: math.dist(end, world_matrix(picked[0])[:3, 3]))
+    if selected:
+        ends.sort(key=lambda end: math.dist(end, world_matrix(selected[0])[:3, 3]))
     return ends
 
 

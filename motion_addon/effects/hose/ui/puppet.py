@@ -20,28 +20,30 @@ from ....core.hose.puppet import Puppet
 from ....framework import record
 from ....ui import auto_update, undo_guard
 from ....ui.edit_operators import chosen_effect, effect_id_property
-from ....ui.live_tool import LiveTool, frames_to_record, is_in_view, take_status
+from ....ui.live_tool import (
+    MAX_TICK_SECONDS,
+    MOVEMENT_KEYS,
+    LiveTool,
+    frames_to_record,
+    is_in_3d_view,
+    take_status,
+)
 from ..kind import motion_trace
 from ..live import Performance
 
-_WAYS = {
-    **dict.fromkeys(("W", "UP_ARROW"), "FORWARD"),
-    **dict.fromkeys(("S", "DOWN_ARROW"), "BACK"),
-    **dict.fromkeys(("A", "LEFT_ARROW"), "LEFT"),
-    **dict.fromkeys(("D", "RIGHT_ARROW"), "RIGHT"),
-    **dict.fromkeys(("E", "LEFTMOUSE"), "UP"),
-    **dict.fromkeys(("Q", "RIGHTMOUSE"), "DOWN"),
-}
+_KEYS = MOVEMENT_KEYS | {"E": "UP", "LEFTMOUSE": "UP", "Q": "DOWN", "RIGHTMOUSE": "DOWN"}
 _GRAB_PIXELS = 40
-# After a stall, the take goes on from where it was.
-_LONGEST_TICK = 0.25
+_MIN_TICK_SECONDS = 1e-3
+_FRAME_TOLERANCE = 1e-3
 
 
 class MOTION_OT_puppet(LiveTool):
-    """Steer or drag the hose's target while the hose responds, and key that from this frame on"""
-
     bl_idname = "motion.puppet"
     bl_label = "Puppet"
+    bl_description = (
+        "Move the hose's target live with the keyboard or the mouse, and record its motion as "
+        "keyframes from the current frame on"
+    )
 
     if TYPE_CHECKING:
         effect_id: str
@@ -49,34 +51,40 @@ class MOTION_OT_puppet(LiveTool):
     else:
         effect_id: effect_id_property()
         speed: FloatProperty(
-            name="Speed", description="Of the keys, in metres a second", default=2.0, min=0.0
+            name="Speed",
+            description="How fast the keyboard moves the target, in metres per second",
+            default=2.0,
+            min=0.0,
         )
 
     @classmethod
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Use it in the 3D view, in Object Mode or Pose Mode")
-        return is_in_view(context) and context.mode in {"OBJECT", "POSE"}
+        return is_in_3d_view(context) and context.mode in {"OBJECT", "POSE"}
 
     def begin(self, context: Any, cleanup: ExitStack) -> None:
-        scene, hose = context.scene, chosen_effect(context, self.effect_id, "HOSE")
+        scene = context.scene
+        hose = self._hose = chosen_effect(context, self.effect_id, "HOSE")
         if hose.is_stale:
             undo_guard.note_unrecorded_change()
             hose.bake()
         settings = hose.settings
-        # A rope that hangs loose is steered by the end that holds it.
-        self._hose, self._place = hose, settings.target or settings.anchor
-        span = frames_to_record(scene, settings.frame_start, settings.frame_end)
+        # A rope with a free end has no target, so its anchor is steered.
+        self._steered_end = settings.target or settings.anchor
+        first, last = frames_to_record(scene, settings.frame_start, settings.frame_end)
         speed = self.speed / scene.unit_settings.scale_length
-        self._puppet = Puppet(speed, *span, frames_per_second(scene))
+        self._puppet = Puppet(speed, first, last, frames_per_second(scene))
         cleanup.enter_context(auto_update.preview_paused(hose.id))
-        self._steered, effect = Steered(self._place, scene), record.load(hose.owner, scene)
+        self._steered = Steered(self._steered_end, scene)
+        effect = record.load(hose.owner, scene)
         graph = context.evaluated_depsgraph_get()
         self._performance = Performance(effect, motion_trace(effect), graph)
         cleanup.callback(self._performance.restore)
         cleanup.callback(self._steered.restore)
 
-    def handle(self, event: Any, pressed: str) -> None:
-        puppet, position = self._puppet, world_matrix(self._place)[:3, 3].tolist()
+    def handle_event(self, event: Any, pressed: str) -> None:
+        puppet = self._puppet
+        position = world_matrix(self._steered_end)[:3, 3].tolist()
         if event.type == "WINDOW_DEACTIVATE":
             puppet.let_go_of_everything()
         elif pressed == "R" and not event.is_repeat:
@@ -86,24 +94,28 @@ class MOTION_OT_puppet(LiveTool):
             puppet.grab(self.mouse_point(event, position))
         elif event.type == "MOUSEMOVE":
             puppet.drag(self.mouse_point(event, getattr(self, "_depth", position)))
-        elif event.type in _WAYS and event.value in {"PRESS", "RELEASE"}:
-            puppet.steer(_WAYS[event.type], bool(pressed))
+        elif event.type in _KEYS and event.value in {"PRESS", "RELEASE"}:
+            puppet.steer(_KEYS[event.type], bool(pressed))
             if event.type == "LEFTMOUSE":
                 puppet.release()
 
     def tick(self, context: Any, seconds: float) -> str:
-        puppet, scene, before = self._puppet, context.scene, self._puppet.frame
-        seconds = min(max(seconds, 1e-3), _LONGEST_TICK)
-        puppet.advance(seconds, np.array(self.view.data.view_matrix[0][:3]))
+        puppet, scene = self._puppet, context.scene
+        previous_frame = puppet.frame
+        seconds = min(max(seconds, _MIN_TICK_SECONDS), MAX_TICK_SECONDS)
+        view_right = np.array(self.view.data.view_matrix[0][:3])
+        puppet.advance(seconds, view_right)
         subframe, frame = math.modf(puppet.frame / time_stretch(scene))
-        if abs(frame + subframe - scene.frame_float) > 1e-3:
-            scene.frame_set(int(frame) - (subframe < 0), subframe=subframe % 1)
+        if abs(frame + subframe - scene.frame_float) > _FRAME_TOLERANCE:
+            # modf rounds towards zero, but a subframe must not be negative.
+            whole_frame = int(frame) - 1 if subframe < 0 else int(frame)
+            scene.frame_set(whole_frame, subframe=subframe % 1)
         self._steered.move(puppet.offset)
-        frames = min(before, puppet.frame), puppet.frame
+        frames = min(previous_frame, puppet.frame), puppet.frame
         self._performance.advance(context.evaluated_depsgraph_get(), frames, seconds)
         return take_status(puppet, "WASD: steer   Mouse buttons: up, down   Drag the target: move")
 
-    def keep(self, context: Any) -> bool:
+    def commit(self, context: Any) -> bool:
         rows = self._puppet.performance
         if not len(rows):
             return False
@@ -119,8 +131,7 @@ class MOTION_OT_puppet(LiveTool):
     def _is_under_mouse(self, event: Any, position: list[float]) -> bool:
         view = self.view
         spot = location_3d_to_region_2d(view, view.data, position)
-        mouse = event.mouse_x - view.x, event.mouse_y - view.y
-        return spot is not None and math.dist(spot[:], mouse) < _GRAB_PIXELS
+        return spot is not None and math.dist(spot[:], self.mouse(event)) < _GRAB_PIXELS
 
 
 def draw_tools(layout: Any, host: Object) -> None:

@@ -8,12 +8,13 @@ from bpy.props import EnumProperty
 from bpy.types import Context, Object
 
 from .... import api
-from ....ui.add_operator import AddOperator, some_selected
+from ....ui.add_operator import AddOperator, require_selection
+from ....ui.settings_layout import use_form_layout
 from ..presets import PRESETS
 from .preset_menu import PRESET_ITEMS
 
 
-def _take_preset(properties: Any, _context: object) -> None:
+def _apply_preset(properties: Any, _context: object) -> None:
     for name, value in PRESETS.get(properties.preset, {}).items():
         setattr(properties, name, value)
 
@@ -31,24 +32,24 @@ class MOTION_OT_add_spring(AddOperator):
         return {
             "preset": EnumProperty(
                 name="Preset",
-                description="Ready-made settings",
+                description="Start from a set of ready-made settings",
                 items=PRESET_ITEMS,
-                update=_take_preset,
+                update=_apply_preset,
                 options=options,
             )
         }
 
     def draw(self, context: Context) -> None:
         layout: Any = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
+        use_form_layout(layout)
         layout.prop(self.properties, "preset")
         super().draw(context)
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
-        chosen: Any = self.properties
-        preset = {"preset": chosen.preset} if chosen.preset in PRESETS else {}
+        properties: Any = self.properties
+        preset = {"preset": properties.preset} if properties.preset in PRESETS else {}
         if context.mode != "POSE":
-            return [{"obj": o, **preset} for o in some_selected(context, "an animated object")]
+            return [{"obj": o, **preset} for o in require_selection(context, "an animated object")]
         by_rig: dict[Object, list[str]] = {}
         for bone in context.selected_pose_bones or ():
             by_rig.setdefault(bone.id_data, []).append(bone.name)

@@ -1,4 +1,4 @@
-"""Pluck: pull an object on its spring with the mouse, and keep the performance."""
+"""Pluck: pull an object on its spring with the mouse, and record the pull."""
 
 from __future__ import annotations
 
@@ -14,28 +14,30 @@ from ....blender.data.timeline import frames_per_second, time_stretch
 from ....blender.evaluation import temporary
 from ....core.spring.pluck import Pluck
 from ....core.spring.pull import recorded_over
-from ....ui.live_tool import LiveTool, frames_to_record, is_in_view, take_status
+from ....ui.live_tool import LiveTool, frames_to_record, is_in_3d_view, take_status
 from ..settings import SpringSettings
 
 
 class MOTION_OT_pluck(LiveTool):
-    """Pull the active object on its spring with the mouse, and record that from this frame on"""
-
     bl_idname = "motion.pluck"
     bl_label = "Pluck"
+    bl_description = (
+        "Pull the active object with the mouse and let it spring back. This is recorded from the "
+        "current frame on"
+    )
 
     @classmethod
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Select an object in the 3D view, in Object Mode")
-        return is_in_view(context) and context.mode == "OBJECT" and bool(context.active_object)
+        return is_in_3d_view(context) and context.mode == "OBJECT" and bool(context.active_object)
 
     def begin(self, context: Any, cleanup: ExitStack) -> None:
         self._obj = context.active_object
         self._pluck = _new_pluck(context.scene, self._obj)
         self._depth = self._obj.matrix_world.translation.copy()
-        self._handle: Any = cleanup.enter_context(temporary.shifted(self._obj))
+        self._offset_empty: Any = cleanup.enter_context(temporary.shifted(self._obj))
 
-    def handle(self, event: Any, pressed: str) -> set[Any] | None:
+    def handle_event(self, event: Any, pressed: str) -> set[Any] | None:
         pluck = self._pluck
         if pressed == "RIGHTMOUSE":
             return {"CANCELLED"}
@@ -52,12 +54,13 @@ class MOTION_OT_pluck(LiveTool):
     def tick(self, context: Any, seconds: float) -> str:
         pluck, scene = self._pluck, context.scene
         pluck.advance(seconds)
-        self._handle.location = pluck.offset
-        if (frame := int(pluck.frame / time_stretch(scene))) != scene.frame_current:
+        self._offset_empty.location = pluck.offset
+        frame = int(pluck.frame / time_stretch(scene))
+        if frame != scene.frame_current:
             scene.frame_set(frame)
         return take_status(pluck, "Drag: pull")
 
-    def keep(self, context: Any) -> bool:
+    def commit(self, context: Any) -> bool:
         self._pluck.release()
         rows = self._pluck.performance
         if not len(rows):
@@ -70,21 +73,21 @@ class MOTION_OT_pluck(LiveTool):
 
 
 def _spring_on(scene: Any, obj: Object) -> api.Effect | None:
-    # Listing the effects first gives a duplicate its own helper.
+    # This must come first: listing the effects gives a duplicated object a helper of its own.
     springs = [effect for effect in api.effects(scene=scene) if effect.kind == "SPRING"]
     helpers = {layer.target for layer in object_layers.layers_on(obj)}
     return next((effect for effect in springs if helpers & set(effect.created)), None)
 
 
 def _new_pluck(scene: Any, obj: Object) -> Pluck:
-    """Checks all that could refuse the performance, before it is given."""
+    """Raises now for anything that would keep the recording from being stored later."""
     object_layers.require_layerable(obj)
     spring = _spring_on(scene, obj)
     if spring and spring.missing_inputs:
         raise api.MotionError("The spring is missing an input. Choose another, or go on without.")
     settings = (spring.settings if spring else SpringSettings()).resolved(scene)
-    span = frames_to_record(scene, settings.frame_start, settings.frame_end)
-    return Pluck(settings.spring().as_damped(), *span, frames_per_second(scene))
+    first, last = frames_to_record(scene, settings.frame_start, settings.frame_end)
+    return Pluck(settings.spring().as_damped(), first, last, frames_per_second(scene))
 
 
 CLASSES = (MOTION_OT_pluck,)

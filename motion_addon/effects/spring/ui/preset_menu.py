@@ -16,13 +16,12 @@ from ....ui.edit_operators import EffectOperator, chosen_effect, effect_id_prope
 from ..presets import DESCRIPTIONS, SAVED
 from ..settings import SpringSettings
 
-PRESET_ITEMS = [
-    ("NONE", "None", "Leave the settings as they are"),
-    *((name, name.replace("_", " ").title(), text) for name, text in DESCRIPTIONS.items()),
-]
+_BUILT_IN = [(name, name.replace("_", " ").title(), text) for name, text in DESCRIPTIONS.items()]
+PRESET_ITEMS = [("NONE", "None", "Leave the settings as they are"), *_BUILT_IN]
 
 _FOLDER = "motion_addon/spring"
-# A preset file is a script that sets properties. It sets these, which then go to the effect.
+# A preset file is a script that sets properties by a fixed path. It sets them on this property
+# group of the window manager, and they are copied to the effect. Users' files hold this name.
 _SCRATCH = "motion_spring_preset"
 
 
@@ -46,9 +45,10 @@ class MOTION_PT_spring_presets(bpy.types.Panel):
         effect_id = record.of(host).id if host else ""
         layout.emboss = "PULLDOWN_MENU"
         column = layout.column(align=True)
-        for name, label, _ in PRESET_ITEMS[1:]:
+        for name, label, _ in _BUILT_IN:
             button = column.operator(MOTION_OT_apply_preset.bl_idname, text=label)
-            button.preset, button.effect_id = name, effect_id
+            button.preset = name
+            button.effect_id = effect_id
         layout.separator()
         if folders := bpy.utils.preset_paths(_FOLDER):
             layout.operator_context = "EXEC_DEFAULT"
@@ -58,7 +58,7 @@ class MOTION_PT_spring_presets(bpy.types.Panel):
                 folders,
                 MOTION_OT_apply_preset.bl_idname,
                 props_default={"effect_id": effect_id},
-                filter_ext=".py".__eq__,
+                filter_ext=lambda extension: extension == ".py",
                 add_operator=MOTION_OT_save_preset.bl_idname,
                 add_operator_props={"effect_id": effect_id},
             )
@@ -77,11 +77,14 @@ class MOTION_OT_apply_preset(EffectOperator):
         filepath: str
     else:
         preset: EnumProperty(
-            name="Preset", description="A built-in one", items=PRESET_ITEMS, options={"SKIP_SAVE"}
+            name="Preset",
+            description="The built-in preset to apply",
+            items=PRESET_ITEMS,
+            options={"SKIP_SAVE"},
         )
         filepath: StringProperty(
             name="File",
-            description="One that you saved",
+            description="The file of a preset that you saved",
             subtype="FILE_PATH",
             options={"SKIP_SAVE"},
         )
@@ -95,7 +98,7 @@ class MOTION_OT_apply_preset(EffectOperator):
         if self.preset != "NONE":
             yield from effect.update_in_steps(preset=self.preset)
             return
-        scratch = _filled(context, effect.settings)
+        scratch = _copy_to_scratch(context, effect.settings)
         try:
             bpy.utils.execfile(self.filepath)
         except (OSError, SyntaxError, AttributeError, NameError, TypeError, ValueError) as error:
@@ -122,14 +125,14 @@ class MOTION_OT_save_preset(AddPresetBase, bpy.types.Operator):  # type: ignore[
     def execute(self, context: Any) -> Any:
         try:
             if not self.remove_name:
-                _filled(context, chosen_effect(context, self.effect_id, "SPRING").settings)
+                _copy_to_scratch(context, chosen_effect(context, self.effect_id, "SPRING").settings)
         except MotionError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         return super().execute(context)
 
 
-def _filled(context: Any, settings: SpringSettings) -> Any:
+def _copy_to_scratch(context: Any, settings: SpringSettings) -> Any:
     scratch = getattr(context.window_manager, _SCRATCH)
     for name in SAVED:
         setattr(scratch, name, settings[name])

@@ -20,18 +20,21 @@ from .preset_menu import MOTION_PT_spring_presets
 
 
 class MOTION_OT_spring_number(JobOperator):
-    """Let this number lag behind its keys and overshoot them. Tune it in the Motion tab"""
-
     bl_idname = "motion.spring_number"
     bl_label = "Add Spring"
+    bl_description = (
+        "Let this value lag behind its keyframes and overshoot them. The settings appear in the "
+        "sidebar's Motion tab"
+    )
     bl_options = {"UNDO", "INTERNAL"}
 
     def job(self, context: Any) -> Job[None]:
         if not context.property:
             raise api.MotionError("Right-click a keyed number, and choose Add Spring there.")
         data, path, index = context.property
-        whole = path + f"[{index}]" * (index >= 0 and hasattr(data.path_resolve(path), "__len__"))
-        root, data_path = seen_from(context.active_object, data, whole)
+        if index >= 0 and hasattr(data.path_resolve(path), "__len__"):
+            path += f"[{index}]"
+        root, data_path = relative_to_object(context.active_object, data, path)
         adding = api.add_in_steps("SPRING", scene=context.scene, obj=root, data_path=data_path)
         effect = yield from adding
         if effect.owner in effect.created and bpy.context.mode == "OBJECT":
@@ -39,7 +42,7 @@ class MOTION_OT_spring_number(JobOperator):
 
 
 class MOTION_OT_spring_selected_bones(EffectOperator):
-    """Put the spring on the selected bones, in place of those that it is on"""
+    """Move the spring from its present bones to the selected bones"""
 
     bl_idname = "motion.spring_selected_bones"
     bl_label = "Use Selected"
@@ -53,7 +56,7 @@ class MOTION_OT_spring_selected_bones(EffectOperator):
 
 
 class MOTION_OT_clear_pluck(EffectOperator):
-    """Delete the recorded performance"""
+    """Delete the motion that was recorded with Pluck"""
 
     bl_idname = "motion.clear_pluck"
     bl_label = "Clear Pluck"
@@ -62,17 +65,21 @@ class MOTION_OT_clear_pluck(EffectOperator):
         yield from chosen_effect(context, self.effect_id, "SPRING").update_in_steps(pull=())
 
 
-def seen_from(active: Object | None, data: ID, path: str) -> tuple[ID, str]:
-    """From the active object if that uses the data, so that the spring is edited with it."""
-    data, lead = data_paths.embedding(data)
-    path = data_paths.joined(lead, path)
-    for way, reached in _used_by(active) if active else ():
-        if reached == data:
-            return active or data, data_paths.joined(way, path)
+def relative_to_object(active: Object | None, data: ID, path: str) -> tuple[ID, str]:
+    """The data-block and the data path by which a spring refers to a property.
+
+    The path starts at the active object if that uses the data, so that the spring's panel appears
+    when the object is selected.
+    """
+    data, embedded_path = data_paths.embedding(data)
+    path = data_paths.joined(embedded_path, path)
+    for prefix, used in _data_used_by(active) if active else ():
+        if used == data:
+            return active or data, data_paths.joined(prefix, path)
     return data, path
 
 
-def _used_by(obj: Any) -> Iterator[tuple[str, ID | None]]:
+def _data_used_by(obj: Any) -> Iterator[tuple[str, ID | None]]:
     yield "data", obj.data
     yield "data.shape_keys", getattr(obj.data, "shape_keys", None)
     for index, slot in enumerate(obj.material_slots):
@@ -84,7 +91,7 @@ def draw_tools(layout: Any, host: Object) -> None:
     if values.bones:
         names = SpringSettings.plain_specs()["bones"].from_property(values.bones)
         row = layout.row()
-        row.label(text=f"{len(names):,} bones" if names[1:] else names[0], icon="BONE_DATA")
+        row.label(text=f"{len(names):,} bones" if len(names) > 1 else names[0], icon="BONE_DATA")
         row.operator(MOTION_OT_spring_selected_bones.bl_idname).effect_id = stored.id
     elif values.pull:
         layout.operator(MOTION_OT_clear_pluck.bl_idname, icon="X").effect_id = stored.id

@@ -9,12 +9,12 @@ import bpy
 from .... import api
 from ....blender.data.timeline import scene_range, time_stretch
 from ....core.jobs import Job
-from ....ui.add_operator import AddOperator, some_selected
+from ....ui.add_operator import AddOperator, require_selection
 from ..settings import WalkSettings, preset_values
 
 
-def _forget_paces(properties: Any, context: Any) -> None:
-    """In the redo panel, another preset then brings its own speeds."""
+def _reset_speeds(properties: Any, context: Any) -> None:
+    """When the preset is changed in the redo panel, let the new preset supply the speeds."""
     if properties.is_filled_in:
         for name in preset_values("GAME", context.scene):
             properties.property_unset(name)
@@ -31,26 +31,29 @@ class MOTION_OT_walk_path(AddOperator):
     def own_properties(cls) -> dict[str, Any]:
         hidden: Any = {"HIDDEN", "SKIP_SAVE"}
         return {
-            "preset": WalkSettings.properties({"SKIP_SAVE"}, update=_forget_paces)["preset"],
+            "preset": WalkSettings.properties({"SKIP_SAVE"}, update=_reset_speeds)["preset"],
             "is_filled_in": bpy.props.BoolProperty(options=hidden),
         }
 
     def job(self, context: Any) -> Job[None]:
-        chosen: Any = self.properties
-        chosen.is_filled_in = False
+        properties: Any = self.properties
+        # The job writes the preset back to the operator, which must not reset the other values.
+        properties.is_filled_in = False
         yield from super().job(context)
-        chosen.is_filled_in = True
+        properties.is_filled_in = True
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
-        scene, selected = context.scene, some_selected(context, "a camera and a curve")
+        scene = context.scene
+        selected = require_selection(context, "a camera and a curve")
         curves = [obj for obj in selected if obj.type == "CURVE"]
         others = sorted((o for o in selected if o not in curves), key=lambda o: o.type != "CAMERA")
         eye = others[0] if others else scene.camera
         if len(curves) != 1 or eye is None:
             raise api.MotionError("Select a camera and one curve.")
-        frame, (first, last) = round(scene.frame_current * time_stretch(scene)), scene_range(scene)
-        start = {"frame_start": frame} if first < frame < last else {}
-        return [{"obj": eye, "path": curves[0], "body": [*others, None, None][1], **start}]
+        inputs = {"obj": eye, "path": curves[0], "body": others[1] if len(others) > 1 else None}
+        frame = round(scene.frame_current * time_stretch(scene))
+        first, last = scene_range(scene)
+        return [inputs | {"frame_start": frame} if first < frame < last else inputs]
 
 
 CLASSES = (MOTION_OT_walk_path,)

@@ -20,38 +20,40 @@ from ....blender.evaluation.temporary import looked_through, posed
 from ....core.walk.camera import Gaze
 from ....core.walk.recorder import Recorder
 from ....ui.add_operator import select_visible
-from ....ui.live_tool import LiveTool, is_in_view
+from ....ui.live_tool import MAX_TICK_SECONDS, MOVEMENT_KEYS, LiveTool, is_in_3d_view
 from ..live import LiveWalk
 from ..settings import WalkSettings, unit_defaults
 
-_KEYS = {
-    **dict.fromkeys(("W", "UP_ARROW"), "FORWARD"),
-    **dict.fromkeys(("S", "DOWN_ARROW"), "BACK"),
-    **dict.fromkeys(("A", "LEFT_ARROW"), "LEFT"),
-    **dict.fromkeys(("D", "RIGHT_ARROW"), "RIGHT"),
-    **dict.fromkeys(("LEFT_SHIFT", "RIGHT_SHIFT"), "RUN"),
-}
+_KEYS = MOVEMENT_KEYS | {"LEFT_SHIFT": "RUN", "RIGHT_SHIFT": "RUN"}
 _RADIANS_PER_PIXEL = math.radians(0.12)
-# In seconds. After a stall, the take goes on from where it was.
-_LONGEST_WAIT = 0.25
-_WIDE_LENS = 24
+_FOCAL_LENGTH_MM = 24
+_CLIP_START_METRES = 0.05
+_CLIP_END_METRES = 1000
 _PRESET = WalkSettings.properties(options=set())["preset"]
 
 
-def _sensitivity(label: str, way: str) -> Any:
-    description = f"How fast the mouse turns the view {way}. A negative value inverts it"
-    limits: Any = {"min": -20, "max": 20, "soft_min": -4, "soft_max": 4}
-    return FloatProperty(name=label, description=description, default=1.0, **limits)
+def _sensitivity(label: str, direction: str) -> Any:
+    return FloatProperty(
+        name=label,
+        description=f"How fast the mouse turns the view {direction}. A negative value inverts it",
+        default=1.0,
+        min=-20,
+        max=20,
+        soft_min=-4,
+        soft_max=4,
+    )
 
 
 class MOTION_OT_record_walk(LiveTool):
-    """Walk with the selected camera, or a new one at the 3D cursor, and keep that as a take"""
-
     bl_idname = "motion.record_walk"
     bl_label = "Record Walk"
+    bl_description = (
+        "Walk through the scene with the keyboard and mouse, and record that as a take. This uses "
+        "the selected camera, or adds one at the 3D cursor"
+    )
     bl_options = {"UNDO", "BLOCKING", "GRAB_CURSOR"}
     cursor = "NONE"
-    lets_view_move = False
+    allows_navigation = False
 
     if TYPE_CHECKING:
         preset: str
@@ -65,7 +67,7 @@ class MOTION_OT_record_walk(LiveTool):
     @classmethod
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Needs a 3D view, in Object Mode")
-        return is_in_view(context) and context.mode == "OBJECT"
+        return is_in_3d_view(context) and context.mode == "OBJECT"
 
     def begin(self, context: Any, cleanup: ExitStack) -> None:
         scene, space = context.scene, context.space_data
@@ -76,29 +78,36 @@ class MOTION_OT_record_walk(LiveTool):
             cleanup.callback(_delete_camera, eye)
         self._first = round(scene.frame_current * time_stretch(scene))
         self._live = LiveWalk(scene, eye, self._first, self.preset)
-        self._handle = cleanup.enter_context(posed(eye))
+        self._pose_empty = cleanup.enter_context(posed(eye))
         cleanup.enter_context(looked_through(space, self.view.data, eye))
         self._held: set[str] = set()
         self._mouse: tuple[int, int] | None = None
-        self._clock, self._clock_read = 0.0, time.monotonic()
-        self._handle.matrix_basis = self._live.eye_matrix()
+        self._clock = 0.0
+        self._clock_read = time.monotonic()
+        self._pose_empty.matrix_basis = self._live.eye_matrix()
 
-    def handle(self, event: Any, pressed: str) -> set[Any] | None:
+    def handle_event(self, event: Any, pressed: str) -> set[Any] | None:
         recorder: Recorder = self._live.recorder
         if event.type == "WINDOW_DEACTIVATE":
-            # The cursor must be freed, and the take is worth keeping.
+            # The grabbed cursor must be released. The take so far is kept.
             return {"FINISHED"}
         if pressed == "RIGHTMOUSE":
             return {"CANCELLED"}
         if event.type == "MOUSEMOVE":
-            (x, y), self._mouse = self._mouse or self.mouse(event), self.mouse(event)
-            left = (x - self._mouse[0]) * self.sensitivity_x * _RADIANS_PER_PIXEL
-            up = (self._mouse[1] - y) * self.sensitivity_y * _RADIANS_PER_PIXEL
+            x, y = self.mouse(event)
+            previous_x, previous_y = self._mouse or (x, y)
+            self._mouse = x, y
+            left = (previous_x - x) * self.sensitivity_x * _RADIANS_PER_PIXEL
+            up = (y - previous_y) * self.sensitivity_y * _RADIANS_PER_PIXEL
             recorder.turn(self._now(), left, up)
         elif event.type in _KEYS and event.value in {"PRESS", "RELEASE"}:
-            (self._held.add if pressed else self._held.discard)(event.type)
-            way = _KEYS[event.type]
-            recorder.hold(self._now(), way, is_down=way in map(_KEYS.get, self._held))
+            if pressed:
+                self._held.add(event.type)
+            else:
+                self._held.discard(event.type)
+            # Two keys give each action, and it lasts while either of them is down.
+            action = _KEYS[event.type]
+            recorder.hold(self._now(), action, is_down=action in map(_KEYS.get, self._held))
         elif pressed == "SPACE" and not event.is_repeat:
             recorder.jump(self._now())
         elif pressed == "LEFTMOUSE":
@@ -112,19 +121,21 @@ class MOTION_OT_record_walk(LiveTool):
         recorder, scene = self._live.recorder, context.scene
         recorder.advance(self._now())
         frame = self._first + recorder.seconds * frames_per_second(scene)
-        if (shown := math.floor(frame / time_stretch(scene))) != scene.frame_current:
+        shown = math.floor(frame / time_stretch(scene))
+        if shown != scene.frame_current:
             scene.frame_set(shown)
-        self._handle.matrix_basis = self._live.eye_matrix()
+        self._pose_empty.matrix_basis = self._live.eye_matrix()
         state = f"Recording, {recorder.seconds:.1f} s" if recorder.has_begun else "A key begins"
         return (
             f"{'The take is full' if recorder.is_full else state}.   WASD, arrows: walk   "
             "Shift: run   Space: jump   Mouse: look   R: begin again   Enter: keep   Esc: cancel"
         )
 
-    def keep(self, context: Any) -> bool:
+    def commit(self, context: Any) -> bool:
         if not self._live.recorder.seconds:
             return False
-        scene, eye = context.scene, self._camera or _new_camera(context, self._new_pose)
+        scene = context.scene
+        eye = self._camera or _new_camera(context, self._new_pose)
         try:
             take = api.walk(eye, scene=scene, **self._live.take_settings())
         except api.MotionError:
@@ -132,14 +143,17 @@ class MOTION_OT_record_walk(LiveTool):
                 _delete_camera(eye)
             raise
         scene.camera = scene.camera or eye
-        for note in take.notes if take.report["last_frame"] > scene_range(scene)[1] + 1 else ():
-            self.report({"WARNING"}, note)
+        _, scene_end = scene_range(scene)
+        if take.report["last_frame"] > scene_end + 1:
+            for note in take.notes:
+                self.report({"WARNING"}, note)
         select_visible(context, [eye])
         return True
 
     def _now(self) -> float:
+        """The seconds since the tool began, without long stalls."""
         before, self._clock_read = self._clock_read, time.monotonic()
-        self._clock += min(self._clock_read - before, _LONGEST_WAIT)
+        self._clock += min(self._clock_read - before, MAX_TICK_SECONDS)
         return self._clock
 
 
@@ -152,7 +166,7 @@ def _chosen_camera(context: Any) -> Object | None:
 
 
 def _pose_at_cursor(context: Any) -> tuple[Any, Euler]:
-    """Standing on the 3D cursor, and facing the way the view does."""
+    """The location and rotation of a camera that stands on the 3D cursor, facing as the view."""
     location = context.scene.cursor.location.copy()
     location.z += unit_defaults(context.scene)["eye_height"]
     axes = context.space_data.region_3d.view_rotation.to_matrix().transposed()
@@ -160,10 +174,13 @@ def _pose_at_cursor(context: Any) -> tuple[Any, Euler]:
 
 
 def _new_camera(context: Any, pose: Any) -> Object:
-    scene, lens = context.scene, bpy.data.cameras.new("Walker")
+    scene = context.scene
     metre = 1 / scene.unit_settings.scale_length
-    lens.lens, lens.clip_start, lens.clip_end = _WIDE_LENS, 0.05 * metre, 1000 * metre
-    camera = bpy.data.objects.new("Walker", lens)
+    data = bpy.data.cameras.new("Walker")
+    data.lens = _FOCAL_LENGTH_MM
+    data.clip_start = _CLIP_START_METRES * metre
+    data.clip_end = _CLIP_END_METRES * metre
+    camera = bpy.data.objects.new("Walker", data)
     camera.location, camera.rotation_euler = pose
     link(camera, collections_beside(scene, None))
     evaluate(scene)
@@ -171,9 +188,9 @@ def _new_camera(context: Any, pose: Any) -> Object:
 
 
 def _delete_camera(camera: Any) -> None:
-    lens = camera.data
+    data = camera.data
     delete_objects([camera])
-    bpy.data.cameras.remove(lens)
+    bpy.data.cameras.remove(data)
 
 
 CLASSES = (MOTION_OT_record_walk,)

@@ -12,6 +12,7 @@ from bpy.types import Object
 from ....core.jobs import Job
 from ....framework import record
 from ....ui.edit_operators import EffectOperator, chosen_effect, effect_id_property
+from ....ui.settings_layout import use_form_layout
 from .. import takes
 from ..list_specs import MAX_SLOPE_POINTS
 
@@ -23,12 +24,13 @@ class MOTION_OT_slope_point(EffectOperator):
     bl_label = "Edit Slope Curve"
 
     def job(self, context: Any) -> Job[None]:
-        chosen: Any = self.properties
+        properties: Any = self.properties
         effect = chosen_effect(context, self.effect_id, takes.KIND)
         points = list(effect.settings.slope_curve)
-        if chosen.remove >= 0:
-            del points[chosen.remove : chosen.remove + 1]
+        if properties.remove >= 0:
+            del points[properties.remove : properties.remove + 1]
         else:
+            # The new point goes in the middle of the widest gap, and leaves the curve as it is.
             edges = sorted({-math.pi / 2, *(angle for angle, _ in points), math.pi / 2})
             low, high = max(itertools.pairwise(edges), key=lambda gap: gap[1] - gap[0])
             angle = (low + high) / 2
@@ -48,12 +50,14 @@ MOTION_OT_slope_point.__annotations__ = {
 
 
 def draw_slope_curve(layout: Any, stored: Any) -> None:
-    column, points = layout.column(align=True), stored.walk.slope_curve
+    points = stored.walk.slope_curve
+    column = layout.column(align=True)
     column.label(text="Speed at Each Slope")
 
-    def button(parent: Any, remove: int, **look: Any) -> None:
-        properties = parent.operator(MOTION_OT_slope_point.bl_idname, **look)
-        properties.effect_id, properties.remove = stored.id, remove
+    def button(parent: Any, remove: int, **options: Any) -> None:
+        properties = parent.operator(MOTION_OT_slope_point.bl_idname, **options)
+        properties.effect_id = stored.id
+        properties.remove = remove
 
     for index, point in enumerate(points):
         row = column.row(align=True)
@@ -69,7 +73,7 @@ def draw_recording_options(layout: Any, context: Any) -> None:
     header.label(text="Record Walk Options")
     if body:
         options = context.window_manager.operator_properties_last("motion.record_walk")
-        body.use_property_split, body.use_property_decorate = True, False
+        use_form_layout(body)
         for name in ("preset", "sensitivity_x", "sensitivity_y"):
             body.prop(options, name)
 
@@ -80,7 +84,8 @@ def draw_takes(layout: Any, eye: Object) -> None:
         return
     column = layout.column(align=True)
     for host in hosts:
-        is_playing, row = any(c.enabled for c in takes.constraints_of(host)), column.row(align=True)
+        is_playing = any(constraint.enabled for constraint in takes.constraints_of(host))
+        row = column.row(align=True)
         icon = "RADIOBUT_ON" if is_playing else "RADIOBUT_OFF"
         row.operator("motion.mute", text="", icon=icon).effect_id = record.of(host).id
         row.prop(host, "name", text="")
