@@ -35,7 +35,56 @@ def test_every_setting_is_in_the_manual(kind):
     (row,) = [line for line in manual.splitlines() if line.startswith(f"| {kind.label} |")]
     pages = [ROOT / "docs" / page for page in re.findall(r"\((\w+\.md)", row)]
     text = "".join(page.read_text("utf-8") for page in pages)
-    assert [name for name in kind.settings_type.specs() if f"`{name}`" not in text] == []
+    specs = kind.settings_type.specs()
+    assert [name for name in specs if f"`{name}`" not in text] == []
+    without_label = [
+        name
+        for name, spec in specs.items()
+        if not any(f"`{name}`" in line and spec.label in line for line in text.splitlines())
+    ]
+    assert without_label == []
+
+
+def test_the_tutorial_gives_what_it_says():
+    bpy.ops.wm.read_homefile(use_factory_startup=True)
+    scene, cube = bpy.context.scene, bpy.context.object
+
+    def key(frame, x):
+        scene.frame_set(frame)
+        cube.location.x = x
+        cube.keyframe_insert("location")
+
+    def farthest_and_last():
+        path = []
+        for frame in [*range(1, 31), scene.frame_end]:
+            scene.frame_set(frame)
+            path.append(cube.matrix_world.translation.x)
+        return round(max(path), 1), round(path[-1], 1)
+
+    key(1, 0)
+    key(10, 4)
+    bpy.ops.motion.add_spring()
+    assert farthest_and_last() == (4.4, 4)
+
+    panel = bpy.data.objects["Cube Spring"].motion_effect
+    assert panel.auto_update
+    panel.spring.bounce = 0.8
+    bpy.ops.motion.bake()  # Auto Update needs a window.
+    assert farthest_and_last() == (5.2, 4)
+
+    panel.spring.duration = 1
+    bpy.ops.motion.bake()
+    bpy.ops.motion.mute()
+    assert farthest_and_last() == (4, 4)
+    bpy.ops.motion.mute()
+
+    key(10, 6)
+    bpy.ops.motion.bake()
+    farthest, last = farthest_and_last()
+    assert farthest > last == 6
+
+    bpy.ops.motion.remove()
+    assert farthest_and_last() == (6, 6)
 
 
 def test_the_settings_reference_is_that_of_the_code():
