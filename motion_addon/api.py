@@ -1,25 +1,44 @@
 """The scripting interface. It needs no selection and no 3D view, so it works in background mode.
 
-Positions are in world space and durations in seconds. A keyword that is left out, or None, takes
-its default. docs/effects.md lists every setting.
+Positions are in world space, durations in seconds and angles in radians. A keyword that is left
+out, or None, takes its default. The keywords' types are generated from the effects' settings, and
+docs/settings.md lists them all.
+
+Where one object is required, its type allows None so that `bpy.context.object` can be passed as it
+is. None then raises a `MotionError`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import Any, Literal, Never, Unpack, cast, overload
 
 import bpy
-from bpy.types import ID, Object, Scene
+from bpy.types import ID, Collection, Object, Scene
 
+from .blender.data.objects import Place
 from .core.errors import MotionError
 from .core.jobs import Job, finish
+from .effects.burst.event_list import EventLike
+from .effects.burst.settings_types import BurstArguments, BurstEffect, BurstOptions
+from .effects.curve.settings_types import CurveArguments, CurveEffect, CurveOptions
 from .effects.deal import deck
+from .effects.deal.deck_types import DeckOptions
+from .effects.deal.settings_types import DealArguments, DealEffect, DealOptions
+from .effects.explode.settings_types import ExplodeArguments, ExplodeEffect, ExplodeOptions
+from .effects.flip.settings_types import FlipArguments, FlipEffect, FlipOptions
+from .effects.follow.settings_types import FollowArguments, FollowEffect, FollowOptions
+from .effects.hose.settings_types import HoseArguments, HoseEffect, HoseOptions
 from .effects.registry import KINDS
+from .effects.spring.settings_types import SpringArguments, SpringEffect, SpringOptions
+from .effects.walk.settings_types import WalkArguments, WalkEffect, WalkOptions
 from .framework import export, lifecycle
+from .framework.arguments import IntLike, VectorLike
 from .framework.base import Event
 from .framework.duplicates import separate_duplicates
 from .framework.export import Clip
+from .framework.export_types import ExportOptions
 from .framework.handle import Effect
 
 __all__ = [
@@ -46,126 +65,139 @@ __all__ = [
 ]
 
 
-def add_curve(points: Iterable[Any], *, scene: Scene | None = None, **settings: Any) -> Effect:
-    """A Bezier curve from vectors and objects. It follows the objects from then on.
+def add_curve(
+    points: Iterable[Place | VectorLike],
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[CurveOptions[None]],
+) -> CurveEffect:
+    """Make a Bezier curve from positions, objects and bones. It keeps following those that move."""
+    return cast(CurveEffect, _add("CURVE", scene, points=points, **settings))
 
-    Settings: kind, tangents, cyclic, controls.
+
+def add_hose(
+    anchor: Place | VectorLike | None,
+    target: Place | VectorLike | None,
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[HoseOptions[None]],
+) -> HoseEffect:
+    """Make a hose between two ends.
+
+    An end is an object, (armature, bone name), or a position at which an empty is made. A ROPE
+    needs no target, and a TRAIL needs no anchor.
     """
-    return finish(add_in_steps("CURVE", scene=scene, points=points, **settings))
+    return cast(HoseEffect, _add("HOSE", scene, anchor=anchor, target=target, **settings))
 
 
-def add_hose(anchor: Any, target: Any, *, scene: Scene | None = None, **settings: Any) -> Effect:
-    """A hose between two ends: objects, (armature, bone name), or positions to make empties at.
-
-    A ROPE needs no target, and a TRAIL no anchor. Settings: mode, segments, length or slack,
-    radius, shape, loop, frame_start, frame_end; style, taper, caps, link, link_axis, link_scale,
-    link_twist. For a CHAIN or a ROPE: anchor_axis, target_axis, colliders, use_floor, floor_height.
-    For a CHAIN: roll, bend_limit. For a ROPE: stiffness, damping, gravity, wind, friction, clips.
-    For a TRAIL: slither, wavelength.
-    """
-    return finish(add_in_steps("HOSE", scene=scene, anchor=anchor, target=target, **settings))
-
-
-def add_spring(obj: ID, *, scene: Scene | None = None, **settings: Any) -> Effect:
+def add_spring(
+    obj: ID | None, *, scene: Scene | None = None, **settings: Unpack[SpringOptions[None]]
+) -> SpringEffect:
     """Let an object, its `bones`, or the keyed number at `data_path` lag behind and overshoot.
 
-    Settings: preset; duration and bounce, or k, damping and mass; influence, loop, frame_start,
-    frame_end; gravity, wind, colliders, use_floor, floor_height, radius, friction. For bones:
-    falloff, drag, stretch, angle_limit. For an object: use_location, use_rotation, use_scale,
-    follow, keep_offset, pull.
+    Describe the spring by a `preset`, by `duration` and `bounce`, or by `k`, `damping` and `mass`.
     """
-    return finish(add_in_steps("SPRING", scene=scene, obj=obj, **settings))
+    return cast(SpringEffect, _add("SPRING", scene, obj=obj, **settings))
 
 
-def flip(objects: Iterable[Object], *, scene: Scene | None = None, **settings: Any) -> Effect:
-    """A half turn for each object.
+def flip(
+    objects: Iterable[Object] | Object,
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[FlipOptions[None]],
+) -> FlipEffect:
+    """Turn each object over by half a turn, one after another."""
+    return cast(FlipEffect, _add("FLIP", scene, objects=objects, **settings))
 
-    Settings: style, fronts, axis, reverse, together, lift, sway, sway_period. And those of every
-    move: frame_start, duration, stagger or total, ease, bounce, hand, order, order_axis,
-    reverse_order, seed.
-    """
-    return finish(add_in_steps("FLIP", scene=scene, objects=objects, **settings))
 
-
-def deal(objects: Iterable[Object], *, scene: Scene | None = None, **settings: Any) -> Effect:
-    """Send the objects along arcs into a layout. A deal into a STACK gathers them.
-
-    Settings: layout, targets, hands, hand_spacing, spacing, columns, radius, angle; height, side,
-    spin; centre, in_place, align, untidiness; and those of every move, as for `flip`.
-    """
-    return finish(add_in_steps("DEAL", scene=scene, objects=objects, **settings))
+def deal(
+    objects: Iterable[Object] | Object,
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[DealOptions[None]],
+) -> DealEffect:
+    """Send the objects along arcs into a layout. A deal into a STACK gathers them."""
+    return cast(DealEffect, _add("DEAL", scene, objects=objects, **settings))
 
 
 def follow_path(
-    objects: Iterable[Object], curve: Any, *, scene: Scene | None = None, **settings: Any
-) -> Effect:
-    """Send the objects along a curve object, or along the curve of an effect.
+    objects: Iterable[Object] | Object,
+    curve: Object | Effect | None,
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[FollowOptions[None]],
+) -> FollowEffect:
+    """Send the objects along a curve object, or along the curve of an effect."""
+    return cast(FollowEffect, _add("FOLLOW", scene, objects=objects, curve=curve, **settings))
 
-    Settings: repeat, frame_end, spread, spacing; align, forward, up, banking, smoothing; and those
-    of every move, as for `flip`.
-    """
-    return finish(add_in_steps("FOLLOW", scene=scene, objects=objects, curve=curve, **settings))
 
+def add_burst(
+    events: Iterable[EventLike] | Effect | None = (),
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[BurstOptions[None]],
+) -> BurstEffect:
+    """Emit particles at each event: (frame, position) or (frame, position, normal).
 
-def add_burst(events: Any = (), *, scene: Scene | None = None, **settings: Any) -> Effect:
-    """Particles at each (frame, position) or (frame, position, normal), or at an effect's events.
-
-    Settings: source, only, only_named, emitter, markers; look, particle, material, count, lifetime,
-    size, speed, spread, output; gravity, drag, spin, stagger, randomness, lifetime_randomness,
-    seed; birth_size, death_size, ease, bounce.
+    Given an effect instead, it emits at that effect's events, such as the landings of a deal.
     """
     given = {"source": events} if isinstance(events, Effect) else {"events": events}
-    return finish(add_in_steps("BURST", scene=scene, **settings | given))
+    return cast(BurstEffect, _add("BURST", scene, **{**settings, **given}))
 
 
 def add_deck(
-    count: int | None = None, *, scene: Scene | None = None, **settings: Any
+    count: IntLike | None = None,
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[DeckOptions[None]],
 ) -> list[Object]:
-    """A stack of rounded cards, from the top down. They are plain objects, and no effect.
+    """Make a stack of rounded cards, and return them from the top down.
 
-    Settings: folder, width, length, thickness, corner_radius, face_down, location.
+    The cards are plain objects, and belong to no effect.
     """
-    given = {name: v for name, v in {"count": count, **settings}.items() if v is not None}
-    return finish(deck.add_deck(_prepared(scene), given))
+    return finish(deck.add_deck(_prepared(scene), _without_none({"count": count, **settings})))
 
 
-def explode(obj: Any, *, scene: Scene | None = None, **settings: Any) -> Effect:
+def explode(
+    obj: Object | Collection | Iterable[Object] | None,
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[ExplodeOptions[None]],
+) -> ExplodeEffect:
     """Break an object into pieces that fly apart as `effect.owner["progress"]` goes from 0 to 1.
 
     A collection or a list of objects makes an exploded view of that assembly.
-
-    Settings: pieces, clusters, only_selected, vertex_group, thickness, inner_material, output;
-    direction, axis, centre, distance, spin, randomness, seed, shrink, ease, bounce, gravity,
-    use_floor, floor_height; sweep, sweep_axis, sweep_origin, sweep_width; assemble, animate,
-    frame_start, frame_end, freeze_frame.
     """
     if isinstance(obj, Iterable) and not isinstance(obj, str | ID):
-        obj, *others = [*obj] or [None]
-        settings["others"] = [*others, *(settings.get("others") or ())]
-    return finish(add_in_steps("EXPLODE", scene=scene, obj=obj, **settings))
+        members = list(obj)
+        obj = members[0] if members else None
+        more: Any = settings.get("others") or ()
+        settings["others"] = [*members[1:], *([more] if isinstance(more, Object) else more)]
+    return cast(ExplodeEffect, _add("EXPLODE", scene, obj=obj, **settings))
 
 
-def walk(obj: Object, *, scene: Scene | None = None, **settings: Any) -> Effect:
-    """A new take of a first-person walk, by a list of `inputs` or along a `path`.
+def walk(
+    obj: Object | None, *, scene: Scene | None = None, **settings: Unpack[WalkOptions[None]]
+) -> WalkEffect:
+    """Make a new take of a first-person walk, from a list of `inputs` or along a `path`.
 
-    `obj` is the eye. Its other takes of the same frames are muted. Settings: inputs, path, level,
-    body, preset, eye_height, smoothing, duration, frame_start, frame_end; forward_speed,
-    back_speed, side_speed, run_speed, drag; slope_curve, slope_limit, step_height; jump_height,
-    air_jumps, air_control, gravity, cushion, cushion_height, respawn, respawn_depth; height,
-    radius, pitch_limit, stride, head_bob.
+    `obj` is the eye, usually a camera. Its other takes of the same frames are muted.
     """
-    return finish(add_in_steps("WALK", scene=scene, obj=obj, **settings))
+    return cast(WalkEffect, _add("WALK", scene, obj=obj, **settings))
 
 
-def export_clip(filepath: Any, *, scene: Scene | None = None, **settings: Any) -> Clip:
-    """Write a .glb or an .fbx file with everything as one clip. The scene is left as it was.
-
-    Settings: objects, clip, frame_start, frame_end, samples, from_zero.
-    """
+def export_clip(
+    filepath: str | PathLike[str],
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[ExportOptions[None]],
+) -> Clip:
+    """Write a .glb or an .fbx file with everything as one clip. The scene is left as it was."""
     return finish(export_clip_in_steps(filepath, scene=scene, **settings))
 
 
 def effects(*, scene: Scene | None = None) -> list[Effect]:
+    """The effects in the scene. Their kinds are not known to a type checker."""
     return [Effect(effect) for effect in lifecycle.in_scene(_prepared(scene))]
 
 
@@ -174,24 +206,84 @@ def bake_all(*, scene: Scene | None = None) -> list[Effect]:
     return finish(bake_all_in_steps(scene=scene))
 
 
+@overload
+def add_in_steps(
+    effect: Literal["BURST"], /, *, scene: Scene | None = None, **settings: Unpack[BurstArguments]
+) -> Job[BurstEffect]: ...
+@overload
+def add_in_steps(
+    effect: Literal["CURVE"], /, *, scene: Scene | None = None, **settings: Unpack[CurveArguments]
+) -> Job[CurveEffect]: ...
+@overload
+def add_in_steps(
+    effect: Literal["DEAL"], /, *, scene: Scene | None = None, **settings: Unpack[DealArguments]
+) -> Job[DealEffect]: ...
+@overload
+def add_in_steps(
+    effect: Literal["EXPLODE"],
+    /,
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[ExplodeArguments],
+) -> Job[ExplodeEffect]: ...
+@overload
+def add_in_steps(
+    effect: Literal["FLIP"], /, *, scene: Scene | None = None, **settings: Unpack[FlipArguments]
+) -> Job[FlipEffect]: ...
+@overload
+def add_in_steps(
+    effect: Literal["FOLLOW"], /, *, scene: Scene | None = None, **settings: Unpack[FollowArguments]
+) -> Job[FollowEffect]: ...
+@overload
+def add_in_steps(
+    effect: Literal["HOSE"], /, *, scene: Scene | None = None, **settings: Unpack[HoseArguments]
+) -> Job[HoseEffect]: ...
+@overload
+def add_in_steps(
+    effect: Literal["SPRING"], /, *, scene: Scene | None = None, **settings: Unpack[SpringArguments]
+) -> Job[SpringEffect]: ...
+@overload
+def add_in_steps(
+    effect: Literal["WALK"], /, *, scene: Scene | None = None, **settings: Unpack[WalkArguments]
+) -> Job[WalkEffect]: ...
+# For a kind that is known only at run time, the settings come as `**dict[str, Any]`. With Any in
+# place of Never, this overload would also accept every mistake that those above refuse.
+@overload
+def add_in_steps(
+    effect: str, /, *, scene: Scene | None = None, **settings: Never
+) -> Job[Effect]: ...
 def add_in_steps(effect: str, /, *, scene: Scene | None = None, **settings: Any) -> Job[Effect]:
     """Make an effect of this kind as a generator of progress. Closing it early changes nothing."""
     if effect not in KINDS:
         raise MotionError(f"The kind of effect must be one of {', '.join(KINDS)}, not {effect!r}.")
     known = KINDS[effect].settings_type.specs()
+    # An unknown name is kept even if its value is None, so that it is reported.
     given = {name: v for name, v in settings.items() if v is not None or name not in known}
     return Effect((yield from lifecycle.create(KINDS[effect], _prepared(scene), given)))
 
 
 def bake_all_in_steps(*, scene: Scene | None = None) -> Job[list[Effect]]:
-    return [Effect(effect) for effect in (yield from lifecycle.bake_stale(_prepared(scene)))]
+    """`bake_all` as a generator of progress."""
+    baked = yield from lifecycle.bake_stale(_prepared(scene))
+    return [Effect(effect) for effect in baked]
 
 
 def export_clip_in_steps(
-    filepath: Any, *, scene: Scene | None = None, **settings: Any
+    filepath: str | PathLike[str],
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[ExportOptions[None]],
 ) -> Job[Clip]:
-    given = {name: value for name, value in settings.items() if value is not None}
-    return export.export_clip(_prepared(scene), filepath, given)
+    """`export_clip` as a generator of progress."""
+    return export.export_clip(_prepared(scene), filepath, _without_none(settings))
+
+
+def _add(kind: str, scene: Scene | None, /, **settings: Any) -> Effect:
+    return finish(add_in_steps(kind, scene=scene, **settings))
+
+
+def _without_none(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
 
 
 def _prepared(scene: Scene | None) -> Scene:

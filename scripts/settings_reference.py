@@ -1,4 +1,4 @@
-"""Write docs/settings.md from the settings' declarations. A test holds the two equal."""
+"""Write docs/settings.md from the settings' declarations. A test checks that it is current."""
 
 from __future__ import annotations
 
@@ -22,8 +22,11 @@ selection or the unit scale instead, as each [effect's page](effects.md) says. L
 units. Angles are shown here in degrees, and given to the API in radians.
 """
 _UNITS = {
-    **{"DISTANCE": " units", "TIME_ABSOLUTE": " s", "ANGLE": "°"},
-    **{"VELOCITY": " units/s", "ACCELERATION": " units/s²"},
+    "DISTANCE": " units",
+    "TIME_ABSOLUTE": " s",
+    "ANGLE": "°",
+    "VELOCITY": " units/s",
+    "ACCELERATION": " units/s²",
 }
 
 

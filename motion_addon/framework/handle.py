@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Self
 
 import bpy
 from bpy.types import Object, Scene
@@ -106,7 +106,7 @@ class Effect:
         effect = self._load()
         return lifecycle.update(effect, staleness.without_missing(effect))
 
-    def update(self, **settings: Any) -> Effect:
+    def update(self, **settings: Any) -> Self:
         """Change settings, and bake."""
         finish(self.update_in_steps(**settings))
         return self
@@ -115,7 +115,7 @@ class Effect:
         """Play this move, and all that share objects with it, this much faster. Returns them."""
         return finish(self.retime_in_steps(speed))
 
-    def bake(self) -> Effect:
+    def bake(self) -> Self:
         return self.update()
 
     def to_keyframes(self) -> None:

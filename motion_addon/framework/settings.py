@@ -26,6 +26,10 @@ class Settings(Mapping[str, Any]):
 
     shows_own_first: ClassVar[bool] = True
     """Whether a class's own settings come before those that it inherits."""
+    positional: ClassVar[tuple[str, ...]] = ()
+    """The settings that the function in `api` has as parameters of its own."""
+    shortcuts: ClassVar[Mapping[str, Spec]] = {}
+    """Keywords that are not stored, because `clean` turns them into settings."""
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.specs():

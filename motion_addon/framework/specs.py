@@ -36,6 +36,14 @@ class Spec(ABC):
     """The title of the fold that it is shown in."""
 
     @abstractmethod
+    def accepted_type(self) -> str:
+        """The annotation of what `clean` takes. The API's types are generated from it."""
+
+    @abstractmethod
+    def stored_type(self) -> str:
+        """The annotation of what `clean` returns."""
+
+    @abstractmethod
     def clean(self, name: str, value: Any) -> Any:
         """The value as it is stored, or a `MotionError`."""
 
@@ -77,6 +85,12 @@ class Number(Plain):
     whole: bool = False
     unit: str = ""
 
+    def accepted_type(self) -> str:
+        return "IntLike" if self.whole else "FloatLike"
+
+    def stored_type(self) -> str:
+        return "int" if self.whole else "float"
+
     def clean(self, name: str, value: Any) -> float:
         is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
         # Blender holds the limits as float32 too, which may lie just outside them.
@@ -106,6 +120,12 @@ class Frame(Number):
 
 @dataclass(frozen=True)
 class Toggle(Plain):
+    def accepted_type(self) -> str:
+        return "BoolLike"
+
+    def stored_type(self) -> str:
+        return "bool"
+
     def clean(self, name: str, value: Any) -> bool:
         if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
             raise MotionError(f"{name} must be True or False, not {value!r}.")
@@ -120,6 +140,12 @@ class Choice(Plain):
     items: Mapping[str, tuple[str, str]]
     """Labels and descriptions. Files store an item's position, so only ever append."""
 
+    def accepted_type(self) -> str:
+        return f"Literal{json.dumps(list(self.items))}"
+
+    def stored_type(self) -> str:
+        return self.accepted_type()
+
     def clean(self, name: str, value: Any) -> str:
         if not isinstance(value, str) or value not in self.items:
             raise MotionError(f"{name} must be one of {', '.join(self.items)}, not {value!r}.")
@@ -133,6 +159,12 @@ class Choice(Plain):
 @dataclass(frozen=True)
 class Path(Plain):
     holds_names = True
+
+    def accepted_type(self) -> str:
+        return "str"
+
+    def stored_type(self) -> str:
+        return "str"
 
     def clean(self, name: str, value: Any) -> str:
         if not isinstance(value, str) or "\0" in value:
@@ -153,6 +185,9 @@ class Text(Path):
 
 @dataclass(frozen=True)
 class Folder(Text):
+    def accepted_type(self) -> str:
+        return "str | PathLike[str]"
+
     def clean(self, name: str, value: Any) -> str:
         return super().clean(name, os.fspath(value) if isinstance(value, os.PathLike) else value)
 
@@ -162,6 +197,9 @@ class Folder(Text):
 
 @dataclass(frozen=True)
 class VertexGroup(Path):
+    def accepted_type(self) -> str:
+        return "str | VertexGroup"
+
     def clean(self, name: str, value: Any) -> str:
         value = value.name if isinstance(value, bpy.types.VertexGroup) else value
         if not isinstance(value, str) or "\0" in value:
@@ -203,6 +241,12 @@ class Names(Listing):
 
     holds_names = True
 
+    def accepted_type(self) -> str:
+        return "Iterable[str | Named]"
+
+    def stored_type(self) -> str:
+        return "tuple[str, ...]"
+
     def clean(self, name: str, value: Any) -> tuple[str, ...]:
         items = listed(name, [value] if isinstance(value, str) else value, self.max_count)
         names = [getattr(item, "name", item) for item in items]
@@ -217,6 +261,12 @@ class Rows(Listing):
 
     columns: tuple[str, ...]
     max_count: int
+
+    def accepted_type(self) -> str:
+        return "Iterable[VectorLike]"
+
+    def stored_type(self) -> str:
+        return "tuple[tuple[float, ...], ...]"
 
     def clean(self, name: str, value: Any) -> tuple[tuple[float, ...], ...]:
         items = listed(name, value, self.max_count)
@@ -252,6 +302,28 @@ class Input(Spec):
     among: str = ""
     """The collection of `bpy.data` that it must come from, if that is not the objects."""
 
+    def accepted_type(self) -> str:
+        types = self._link_types()
+        if self.positions:
+            types.append("VectorLike")
+        if self.effects:
+            types.append("Effect")
+        accepted = " | ".join(types)
+        if self.max_count:
+            accepted = f"Iterable[{accepted}]"
+            if self.objects:
+                accepted += " | Object"
+        return f"{accepted} | None" if self.optional else accepted
+
+    def stored_type(self) -> str:
+        types = self._link_types()
+        if self.positions:
+            types.append("Position")
+        stored = " | ".join(types)
+        if self.max_count:
+            return f"tuple[{stored}, ...]"
+        return f"{stored} | None" if self.optional else stored
+
     def clean(self, name: str, value: Any) -> Any:
         if self.optional and value is None:
             return () if self.max_count else None
@@ -259,6 +331,18 @@ class Input(Spec):
             return self._link(name, value)
         items = listed(name, [value] if isinstance(value, Object) else value, self.max_count)
         return tuple(self._link(f"{name}[{i}]", item) for i, item in enumerate(items))
+
+    def _link_types(self) -> list[str]:
+        """The types of one link that is Blender data."""
+        if self.among:
+            collection: Any = bpy.data.bl_rna.properties[self.among]
+            return [collection.fixed_type.identifier]
+        types = []
+        if self.objects:
+            types.append("ID" if self.any_data else "Object")
+        if self.bones:
+            types.append("tuple[Object, str]")
+        return types
 
     def _link(self, name: str, value: Any) -> Any:
         if self.effects and not isinstance(value, ID):

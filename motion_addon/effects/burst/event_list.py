@@ -11,10 +11,16 @@ import numpy as np
 
 from ...blender.data.bulk import read, write
 from ...core.errors import MotionError
+from ...framework.arguments import FloatLike, VectorLike
+from ...framework.base import Event
 from ...framework.specs import FARTHEST, LAST_FRAME, Plain, Position, as_position, as_stored, listed
 
 EventRow: TypeAlias = tuple[float, Position, Position]
 """The frame, the position and the normal."""
+EventLike: TypeAlias = (
+    tuple[FloatLike, VectorLike] | tuple[FloatLike, VectorLike, VectorLike] | Event | list[Any]
+)
+"""An event as a script gives it. The normal may be left out."""
 
 _UP = 0.0, 0.0, 1.0
 
@@ -24,6 +30,12 @@ class EventList(Plain):
     max_count: int
 
     has_widget = False
+
+    def accepted_type(self) -> str:
+        return "Iterable[EventLike]"
+
+    def stored_type(self) -> str:
+        return "tuple[EventRow, ...]"
 
     def clean(self, name: str, value: Any) -> tuple[EventRow, ...]:
         items = listed(name, value, self.max_count)

@@ -71,6 +71,8 @@ def _size_at(moment: str) -> Number:
 
 @dataclass(frozen=True)
 class BurstSettings(Settings):
+    positional = ("events",)
+
     events: tuple[EventRow, ...] = setting((), EventList("Events", "When and where", MAX_EVENTS))
     look: str = setting("SPARK", Choice("Look", "What a particle is", _LOOKS))
     particle: Object | None = setting(

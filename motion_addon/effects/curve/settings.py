@@ -27,6 +27,8 @@ _KINDS = {
 class CurveSettings(Settings):
     """A position and its tangent are stored in the curve's own space, so that they move with it."""
 
+    positional = ("points",)
+
     points: tuple[Link, ...] = setting(
         (), Input("Points", "In order", max_count=MAX_POINTS, bones=True, positions=True)
     )

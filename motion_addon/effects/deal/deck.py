@@ -35,6 +35,8 @@ def _side(label: str, description: str) -> Number:
 
 @dataclass(frozen=True)
 class DeckSettings(Settings):
+    positional = ("count",)
+
     count: int = setting(52, Number("Cards", "How many", 1, MAX_OBJECTS, (1, 108), whole=True))
     folder: str = setting(
         "", Folder("Images", 'A folder with a front for each card, and one image named "back"')

@@ -79,6 +79,8 @@ _CENTRED = "RADIAL", "SPREAD", "LAYERS"
 
 @dataclass(frozen=True)
 class ExplodeSettings(Settings):
+    positional = ("obj",)
+
     obj: Any = setting(None, Input("Source", "What explodes", fixed=True, any_data=True))
     others: tuple[Any, ...] = setting(
         (),

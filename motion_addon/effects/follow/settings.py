@@ -42,6 +42,7 @@ def _facing(label: str, description: str) -> Choice:
 
 @dataclass(frozen=True)
 class FollowSettings(MoveSettings):
+    positional = ("objects", "curve")
     verb = "send along the curve"
 
     curve: Object = setting(None, Input("Curve", "Its first spline is followed", effects=True))

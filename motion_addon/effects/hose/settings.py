@@ -72,6 +72,8 @@ _LINKS: dict[str, Any] = {"section": "Look", "shown": where("style", "LINKS")}
 
 @dataclass(frozen=True)
 class HoseSettings(RangedSettings):
+    positional = ("anchor", "target")
+
     anchor: Any = setting(None, Input("Anchor", "Where it starts", **_END))
     target: Any = setting(None, Input("Target", "Where it ends", **_END))
     mode: str = setting("CHAIN", Choice("Mode", "How it moves", _MODES))

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from ...core.errors import MotionError
 from ...core.spring.oscillator import ClassicSpring, DampedSpring
 from ...framework.settings import RangedSettings, setting
 from ...framework.specs import FARTHEST, Choice, Input, Names, Number, Path, Rows, Toggle, fraction
-from .presets import PRESETS
+from .presets import DESCRIPTIONS, PRESETS
 
 MAX_BONES = 10_000
 
@@ -19,6 +19,11 @@ _MODELS = {
     "DAMPED": ("Duration and Bounce", "An exact damped spring"),
     "CLASSIC": ("Classic", "The k, damping and mass of game code, at 60 ticks a second"),
 }
+_PRESET = Choice(
+    "Preset",
+    "A built-in set of values to start from. Other keywords override it",
+    {name: (name.replace("_", " ").title(), DESCRIPTIONS[name]) for name in PRESETS},
+)
 _SETTINGS_BY_MODEL = {"DAMPED": {"duration", "bounce"}, "CLASSIC": {"k", "damping", "mass"}}
 
 
@@ -58,6 +63,9 @@ _COLLISIONS: dict[str, Any] = {"section": "Collisions", "shown": _in_space}
 
 @dataclass(frozen=True)
 class SpringSettings(RangedSettings):
+    positional = ("obj",)
+    shortcuts: ClassVar = {"preset": _PRESET}
+
     obj: Any = setting(None, Input("Object", "What springs", fixed=True, any_data=True))
     bones: tuple[str, ...] = setting((), Names("Bones", "The bones that spring", MAX_BONES))
     data_path: str = setting("", Path("Number", "The path of what springs", shown=_on_number))
@@ -174,15 +182,14 @@ class SpringSettings(RangedSettings):
     def clean(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         own = dict(given)
         preset = own.pop("preset", None)
-        if preset is not None and preset not in [*PRESETS]:
-            raise MotionError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}.")
+        from_preset = {} if preset is None else PRESETS[_PRESET.clean("preset", preset)]
         values = super().clean(own)
         implied = [model for model, names in _SETTINGS_BY_MODEL.items() if names & values.keys()]
         if implied and "model" not in values:
             if len(implied) > 1:
                 raise MotionError("Give duration and bounce, or k, damping and mass, but not both.")
             values["model"] = implied[0]
-        return super().clean(PRESETS.get(preset, {})) | values
+        return super().clean(from_preset) | values
 
     def spring(self) -> DampedSpring | ClassicSpring:
         if self.model == "CLASSIC":

@@ -26,6 +26,12 @@ class Entries(Listing):
 
     max_count: int
 
+    def accepted_type(self) -> str:
+        return "Iterable[Mapping[str, FloatLike | BoolLike]] | Mapping[str, FloatLike | BoolLike]"
+
+    def stored_type(self) -> str:
+        return "tuple[dict[str, float], ...]"
+
     def clean(self, name: str, value: Any) -> tuple[Entry, ...]:
         items = listed(name, [value] if isinstance(value, Mapping) else value, self.max_count)
         return checked_entries(name, items)
@@ -44,6 +50,12 @@ class Entries(Listing):
 @dataclass(frozen=True)
 class SlopeCurve(Plain):
     has_widget = False
+
+    def accepted_type(self) -> str:
+        return "Iterable[VectorLike]"
+
+    def stored_type(self) -> str:
+        return "tuple[tuple[float, float], ...]"
 
     def clean(self, name: str, value: Any) -> tuple[tuple[float, float], ...]:
         items = listed(name, value, MAX_SLOPE_POINTS)

@@ -58,6 +58,8 @@ def _length(label: str, description: str, section: str, minimum: float = 0.0) ->
 
 @dataclass(frozen=True)
 class WalkSettings(RangedSettings):
+    positional = ("obj",)
+
     obj: Object = setting(None, Input("Eye", "It starts where it stands and looks", fixed=True))
     inputs: tuple[Entry, ...] = setting((), Entries("Inputs", "What was pressed", MAX_ENTRIES))
     path: Object | None = setting(

@@ -35,6 +35,7 @@ _AXES = {name: (name, f"From low {name} to high {name}") for name in "XYZ"}
 @dataclass(frozen=True)
 class MoveSettings(Settings):
     shows_own_first = False
+    positional: ClassVar[tuple[str, ...]] = ("objects",)
     verb: ClassVar[str]
 
     objects: tuple[Object, ...] = setting((), Input("Objects", "What moves", max_count=MAX_OBJECTS))

@@ -1,0 +1,25 @@
+"""Generated from export.py by `python3 scripts/dev.py manual`. Do not edit."""
+
+# fmt: off
+# ruff: noqa
+from __future__ import annotations
+
+from bpy.types import Object
+from collections.abc import Iterable
+from typing import Generic, TypedDict
+from .arguments import BoolLike, Default, IntLike
+from .handle import Effect
+
+class ExportOptions(TypedDict, Generic[Default], total=False):
+    objects: Iterable[Object | Effect] | Object | Default
+    """What to export."""
+    clip: str | Default
+    """The animation's name. If empty, that of the file."""
+    frame_start: IntLike | Default
+    """The clip's first frame."""
+    frame_end: IntLike | Default
+    """The clip's last frame."""
+    samples: IntLike | Default
+    """Keys for each frame. Fast motion needs more."""
+    from_zero: BoolLike | Default
+    """Put the first frame at time 0, and not at its own time."""
