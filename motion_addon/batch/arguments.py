@@ -1,4 +1,4 @@
-"""The command line. It imports no Blender, so that help and mistakes come at once."""
+"""The command-line parser. It does not import bpy, so help and usage errors appear at once."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ CLIP_SUFFIXES = ".glb", ".fbx"
 
 
 def new_parser(program: str) -> tuple[argparse.ArgumentParser, Any]:
-    """With its set of commands, to which more can be added."""
+    """The parser and its subparsers, to which a caller can add more commands."""
     parser = argparse.ArgumentParser(prog=program, allow_abbrev=False)
     commands = parser.add_subparsers(dest="command", required=True)
     shared = argparse.ArgumentParser(add_help=False)
@@ -45,7 +45,7 @@ def parse(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> a
     options = parser.parse_args(arguments)
     if options.command != "export":
         return options
-    if options.files[1:] and not options.output and is_clip(options.files[-1]):
+    if len(options.files) > 1 and not options.output and is_clip(options.files[-1]):
         options.output = options.files.pop()
     if options.output and not (is_clip(options.output) or options.output.is_dir()):
         parser.error("the output must end in .glb or .fbx, or be a folder that exists")
@@ -60,7 +60,6 @@ def is_clip(path: Path) -> bool:
 
 def clip_path(file: Path, options: argparse.Namespace) -> Path:
     output: Path = options.output or file.parent
-    path = (
-        output if options.output and is_clip(output) else output / f"{file.stem}.{options.format}"
-    )
-    return path.absolute()
+    if options.output and is_clip(output):
+        return output.absolute()
+    return (output / f"{file.stem}.{options.format}").absolute()

@@ -1,4 +1,4 @@
-"""Open and save .blend files with nobody watching."""
+"""Open and save .blend files unattended, with a clear error for each way that can fail."""
 
 from __future__ import annotations
 
@@ -11,11 +11,15 @@ from ..blender import compat
 from ..blender.files import replacing, require_writable
 from ..core.errors import MotionError
 
-_PLAIN, _COMPRESSED = b"BLENDER", (b"\x28\xb5\x2f\xfd", b"\x1f\x8b")
+# The magic bytes that a .blend file starts with.
+_PLAIN_MAGIC = b"BLENDER"
+_ZSTANDARD_MAGIC = b"\x28\xb5\x2f\xfd"
+_GZIP_MAGIC = b"\x1f\x8b"
+_COMPRESSED_MAGICS = (_ZSTANDARD_MAGIC, _GZIP_MAGIC)
 
 
 def open_file(path: Path, *, runs_scripts: bool) -> None:
-    if not _header(path).startswith((_PLAIN, *_COMPRESSED)):
+    if not _header(path).startswith((_PLAIN_MAGIC, *_COMPRESSED_MAGICS)):
         raise MotionError("It is empty, or not a .blend file.")
     try:
         bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), use_scripts=runs_scripts)
@@ -34,9 +38,9 @@ def require_savable(path: Path) -> None:
 
 def save_file(path: Path) -> None:
     """The new file takes the place of the old only once it has been read back."""
-    is_compressed = _header(path).startswith(_COMPRESSED)
+    is_compressed = _header(path).startswith(_COMPRESSED_MAGICS)
     libraries: Any = bpy.data.libraries
-    known = set(libraries)
+    libraries_before = set(libraries)
     with replacing(path) as scratch:
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(scratch), copy=True, compress=is_compressed)
@@ -45,7 +49,8 @@ def save_file(path: Path) -> None:
         except (RuntimeError, OSError) as error:
             raise MotionError(f"Saving failed, and it is unchanged: {_reason(error)}") from None
         finally:
-            bpy.data.batch_remove(set(libraries) - known)
+            bpy.data.batch_remove(set(libraries) - libraries_before)
+            # Blender writes to "name@" first, and can leave that file behind on a failure.
             scratch.with_name(f"{scratch.name}@").unlink(missing_ok=True)
         if not is_whole:
             raise MotionError("Saving failed, and it is unchanged.")
@@ -54,7 +59,7 @@ def save_file(path: Path) -> None:
 def _header(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(len(_PLAIN))
+            return file.read(len(_PLAIN_MAGIC))
     except OSError as error:
         raise MotionError(f"It cannot be read: {error.strerror}.") from None
 

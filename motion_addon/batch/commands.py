@@ -24,25 +24,29 @@ Result = dict[str, Any]
 
 
 def from_blender(arguments: Sequence[str]) -> int:
-    """`blender -c motion`."""
+    """Run `blender -c motion`, and return its exit status."""
+    parser, _ = new_parser("blender -c motion")
     try:
-        return run(parse(new_parser("blender -c motion")[0], arguments))
+        return run(parse(parser, arguments))
     except SystemExit as stop:
         return int(stop.code or 0)
 
 
 def run(options: argparse.Namespace) -> int:
-    """The exit status: 1 if any file is not in order."""
-    results, as_json = [], getattr(options, "json", False)
+    """Run the command on every file. The exit status is 1 if any failed or is not up to date."""
+    as_json = getattr(options, "json", False)
+    results = []
     for path in options.files:
         with chatter_to_stderr():
-            results.append(_result_for(path, options))
-        for line in () if as_json else _lines(results[-1]):
-            print(f"{path}: {line}", flush=True)
-    is_fine = all(result["ok"] for result in results)
+            result = _result_for(path, options)
+        results.append(result)
+        if not as_json:
+            for line in _lines(result):
+                print(f"{path}: {line}", flush=True)
+    is_ok = all(result["ok"] for result in results)
     if as_json:
-        print(json.dumps({"ok": is_fine, "files": results}, indent=2), flush=True)
-    return int(not is_fine)
+        print(json.dumps({"ok": is_ok, "files": results}, indent=2), flush=True)
+    return int(not is_ok)
 
 
 def _result_for(path: Path, options: argparse.Namespace) -> Result:
@@ -53,19 +57,19 @@ def _result_for(path: Path, options: argparse.Namespace) -> Result:
     except MotionError as error:
         return result | {"error": str(error)}
     except Exception as error:  # noqa: BLE001
-        # A fault of ours on one file must not cost a night's batch.
+        # A bug that one file triggers must not stop the rest of the batch.
         traceback.print_exc()
         return result | {"error": f"Unexpected {type(error).__name__}: {error}"}
 
 
 def _check(path: Path, options: argparse.Namespace) -> Result:
     effects = [finding._asdict() for scene in _scenes() for finding in findings(scene)]
-    is_fine = all(effect["state"] == "OK" for effect in effects)
-    return {"ok": is_fine, "effects": effects}
+    is_ok = all(effect["state"] == "OK" for effect in effects)
+    return {"ok": is_ok, "effects": effects}
 
 
 def _bake(path: Path, options: argparse.Namespace) -> Result:
-    """All of a file's stale effects, or none."""
+    """Bake and save all of a file's stale effects, or leave the file unchanged."""
     before = _check(path, options)
     states = [effect["state"] for effect in before["effects"]]
     if "BROKEN" in states:
@@ -73,17 +77,22 @@ def _bake(path: Path, options: argparse.Namespace) -> Result:
     if "STALE" not in states:
         return before
     require_savable(path)
-    for scene in () if options.enable_scripts else _scenes():
-        stale = filter(staleness.is_stale, lifecycle.in_scene(scene))
-        if any(effect.kind.trace(effect).scripted for effect in stale):
-            raise MotionError("A bake needs its Python drivers. If you trust it, --enable-scripts.")
+    if not options.enable_scripts:
+        _require_no_python_drivers()
     baked = {effect.id for scene in _scenes() for effect in api.bake_all(scene=scene)}
     save_file(path)
     return _check(path, options) | {"done": f"Baked {len(baked)}, and saved."}
 
 
+def _require_no_python_drivers() -> None:
+    for scene in _scenes():
+        stale = filter(staleness.is_stale, lifecycle.in_scene(scene))
+        if any(effect.kind.trace(effect).scripted for effect in stale):
+            raise MotionError("A bake needs its Python drivers. If you trust it, --enable-scripts.")
+
+
 def _export(path: Path, options: argparse.Namespace) -> Result:
-    """What is stale is baked first, for the clip alone."""
+    """Bake the stale effects in memory, and write the clip. The .blend file is not saved."""
     scene: Any = _named(bpy.data.scenes, options.scene) if options.scene else bpy.context.scene
     objects = options.object and [_named(scene.objects, name) for name in options.object]
     names = "clip", "frame_start", "frame_end", "samples", "from_zero"
@@ -101,7 +110,7 @@ _COMMANDS = {"check": _check, "bake": _bake, "export": _export}
 def _scenes() -> list[Scene]:
     scenes = [scene for scene in bpy.data.scenes if not scene.library]
     for scene in scenes:
-        # This gives duplicates effects of their own.
+        # Listing the effects also gives each duplicated object an effect of its own.
         api.effects(scene=scene)
     return scenes
 

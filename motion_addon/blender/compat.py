@@ -24,8 +24,10 @@ def played_curves(user: Any) -> list[FCurve]:
     if not HAS_SLOTS:
         return list(action.fcurves)
     slot = user.action_slot
-    strips = [strip for layer in action.layers for strip in layer.strips] if slot else []
-    return [curve for strip in strips if (bag := strip.channelbag(slot)) for curve in bag.fcurves]
+    if not slot:
+        return []
+    channelbags = [strip.channelbag(slot) for layer in action.layers for strip in layer.strips]
+    return [curve for channelbag in channelbags if channelbag for curve in channelbag.fcurves]
 
 
 def assign_action(animation: Any, action: Action | None, slot_identifier: str | None) -> None:
@@ -36,7 +38,10 @@ def assign_action(animation: Any, action: Action | None, slot_identifier: str | 
 
 
 def editable_channels(animation: Any) -> Any:
-    """What holds the `fcurves` and `groups` of the active action, made on demand."""
+    """The struct that has the active action's `fcurves` and `groups`, created if missing.
+
+    That is a channelbag where actions have slots, and the action itself before that.
+    """
     action, owner = animation.action, animation.id_data
     if not HAS_SLOTS:
         action.id_root = owner.id_type
@@ -70,20 +75,20 @@ def set_node_input(modifier: Any, identifier: str, value: object) -> None:
 
 
 def node_input_path(modifier: Any, identifier: str) -> str:
-    """From the modifier's object."""
+    """The data path of a Geometry Nodes input, starting from the modifier's object."""
     if hasattr(modifier, "properties"):
         return f"{modifier.path_from_id()}.properties.inputs.{identifier}.value"
     return f'{modifier.path_from_id()}["{identifier}"]'
 
 
 def shader_nodes(material_or_world: Any) -> Any:
-    """From 5.0 on the node tree is always there, and asking for it is deprecated."""
+    """The node tree. `use_nodes` is set only if there is none, since 5.0 deprecates it."""
     if material_or_world.node_tree is None:
         material_or_world.use_nodes = True
     return material_or_world.node_tree
 
 
 def is_from_a_later_blender() -> bool:
-    """Whether the open file is."""
+    """Whether the open file was saved by a later Blender than the running one."""
     data: Any = bpy.data
     return bool(data.version[:2] > bpy.app.version_file[:2])

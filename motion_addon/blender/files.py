@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..core.errors import MotionError
+
+_ANY_WRITE_PERMISSION = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 def require_writable(path: Path) -> None:
@@ -20,7 +23,7 @@ def require_writable(path: Path) -> None:
         if path.is_dir():
             raise MotionError(f'"{path}" is a folder. Give the name of a file.')
         for item in (path, path.parent) if path.exists() else (path.parent,):
-            if not (os.access(item, os.W_OK) and item.stat().st_mode & 0o222):
+            if not (os.access(item, os.W_OK) and item.stat().st_mode & _ANY_WRITE_PERMISSION):
                 raise MotionError(f'"{item}" is read-only. Make it writable first.')
     except (OSError, ValueError) as error:
         raise MotionError(f'Cannot write "{path}": {getattr(error, "strerror", error)}.') from None
@@ -28,7 +31,7 @@ def require_writable(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A path beside it to write to, which then takes its place in one step."""
+    """Yield a scratch path in the same folder, which atomically replaces `path` on success."""
     path = path.resolve()
     scratch = path.with_name(f".motion-{uuid.uuid4().hex[:8]}{path.suffix.lower()}")
     try:

@@ -1,4 +1,4 @@
-"""End a process that has imported bpy, which on 4.2 can crash and on 4.5 hang as Python exits."""
+"""Exit without Python's shutdown, which can crash with bpy 4.2 and hang with bpy 4.5."""
 
 from __future__ import annotations
 

@@ -46,7 +46,11 @@ class Transaction:
     """Undoes its changes on an error or a cancel. Nothing is deleted until it has succeeded."""
 
     def __init__(self, *, is_trial: bool = False, is_scratch: bool = False) -> None:
-        """A trial is always undone. Scratch work changes only its own data, which is deleted."""
+        """A trial is always rolled back, even when it succeeds.
+
+        A scratch transaction changes only data that it created. It deletes that data at the end,
+        and runs no callbacks.
+        """
         self._is_trial, self._is_scratch = is_trial, is_scratch
         self._new: list[ID] = []
         self._rollbacks: list[Callable[[], object]] = []
@@ -56,16 +60,18 @@ class Transaction:
         return self
 
     def __exit__(
-        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+        self, error_type: type[BaseException] | None, error: object, traceback: TracebackType | None
     ) -> None:
-        is_undone = bool(kind) or self._is_trial or self._is_scratch
-        actions = self._rollbacks[::-1] if is_undone else self._commits
-        for action in () if self._is_scratch else actions:
-            action()
+        is_undone = bool(error_type) or self._is_trial or self._is_scratch
+        if not self._is_scratch:
+            callbacks = self._rollbacks[::-1] if is_undone else self._commits
+            for callback in callbacks:
+                callback()
         if is_undone and self._new:
             bpy.data.batch_remove(self._new)
 
     def new(self, data: AnyID) -> AnyID:
+        """Register a newly created data-block, so that a rollback deletes it."""
         self._new.append(data)
         return data
 
@@ -77,7 +83,7 @@ class Transaction:
         self.on_rollback(lambda: setattr(struct, name, old))
 
     def set_custom(self, owner: Any, name: str, value: object) -> None:
-        """None takes the property away."""
+        """Set a custom property, or delete it if `value` is None."""
         old = owner.get(name)
         if old is None and value is None:
             return
@@ -92,12 +98,13 @@ class Transaction:
             owner[name] = value
 
     def supersede(self, old: ID | None, new: ID | None) -> None:
-        """Once done, delete `old` unless it is still used, and hand its name on."""
+        """On commit, delete `old` if it is generated and unused, and give its name to `new`."""
         if old is None:
             return
 
         def retire() -> None:
-            name, unused = old.name, old.users == 0 and is_generated(old)
+            name = old.name
+            unused = old.users == 0 and is_generated(old)
             delete_unused([old])
             if new and unused:
                 new.name = name

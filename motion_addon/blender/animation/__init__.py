@@ -1,1 +1,1 @@
-"""Keys, drivers and the three kinds of layer."""
+"""Keys, drivers, and the layers on objects, bones and properties."""

@@ -1,20 +1,21 @@
-"""A layer on bones: each copies one bone of a hidden, keyed helper armature.
+"""Layers on bones: each is a constraint that copies one bone of a hidden, keyed armature.
 
-It needs no driver, which a library override would lose on reloading.
+That helper armature has one bone, called a slot, for each layered bone. No driver is needed, which
+matters because a library override would lose it on reloading.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import bpy
 import numpy as np
 from bpy.types import Armature, Object
 
+from ...core.animation.track import Track
 from ...core.geometry.vectors import Array
-from ...core.spring.bone_tracks import BoneTrack
 from ..data.armatures import edit_bones
 from ..data.bulk import read
 from ..transaction import Transaction, mark_generated
@@ -22,14 +23,19 @@ from . import object_layers
 from .keys import Channel, replace_curves, transform_channels
 
 _AT_REST = {"location": (0, 0, 0), "rotation_quaternion": (1, 0, 0, 0), "scale": (1, 1, 1)}
+# The indices of X and Z in a (W, X, Y, Z) quaternion: the only two channels that an offset keys.
+_OFFSET_COMPONENTS = (1, 3)
+
+TrackColumns: TypeAlias = tuple[Track, int]
+"""A track that several bones may share, and the column where one bone's channels begin."""
 
 
 @dataclass(frozen=True)
 class BoneLayer:
     bone: Any
-    keyed: BoneTrack
+    keyed: TrackColumns
     absolute: bool = False
-    """Whether it replaces the bone's matrix, instead of turning it."""
+    """Whether it replaces the bone's matrix, instead of adding a rotation to it."""
     anchor: str = ""
     """The bone in whose space an absolute layer is keyed. If empty, the armature's."""
 
@@ -60,13 +66,15 @@ def layered_bones(rig: Any) -> list[tuple[Any, Any]]:
 
 
 def reading(rig: Any, helper: Object) -> list[tuple[Any, Any]]:
+    """The layers on the rig's bones that copy from this helper, as (pose bone, constraint)."""
     return [(bone, layer) for bone, layer in layered_bones(rig) if layer.target == helper]
 
 
 def write_layers(
     tx: Transaction, helper: Any, planned: Sequence[BoneLayer], kind: str, *, repeats: bool
 ) -> None:
-    rig, old = planned[0].bone.id_data, reading(planned[0].bone.id_data, helper)
+    rig = planned[0].bone.id_data
+    old = reading(rig, helper)
     enabled = not old or any(layer.enabled for _, layer in old)
     _reset_pose(tx, helper)
     if len(helper.data.bones) != len(planned):
@@ -102,28 +110,30 @@ def _detach(attached: Sequence[tuple[Any, Any]]) -> None:
 
 
 def _reset_pose(tx: Transaction, helper: Any) -> None:
-    """An offset keys two channels only, and the others may still hold what was keyed before."""
+    """Put the slots at rest, since channels that an offset does not key may hold old values."""
 
-    def put(values: dict[str, Array]) -> None:
+    def write_pose(values: dict[str, Array]) -> None:
         for name, rows in values.items():
             if len(rows) == len(helper.pose.bones):
                 helper.pose.bones.foreach_set(name, rows.astype(np.float32).ravel())
 
     if helper.pose:
         old = {name: read(helper.pose.bones, name, len(rest)) for name, rest in _AT_REST.items()}
-        tx.on_rollback(lambda: put(old))
-        put({name: np.tile(rest, (len(helper.pose.bones), 1)) for name, rest in _AT_REST.items()})
+        tx.on_rollback(lambda: write_pose(old))
+        write_pose(
+            {name: np.tile(rest, (len(helper.pose.bones), 1)) for name, rest in _AT_REST.items()}
+        )
 
 
 def _channels(index: int, layer: BoneLayer, repeats: bool) -> list[Channel]:
-    name, (track, column) = slot_name(index), layer.keyed
+    name = slot_name(index)
+    track, column = layer.keyed
     prefix = f'pose.bones["{name}"].'
     if layer.absolute:
         return transform_channels(prefix, track, column, name, repeats=repeats)
     cycle = "REPEAT" if repeats else None
+    path = f"{prefix}rotation_quaternion"
     return [
-        Channel(
-            f"{prefix}rotation_quaternion", axis, track.keys(at, keep_ends=repeats), name, cycle
-        )
-        for axis, at in ((1, column), (3, column + 1))
+        Channel(path, component, track.keys(column + offset, keep_ends=repeats), name, cycle)
+        for offset, component in enumerate(_OFFSET_COMPONENTS)
     ]

@@ -1,4 +1,4 @@
-"""Turn a formula of `core.maths` into driver expressions."""
+"""Turn a formula of `core.animation.formula` into driver expressions."""
 
 from __future__ import annotations
 
@@ -8,26 +8,28 @@ from typing import Any
 from ...core.animation.formula import Maths, Operand
 from .drivers import number
 
-_STRENGTHS = {"+": 1, "-": 1, "*": 2, "/": 2}
-_ATOM = 3
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
+_ATOM_PRECEDENCE = 3
 
 
 @dataclass(frozen=True)
 class Expression(Operand):
     text: str
-    strength: int = _ATOM
-    """How tightly it binds. Brackets are scarce, since an expression holds 255 characters."""
+    precedence: int = _ATOM_PRECEDENCE
+    """Used to leave out needless brackets, since an expression holds only 255 characters."""
 
     def combine(self, operator: str, left: Any, right: Any) -> Expression:
-        strength = _STRENGTHS[operator]
-        tighter = strength + (operator in "-/")
-        return Expression(f"{text_of(left, strength)}{operator}{text_of(right, tighter)}", strength)
+        precedence = _PRECEDENCE[operator]
+        # Subtraction and division are not associative: a-(b-c) keeps its brackets.
+        right_precedence = precedence + 1 if operator in "-/" else precedence
+        text = f"{text_of(left, precedence)}{operator}{text_of(right, right_precedence)}"
+        return Expression(text, precedence)
 
 
-def text_of(value: Any, strength: int = 0) -> str:
+def text_of(value: Any, precedence: int = 0) -> str:
     if not isinstance(value, Expression):
         return number(value)
-    return value.text if value.strength >= strength else f"({value.text})"
+    return value.text if value.precedence >= precedence else f"({value.text})"
 
 
 class Formulas(Maths):

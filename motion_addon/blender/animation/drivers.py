@@ -10,12 +10,15 @@ from bpy.types import ID, FCurve, Object
 
 from ..transaction import Transaction
 
-_LONGEST_EXPRESSION = 255
+_MAX_EXPRESSION_LENGTH = 255
 
 
 @dataclass(frozen=True)
 class Property:
-    """A variable that reads a plain property. Registered ones vanish with the extension."""
+    """A driver variable that reads a property by its data path.
+
+    The path must not name a property that the extension registers, since that vanishes with it.
+    """
 
     owner: ID
     path: str
@@ -23,6 +26,8 @@ class Property:
 
 @dataclass(frozen=True)
 class WorldPosition:
+    """A driver variable that reads one world-space coordinate of an object or a bone."""
+
     obj: Object
     bone: str
     axis: int
@@ -36,9 +41,9 @@ def number(value: float) -> str:
 def drive(
     owner: Any, path: str, index: int, expression: str, /, **variables: Property | WorldPosition
 ) -> FCurve:
-    """Add a driver to an ID. An `index` of -1 means that the property is no array."""
+    """Add a driver to an ID. An `index` of -1 means that the property is not an array."""
     curve: Any = owner.driver_add(path, index)
-    # New drivers come with keys or a modifier that would bend the value.
+    # New drivers come with keys or a modifier that would remap the value.
     curve.keyframe_points.clear()
     for modifier in list(curve.modifiers):
         curve.modifiers.remove(modifier)
@@ -47,11 +52,9 @@ def drive(
         variable.name = name
         if isinstance(source, Property):
             target = variable.targets[0]
-            target.id_type, target.id, target.data_path = (
-                source.owner.id_type,
-                source.owner,
-                source.path,
-            )
+            target.id_type = source.owner.id_type
+            target.id = source.owner
+            target.data_path = source.path
         else:
             variable.type = "TRANSFORMS"
             target = variable.targets[0]
@@ -65,7 +68,7 @@ def drive(
 
 def set_expression(curve: Any, expression: str) -> None:
     # Blender would cut a longer one silently, and what is left can still be valid.
-    if len(expression) > _LONGEST_EXPRESSION:
+    if len(expression) > _MAX_EXPRESSION_LENGTH:
         raise ValueError(f"Driver expression is too long: {expression}")
     curve.driver.expression = expression
 
@@ -86,8 +89,11 @@ def park(tx: Transaction, owner: Any, curve: Any) -> None:
     Muting is not enough. From 4.5 on Blender writes each driven value back to itself, muted or
     not, while another thread may be playing the keys, which then lag by a frame.
     """
-    name = f"Old driver of {curve.data_path.rpartition('.')[2]} {curve.array_index}"
-    name = next(n for i in itertools.count(1) if (n := name + f" ({i})" * (i > 1)) not in owner)
+    base_name = f"Old driver of {curve.data_path.rpartition('.')[2]} {curve.array_index}"
+    name = base_name
+    suffixes = itertools.count(2)
+    while name in owner:
+        name = f"{base_name} ({next(suffixes)})"
     tx.set_custom(owner, name, 0.0)
     tx.set(curve, "mute", True)
     tx.set(curve, "array_index", 0)

@@ -1,4 +1,4 @@
-"""Fold a layer into plain keys on the object's own channels."""
+"""Convert a layer into ordinary keyframes on the object's or the bones' own channels."""
 
 from __future__ import annotations
 
@@ -24,10 +24,12 @@ from .keys import TRANSFORM_GROUP, Channel, channels, frames_in_use, replace_cur
 from .object_layers import layer_from, layers_on, muted
 
 _BONES_PER_PASS = 50
+# The fitting tolerance for bones, as a fraction of their travel or their length.
+_BONE_TOLERANCE = 1e-4
 
 
 def plan_keys(scene: Scene, obj: Object, helper: Object) -> Job[ChannelFit]:
-    """Channels that replace this layer and the user's constraints. Other layers stay on top."""
+    """Fit channels that replace this layer and the user's constraints. Other layers remain."""
     check_nla(obj)
     stack = layers_on(obj)
     position = stack.index(layer_from(obj, helper))
@@ -37,12 +39,12 @@ def plan_keys(scene: Scene, obj: Object, helper: Object) -> Job[ChannelFit]:
     trace = Trace(scene, above)
     trace.place(obj)
     with muted(above), Sampler(scene, trace) as sampler:
-        frames = [sampler.probe(obj), sampler.parent_probe(obj)]
+        probes = [sampler.probe(obj), sampler.parent_probe(obj)]
         offsets = [constraint.target for constraint in below]
 
         def read(graph: Depsgraph) -> list[float]:
             own = _own_matrices(obj.evaluated_get(graph))
-            return [*matrix_rows(frames, graph), *own, *matrix_rows(offsets, graph)]
+            return [*matrix_rows(probes, graph), *own, *matrix_rows(offsets, graph)]
 
         samples = yield from subrange(sampler.track(read, start, end, matrix_tolerance), 0.0, 0.7)
         first = obj.evaluated_get(sampler.at(start))
@@ -72,7 +74,7 @@ def plan_bone_keys(
 
 
 def write_keys(tx: Transaction, obj: Object, plans: Mapping[Any, ChannelFit]) -> None:
-    """`plans` are by what they move: the object itself, or its pose bones."""
+    """Key the fitted channels. `plans` maps the object, or its pose bones, to their fits."""
     keyed = []
     for subject, plan in plans.items():
         layers = layers_on(subject)
@@ -105,6 +107,7 @@ def hand_over(tx: Transaction, owner: Any, keyed: Sequence[Channel]) -> None:
 
 
 def give_to_user(tx: Transaction, copy: Action, original: Action | None) -> None:
+    """Mark the copied action as the user's, so that removing an effect never deletes it."""
     unmark_generated(copy)
     if original and original.users == 0 and not (original.library or is_generated(original)):
         # Otherwise the user's own action would be gone after the next save.
@@ -140,20 +143,21 @@ def _plan_bones(
             local = posed.convert_space(
                 pose_bone=bone, matrix=bone.matrix, from_space="POSE", to_space="LOCAL"
             )
-            rows += [
-                v for matrix in (local, bone.matrix_basis) for row in matrix[:3] for v in row[:]
-            ]
+            for matrix in (local, bone.matrix_basis):
+                rows += [value for row in matrix[:3] for value in row[:]]
         return rows
 
     sampler.clear()
     sampler.need_bones(rig, names)
     pose: Any = rig.pose
     # A bone that does not move has no travel to measure its tolerance by.
-    least = np.repeat([1e-4 * pose.bones[name].bone.length for name in names], 2 * MATRIX_CHANNELS)
-    is_location = np.arange(len(least)) % 4 == 3
+    by_length = [_BONE_TOLERANCE * pose.bones[name].bone.length for name in names]
+    min_tolerance = np.repeat(by_length, 2 * MATRIX_CHANNELS)
+    is_location = np.arange(len(min_tolerance)) % 4 == 3
+    min_tolerance[~is_location] = 0.0
 
     def tolerance(rows: Array) -> Array:
-        return np.asarray(np.maximum(matrix_tolerance(rows, 1e-4), least * is_location))
+        return np.asarray(np.maximum(matrix_tolerance(rows, _BONE_TOLERANCE), min_tolerance))
 
     samples = yield from subrange(sampler.track(read, *frames, tolerance), 0.0, 0.6)
     first: Any = rig.evaluated_get(sampler.at(frames[0]))
@@ -168,9 +172,13 @@ def _plan_bones(
 
 
 def _own_matrices(obj: Any) -> list[float]:
-    turns = {"QUATERNION": obj.delta_rotation_quaternion.normalized(), "AXIS_ANGLE": None}
-    delta = Matrix.LocRotScale(
-        obj.delta_location, turns.get(obj.rotation_mode, obj.delta_rotation_euler), None
-    )
+    """The top three rows of the basis, the delta location and rotation, and the delta scale."""
+    if obj.rotation_mode == "QUATERNION":
+        delta_rotation = obj.delta_rotation_quaternion.normalized()
+    elif obj.rotation_mode == "AXIS_ANGLE":
+        delta_rotation = None
+    else:
+        delta_rotation = obj.delta_rotation_euler
+    delta = Matrix.LocRotScale(obj.delta_location, delta_rotation, None)
     matrices: list[Any] = [obj.matrix_basis, delta, Matrix.LocRotScale(None, None, obj.delta_scale)]
     return [value for matrix in matrices for row in matrix[:3] for value in row]

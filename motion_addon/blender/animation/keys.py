@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -21,19 +21,26 @@ from ..data.bulk import read
 from ..transaction import Transaction, mark_generated
 
 TRANSFORM_GROUP = "Object Transforms"
-TRANSFORM_COLUMNS = [
-    *(("location", index, "REPEAT_OFFSET") for index in range(3)),
-    *(("rotation_quaternion", index, "REPEAT") for index in range(4)),
-    *(("scale", index, "REPEAT") for index in range(3)),
-]
-"""The path and the index of each, and how it repeats: a location travels on."""
 
-_KEY = bpy.types.Keyframe.bl_rna.properties
+
+class TransformColumn(NamedTuple):
+    path: str
+    array_index: int
+    cycle: str
+    """The Cycles modifier's mode if the motion repeats. A location accumulates its offset."""
+
+
+TRANSFORM_COLUMNS = [TransformColumn("location", index, "REPEAT_OFFSET") for index in range(3)]
+TRANSFORM_COLUMNS += [TransformColumn("rotation_quaternion", index, "REPEAT") for index in range(4)]
+TRANSFORM_COLUMNS += [TransformColumn("scale", index, "REPEAT") for index in range(3)]
+
+_KEYFRAME_PROPERTIES = bpy.types.Keyframe.bl_rna.properties
 
 
 @functools.cache
-def _code(name: str, item: str) -> int:
-    enum: Any = _KEY[name]
+def _enum_value(name: str, item: str) -> int:
+    """The integer by which `foreach_get` and `foreach_set` know an item of a keyframe's enum."""
+    enum: Any = _KEYFRAME_PROPERTIES[name]
     return int(enum.enum_items[item].value)
 
 
@@ -64,8 +71,8 @@ def transform_channels(
     """Location, quaternion and scale, from ten columns."""
     keys = track.keys_of(slice(column, column + SCALE.stop), keep_ends=repeats)
     return [
-        Channel(prefix + name, index, one, group, cycle if repeats else None)
-        for (name, index, cycle), one in zip(TRANSFORM_COLUMNS, keys, strict=True)
+        Channel(prefix + name, index, column_keys, group, cycle if repeats else None)
+        for (name, index, cycle), column_keys in zip(TRANSFORM_COLUMNS, keys, strict=True)
     ]
 
 
@@ -102,10 +109,10 @@ def all_played_curves(owner: Any) -> list[FCurve]:
 
 
 def jump_frames(curve: FCurve) -> Array:
-    """Where a held key gives way to another value."""
+    """The frames at which the value jumps, after a key with constant interpolation."""
     points = read(curve.keyframe_points, "co", 2).astype(float)
-    shapes = read(curve.keyframe_points, "interpolation", 1, np.int32)
-    is_held = shapes[:-1] == _code("interpolation", "CONSTANT")
+    modes = read(curve.keyframe_points, "interpolation", 1, np.int32)
+    is_held = modes[:-1] == _enum_value("interpolation", "CONSTANT")
     return np.asarray(points[1:, 0][is_held & (np.diff(points[:, 1]) != 0)])
 
 
@@ -134,19 +141,19 @@ def replace_curves(
     if not new and not any(outdated(curve.data_path) for curve in played):
         return
     action = copy_action(tx, obj)
-    holder = compat.editable_channels(obj.animation_data)
-    for curve in list(holder.fcurves):
+    storage = compat.editable_channels(obj.animation_data)
+    for curve in list(storage.fcurves):
         if outdated(curve.data_path) or (curve.data_path, curve.array_index) in taken:
-            holder.fcurves.remove(curve)
+            storage.fcurves.remove(curve)
     for channel in new:
-        curve = holder.fcurves.new(channel.path, index=channel.index)
+        curve = storage.fcurves.new(channel.path, index=channel.index)
         if channel.group:
-            curve.group = holder.groups.get(channel.group) or holder.groups.new(channel.group)
+            curve.group = storage.groups.get(channel.group) or storage.groups.new(channel.group)
         _write(curve, channel.keys, is_linear=channel.is_linear)
         if channel.cycle:
             cycles = curve.modifiers.new("CYCLES")
             cycles.mode_before = cycles.mode_after = channel.cycle
-    if not holder.fcurves:
+    if not storage.fcurves:
         compat.assign_action(obj.animation_data, None, None)
         tx.supersede(action, None)
     obj.update_tag(refresh={"OBJECT", "TIME"} if isinstance(obj, Object) else set())
@@ -155,13 +162,13 @@ def replace_curves(
 def _write(curve: FCurve, keys: Keys, *, is_linear: bool) -> None:
     points: Any = curve.keyframe_points
     points.add(len(keys.points))
-    free = np.full(len(keys.points), _code("handle_left_type", "FREE"), dtype=np.int32)
+    free = np.full(len(keys.points), _enum_value("handle_left_type", "FREE"), dtype=np.int32)
     points.foreach_set("handle_left_type", free)
     points.foreach_set("handle_right_type", free)
     if is_linear or keys.held.any():
-        between = _code("interpolation", "LINEAR" if is_linear else "BEZIER")
-        shapes = _code("interpolation", "CONSTANT"), between
-        points.foreach_set("interpolation", np.where(keys.held, *shapes).astype(np.int32))
+        between = _enum_value("interpolation", "LINEAR" if is_linear else "BEZIER")
+        modes = np.where(keys.held, _enum_value("interpolation", "CONSTANT"), between)
+        points.foreach_set("interpolation", modes.astype(np.int32))
     for name, values in (
         ("co", keys.points),
         ("handle_left", keys.left),
@@ -172,6 +179,5 @@ def _write(curve: FCurve, keys: Keys, *, is_linear: bool) -> None:
 
 
 def rotation_path(mode: str) -> str:
-    return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(
-        mode, "rotation_euler"
-    )
+    paths = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+    return paths.get(mode, "rotation_euler")

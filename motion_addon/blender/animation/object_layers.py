@@ -21,10 +21,14 @@ from .keys import TRANSFORM_COLUMNS, Channel, replace_curves
 LAST = 1e9
 """The order of a layer that comes after every move. A move's order is its start frame."""
 
-_PATHS = {path for path, _, _ in TRANSFORM_COLUMNS}
+_TRANSFORM_PATHS = {column.path for column in TRANSFORM_COLUMNS}
+# In frames. Layers that overlap by no more than this merely touch.
+_OVERLAP_TOLERANCE = 1e-3
 
-# Plain properties of the helper, so that a layer keeps its place even apart from its effect.
-_ORDER, _KIND, _END = "motion_order", "motion_kind", "motion_end"
+# Custom properties of the helper, so that a layer keeps its order even without its effect.
+_ORDER = "motion_order"
+_KIND = "motion_kind"
+_END = "motion_end"
 
 
 def require_layerable(obj: Object) -> None:
@@ -48,7 +52,8 @@ def new_helper(
     helper = new_object(
         tx, f"{subject.name} {label}", data, home or collections_beside(scene, subject)
     )
-    helper.empty_display_size, helper.rotation_mode = 0.1, "QUATERNION"
+    helper.empty_display_size = 0.1
+    helper.rotation_mode = "QUATERNION"
     helper.hide_viewport = helper.hide_render = helper.hide_select = True
     return helper
 
@@ -85,11 +90,12 @@ def overlapping(obj: Object, kind: str, start: float, end: float) -> list[Any]:
         constraint
         for constraint in layers_on(obj)
         if kind_of(constraint) == kind
-        and min(end, end_of(constraint)) - max(start, order_of(constraint)) > 1e-3
+        and min(end, end_of(constraint)) - max(start, order_of(constraint)) > _OVERLAP_TOLERANCE
     ]
 
 
 def is_in_order(obj: Any) -> bool:
+    """Whether the layers are the last constraints on the stack, sorted by their order."""
     layers = layers_on(obj)
     return list(obj.constraints)[len(obj.constraints) - len(layers) :] == layers
 
@@ -120,7 +126,7 @@ def key_helper(tx: Transaction, helper: Object, layer: Layer) -> None:
         tx.set(helper, "location", NO_OFFSET[LOCATION])
         tx.set(helper, "rotation_quaternion", NO_OFFSET[ROTATION])
         tx.set(helper, "scale", NO_OFFSET[SCALE])
-    replace_curves(tx, helper, _PATHS.__contains__, needed)
+    replace_curves(tx, helper, _TRANSFORM_PATHS.__contains__, needed)
 
 
 def connect_layer(
@@ -134,9 +140,9 @@ def connect_layer(
     if layer.mix is Mix.REPLACE:
         # An absolute layer has no neutral value, so it is switched off outside its frames.
         window = f"{drivers.number(start)} <= frame <= {drivers.number(end)}"
-        _gate(tx, subject, constraint, window)
+        _drive_influence(tx, subject, constraint, window)
     elif was_absolute:
-        _gate(tx, subject, constraint, None)
+        _drive_influence(tx, subject, constraint, None)
 
 
 def mark_helper(tx: Transaction, helper: Object, kind: str, order: float, end: float) -> None:
@@ -145,7 +151,7 @@ def mark_helper(tx: Transaction, helper: Object, kind: str, order: float, end: f
 
 
 def attach(tx: Transaction, subject: Any, helper: Object, kind: str) -> Any:
-    """The constraint through which an object or a pose bone reads the helper, in its place."""
+    """Find or add the constraint through which an object or a pose bone copies the helper."""
     constraint = layer_from(subject, helper) or _new_constraint(tx, subject, helper, kind)
     _sort(tx, subject)
     return constraint
@@ -158,7 +164,7 @@ def remove_layer(subject: Object, helper: Object) -> None:
 
 
 def retire(tx: Transaction, subject: Object, helper: Object) -> None:
-    """Out of play at once, for what is baked next, but only gone once all has succeeded."""
+    """Disconnect a layer now, so that later bakes ignore it, and delete it on commit."""
     while constraint := layer_from(subject, helper):
         tx.set(constraint, "target", None)
         tx.set(constraint, "name", RETIRED)
@@ -168,15 +174,18 @@ def retire(tx: Transaction, subject: Object, helper: Object) -> None:
 def _new_constraint(tx: Transaction, subject: Any, helper: Object, kind: str) -> Any:
     constraint: Any = subject.constraints.new("COPY_TRANSFORMS")
     tx.on_rollback(lambda: subject.constraints.remove(constraint))
-    constraint.name, constraint.target = f"Motion {kind.title()}", helper
+    constraint.name = f"Motion {kind.title()}"
+    constraint.target = helper
     constraint.show_expanded = False
     return constraint
 
 
-def _gate(tx: Transaction, subject: Object, constraint: Any, expression: str | None) -> None:
+def _drive_influence(
+    tx: Transaction, subject: Object, constraint: Any, expression: str | None
+) -> None:
     path = constraint.path_from_id("influence")
 
-    def put(text: str | None) -> None:
+    def set_driver(text: str | None) -> None:
         drivers.undrive(subject, path)
         constraint.influence = 1.0
         if text:
@@ -184,8 +193,8 @@ def _gate(tx: Transaction, subject: Object, constraint: Any, expression: str | N
 
     old = drivers.find(subject, path)
     old_expression = old.driver.expression if old else None
-    tx.on_rollback(lambda: put(old_expression))
-    put(expression)
+    tx.on_rollback(lambda: set_driver(old_expression))
+    set_driver(expression)
 
 
 def _sort(tx: Transaction, obj: Any) -> None:

@@ -1,4 +1,4 @@
-"""Any keyed number, and a driver that replaces its value with one that a helper has keyed."""
+"""Layers on keyed numbers: a driver replaces the value with one that a helper has keyed."""
 
 from __future__ import annotations
 
@@ -18,26 +18,25 @@ from . import drivers
 from .keys import all_played_curves
 
 VALUES = "motion_values"
-"""The helper's plain property. It has a place for each index of the number's array."""
+"""The helper's custom property: an array with one element for each index of the number."""
 
 _NEVER_SAVED = {"WINDOWMANAGER", "SCREEN", "WORKSPACE"}
 
 
 class KeyedProperty(NamedTuple):
     data: Any
-    """The data that holds its keys."""
+    """The data-block whose animation data holds the keys."""
     path: str
     component: int | None
-    """None for a single number, and for a whole array."""
+    """The index into an array property. None for a scalar, and for a whole array."""
     is_array: bool
     lead: str
-    """The path to `data` from where the search began."""
+    """The path to `data` from the root data-block that `find` was given."""
 
     @property
     def whole_path(self) -> str:
-        return data_paths.joined(self.lead, self.path) + (
-            f"[{self.component}]" * (self.component is not None)
-        )
+        path = data_paths.joined(self.lead, self.path)
+        return path if self.component is None else f"{path}[{self.component}]"
 
     def keyed_indices(self) -> list[int]:
         curves = [c for c in all_played_curves(self.data) if c.data_path == self.path]
@@ -49,7 +48,7 @@ class KeyedProperty(NamedTuple):
 
 
 def locate(root: ID, data_path: str) -> tuple[ID, str, str]:
-    """The data that a path leads into, the path to that, and the rest."""
+    """The data-block that a path leads into, the path to that block, and the path within it."""
     data, rest = data_paths.within_its_id(root, data_path)
     return data, data_path.removesuffix(rest).removesuffix("."), rest
 
@@ -102,11 +101,12 @@ def reading(data: Any, helper: Object) -> list[Any]:
 
 
 def driven_places(data: Any, helper: Object) -> list[tuple[str, int]]:
+    """The data path and array index of each driver that plays the helper's keys."""
     return sorted((_path_of(curve), curve.array_index) for curve in reading(data, helper))
 
 
 def holders(helper: Object) -> list[Any]:
-    """All data that has such a driver."""
+    """Every data-block that has a driver which plays the helper's keys."""
     return holders_among(bpy.data.user_map(subset=[helper])[helper], helper)
 
 
@@ -117,14 +117,19 @@ def holders_among(users: set[ID], helper: Object) -> list[Any]:
 
 def attach(tx: Transaction, number: KeyedProperty, helper: Object) -> None:
     """Drive the number's keyed indices, and nothing else, from the helper."""
-    for data in [number.data] if reading(number.data, helper) else {number.data, *holders(helper)}:
+    is_attached = bool(reading(number.data, helper))
+    affected = {number.data} if is_attached else {number.data, *holders(helper)}
+    for data in affected:
         old = detach(data, helper)
         tx.on_rollback(functools.partial(_replace, data, helper, old))
     _drive(number.data, helper, [(number.path, index) for index in number.keyed_indices()])
 
 
 def detach(data: Any, helper: Object) -> list[tuple[str, int]]:
-    """Muting would not do: see `drivers.park`."""
+    """Remove the helper's drivers, and return the (path, index) pairs that they drove.
+
+    Muting them is not enough: see `drivers.park`.
+    """
     places = driven_places(data, helper)
     for curve in reading(data, helper):
         drivers.remove(data, curve)
@@ -151,16 +156,17 @@ def _replace(data: Any, helper: Object, places: list[tuple[str, int]]) -> None:
 
 
 def _drive(data: Any, helper: Object, places: list[tuple[str, int]]) -> None:
-    crowded = bool(drivers.all_on(data))
+    has_other_drivers = bool(drivers.all_on(data))
     for path, index in places:
         is_array = hasattr(data.path_resolve(path), "__len__")
         source = drivers.Property(helper, f'["{VALUES}"][{index}]')
         curve = drivers.drive(data, path, index if is_array else -1, "spring", spring=source)
-        if crowded and data_paths.is_custom(path):
+        if has_other_drivers and data_paths.is_custom(path):
             drivers.wait_for_others(curve)
 
 
 def _path_of(curve: FCurve) -> str:
+    """The driver's path without the dot that `drivers.wait_for_others` appends."""
     return curve.data_path.removesuffix(".")
 
 
@@ -170,7 +176,7 @@ def _reads(curve: Any, helper: Object | None) -> bool:
 
 
 def _require_saved(number: KeyedProperty) -> None:
-    data = data_paths.embedding(number.data)[0]
+    data, _ = data_paths.embedding(number.data)
     require_editable(data)
     if data.id_type in _NEVER_SAVED or not data.users or number.path.startswith("motion_effect"):
         raise MotionError(f"A spring on {number.path} would not be saved. Choose another number.")

@@ -13,8 +13,18 @@ from ..data.data_paths import set_value
 from .keys import all_played_curves
 
 _ANIMATED_DATA = (
-    *("objects", "armatures", "cameras", "curves", "lattices", "lights", "materials"),
-    *("meshes", "node_groups", "scenes", "shape_keys", "worlds"),
+    "objects",
+    "armatures",
+    "cameras",
+    "curves",
+    "lattices",
+    "lights",
+    "materials",
+    "meshes",
+    "node_groups",
+    "scenes",
+    "shape_keys",
+    "worlds",
 )
 
 
@@ -29,17 +39,22 @@ def unkeyed_values_kept() -> Iterator[None]:
 
 
 def restorer(scene: Scene) -> Callable[[], None]:
-    """What brings the present values back after the next redraw, where the action is the same.
+    """Save the unkeyed values, and return a function that restores them after the next redraw.
 
-    In a window, a change to any driver makes Blender play the frame again before it redraws.
+    In a window, a change to any driver makes Blender evaluate the frame again before it redraws. A
+    value is restored only if the frame and its owner's action are still the same.
     """
     properties = () if bpy.app.background else _keyed_properties()
     saved = {_identity(owner, path): _get(owner, path) for owner, path in properties}
-    moment, waits = (scene.session_uid, scene.frame_float), [0.0]
+    moment = (scene.session_uid, scene.frame_float)
+    has_waited = False
 
     def restore() -> float | None:
-        if waits:
-            return waits.pop()
+        nonlocal has_waited
+        if not has_waited:
+            # The timer first fires before the redraw. Returning 0 makes it fire once more.
+            has_waited = True
+            return 0.0
         if moment in {(other.session_uid, other.frame_float) for other in bpy.data.scenes}:
             for owner, path in _keyed_properties():
                 _restore(owner, path, saved.get(_identity(owner, path)))
@@ -49,7 +64,7 @@ def restorer(scene: Scene) -> Callable[[], None]:
 
 
 def _identity(owner: Any, path: str) -> tuple[int, int, str]:
-    """Only ids, since an undo could free the data meanwhile."""
+    """A key made of session UIDs and not of references, since an undo could free the data."""
     action = owner.animation_data.action
     return owner.session_uid, action.session_uid if action else 0, path
 

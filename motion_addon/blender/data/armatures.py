@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -15,34 +15,42 @@ from ..evaluation.sampling import scratch_scene
 from ..transaction import Transaction, mark_generated
 from .bulk import read, write
 
-# Bones are found by this plain property, so that users may rename them.
+# Bones are found by this custom property, so that users may rename them.
 _SEGMENT = "motion_segment"
+
+
+class _ChainBone(NamedTuple):
+    segment: int
+    pose_index: int
+    """The bone's index among all the pose bones of the rig."""
+    bone: Any
 
 
 @contextmanager
 def edit_bones(armature: Armature) -> Iterator[Any]:
-    """Bones can only be made in Edit Mode. A scratch scene keeps that from the user's own mode."""
+    """Yield the edit bones. A scratch scene enters Edit Mode, so the user's mode is unchanged."""
     with scratch_scene() as scene:
-        holder, view_layer = bpy.data.objects.new(armature.name, armature), scene.view_layers[0]
+        holder = bpy.data.objects.new(armature.name, armature)
+        view_layer = scene.view_layers[0]
         scene.collection.objects.link(holder)
         view_layer.update()
         view_layer.objects.active = holder
-        members: dict[str, Any] = {
+        overrides: dict[str, Any] = {
             "scene": scene,
             "view_layer": view_layer,
             "active_object": holder,
         }
-        with bpy.context.temp_override(**members, object=holder, edit_object=None):
+        with bpy.context.temp_override(**overrides, object=holder, edit_object=None):
             bpy.ops.object.mode_set(mode="EDIT")
         yield armature.edit_bones
-        with bpy.context.temp_override(**members, object=holder, edit_object=holder):
+        with bpy.context.temp_override(**overrides, object=holder, edit_object=holder):
             bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def new_chain(
     tx: Transaction, name: str, segments: int, length: float, *, stretchy: bool = False
 ) -> Armature:
-    """Deforming bones from the origin along +Y. Stretchy ones do not pass their scale on."""
+    """Deforming bones from the origin along +Y. Stretchy bones do not inherit scale."""
     armature = mark_generated(tx.new(bpy.data.armatures.new(name)))
     armature.display_type = "STICK"
     with edit_bones(armature) as bones:
@@ -51,7 +59,8 @@ def new_chain(
             bone = bones.new(f"Segment.{index + 1:03}")
             bone.head = (0.0, length * index / segments, 0.0)
             bone.tail = (0.0, length * (index + 1) / segments, 0.0)
-            bone.parent, bone.use_connect = parent, parent is not None
+            bone.parent = parent
+            bone.use_connect = parent is not None
             bone.inherit_scale = "NONE" if stretchy else "FULL"
             bone[_SEGMENT] = index
             parent = bone
@@ -60,14 +69,16 @@ def new_chain(
 
 def chain_bones(obj: Any) -> list[Any]:
     """The chain's pose bones, from the root."""
-    return [bone for _, _, bone in _chain(obj)]
+    return [entry.bone for entry in _chain(obj)]
 
 
-def _chain(obj: Any) -> list[tuple[int, int, Any]]:
-    """Each with its segment, and its place among all the pose bones."""
-    bones = enumerate(obj.pose.bones if obj.pose else ())
-    found = [(bone.bone.get(_SEGMENT), place, bone) for place, bone in bones]
-    return sorted(row for row in found if row[0] is not None)
+def _chain(obj: Any) -> list[_ChainBone]:
+    chain = []
+    for pose_index, bone in enumerate(obj.pose.bones if obj.pose else ()):
+        segment = bone.bone.get(_SEGMENT)
+        if segment is not None:
+            chain.append(_ChainBone(segment, pose_index, bone))
+    return sorted(chain)
 
 
 def read_pose(obj: Object) -> Array:
@@ -79,18 +90,22 @@ def read_pose(obj: Object) -> Array:
 
 
 def write_pose(obj: Any, pose: Array) -> None:
-    """The scales may be left out."""
-    if not (chain := _chain(obj)):
+    """Apply a pose in the layout of `read_pose`. Its scales may be left out."""
+    chain = _chain(obj)
+    if not chain:
         return
-    bones, (_, places, own) = obj.pose.bones, zip(*chain, strict=True)
-    for bone in own:
-        if bone.rotation_mode != "QUATERNION":
-            bone.rotation_mode = "QUATERNION"
-    turns, scales = read(bones, "rotation_quaternion", 4), read(bones, "scale", 3)
-    stretch = pose[3 + 4 * len(own) :]
-    turns[list(places)] = pose[3 : 3 + 4 * len(own)].reshape(-1, 4)
-    scales[list(places[: len(stretch)]), 1] = stretch
-    write(bones, "rotation_quaternion", turns)
+    for entry in chain:
+        if entry.bone.rotation_mode != "QUATERNION":
+            entry.bone.rotation_mode = "QUATERNION"
+    rotations_end = 3 + 4 * len(chain)
+    root_location, stretch = pose[:3], pose[rotations_end:]
+    indices = [entry.pose_index for entry in chain]
+    bones = obj.pose.bones
+    rotations = read(bones, "rotation_quaternion", 4)
+    scales = read(bones, "scale", 3)
+    rotations[indices] = pose[3:rotations_end].reshape(-1, 4)
+    scales[indices[: len(stretch)], 1] = stretch
+    write(bones, "rotation_quaternion", rotations)
     write(bones, "scale", scales)
-    # Unlike the bulk writes, this one tells Blender of the change.
-    own[0].location = pose[:3].tolist()
+    # Unlike the bulk writes, this assignment tags the rig for re-evaluation.
+    chain[0].bone.location = root_location.tolist()

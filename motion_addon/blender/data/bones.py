@@ -13,23 +13,25 @@ from ..animation import drivers
 
 
 def solved_bones(rig: Any) -> dict[Any, list[tuple[Any, Any]]]:
-    """For each pose bone that IK moves, the bones and constraints that do."""
+    """For each pose bone in an IK chain, the (owner bone, constraint) pairs that move it."""
     solved: dict[Any, list[tuple[Any, Any]]] = {}
     for bone in rig.pose.bones:
         for constraint in bone.constraints:
             if constraint.type in {"IK", "SPLINE_IK"}:
-                chain = [bone, *bone.parent_recursive][not getattr(constraint, "use_tail", True) :]
+                chain = [bone, *bone.parent_recursive]
+                if not getattr(constraint, "use_tail", True):
+                    chain = chain[1:]
                 for member in chain[: constraint.chain_count or None]:
                     solved.setdefault(member, []).append((bone, constraint))
     return solved
 
 
 def parents_first(bones: Sequence[Any]) -> tuple[list[Any], Array]:
-    """The bones with each after its ancestors, and the nearest ancestor of each among them."""
+    """The bones sorted by depth, and the index of each one's nearest listed ancestor, or -1."""
     ordered = sorted(bones, key=lambda bone: len(bone.parent_recursive))
-    places = {bone: index for index, bone in enumerate(ordered)}
+    indices = {bone: index for index, bone in enumerate(ordered)}
     parents = [
-        next((places[b] for b in bone.parent_recursive if b in places), -1) for bone in ordered
+        next((indices[b] for b in bone.parent_recursive if b in indices), -1) for bone in ordered
     ]
     return ordered, np.array(parents)
 
@@ -46,7 +48,9 @@ def carried_by(rig: Any, bones: Collection[Any]) -> set[str]:
     for bone in rig.pose.bones:
         targets = [t for c in bone.constraints for t in getattr(c, "targets", [c])]
         leaders = [t.subtarget for t in targets if getattr(t, "target", None) == rig]
-        for leader in [*leaders, *([bone.parent.name] if bone.parent else [])]:
+        if bone.parent:
+            leaders.append(bone.parent.name)
+        for leader in leaders:
             followers.setdefault(leader, []).append(bone.name)
     pending = [bone.name for bone in bones]
     for name in pending:
@@ -55,16 +59,19 @@ def carried_by(rig: Any, bones: Collection[Any]) -> set[str]:
 
 
 def bone_mark(rig: Any, name: str) -> str:
-    """What tells this bone from the others, for as long as only names change."""
+    """A signature that identifies a bone after a rename: its index and its rest position."""
     bones = rig.data.bones if rig and rig.type == "ARMATURE" else None
-    if not bones or (index := bones.find(name)) < 0:
+    index = bones.find(name) if bones else -1
+    if not bones or index < 0:
         return ""
     rest = (*bones[index].head_local, *bones[index].tail_local)
-    return f"{index} of {len(bones)} at {' '.join(f'{round(value, 4) + 0.0:g}' for value in rest)}"
+    # Adding 0.0 turns -0.0 into 0.0.
+    coordinates = " ".join(f"{round(value, 4) + 0.0:g}" for value in rest)
+    return f"{index} of {len(bones)} at {coordinates}"
 
 
 def present_name(rig: Any, name: str, mark: str) -> str:
-    """The name of the marked bone, if no bone has the old one any more."""
+    """The bone's current name: `name` if that still exists, or else the bone that fits `mark`."""
     if not (mark and rig and rig.type == "ARMATURE") or name in rig.data.bones:
         return name
     index = int(mark.partition(" ")[0])

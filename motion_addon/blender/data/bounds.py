@@ -1,4 +1,4 @@
-"""The box around an object and what it carries."""
+"""The bounding box of an object, together with the objects that move with it."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ from .objects import SOLID_TYPES
 
 
 def local_box(obj: Object, carried: Sequence[Object], graph: Depsgraph) -> tuple[Array, Array]:
-    """Centre and half size in the object's own space. Both are 0 if nothing is solid."""
-    into_own = np.linalg.pinv(np.array(obj.evaluated_get(graph).matrix_world))
+    """Centre and half extents in the object's local space. Both are 0 if there is no geometry."""
+    world_to_local = np.linalg.pinv(np.array(obj.evaluated_get(graph).matrix_world))
     corners = _corners(obj, np.eye(4), graph)
     for child in carried:
-        matrix = into_own @ np.array(child.evaluated_get(graph).matrix_world)
+        matrix = world_to_local @ np.array(child.evaluated_get(graph).matrix_world)
         corners += _corners(child, matrix, graph)
     points = np.concatenate(corners) if corners else np.zeros((1, 3))
     low, high = points.min(axis=0), points.max(axis=0)
@@ -27,7 +27,7 @@ def local_box(obj: Object, carried: Sequence[Object], graph: Depsgraph) -> tuple
 
 
 def is_plain_mesh(obj: Any) -> bool:
-    """Whether its shape is its mesh's, with no need to evaluate it."""
+    """Whether the object's evaluated geometry is just its mesh data, so needs no evaluation."""
     return obj.type == "MESH" and not (obj.modifiers or obj.data.shape_keys or obj.data.is_editmode)
 
 
@@ -45,10 +45,8 @@ def _corners(obj: Object, matrix: Array, graph: Depsgraph) -> list[Array]:
         return []
     shift = np.eye(4)
     shift[:3, 3] = -np.array(collection.instance_offset)
-    return [
-        corners
-        for member in collection.all_objects
-        for corners in _corners(
-            member, matrix @ shift @ np.array(member.evaluated_get(graph).matrix_world), graph
-        )
-    ]
+    corners = []
+    for member in collection.all_objects:
+        member_world = np.array(member.evaluated_get(graph).matrix_world)
+        corners += _corners(member, matrix @ shift @ member_world, graph)
+    return corners

@@ -1,4 +1,4 @@
-"""Data paths: the data that they lead into, and the property that they end at."""
+"""Resolve RNA data paths to the data-block and the property that they refer to."""
 
 from __future__ import annotations
 
@@ -13,14 +13,17 @@ _INDEX = re.compile(r"(.*)\[(\d+)\]$")
 
 
 def within_its_id(data: ID, path: str) -> tuple[ID, str]:
-    """A path may lead into other data, as `data.lens` does, and the keys are there."""
-    for joint in reversed(list(re.finditer(r"(?<=.)[.\[]", path))):
+    """The innermost data-block that a path enters, and the rest of the path from there.
+
+    A path such as `data.lens` leads from an object into its camera, which holds the keys.
+    """
+    for separator in reversed(list(re.finditer(r"(?<=.)[.\[]", path))):
         try:
-            inner = data.path_resolve(path[: joint.start()])
+            inner = data.path_resolve(path[: separator.start()])
         except ValueError:
             continue
         if isinstance(inner, ID):
-            return inner, path[joint.start() :].removeprefix(".")
+            return inner, path[separator.start() :].removeprefix(".")
     return data, path
 
 
@@ -56,7 +59,10 @@ def set_value(data: Any, path: str, value: Any) -> None:
 
 
 def embedding(data: ID) -> tuple[ID, str]:
-    """A material's node tree is stored inside it, so only a path from there can point at it."""
+    """The data-block that embeds this node tree and the path to it, or `(data, "")`.
+
+    An embedded tree, such as a material's, can only be referred to through its owner.
+    """
     if data.is_embedded_data:
         for name in ("materials", "worlds", "lights", "scenes", "textures", "linestyles"):
             for owner in getattr(bpy.data, name):

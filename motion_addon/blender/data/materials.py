@@ -1,4 +1,4 @@
-"""Plain materials, and what materials need of the geometry that wears them."""
+"""Create simple materials, and find the texture coordinates that materials read."""
 
 from __future__ import annotations
 
@@ -23,12 +23,15 @@ def new_material(name: str, colour: Iterable[float], roughness: float = 0.4) -> 
 
 
 def shader_of(material: Any) -> Any:
-    """By type, since new nodes may get translated names."""
+    """The Principled BSDF node. It is found by type, since node names may be translated."""
     return next(n for n in compat.shader_nodes(material).nodes if n.type == "BSDF_PRINCIPLED")
 
 
 def coordinates_used(materials: Iterable[Any]) -> set[str]:
-    """Of Generated, Object (the wearer's own) and Position."""
+    """Which of "Generated", "Object" and "Position" coordinates the materials read.
+
+    "Object" means the shaded object's own space. Another object's space counts as "Position".
+    """
     trees = [m.node_tree for m in dict.fromkeys(materials) if m and m.node_tree]
     used = set()
     for tree in trees:
@@ -42,5 +45,6 @@ def coordinates_used(materials: Iterable[Any]) -> set[str]:
                 used.add(name)
             elif node.type.startswith("TEX_") and node.type not in _NOT_GENERATED:
                 vector = node.inputs.get("Vector")
-                used |= {"Generated"} if vector and not vector.is_linked else set()
+                if vector and not vector.is_linked:
+                    used.add("Generated")
     return used & {"Generated", "Object", "Position"}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import bpy
 import numpy as np
@@ -12,24 +12,57 @@ from bpy.types import Mesh
 
 from ...core.geometry.primitives import Shape
 from ...core.geometry.vectors import Array
-from ...core.hose.tube import Skin
 from ..transaction import Transaction, mark_generated
 from .bulk import read, write
 
-# The field of each attribute type's elements, its width and its number type.
-_LAYOUTS: dict[str, tuple[str, int, Any]] = {
-    "FLOAT": ("value", 1, np.float32),
-    "INT": ("value", 1, np.int32),
-    "INT8": ("value", 1, np.int32),
-    "BOOLEAN": ("value", 1, bool),
-    "FLOAT2": ("vector", 2, np.float32),
-    "FLOAT_VECTOR": ("vector", 3, np.float32),
-    "FLOAT_COLOR": ("color", 4, np.float32),
-    "BYTE_COLOR": ("color", 4, np.float32),
-    "INT32_2D": ("value", 2, np.int32),
-    "QUATERNION": ("value", 4, np.float32),
-    "FLOAT4X4": ("value", 16, np.float32),
+
+class _Layout(NamedTuple):
+    """How `foreach_get` reads the elements of one attribute type."""
+
+    field: str
+    width: int
+    dtype: Any
+
+
+_LAYOUTS = {
+    "FLOAT": _Layout("value", 1, np.float32),
+    "INT": _Layout("value", 1, np.int32),
+    "INT8": _Layout("value", 1, np.int32),
+    "BOOLEAN": _Layout("value", 1, bool),
+    "FLOAT2": _Layout("vector", 2, np.float32),
+    "FLOAT_VECTOR": _Layout("vector", 3, np.float32),
+    "FLOAT_COLOR": _Layout("color", 4, np.float32),
+    "BYTE_COLOR": _Layout("color", 4, np.float32),
+    "INT32_2D": _Layout("value", 2, np.int32),
+    "QUATERNION": _Layout("value", 4, np.float32),
+    "FLOAT4X4": _Layout("value", 16, np.float32),
 }
+
+
+class SkinnedGeometry(Protocol):
+    """The arrays of a mesh that bones deform."""
+
+    @property
+    def positions(self) -> Array: ...
+
+    @property
+    def face_sizes(self) -> Array: ...
+
+    @property
+    def corners(self) -> Array:
+        """The vertex index at each face corner."""
+
+    @property
+    def uvs(self) -> Array:
+        """The UV coordinates at each face corner."""
+
+    @property
+    def smooth(self) -> Array:
+        """For each face, whether it is shaded smooth."""
+
+    @property
+    def weights(self) -> Iterable[tuple[range, int, float]]:
+        """Rows of vertex indices, the index of a bone that moves them, and its weight."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +74,7 @@ class Attribute:
 
     def write(self, mesh: Any, elements: Array) -> None:
         """Fill the mesh's attribute of this name with the values of these elements."""
-        field = _LAYOUTS[self.data_type][0]
+        field = _LAYOUTS[self.data_type].field
         mesh.attributes[self.name].data.foreach_set(field, self.values[elements].ravel())
 
 
@@ -49,16 +82,19 @@ def attributes(mesh: Any) -> Iterator[Attribute]:
     """The numeric attributes, without Blender's internal ones such as the selection."""
     for attribute in mesh.attributes:
         if attribute.data_type in _LAYOUTS and not attribute.name.startswith("."):
-            values = read(attribute.data, *_LAYOUTS[attribute.data_type])
+            layout = _LAYOUTS[attribute.data_type]
+            values = read(attribute.data, layout.field, layout.width, layout.dtype)
             yield Attribute(attribute.name, attribute.data_type, attribute.domain, values)
 
 
 def mesh_contents(mesh: Any) -> Iterator[object]:
-    """What a fingerprint of the mesh covers."""
+    """The values that a fingerprint of the mesh hashes, in a fixed order."""
     # The attribute is many times faster to read, but is not there in Edit Mode.
     corners = None if mesh.is_editmode else mesh.attributes.get(".corner_vert")
-    source = (corners.data, "value") if corners else (mesh.loops, "vertex_index")
-    yield read(*source, 1, np.int32)
+    if corners:
+        yield read(corners.data, "value", 1, np.int32)
+    else:
+        yield read(mesh.loops, "vertex_index", 1, np.int32)
     yield read(mesh.polygons, "loop_start", 1, np.int32)
     for attribute in sorted(attributes(mesh), key=lambda attribute: attribute.name):
         yield from (attribute.name, attribute.values)
@@ -69,7 +105,7 @@ def mesh_contents(mesh: Any) -> Iterator[object]:
 def new_mesh(
     name: str, positions: Array, face_sizes: Array, corners: Array, edges: Array | None = None
 ) -> Mesh:
-    """`edges` keep their order. The faces get any others that they need."""
+    """The given `edges` keep their indices. Any others that the faces need are added."""
     mesh: Any = mark_generated(bpy.data.meshes.new(name))
     mesh.vertices.add(len(positions))
     mesh.vertices.foreach_set("co", positions.astype(np.float32).ravel())
@@ -93,7 +129,9 @@ def shaped_mesh(name: str, shape: Shape) -> Any:
     return mesh
 
 
-def skinned_mesh(tx: Transaction, name: str, skin: Skin, bone_names: Sequence[str]) -> Mesh:
+def skinned_mesh(
+    tx: Transaction, name: str, skin: SkinnedGeometry, bone_names: Sequence[str]
+) -> Mesh:
     mesh: Any = tx.new(new_mesh(name, skin.positions, skin.face_sizes, skin.corners))
     mesh.polygons.foreach_set("use_smooth", skin.smooth)
     mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", skin.uvs.astype(np.float32).ravel())
@@ -109,7 +147,7 @@ def add_weights(
     holder = bpy.data.objects.new(mesh.name, mesh)
     try:
         groups = [holder.vertex_groups.new(name=bone) for bone in bone_names]
-        for vertices, segment, weight in weights:
-            groups[segment].add(vertices, weight, "REPLACE")
+        for vertices, bone_index, weight in weights:
+            groups[bone_index].add(vertices, weight, "REPLACE")
     finally:
         bpy.data.objects.remove(holder)

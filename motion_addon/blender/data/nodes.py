@@ -12,11 +12,21 @@ from ...core.animation.formula import Maths, Operand
 from ..transaction import Transaction, mark_generated
 
 _OPERATIONS = {
-    **{"+": "ADD", "-": "SUBTRACT", "*": "MULTIPLY", "/": "DIVIDE", "abs": "ABSOLUTE"},
-    **{"min": "MINIMUM", "max": "MAXIMUM", "sqrt": "SQRT", "exp": "EXPONENT"},
-    **{"sin": "SINE", "cos": "COSINE", "floor": "FLOOR"},
+    "+": "ADD",
+    "-": "SUBTRACT",
+    "*": "MULTIPLY",
+    "/": "DIVIDE",
+    "abs": "ABSOLUTE",
+    "min": "MINIMUM",
+    "max": "MAXIMUM",
+    "sqrt": "SQRT",
+    "exp": "EXPONENT",
+    "sin": "SINE",
+    "cos": "COSINE",
+    "floor": "FLOOR",
 }
-_COLUMN, _ROW = 190, 190
+_COLUMN_WIDTH = 190
+_ROW_HEIGHT = 190
 
 
 @dataclass(frozen=True)
@@ -31,7 +41,8 @@ class Wire(Operand):
         return bool(self.socket.type == "VECTOR")
 
     def combine(self, operator: str, left: Any, right: Any) -> Wire:
-        graph, vectors = self.graph, [v for v in (left, right) if getattr(v, "is_vector", False)]
+        graph = self.graph
+        vectors = [value for value in (left, right) if getattr(value, "is_vector", False)]
         if not vectors:
             return graph.call(operator, left, right)
         if operator == "*" and len(vectors) == 1:
@@ -46,8 +57,9 @@ class Graph(Maths):
         self.tree = mark_generated(tx.new(groups.new(name, "GeometryNodeTree")))
         self.tree.is_modifier = True
         self.identifiers: dict[str, str] = {}
-        """Of the inputs, by name."""
-        self._inputs, self._output = map(self.tree.nodes.new, ("NodeGroupInput", "NodeGroupOutput"))
+        """The socket identifier of each group input, by its name."""
+        self._inputs = self.tree.nodes.new("NodeGroupInput")
+        self._output = self.tree.nodes.new("NodeGroupOutput")
         self.tree.interface.new_socket(
             "Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry"
         )
@@ -61,13 +73,14 @@ class Graph(Maths):
         return Wire(self, self._inputs.outputs[name])
 
     def add(self, kind: str, properties: dict[str, Any], *first: Any, **named: Any) -> Wire:
-        """A node's first output. Its inputs are given in order, or by name."""
+        """Add a node and return its first output. Its inputs are given in order, or by name."""
         node = self.tree.nodes.new(kind)
         for key, value in properties.items():
             setattr(node, key, value)
         sockets = [socket for socket in node.inputs if socket.enabled]
         by_name = {socket.name: socket for socket in sockets}
-        pairs = [*zip(sockets, first, strict=False), *((by_name[k], v) for k, v in named.items())]
+        pairs = list(zip(sockets, first, strict=False))
+        pairs += [(by_name[name], value) for name, value in named.items()]
         for socket, value in pairs:
             if isinstance(value, Wire):
                 self.tree.links.new(value.socket, socket)
@@ -95,20 +108,28 @@ class Graph(Maths):
         return value
 
     def finish(self, geometry: Wire) -> Any:
-        """Each node stands one column before the first that needs it. Unused ones go."""
+        """Connect the group's output, lay the nodes out, and delete those that it does not use."""
         self.tree.links.new(geometry.socket, self._output.inputs[0])
-        feeders: dict[Any, list[Any]] = {}
-        for link in self.tree.links:
-            feeders.setdefault(link.to_node, []).append(link.from_node)
-        columns, front = {self._output: 0}, [self._output]
-        while front:
-            column = columns[front[0]] + 1
-            front = list(dict.fromkeys(f for node in front for f in feeders.get(node, ())))
-            columns |= dict.fromkeys(front, column)
+        columns = self._columns()
         rows: Counter[int] = Counter()
         for node, column in columns.items():
-            node.location, node.select = (-_COLUMN * column, -_ROW * rows[column]), False
+            node.location = (-_COLUMN_WIDTH * column, -_ROW_HEIGHT * rows[column])
+            node.select = False
             rows[column] += 1
         for node in [node for node in self.tree.nodes if node not in columns]:
             self.tree.nodes.remove(node)
         return self.tree
+
+    def _columns(self) -> dict[Any, int]:
+        """For each node that feeds the output, the number of links on its longest path there."""
+        upstream: dict[Any, list[Any]] = {}
+        for link in self.tree.links:
+            upstream.setdefault(link.to_node, []).append(link.from_node)
+        columns = {self._output: 0}
+        frontier = [self._output]
+        while frontier:
+            column = columns[frontier[0]] + 1
+            sources = (source for node in frontier for source in upstream.get(node, ()))
+            frontier = list(dict.fromkeys(sources))
+            columns |= dict.fromkeys(frontier, column)
+        return columns

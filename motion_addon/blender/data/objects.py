@@ -26,7 +26,7 @@ def object_and_bone(place: Place) -> tuple[Object, str]:
 
 
 def world_matrix(place: Place) -> Array:
-    """As last evaluated."""
+    """The 4x4 world matrix of an object or a bone, as it was last evaluated."""
     obj, bone = object_and_bone(place)
     matrix = np.array(obj.matrix_world)
     return matrix @ np.array(obj.pose.bones[bone].matrix) if bone and obj.pose else matrix
@@ -54,7 +54,7 @@ def longest_side(obj: Object) -> float:
 
 
 def select_only(context: Any, objects: Sequence[Object]) -> None:
-    """The first becomes the active object."""
+    """Select just these objects, and make the first one active."""
     for obj in context.selected_objects:
         obj.select_set(False)
     for obj in objects:
@@ -90,14 +90,20 @@ def require_not_in_edit_mode(obj: Object) -> None:
 
 
 def collections_beside(scene: Scene, neighbour: Object | None) -> list[Collection]:
-    """Where something that belongs with `neighbour` goes, so that both are appended together."""
-    usable, active = set(_usable_collections(scene)), bpy.context.collection
-    wanted = neighbour.users_collection if neighbour else [active] if active else []
+    """The collections for a new object that belongs with `neighbour`.
+
+    They are the neighbour's own, so that appending a collection brings both objects along.
+    """
+    usable = set(_usable_collections(scene))
+    if neighbour:
+        wanted = list(neighbour.users_collection)
+    else:
+        wanted = [bpy.context.collection] if bpy.context.collection else []
     return [collection for collection in wanted if collection in usable] or [scene.collection]
 
 
 def collections_by_object(scene: Scene) -> dict[Object, list[Collection]]:
-    """The same for many neighbours in one pass."""
+    """The editable collections of every object: `collections_beside` for many, in one pass."""
     found: dict[Object, list[Collection]] = {}
     for collection in _usable_collections(scene):
         for obj in collection.objects:
@@ -136,21 +142,21 @@ def link(obj: Object, collections: Iterable[Collection]) -> None:
 
 def delete_objects(objects: Iterable[Object]) -> None:
     """Delete objects and the data generated for them. Other objects stay where they are."""
-    doomed = set(objects)
-    if not doomed:
+    deleted = set(objects)
+    if not deleted:
         return
     for obj in bpy.data.objects:
-        if obj.parent in doomed and obj not in doomed and not obj.library:
+        if obj.parent in deleted and obj not in deleted and not obj.library:
             matrix = obj.matrix_world.copy()
             obj.parent = None
             obj.matrix_world = matrix
-    data: list[ID | None] = [obj.data for obj in doomed]
-    data += [obj.animation_data.action for obj in doomed if obj.animation_data]
-    data += [getattr(m, "node_group", None) for obj in doomed for m in obj.modifiers]
+    data: list[ID | None] = [obj.data for obj in deleted]
+    data += [obj.animation_data.action for obj in deleted if obj.animation_data]
+    data += [getattr(m, "node_group", None) for obj in deleted for m in obj.modifiers]
     # Blender takes three times as long to delete objects that still have their drivers.
-    for obj in doomed:
+    for obj in deleted:
         obj.animation_data_clear()
-    bpy.data.batch_remove(doomed)
+    bpy.data.batch_remove(deleted)
     delete_unused(data)
 
 

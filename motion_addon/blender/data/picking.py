@@ -1,4 +1,4 @@
-"""What a ray from the viewer meets."""
+"""Cast a ray from the viewer into the scene."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ from ...core.geometry.vectors import Array
 def first_surface(
     context: Any, origin: Any, direction: Any, skipped: Collection[Object] = ()
 ) -> tuple[Array, Array] | None:
-    """The point, and the normal there on the viewer's side."""
+    """The nearest hit's position and its normal facing the viewer, or None for a miss."""
     graph = context.evaluated_depsgraph_get()
     is_hit, point, normal, _, obj, _ = context.scene.ray_cast(graph, origin, direction)
     hits = [(point, normal)] if is_hit else []
     if is_hit and obj.original in skipped:
-        # Going on from that hit could step through a surface that lies right behind it.
+        # Restarting the ray past that hit could miss a surface that lies right behind it.
         hits = list(_hits(graph, origin, direction, skipped))
     if not hits:
         return None
@@ -36,7 +36,7 @@ def _hits(graph: Any, origin: Any, direction: Any, skipped: Collection[Object]) 
         try:
             is_hit, point, normal, _ = obj.ray_cast(inverse @ origin, inverse.to_3x3() @ direction)
         except RuntimeError:
-            # Instanced geometry that belongs to no object cannot be asked.
+            # Instanced geometry that belongs to no object has no `ray_cast`.
             continue
         if is_hit:
             yield instance.matrix_world @ point, (normal @ inverse.to_3x3()).normalized()

@@ -16,7 +16,7 @@ def frames_per_second(scene: Scene) -> float:
 
 
 def time_stretch(scene: Scene) -> float:
-    """The frames of animation that pass in one frame of the scene."""
+    """The frames of animation that pass in one scene frame, under Time Stretching."""
     return scene.render.frame_map_old / scene.render.frame_map_new
 
 

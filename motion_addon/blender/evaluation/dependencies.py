@@ -29,16 +29,27 @@ from ..data.objects import Place, object_and_bone
 Aspect: TypeAlias = Literal["transform", "pose", "geometry", "data", "number", "events"]
 
 RETIRED = "Motion (being removed)"
-"""The name of a constraint that counts as gone."""
+"""The name given to a constraint that is about to be deleted. A trace ignores it."""
 
 _CHANNELS = ("rotation_mode", "location", "scale")
-_OBJECT_EXTRAS = (
-    *("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale"),
-    *("parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse"),
+_OBJECT_SETTINGS = (
+    "delta_location",
+    "delta_rotation_euler",
+    "delta_rotation_quaternion",
+    "delta_scale",
+    "parent_type",
+    "parent_bone",
+    "parent_vertices",
+    "matrix_parent_inverse",
 )
 _BONE_SETTINGS = (
-    *("use_connect", "use_inherit_rotation", "inherit_scale", "use_local_location"),
-    *("use_relative_parent", "use_deform", "bbone_segments"),
+    "use_connect",
+    "use_inherit_rotation",
+    "inherit_scale",
+    "use_local_location",
+    "use_relative_parent",
+    "use_deform",
+    "bbone_segments",
 )
 # For a constraint's object pointers, the field that names a bone in that object.
 _BONE_FIELDS = {
@@ -50,17 +61,53 @@ _KEY_FIELDS = {"co": 2, "handle_left": 2, "handle_right": 2, "back": 1, "amplitu
 _READS_GEOMETRY = {"CLAMP_TO", "FOLLOW_PATH", "GEOMETRY_ATTRIBUTE", "SHRINKWRAP", "SPLINE_IK"}
 _SIMULATIONS = {"CLOTH", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY"}
 _READS_TIME = {"BUILD", "EXPLODE", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "NODES", "OCEAN", "WAVE"}
-_COSMETIC = {
-    *("rna_type", "name", "active", "is_active", "use_pin_to_last"),
-    *("show_expanded", "show_on_cage", "show_in_editmode"),
-    *("animation_data", "original", "override_library", "preview", "asset_data", "library"),
-    *("library_weak_reference", "tag", "use_fake_user", "use_extra_user", "is_runtime_data"),
-    *("action_slot", "action_suitable_slots", "point_cache", "bakes", "panels", "node_warnings"),
-    *("texspace_location", "texspace_size", "materials", "node_tree", "links", "properties"),
+# Properties that `_struct` skips: they do not affect the motion, or are traced some other way.
+_SKIPPED_PROPERTIES = {
+    "rna_type",
+    "name",
+    "active",
+    "is_active",
+    "use_pin_to_last",
+    "show_expanded",
+    "show_on_cage",
+    "show_in_editmode",
+    "animation_data",
+    "original",
+    "override_library",
+    "preview",
+    "asset_data",
+    "library",
+    "library_weak_reference",
+    "tag",
+    "use_fake_user",
+    "use_extra_user",
+    "is_runtime_data",
+    "action_slot",
+    "action_suitable_slots",
+    "point_cache",
+    "bakes",
+    "panels",
+    "node_warnings",
+    "texspace_location",
+    "texspace_size",
+    "materials",
+    "node_tree",
+    "links",
+    "properties",
 }
 _NODE_LAYOUT = {
-    *("label", "hide", "color", "use_custom_color", "show_options", "show_preview", "parent"),
-    *("location", "location_absolute", "width", "height", "internal_links"),
+    "label",
+    "hide",
+    "color",
+    "use_custom_color",
+    "show_options",
+    "show_preview",
+    "parent",
+    "location",
+    "location_absolute",
+    "width",
+    "height",
+    "internal_links",
 }
 # Paths to results of evaluation, which change with the frame although no curve names them.
 _EVALUATED = ("matrix", "dimensions", "bound_box", ".head", ".tail")
@@ -70,19 +117,30 @@ _QUOTED_NAME = re.compile(r'"(\\.|[^"\\])*"')
 MAX_WEIGHTED_VERTICES = 50_000
 
 
-def _spelled(numbers: Any) -> str:
+def _serialise_numbers(numbers: Any) -> str:
     return "".join(map(repr, numbers[:]))
 
 
-_SPELLINGS: dict[type, Callable[[Any], str]] = {
-    **dict.fromkeys((str, int, float, bool), repr),
-    **dict.fromkeys((Vector, Quaternion, Euler), _spelled),
-    Matrix: lambda matrix: "".join(map(_spelled, matrix)),
+# For each common type of value, a fast way to the same text that `Trace._value` would hash.
+_SERIALISERS: dict[type, Callable[[Any], str]] = {
+    str: repr,
+    int: repr,
+    float: repr,
+    bool: repr,
+    Vector: _serialise_numbers,
+    Quaternion: _serialise_numbers,
+    Euler: _serialise_numbers,
+    Matrix: lambda matrix: "".join(map(_serialise_numbers, matrix)),
 }
 
 
 class Trace:
-    """Tell it what is read. It follows parents, constraints, modifiers and drivers from there."""
+    """The dependencies of some motion, and a hash of their values.
+
+    The caller names what it reads, and the trace follows parents, constraints, modifiers and
+    drivers from there. Saved files store the hash, so a change to what is hashed, or to its order,
+    makes their effects stale.
+    """
 
     def __init__(self, scene: Scene, ignored: Collection[Constraint | FCurve] = ()) -> None:
         self.reads: set[tuple[ID, Aspect]] = set()
@@ -97,8 +155,9 @@ class Trace:
         self._scene = scene
         self._ignored = set(ignored)
         self._hash = hashlib.blake2b(digest_size=16)
-        self._numbers: dict[Any, int] = {}
-        self._solvers: dict[Object, dict[Any, list[Any]]] = {}
+        self._visit_order: dict[Any, int] = {}
+        """The order in which items were first visited, which is hashed in place of their names."""
+        self._ik_solvers: dict[Object, dict[Any, list[Any]]] = {}
         self._curves: dict[ID, dict[str, list[Any]]] = {}
         self._seen: set[Any] = set()
         self._pending: deque[tuple[Any, str]] = deque()
@@ -115,6 +174,7 @@ class Trace:
             )
 
     def place(self, place: Place) -> None:
+        """Trace the world transform of an object or a bone."""
         obj, bone = object_and_bone(place)
         self.follow(obj, "transform")
         if bone and obj.pose:
@@ -128,15 +188,15 @@ class Trace:
                 self.follow(parent, "geometry")
 
     def number(self, data: ID, path: str) -> None:
-        """One property, by a path that may lead into other data."""
+        """Trace one property, by a path that may lead into another data-block."""
         self.needs_scene |= isinstance(embedding(data)[0], Scene)
         data, path = within_its_id(data, path)
         self.reads.add((data, "number"))
-        nameless = _QUOTED_NAME.sub("", path)
-        self.add(nameless)
+        path_without_names = _QUOTED_NAME.sub("", path)
+        self.add(path_without_names)
         if isinstance(data, Scene) and path.startswith(("frame_current", "frame_float")):
             return
-        if isinstance(data, Object) and any(word in nameless for word in _EVALUATED):
+        if isinstance(data, Object) and any(word in path_without_names for word in _EVALUATED):
             self.add(path)
             self._pointer(data, with_geometry=not path.startswith("matrix"))
         else:
@@ -146,12 +206,12 @@ class Trace:
         self._struct(struct)
 
     def modifier(self, obj: Object, modifier: Any) -> None:
-        known = len(self._numbers)
+        visited_before = len(self._visit_order)
         self._struct(modifier, with_geometry=True)
         if modifier.type == "NODES":
             for struct, path in compat.node_modifier_inputs(modifier):
                 self._path(struct, path, with_geometry=True)
-        if len(self._numbers) > known:
+        if len(self._visit_order) > visited_before:
             self.follow(obj, "transform")
         self.animated |= modifier.type in _READS_TIME
         if modifier.type in _SIMULATIONS:
@@ -171,7 +231,7 @@ class Trace:
             self._visit(pose_bone, "bone")
 
     def _visit(self, data: Any, aspect: str) -> None:
-        self.add(self._numbers.setdefault(data, len(self._numbers)), aspect)
+        self.add(self._visit_order.setdefault(data, len(self._visit_order)), aspect)
         if not self._first_time((data, aspect)):
             return
         self._pending.append((data, aspect))
@@ -184,7 +244,7 @@ class Trace:
             self._walking = False
 
     def _walk_transform(self, obj: Any) -> None:
-        self._properties(obj, _OBJECT_EXTRAS)
+        self._properties(obj, _OBJECT_SETTINGS)
         self._channels_and_constraints(obj)
         self.parent(obj)
         if obj.rigid_body and self._scene.rigidbody_world:
@@ -204,9 +264,9 @@ class Trace:
         self._properties(bone, _BONE_SETTINGS)
         self._channels_and_constraints(pose_bone)
         self._bone(pose_bone.parent)
-        if obj not in self._solvers:
-            self._solvers[obj] = solved_bones(obj)
-        for solver, _ in self._solvers[obj].get(pose_bone, ()):
+        if obj not in self._ik_solvers:
+            self._ik_solvers[obj] = solved_bones(obj)
+        for solver, _ in self._ik_solvers[obj].get(pose_bone, ()):
             self._properties(pose_bone, _pose_bone_settings(("ik_", "lock_ik_", "use_ik_")))
             self._bone(solver)
         if bone.bbone_segments > 1:
@@ -259,10 +319,9 @@ class Trace:
             if constraint in self._ignored or constraint.name.startswith(RETIRED):
                 continue
             self.add(constraint.type)
-            shaped = constraint.type in _READS_GEOMETRY or bool(
-                getattr(constraint, "subtarget", "")
-            )
-            self._struct(constraint, with_geometry=shaped or constraint.type == "ARMATURE")
+            has_subtarget = bool(getattr(constraint, "subtarget", ""))
+            reads_geometry = constraint.type in _READS_GEOMETRY or constraint.type == "ARMATURE"
+            self._struct(constraint, with_geometry=reads_geometry or has_subtarget)
             if constraint.type == "ACTION":
                 for curve in compat.played_curves(constraint):
                     self._curve(curve)
@@ -281,11 +340,16 @@ class Trace:
         plain = []
         for prop in struct.bl_rna.properties:
             name = prop.identifier
-            if name in _COSMETIC or name in skip or name.startswith(("select", "bl_", "open_")):
+            if (
+                name in _SKIPPED_PROPERTIES
+                or name in skip
+                or name.startswith(("select", "bl_", "open_"))
+            ):
                 continue
             if prop.type not in {"POINTER", "COLLECTION"}:
                 is_bone = name in _BONE_FIELDS.values() and _names_a_bone(struct, name)
-                plain += [] if prop.is_readonly or is_bone else [name]
+                if not (prop.is_readonly or is_bone):
+                    plain.append(name)
                 continue
             value = getattr(struct, name)
             for item in value if prop.type == "COLLECTION" else [value]:
@@ -309,10 +373,13 @@ class Trace:
         curves, prefix = self._curves_and_prefix(struct)
         texts: list[str] = []
         for name in names:
-            value, found = getattr(struct, name), curves.get(f"{prefix}.{name}" if prefix else name)
-            # Most values are plain and still. They go to the hash together, as the same bytes.
-            if not found and (spell := _SPELLINGS.get(type(value))):
-                texts.append(spell(value))
+            value = getattr(struct, name)
+            found = curves.get(f"{prefix}.{name}" if prefix else name)
+            # Most values are simple and not animated. Hashing them in one batch is faster, and
+            # gives the same bytes as hashing them one by one.
+            serialise = None if found else _SERIALISERS.get(type(value))
+            if serialise:
+                texts.append(serialise(value))
                 continue
             self._hash.update("".join(texts).encode())
             texts.clear()
@@ -320,7 +387,7 @@ class Trace:
         self._hash.update("".join(texts).encode())
 
     def _path(self, struct: Any, path: str, *, with_geometry: bool = False) -> None:
-        """One property, by a path that may end in an array index."""
+        """Trace one property, by a path that may end in an array index."""
         path = _ARRAY_INDEX.sub("", path)
         try:
             value = struct.path_resolve(path)
@@ -352,8 +419,9 @@ class Trace:
         if owner not in self._curves:
             curves = self._curves[owner] = {}
             animation = getattr(owner, "animation_data", None)
-            for curve in [*all_played_curves(owner), *animation.drivers] if animation else ():
-                if not (_is_silent(curve) or curve in self._ignored):
+            candidates = [*all_played_curves(owner), *animation.drivers] if animation else []
+            for curve in candidates:
+                if not (_is_inactive(curve) or curve in self._ignored):
                     curves.setdefault(curve.data_path.removesuffix("."), []).append(curve)
         curves = self._curves[owner]
         if not curves or struct == owner:
@@ -416,7 +484,7 @@ def _bone_in(struct: Any, pointer: str, target: Any) -> str:
 
 
 def _names_a_bone(struct: Any, field: str) -> bool:
-    """The bone itself is traced then, so that renaming it makes nothing stale."""
+    """Whether a field holds a bone's name. Such a name is not hashed, so it can be changed."""
     pointer = next(pointer for pointer, name in _BONE_FIELDS.items() if name == field)
     return bool(_bone_in(struct, pointer, getattr(struct, pointer, None)))
 
@@ -427,6 +495,6 @@ def _pose_bone_settings(prefixes: tuple[str, ...]) -> list[str]:
     return [name for name in names if name.startswith(prefixes)]
 
 
-def _is_silent(curve: Any) -> bool:
-    blank = not curve.driver and curve.is_empty
-    return bool(blank or curve.mute or (curve.group and curve.group.mute))
+def _is_inactive(curve: Any) -> bool:
+    has_no_keys = not curve.driver and curve.is_empty
+    return bool(has_no_keys or curve.mute or (curve.group and curve.group.mute))

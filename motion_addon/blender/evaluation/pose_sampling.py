@@ -1,7 +1,7 @@
 """Read the matrices of many bones at every step of a simulation.
 
-Most springy bones have no animation of their own. They are worked out from the bone that carries
-them, so Blender evaluates only that one.
+Most simulated bones have no animation of their own, and so follow an ancestor rigidly. Blender
+evaluates only that ancestor, and the followers' matrices are computed from it.
 """
 
 from __future__ import annotations
@@ -22,22 +22,28 @@ from ..animation.object_layers import layers_on
 from ..data.bones import solved_bones
 from .sampling import Sampler
 
+# As a fraction of a matrix's scale, or of a typical bone's length for a translation.
+_TOLERANCE = 1e-4
+
 
 def sample_pose(
     sampler: Sampler, rig: Any, bones: Sequence[Any], steps: Steps
 ) -> Job[tuple[Array, Array]]:
-    """3x4 matrices: the bones' by step and bone in the rig's space, and the rig's own by step."""
-    carried = _carriers(rig, bones)
-    sampler.need_bones(rig, (carrier.name for carrier in carried))
+    """The bones' matrices in the rig's space, and the rig's world matrices.
+
+    Their shapes are (steps, bones, 3, 4) and (steps, 3, 4).
+    """
+    followers_of = _rigid_followers(rig, bones)
+    sampler.need_bones(rig, (leader.name for leader in followers_of))
     length = float(np.median([bone.bone.length for bone in bones]))
-    read = matrix_reader(rig, list(carried))
+    read = matrix_reader(rig, list(followers_of))
     rows = yield from sampler.at_steps(read, steps, lambda rows: _tolerances(rows, length))
     table = rows.reshape(len(rows), -1, 3, 4)
     matrices = np.empty((len(rows), len(bones), 3, 4), dtype=np.float32)
-    for column, riders in enumerate(carried.values()):
-        carrier = table[:, column].reshape(-1, 4)
-        for index, relative in riders:
-            matrices[:, index] = (carrier @ relative).reshape(-1, 3, 4)
+    for column, followers in enumerate(followers_of.values()):
+        leader = table[:, column].reshape(-1, 4)
+        for index, relative in followers:
+            matrices[:, index] = (leader @ relative).reshape(-1, 3, 4)
     if not np.isfinite(matrices[0]).all() or not np.isfinite(rows).all():
         raise MotionError(
             f'The pose of "{rig.name}" is not a finite number at some frames. '
@@ -47,11 +53,16 @@ def sample_pose(
 
 
 def matrix_reader(rig: Any, bones: Sequence[Any]) -> Callable[[Depsgraph], Array]:
-    """Reads the top three rows of each bone's pose matrix, and then of the rig's world matrix."""
+    """A function that reads the bones' pose matrices, and then the rig's world matrix.
+
+    It returns the top three rows of each, as one flat array.
+    """
     count = len(rig.pose.bones)
-    places = {name: index for index, name in enumerate(rig.pose.bones.keys())}
-    wanted = np.array([*(places[bone.name] for bone in bones), count])
-    cells = (16 * wanted[:, None] + np.arange(16).reshape(4, 4).T[:3].ravel()).ravel()
+    indices = {name: index for index, name in enumerate(rig.pose.bones.keys())}
+    wanted = np.array([*(indices[bone.name] for bone in bones), count])
+    # Blender stores a matrix as 16 numbers, column by column.
+    top_rows = np.arange(16).reshape(4, 4).T[:3].ravel()
+    cells = (16 * wanted[:, None] + top_rows).ravel()
     buffer = np.empty(16 * (count + 1), dtype=np.float32)
 
     def read(graph: Depsgraph) -> Array:
@@ -63,13 +74,17 @@ def matrix_reader(rig: Any, bones: Sequence[Any]) -> Callable[[Depsgraph], Array
     return read
 
 
-def _carriers(rig: Any, bones: Sequence[Any]) -> dict[Any, list[tuple[int, Array]]]:
-    """For each bone that must be evaluated: which bones ride on it, and their matrices on it."""
+def _rigid_followers(rig: Any, bones: Sequence[Any]) -> dict[Any, list[tuple[int, Array]]]:
+    """For each bone that must be evaluated, the bones that follow it rigidly.
+
+    Each follower is given as its index in `bones` and its 4x4 matrix relative to that bone.
+    """
     curves = [*all_played_curves(rig), *drivers.all_on(rig)]
     animated = {curve.data_path.rpartition(".")[0] for curve in curves}
-    solved, is_posed = solved_bones(rig), rig.data.pose_position == "POSE"
+    solved = solved_bones(rig)
+    is_posed = rig.data.pose_position == "POSE"
 
-    def rides(bone: Any) -> bool:
+    def follows_parent_rigidly(bone: Any) -> bool:
         return bool(
             is_posed
             and bone.parent
@@ -82,18 +97,18 @@ def _carriers(rig: Any, bones: Sequence[Any]) -> dict[Any, list[tuple[int, Array
         )
 
     known: dict[Any, tuple[Any, Array]] = {}
-    carried: dict[Any, list[tuple[int, Array]]] = {}
+    followers_of: dict[Any, list[tuple[int, Array]]] = {}
     for index, bone in enumerate(bones):
         pending = [bone]
-        while pending[-1] not in known and rides(pending[-1]):
+        while pending[-1] not in known and follows_parent_rigidly(pending[-1]):
             pending.append(pending[-1].parent)
-        carrier, relative = known.setdefault(pending[-1], (pending[-1], np.eye(4)))
-        for rider in reversed(pending[:-1]):
-            rest = rider.parent.bone.matrix_local.inverted() @ rider.bone.matrix_local
-            relative = relative @ np.array((rest @ rider.matrix_basis)[:])
-            known[rider] = carrier, relative
-        carried.setdefault(carrier, []).append((index, relative.astype(np.float32)))
-    return carried
+        leader, relative = known.setdefault(pending[-1], (pending[-1], np.eye(4)))
+        for follower in reversed(pending[:-1]):
+            rest = follower.parent.bone.matrix_local.inverted() @ follower.bone.matrix_local
+            relative = relative @ np.array((rest @ follower.matrix_basis)[:])
+            known[follower] = leader, relative
+        followers_of.setdefault(leader, []).append((index, relative.astype(np.float32)))
+    return followers_of
 
 
 def _tolerances(rows: Array, length: float) -> Array:
@@ -101,6 +116,8 @@ def _tolerances(rows: Array, length: float) -> Array:
     matrices = rows.reshape(len(rows), -1, 3, 4)
     sizes = np.abs(matrices[..., :3]).max(axis=(0, 2, 3))
     allowed = np.empty(matrices.shape[1:])
-    allowed[..., :3], allowed[..., 3] = 1e-4 * sizes[:, None, None], 1e-4 * length
+    allowed[..., :3] = _TOLERANCE * sizes[:, None, None]
+    allowed[..., 3] = _TOLERANCE * length
+    # The last matrix is the rig's own, whose translation is in world units.
     allowed[-1, :, 3] *= sizes[-1]
     return allowed.ravel()

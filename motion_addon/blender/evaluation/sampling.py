@@ -25,7 +25,7 @@ from .dependencies import Trace
 from .temporary import frame_kept
 
 _FRAMES_PER_BATCH = 32
-_NUMBER = "number"
+_PROBED_VALUE = "number"
 
 
 @contextmanager
@@ -38,24 +38,28 @@ def scratch_scene() -> Iterator[Scene]:
 
 
 class Sampler:
-    """Evaluates only what its probes depend on, in a scratch scene.
+    """Evaluates only what its probes depend on, in a scratch scene if the trace allows that.
 
-    Reading through a probe also evaluates objects that are disabled in viewports.
+    A probe is a temporary object that depends on the data to be read, which makes the dependency
+    graph evaluate that data, even on objects that are disabled in viewports.
     """
 
     def __init__(self, scene: Scene, trace: Trace) -> None:
-        self._home = self._scene = scene
+        self._user_scene = self._scene = scene
         self._trace = trace
         self._probes: list[ID] = []
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Sampler:
-        home = self._home
+        user_scene = self._user_scene
         if self._trace.needs_scene:
-            self._cleanup.enter_context(frame_kept(home))
+            self._cleanup.enter_context(frame_kept(user_scene))
         else:
             scene = self._scene = self._cleanup.enter_context(scratch_scene())
-            scene.render.fps, scene.render.fps_base = home.render.fps, home.render.fps_base
+            scene.render.fps, scene.render.fps_base = (
+                user_scene.render.fps,
+                user_scene.render.fps_base,
+            )
         self._cleanup.callback(self.clear)
         return self
 
@@ -88,7 +92,7 @@ class Sampler:
         return probe
 
     def need(self, objects: Iterable[Object], *, shaped: bool) -> None:
-        """Have these evaluated: where they are, and if `shaped` their bounds too."""
+        """Have these objects' transforms evaluated, and if `shaped` their geometry too."""
         for obj in objects:
             self.probe(obj)
             if shaped:
@@ -96,7 +100,7 @@ class Sampler:
 
     @contextmanager
     def showing(self, objects: Iterable[Object]) -> Iterator[None]:
-        """Have these among the graph's instances, as if their collections were visible."""
+        """Link these objects visibly, so that `Depsgraph.object_instances` lists them."""
         collection = bpy.data.collections.new("Motion Probe")
         try:
             for obj in objects:
@@ -107,7 +111,7 @@ class Sampler:
             bpy.data.batch_remove([collection])
 
     def need_geometry(self, obj: Object) -> None:
-        """Have its modifiers evaluated too, which reading its dimensions depends on."""
+        """Have the object's modifiers evaluated, by probing its dimensions, which need them."""
         if obj.type not in SOLID_TYPES:
             return
         self.number_probe(obj, "dimensions[0]")
@@ -115,11 +119,11 @@ class Sampler:
     def number_probe(self, data: ID, path: str) -> Object:
         """An empty from which `number_row` reads this property."""
         probe = self._new_probe()
-        probe[_NUMBER] = 0.0
+        probe[_PROBED_VALUE] = 0.0
         # On 5.x a world's node tree is only evaluated along with its world.
         data, lead = data_paths.embedding(data)
         path = data_paths.joined(lead, path)
-        drivers.drive(probe, f'["{_NUMBER}"]', -1, "x", x=drivers.Property(data, path))
+        drivers.drive(probe, f'["{_PROBED_VALUE}"]', -1, "x", x=drivers.Property(data, path))
         return probe
 
     def need_bones(self, rig: Object, names: Iterable[str]) -> None:
@@ -132,6 +136,7 @@ class Sampler:
         probe.modifiers.new("Pose", "ARMATURE").object = rig
 
     def at(self, frame: float) -> Depsgraph:
+        """Evaluate a frame of animation, which may be fractional, and return the graph."""
         frame /= time_stretch(self._scene)
         whole = math.floor(frame)
         self._scene.frame_set(whole, subframe=frame - whole)
@@ -147,35 +152,44 @@ class Sampler:
         end: float,
         tolerance: Callable[[Array], Array],
     ) -> Job[Track]:
-        cuts = whole_frames(start, end)
+        """Fit a track to the rows that `read` returns between two frames.
+
+        Constant motion is read once. A simulation is read at whole frames and interpolated
+        linearly. Any other motion is read at whichever subframes the fitter asks for.
+        """
+        key_frames = whole_frames(start, end)
         if not self._trace.animated:
-            still = np.array(read(self.at(start)))
-            return (yield from fit(lambda at: np.tile(still, (len(at), 1)), cuts, tolerance))
+            constant_row = np.array(read(self.at(start)))
+            return (
+                yield from fit(
+                    lambda at: np.tile(constant_row, (len(at), 1)), key_frames, tolerance
+                )
+            )
         if self._trace.simulated:
             frames, rows = yield from subrange(self._simulate(read, start, end), 0.0, 0.9)
 
-            def between(at: Array) -> Array:
+            def interpolated(at: Array) -> Array:
                 return np.column_stack([np.interp(at, frames, column) for column in rows.T])
 
-            return (yield from subrange(fit(between, cuts, tolerance), 0.9, 1.0))
+            return (yield from subrange(fit(interpolated, key_frames, tolerance), 0.9, 1.0))
 
         def motion(at: Array) -> Array:
             return np.array([read(self.at(frame)) for frame in at.tolist()])
 
-        return (yield from fit(motion, cuts, tolerance, batch=_FRAMES_PER_BATCH))
+        return (yield from fit(motion, key_frames, tolerance, batch=_FRAMES_PER_BATCH))
 
     def at_steps(
         self, read: Callable[[Depsgraph], Array], steps: Steps, tolerance: Callable[[Array], Array]
     ) -> Job[Array]:
-        """One row for each step of a simulation."""
+        """The row that `read` returns at each time step of a solver."""
         if not self._trace.animated:
             return np.tile(read(self.at(steps.start)), (len(steps.frames), 1))
         yield from self.run_up(steps.first)
-        between = None if self._trace.simulated else tolerance
-        return (yield from sample(lambda frame: read(self.at(frame)), steps, between))
+        subframe_tolerance = None if self._trace.simulated else tolerance
+        return (yield from sample(lambda frame: read(self.at(frame)), steps, subframe_tolerance))
 
     def run_up(self, frame: float) -> Job[None]:
-        """Bring any simulation to this frame."""
+        """Step any Blender simulation that the trace depends on up to this frame."""
         if self._trace.simulated:
             yield from subrange(self._simulate(lambda _: (), frame, frame), 0.0, 0.0)
 
@@ -183,9 +197,9 @@ class Sampler:
         self, read: Callable[[Depsgraph], Sequence[float]], start: float, end: float
     ) -> Job[tuple[Array, Array]]:
         """A simulation only advances over whole frames, in order, from its own start."""
-        world = self._home.rigidbody_world
+        world = self._user_scene.rigidbody_world
         first = min(
-            start, self._home.frame_start, world.point_cache.frame_start if world else start
+            start, self._user_scene.frame_start, world.point_cache.frame_start if world else start
         )
         frames = np.arange(math.floor(first), math.ceil(end) + 1)
         rows = []
@@ -208,4 +222,4 @@ def matrix_rows(objects: Sequence[Object], graph: Depsgraph) -> list[float]:
 
 
 def number_row(probes: Sequence[Object], graph: Depsgraph) -> list[float]:
-    return [probe.evaluated_get(graph)[_NUMBER] for probe in probes]
+    return [probe.evaluated_get(graph)[_PROBED_VALUE] for probe in probes]

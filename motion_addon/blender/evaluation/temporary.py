@@ -24,39 +24,45 @@ def frame_kept(scene: Scene) -> Iterator[None]:
 
 @contextmanager
 def shifted(obj: Object) -> Iterator[Object]:
-    """An empty whose location is added to the object's, in world space."""
-    with _steered_by(obj, "COPY_LOCATION") as (handle, constraint):
+    """Yield an empty whose location is added to the object's, in world space."""
+    with _constrained_to_empty(obj, "COPY_LOCATION") as (empty, constraint):
         constraint.use_offset = True
-        yield handle
+        yield empty
 
 
 @contextmanager
 def posed(obj: Object) -> Iterator[Object]:
-    """An empty whose place the object takes."""
-    with _steered_by(obj, "COPY_TRANSFORMS") as (handle, _):
-        yield handle
+    """Yield an empty whose world transform the object copies."""
+    with _constrained_to_empty(obj, "COPY_TRANSFORMS") as (empty, _):
+        yield empty
 
 
 @contextmanager
 def looked_through(space: Any, view: Any, camera: Object) -> Iterator[None]:
-    """In one 3D view. The scene's camera stays as it is."""
-    before = space.use_local_camera, space.camera, view.view_perspective
-    rotation = view.view_rotation.copy()
-    space.use_local_camera, space.camera, view.view_perspective = True, camera, "CAMERA"
+    """Look through a camera in one 3D view, without changing the scene's camera."""
+    used_local_camera = space.use_local_camera
+    old_camera = space.camera
+    old_perspective = view.view_perspective
+    old_rotation = view.view_rotation.copy()
+    space.use_local_camera = True
+    space.camera = camera
+    view.view_perspective = "CAMERA"
     try:
         yield
     finally:
-        space.camera, view.view_perspective = before[1:]
-        space.use_local_camera, view.view_rotation = before[0], rotation
+        space.camera = old_camera
+        view.view_perspective = old_perspective
+        space.use_local_camera = used_local_camera
+        view.view_rotation = old_rotation
 
 
 @contextmanager
-def _steered_by(obj: Object, kind: Any) -> Iterator[tuple[Object, Any]]:
-    handle = bpy.data.objects.new("Motion Preview", None)
+def _constrained_to_empty(obj: Object, kind: Any) -> Iterator[tuple[Object, Any]]:
+    empty = bpy.data.objects.new("Motion Preview", None)
     constraint: Any = obj.constraints.new(kind)
-    constraint.target = handle
+    constraint.target = empty
     try:
-        yield handle, constraint
+        yield empty, constraint
     finally:
         obj.constraints.remove(constraint)
-        bpy.data.objects.remove(handle)
+        bpy.data.objects.remove(empty)

@@ -15,13 +15,18 @@ from ...core.geometry.vectors import Array
 from ..animation.keys import Channel
 
 _PARTS = {"location": LOCATION, "rotation_quaternion": ROTATION, "scale": SCALE}
+_REST_POSE_TOLERANCE = 1e-6
 
 
 def linear_channels(paths: list[tuple[str, int]], frames: Array, rows: Array) -> list[Channel]:
-    """They share their frames, which exporters need in order to take keys as they are."""
+    """One channel for each (path, index), from the columns of `rows` (frames, paths).
+
+    All get keys on the same frames. Exporters resample channels whose frames differ.
+    """
     rows = np.broadcast_to(rows, (len(frames), len(paths)))
     kept = clip.changing(rows)
-    held, channels = np.zeros(kept.sum(), dtype=bool), []
+    held = np.zeros(kept.sum(), dtype=bool)
+    channels = []
     for (path, index), column in zip(paths, rows[kept].T, strict=True):
         points = np.column_stack([frames[kept], column])
         channels.append(
@@ -33,14 +38,16 @@ def linear_channels(paths: list[tuple[str, int]], frames: Array, rows: Array) ->
 def pose(
     subject: Any, motion: SampledTRS, frames: Array, *, keys_all: bool = False
 ) -> list[Channel]:
-    """Put it in its first pose, and return the channels that it needs.
+    """Put an object or a pose bone in its first pose, and return the channels that it needs.
 
-    A file holds only a bone's rest pose, so any other takes keys even if it never changes.
+    A file stores only a bone's rest pose, so any other pose needs keys even if it never changes.
     """
-    subject.rotation_mode, channels, is_bone = "QUATERNION", [], isinstance(subject, PoseBone)
+    subject.rotation_mode = "QUATERNION"
+    is_bone = isinstance(subject, PoseBone)
+    channels = []
     for (name, part), rows in zip(_PARTS.items(), motion, strict=True):
         setattr(subject, name, rows[0].tolist())
-        is_posed = is_bone and np.abs(rows[0] - NO_OFFSET[part]).max() > 1e-6
+        is_posed = is_bone and np.abs(rows[0] - NO_OFFSET[part]).max() > _REST_POSE_TOLERANCE
         if keys_all or is_posed or not clip.is_still(rows):
             path = subject.path_from_id(name)
             channels += linear_channels([(path, i) for i in range(rows.shape[1])], frames, rows)

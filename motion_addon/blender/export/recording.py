@@ -1,4 +1,4 @@
-"""Play the scene once, and note where everything is."""
+"""Play the scene once, and record its transforms, poses, shape keys, vertices and instances."""
 
 from __future__ import annotations
 
@@ -36,22 +36,25 @@ class RecordedInstance:
     name: str
     mesh: Any
     matrices: dict[int, Array] = field(default_factory=dict)
-    """By the samples in which it exists."""
+    """Its 4x4 world matrix, by the index of each sample in which it exists."""
 
 
 @dataclass
 class Recording:
-    """A list has a row for each sample, or one for all."""
+    """The sampled scene. Each list has one entry per sample, or a single one if it is constant."""
 
     frames: Array
     worlds: dict[Object, list[Array]]
+    """World matrices (4, 4)."""
     poses: dict[Object, list[Array]]
+    """Pose matrices (bones, 4, 4), in the armature's space."""
     weights: dict[Object, list[Array]]
+    """The values of the shape keys, without the basis."""
     hidden: dict[Object, list[bool]]
     shapes: dict[Object, list[Array]]
-    """The vertices of what deforms, as long as their number stays the same."""
+    """The vertices (n, 3) of each deforming mesh whose vertex count stays the same."""
     meshes: dict[Object, Any] = field(default_factory=dict)
-    """As evaluated at the first sample, of what needs that."""
+    """The evaluated mesh at the first sample, for objects whose own mesh cannot be used."""
     instances: dict[Any, RecordedInstance] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -68,25 +71,20 @@ def require_room(nodes: int, samples: int) -> None:
 def record(
     tx: Transaction, scene: Scene, objects: Sequence[Object], frames: Array, *, finds_jumps: bool
 ) -> Job[Recording]:
-    trace, surfaces = Trace(scene), [obj for obj in objects if roles.has_surface(obj)]
+    surfaces = [obj for obj in objects if roles.has_surface(obj)]
     instancers = {obj for obj in objects if roles.has_instances(obj)}
-    for obj in objects:
-        trace.place(obj)
-        if obj.pose:
-            trace.follow(obj, "pose")
-        elif obj.modifiers or obj in instancers or obj.type in roles.SURFACES - {"MESH"}:
-            trace.follow(obj, "geometry")
+    trace = _trace_of(scene, objects, instancers)
     if trace.simulated:
         frames = frames[frames % 1 == 0]
     elif finds_jumps:
         frames = _with_jumps(frames, scene, {*objects, *(data for data, _ in trace.reads)})
     recording = Recording(
         frames,
-        {obj: [] for obj in objects},
-        {obj: [] for obj in objects if obj.pose},
-        {obj: [] for obj in surfaces if roles.shape_keys_of(obj)},
-        {obj: [] for obj in objects if roles.has_keyed_visibility(obj)},
-        {obj: [] for obj in surfaces if roles.may_deform(scene, obj) or is_hose_skin(obj)},
+        worlds={obj: [] for obj in objects},
+        poses={obj: [] for obj in objects if obj.pose},
+        weights={obj: [] for obj in surfaces if roles.shape_keys_of(obj)},
+        hidden={obj: [] for obj in objects if roles.has_keyed_visibility(obj)},
+        shapes={obj: [] for obj in surfaces if roles.may_deform(scene, obj) or is_chain_skin(obj)},
     )
     movers = [obj for obj in objects if roles.may_move(obj)]
     nodes = len(movers) + sum(len(rig.pose.bones) for rig in objects if rig.pose)
@@ -103,21 +101,38 @@ def record(
             _read_sample(recording, graph, movers if index else objects)
             if instancers and (index == 0 or trace.animated):
                 _read_instances(tx, recording, graph, instancers, index)
-                require_room(nodes + len(recording.instances) * trace.animated, len(frames))
+                moving_instances = len(recording.instances) if trace.animated else 0
+                require_room(nodes + moving_instances, len(frames))
             yield index / len(frames)
-    for instance in () if trace.animated else recording.instances.values():
-        instance.matrices = dict.fromkeys(range(len(frames)), instance.matrices[0])
+    if not trace.animated:
+        for instance in recording.instances.values():
+            instance.matrices = dict.fromkeys(range(len(frames)), instance.matrices[0])
     return recording
 
 
-def is_hose_skin(obj: Object) -> bool:
+def _trace_of(scene: Scene, objects: Sequence[Object], instancers: set[Object]) -> Trace:
+    trace = Trace(scene)
+    for obj in objects:
+        trace.place(obj)
+        if obj.pose:
+            trace.follow(obj, "pose")
+        elif obj.modifiers or obj in instancers or obj.type in roles.SURFACES - {"MESH"}:
+            trace.follow(obj, "geometry")
+    return trace
+
+
+def is_chain_skin(obj: Object) -> bool:
+    """Whether only a generated bone chain deforms the mesh, with Preserve Volume on.
+
+    Such a skin's vertices are recorded, so that `Skeleton.add_ring_bones` can reproduce them.
+    """
     modifier = roles.skin_modifier(obj)
     is_alone = modifier and len(roles.modifiers_of(obj)) == 1 and not roles.shape_keys_of(obj)
     return bool(is_alone and modifier.use_deform_preserve_volume and chain_bones(modifier.object))
 
 
 def evaluated_copy(tx: Transaction, evaluated: Any, graph: Depsgraph) -> Any:
-    """With the materials that the object shows."""
+    """A copy of the evaluated mesh, with the materials that the object's slots show."""
     try:
         mesh = bpy.data.meshes.new_from_object(
             evaluated, preserve_all_data_layers=True, depsgraph=graph
@@ -137,7 +152,7 @@ def _with_jumps(frames: Array, scene: Scene, read_data: set[Any]) -> Array:
     jumps = jumps[(jumps > frames[0]) & (jumps <= frames[-1])]
     if len(jumps) > _MAX_JUMPS_PER_FRAME * len(frames):
         return frames
-    # Just after, since a frame that is rounded to float32 may fall short of its key.
+    # Sample just after a subframe key, since its frame may fall short once rounded to float32.
     instant = finest_step(frames)
     after = np.where(jumps % 1 == 0, jumps, jumps + instant / 8)
     return merge_cuts(merge_cuts(frames, after), after - 1.5 * instant)
@@ -153,8 +168,8 @@ def _copy_meshes(
             recording.meshes[obj] = evaluated_copy(tx, obj.evaluated_get(graph), graph)
 
 
-def _read_sample(recording: Recording, graph: Depsgraph, placed: Sequence[Object]) -> None:
-    for obj in placed:
+def _read_sample(recording: Recording, graph: Depsgraph, objects: Sequence[Object]) -> None:
+    for obj in objects:
         matrix: Any = obj.evaluated_get(graph).matrix_world
         recording.worlds[obj].append(np.array([row[:] for row in matrix], dtype=np.float32))
     for rig, poses in recording.poses.items():
@@ -162,9 +177,15 @@ def _read_sample(recording: Recording, graph: Depsgraph, placed: Sequence[Object
         poses.append(read(posed.pose.bones, "matrix", 16).reshape(-1, 4, 4).swapaxes(1, 2))
     for obj, weights in recording.weights.items():
         keys = obj.data.shape_keys.evaluated_get(graph).key_blocks  # type: ignore[union-attr]
-        weights.append((read(keys, "value") * ~read(keys, "mute", 1, bool))[1:])
+        values = read(keys, "value") * ~read(keys, "mute", 1, bool)
+        weights.append(values[1:])
     for obj, hidden in recording.hidden.items():
         hidden.append(obj.evaluated_get(graph).hide_render)
+    _read_shapes(recording, graph)
+
+
+def _read_shapes(recording: Recording, graph: Depsgraph) -> None:
+    """An unchanged shape shares the array of the sample before, so identity shows deformation."""
     for obj, shapes in list(recording.shapes.items()):
         points = _vertices(obj.evaluated_get(graph))
         if shapes and len(points) != len(shapes[0]):
@@ -196,13 +217,15 @@ def _read_instances(
         obj = item.object
         if not (item.is_instance and obj.type == "MESH" and item.parent.original in instancers):
             continue
-        key = item.parent.original, obj.original, item.persistent_id[:]
+        owner = item.parent.original
+        key = owner, obj.original, item.persistent_id[:]
         if key not in recording.instances:
             if obj.original.hide_render and item.parent.instance_type == "COLLECTION":
                 continue
-            if (source := obj.data.as_pointer()) not in meshes:
+            source = obj.data.as_pointer()
+            if source not in meshes:
                 meshes[source] = _instanced_mesh(tx, recording, obj)
-            recording.instances[key] = RecordedInstance(key[0], obj.name, meshes[source])
+            recording.instances[key] = RecordedInstance(owner, obj.name, meshes[source])
         matrix = np.array([row[:] for row in item.matrix_world], dtype=np.float32)
         recording.instances[key].matrices[index] = matrix
 

@@ -29,13 +29,13 @@ def modifiers_of(obj: Object) -> list[Any]:
 
 
 def may_move(obj: Object | None, within: Object | None = None) -> bool:
-    """In the world, or relative to one of its ancestors."""
+    """Whether the object can move in world space, or relative to `within` if that is given."""
     while obj and obj != within:
         is_keyed = any(curve.data_path.startswith(_TRANSFORM_PATHS) for curve in curves_on(obj))
-        rides = obj.parent and (
+        follows_part_of_parent = obj.parent and (
             obj.parent_type not in {"OBJECT", "ARMATURE"} or _is_path(obj.parent)
         )
-        if is_keyed or rides or obj.constraints or obj.rigid_body:
+        if is_keyed or follows_part_of_parent or obj.constraints or obj.rigid_body:
             return True
         obj = obj.parent
     return obj != within and may_move(within)
@@ -47,7 +47,7 @@ def has_instances(obj: Object) -> bool:
 
 
 def has_surface(obj: Object) -> bool:
-    """What nodes make of a curve comes as an instance."""
+    """Whether it renders a mesh of its own. Geometry Nodes output a curve's as an instance."""
     if obj.type != "MESH":
         return obj.type in SURFACES and not has_instances(obj)
     return obj.instance_type == "NONE" or obj.show_instancer_for_render
@@ -64,21 +64,23 @@ def skin_modifier(obj: Object) -> Any:
 
 
 def shape_keys_of(obj: Any) -> list[Any]:
-    """Those that engines can blend."""
+    """The shape keys that engines can blend: relative ones, without the basis."""
     keys = obj.data.shape_keys if obj.type == "MESH" else None
     return keys.key_blocks[1:] if keys and keys.use_relative else []
 
 
 def may_deform(scene: Scene, obj: Any) -> bool:
-    """In a way that neither its skin nor its shape keys account for."""
+    """Whether the mesh can deform in a way that neither its skin nor its shape keys explain."""
     keys = getattr(obj.data, "shape_keys", None)
     if curves_on(obj.data) or (keys and not shape_keys_of(obj) and curves_on(keys)):
         return True
-    skin, trace = skin_modifier(obj), Trace(scene)
+    skin = skin_modifier(obj)
     others = [modifier for modifier in modifiers_of(obj) if modifier != skin]
-    for modifier in others if skin or keys else ():
-        trace.modifier(obj, modifier)
-    if not (skin or keys) and (others or obj.type != "MESH"):
+    trace = Trace(scene)
+    if skin or keys:
+        for modifier in others:
+            trace.modifier(obj, modifier)
+    elif others or obj.type != "MESH":
         trace.follow(obj, "geometry")
     return trace.animated or obj.type == "META"
 

@@ -19,20 +19,19 @@ from . import roles
 from .keying import linear_channels
 from .recording import evaluated_copy
 
-MAX_POSES = 1000
+MAX_SHAPE_KEYS = 1000
 
 
 def rest_mesh(tx: Transaction, obj: Any) -> Any:
-    """Without its armature, and with its shape keys."""
+    """A copy of the mesh that keeps its shape keys, with every modifier applied but the skin."""
     skin = roles.skin_modifier(obj)
     if all(modifier == skin for modifier in roles.modifiers_of(obj)):
         mesh = _unkeyed_copy(tx, obj.data)
         for index, slot in enumerate(obj.material_slots):
             mesh.materials[index] = slot.material
-        if not _has_simple_keys(mesh):
-            return _through_modifiers(tx, obj, skin)
-        return mesh
-    return _through_modifiers(tx, obj, skin)
+        if _has_simple_keys(mesh):
+            return mesh
+    return _with_modifiers_applied(tx, obj, skin)
 
 
 def key_weights(tx: Transaction, mesh: Any, frames: Array, weights: Array) -> None:
@@ -46,16 +45,16 @@ def key_weights(tx: Transaction, mesh: Any, frames: Array, weights: Array) -> No
 
 
 def key_shapes(tx: Transaction, obj: Any, frames: Array, shapes: Array, tolerance: float) -> None:
-    """The mesh blends from one recorded shape to the next."""
+    """Play `shapes` (frames, vertices, 3) as shape keys that blend from each into the next."""
     write(obj.data.vertices, "co", shapes[0])
     obj.data.update()
     if np.ptp(shapes, axis=0).max(initial=0.0) <= tolerance:
         return
     kept = clip.key_poses(frames, shapes, tolerance)
-    if len(kept) > MAX_POSES:
+    if len(kept) > MAX_SHAPE_KEYS:
         raise MotionError(
             f"A deforming mesh would take {len(kept):,} shape keys, and the limit is "
-            f"{MAX_POSES:,}. Export fewer frames."
+            f"{MAX_SHAPE_KEYS:,}. Export fewer frames."
         )
     obj.shape_key_add(name="Basis")
     for index in kept[1:]:
@@ -76,7 +75,7 @@ def _has_simple_keys(mesh: Any) -> bool:
     return all(b.relative_key == blocks[0] and not b.vertex_group for b in blocks[1:])
 
 
-def _through_modifiers(tx: Transaction, obj: Object, skin: Any) -> Any:
+def _with_modifiers_applied(tx: Transaction, obj: Object, skin: Any) -> Any:
     """Each shape key is evaluated on its own, since applying modifiers would drop them."""
     with scratch_scene() as scene:
         copy: Any = obj.copy()
@@ -89,10 +88,10 @@ def _through_modifiers(tx: Transaction, obj: Object, skin: Any) -> Any:
         blocks = roles.shape_keys_of(copy)
         layer: Any = scene.view_layers[0]
 
-        def evaluated(raised: Any) -> Any:
+        def evaluated(active_key: Any) -> Any:
             for block in blocks:
                 block.slider_min, block.slider_max, block.mute = 0.0, 1.0, False
-                block.value = float(block == raised)
+                block.value = float(block == active_key)
             layer.update()
             return copy.evaluated_get(layer.depsgraph)
 
@@ -100,7 +99,9 @@ def _through_modifiers(tx: Transaction, obj: Object, skin: Any) -> Any:
         holder = bpy.data.objects.new(obj.name, mesh)
         scene.collection.objects.link(holder)
         holder.shape_key_clear()
-        for block in [None, *blocks] if blocks else ():
+        if not blocks:
+            return mesh
+        for block in [None, *blocks]:
             points = read(evaluated(block).data.vertices, "co", 3)
             added: Any = holder.shape_key_add(name=block.name if block else "Basis", from_mix=False)
             if len(points) == len(mesh.vertices):

@@ -1,4 +1,4 @@
-"""A scene of stand-ins that plays a recording with plain keys, as a file can hold it."""
+"""A temporary scene of stand-ins that replays a recording using only what a file can store."""
 
 from __future__ import annotations
 
@@ -19,38 +19,43 @@ from ..data.bulk import read
 from ..transaction import Transaction
 from . import roles, shapes
 from .keying import pose
-from .recording import RecordedInstance, Recording, is_hose_skin
+from .recording import RecordedInstance, Recording, is_chain_skin
 from .skins import Skeleton
 
-# Of the size of all that is exported.
+# The error allowed in a vertex, as a fraction of `_size_of` the recording.
 _TOLERANCE = 3e-4
+# Neither format can key visibility, so an object is hidden by scaling it to almost nothing.
 _TINY = np.diag([HIDDEN, HIDDEN, HIDDEN, 1.0])
 
 
 class Stage:
     def __init__(
-        self, tx: Transaction, home: Scene, recording: Recording, frames: Array, wires: set[Object]
+        self,
+        tx: Transaction,
+        user_scene: Scene,
+        recording: Recording,
+        frames: Array,
+        wires: set[Object],
     ) -> None:
-        """`frames` are for the keys. Only the `wires` are kept if they have no faces."""
-        self.scene = _new_scene(tx, home, frames)
-        self.namesakes: dict[ID, ID] = {}
-        """By each stand-in, the data whose name it should have in the file."""
+        """`frames` are the times of the keys. A faceless mesh is kept only if it is in `wires`."""
+        self.scene = _new_scene(tx, user_scene, frames)
+        self.originals: dict[ID, ID] = {}
+        """For each stand-in, the original data-block, whose name it takes in the file."""
         self.notes = list(dict.fromkeys(recording.notes))
         self.has_wires = False
-        self._tx, self._recording, self._wires = tx, recording, wires
+        self._tx = tx
+        self._recording = recording
+        self._wires = wires
         self._frames = frames
         self._collection = tx.new(bpy.data.collections.new("Motion Clip"))
         self._nodes: dict[Object, Any] = {}
         self._worlds: dict[Object, Array] = {}
-        self._shared: dict[Any, Any] = {}
+        self._shared_meshes: dict[Any, Any] = {}
+        """The stand-in for each combination of a mesh and its materials."""
+        self._named_meshes: set[ID] = set()
+        """The original meshes whose name a stand-in has taken. Only the first one gets it."""
         self._skeletons = {rig: _unmirrored(recording, rig) for rig in recording.poses}
-        self._skins = {
-            obj: skin.object
-            for obj in recording.worlds
-            if (skin := roles.has_surface(obj) and roles.skin_modifier(obj))
-            and skin.object in self._skeletons
-            and (obj not in recording.shapes or is_hose_skin(obj))
-        }
+        self._skins = _rigs_by_skin(recording)
         self._tolerance = _TOLERANCE * _size_of(recording)
 
     def build(self) -> Job[None]:
@@ -82,19 +87,23 @@ class Stage:
                 obj.parent = root
 
     def _add_object(self, obj: Any) -> None:
-        recording, world = self._recording, np.array(self._recording.worlds[obj], dtype=float)
+        recording = self._recording
+        world = np.array(recording.worlds[obj], dtype=float)
         if obj in recording.hidden:
             world = np.where(np.array(recording.hidden[obj])[:, None, None], world @ _TINY, world)
-        parent, bone, above = self._parent_of(obj)
-        hanging = clip.hang(world, above, only_fixed=bool(bone))
+        parent, bone, parent_world = self._parent_of(obj)
+        hanging = clip.hang(world, parent_world, only_fixed=bool(bone))
         node = self._nodes[obj] = self._new_node(obj.name, self._data_of(obj, hanging))
-        self.namesakes[node], self._worlds[obj] = obj, hanging.world
+        self.originals[node] = obj
+        self._worlds[obj] = hanging.world
         if hanging.has_parent:
             node.parent = self._nodes[parent]
-            node.parent_type, node.parent_bone = "BONE" if bone else "OBJECT", bone
-        # An exporter works out what has no keys from the first frame, where a parent may be tiny.
-        is_blurred = hanging.has_parent and not bone and _starts_tiny(self._worlds[parent])
-        channels = pose(node, hanging.motion, self._frames, keys_all=is_blurred)
+            node.parent_type = "BONE" if bone else "OBJECT"
+            node.parent_bone = bone
+        # An exporter takes an unkeyed transform from the first frame, and loses its precision if
+        # the parent is tiny there.
+        loses_precision = hanging.has_parent and not bone and _starts_tiny(self._worlds[parent])
+        channels = pose(node, hanging.motion, self._frames, keys_all=loses_precision)
         if obj in self._skeletons:
             self.scene.collection.objects.link(node)
             channels += self._skeletons[obj].build(self._tx, node, self._frames)
@@ -104,12 +113,16 @@ class Stage:
         replace_curves(self._tx, node, lambda _: False, channels)
 
     def _parent_of(self, obj: Object) -> tuple[Any, str, Array | None]:
-        """What hides by shrinking would take its children along."""
+        """The parent, the parent bone's name, and their world matrices (samples, 4, 4).
+
+        A parent with keyed visibility is left out, since shrinking it would hide its children too.
+        """
         parent = obj.parent
         if parent not in self._worlds or parent in self._recording.hidden:
             return None, "", None
         skeleton = self._skeletons.get(parent) if obj.parent_type == "BONE" else None
-        if not (bone := skeleton and skeleton.bones.get(obj.parent_bone)):
+        bone = skeleton.bones.get(obj.parent_bone) if skeleton else None
+        if bone is None:
             return parent, "", self._worlds[parent]
         tail = np.array(Matrix.Translation((0.0, bone.length, 0.0)))
         return parent, obj.parent_bone, self._worlds[parent] @ bone.poses @ tail
@@ -122,65 +135,72 @@ class Stage:
         mesh = self._recording.meshes.get(obj)
         if mesh is None:
             key = obj.data, *(slot.material for slot in obj.material_slots)
-            is_own = obj in self._recording.weights or hanging.distortion > clip.MAX_DISTORTION
-            mesh = None if is_own else self._shared.get(key)
+            needs_own_mesh = (
+                obj in self._recording.weights or hanging.distortion > clip.MAX_DISTORTION
+            )
+            mesh = None if needs_own_mesh else self._shared_meshes.get(key)
             mesh = mesh or shapes.rest_mesh(self._tx, obj)
-            self._shared |= {} if is_own else {key: mesh}
-        if obj.type == "MESH" and obj.data not in self._shared:
-            self.namesakes[mesh] = self._shared[obj.data] = obj.data
+            if not needs_own_mesh:
+                self._shared_meshes[key] = mesh
+        if obj.type == "MESH" and obj.data not in self._named_meshes:
+            self._named_meshes.add(obj.data)
+            self.originals[mesh] = obj.data
         is_wire = not mesh.polygons and mesh.edges and obj in self._wires
         self.has_wires |= bool(is_wire)
         return mesh if mesh.polygons or is_wire else None
 
-    def _deform(self, obj: Object, node: Any, leftovers: Array, hanging: clip.Hanging) -> None:
-        """`leftovers` is the shear that the node's own transform cannot give."""
-        recorded, is_sheared = self._recording.shapes, hanging.distortion > clip.MAX_DISTORTION
+    def _deform(self, obj: Object, node: Any, shear: Array, hanging: clip.Hanging) -> None:
+        """Key the mesh's shape. `shear` holds what the node's own transform cannot express."""
+        recorded = self._recording.shapes
+        is_sheared = hanging.distortion > clip.MAX_DISTORTION
         if obj in self._recording.weights and obj not in self._recording.meshes:
             weights = np.array(self._recording.weights[obj])
             shapes.key_weights(self._tx, node.data, self._frames, weights)
             if is_sheared:
                 self.notes.append(f'"{obj.name}" loses the shear that its parent gives it.')
-        elif is_sheared or (obj in recorded and len({id(s) for s in recorded[obj]}) > 1):
+        elif is_sheared or _changes(recorded.get(obj, [])):
             node.shape_key_clear()
             points = np.array(recorded.get(obj) or [read(node.data.vertices, "co", 3)])
             if is_sheared:
-                points = _carried(leftovers, points)
+                points = _transformed(shear, points)
             scale = max(float(np.abs(hanging.world[:, :3, :3]).max()), 1e-30)
             shapes.key_shapes(self._tx, node, self._frames, points, self._tolerance / scale)
 
     def _add_skin(self, obj: Any, rig: Any) -> None:
-        """An engine has a skin in its armature's space."""
+        """Add a skinned mesh, moved into its armature's space, where engines expect it."""
         recording = self._recording
-        spaces = np.array(recording.worlds[rig], dtype=float)
-        largest = int(np.abs(np.linalg.det(spaces)).argmax())
+        rig_worlds = np.array(recording.worlds[rig], dtype=float)
+        largest = int(np.abs(np.linalg.det(rig_worlds)).argmax())
         own = recording.worlds[obj][min(largest, len(recording.worlds[obj]) - 1)]
-        into_rig = clip.inverses(spaces[largest][None])[0] @ own
+        into_rig = clip.inverses(rig_worlds[largest][None])[0] @ own
         mesh = shapes.rest_mesh(self._tx, obj)
         mesh.transform(Matrix(into_rig.tolist()), shape_keys=True)
         if np.linalg.det(into_rig) < 0:
             mesh.flip_normals()
         node = self._nodes[obj] = self._new_node(obj.name, mesh)
-        self.namesakes[node] = obj
+        self.originals[node] = obj
         deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
         for group in [group for group in node.vertex_groups if group.name not in deforming]:
             node.vertex_groups.remove(group)
         if obj in recording.weights:
             shapes.key_weights(self._tx, mesh, self._frames, np.array(recording.weights[obj]))
         if obj in recording.shapes:
-            points = _carried(into_rig[None], np.array(recording.shapes[obj]))
-            scale = max(float(np.abs(spaces[:, :3, :3]).max()), 1e-30)
-            self._skeletons[rig].follow_rings(node, points, self._tolerance / scale)
+            points = _transformed(into_rig[None], np.array(recording.shapes[obj]))
+            scale = max(float(np.abs(rig_worlds[:, :3, :3]).max()), 1e-30)
+            self._skeletons[rig].add_ring_bones(node, points, self._tolerance / scale)
         elif caveats := " and ".join(roles.skinning_caveats(obj)):
             self.notes.append(f'"{obj.name}" bends somewhat differently: engines lack {caveats}.')
         if obj in recording.hidden:
             self.notes.append(f'"{obj.name}" is skinned, and so shows throughout.')
 
     def _add_instance(self, instance: RecordedInstance) -> None:
-        """While it does not exist, it is tiny, and waits where it next appears."""
-        known, samples = np.array(list(instance.matrices)), np.arange(len(self._frames))
-        nearest = np.minimum(np.searchsorted(known, samples), len(known) - 1)
-        world = np.array(list(instance.matrices.values()), dtype=float)[nearest]
-        world[known[nearest] != samples] = world[known[nearest] != samples] @ _TINY
+        """While an instance is absent, its stand-in is tiny and waits where it next appears."""
+        existing = np.array(list(instance.matrices))
+        samples = np.arange(len(self._frames))
+        upcoming = np.minimum(np.searchsorted(existing, samples), len(existing) - 1)
+        world = np.array(list(instance.matrices.values()), dtype=float)[upcoming]
+        is_absent = existing[upcoming] != samples
+        world[is_absent] = world[is_absent] @ _TINY
         hanging = clip.hang(np.nan_to_num(world), self._worlds.get(instance.owner))
         node = self._new_node(instance.name, instance.mesh)
         node.parent = self._nodes[instance.owner] if hanging.has_parent else None
@@ -192,23 +212,40 @@ class Stage:
         return node
 
 
-def _new_scene(tx: Transaction, home: Scene, frames: Array) -> Scene:
+def _new_scene(tx: Transaction, user_scene: Scene, frames: Array) -> Scene:
     scene = tx.new(bpy.data.scenes.new("Motion Clip"))
     scene.frame_end, scene.frame_start = round(frames[-1]), round(frames[0])
     scene.frame_current = scene.frame_start
     for name in ("fps", "fps_base", "resolution_x", "resolution_y"):
-        setattr(scene.render, name, getattr(home.render, name))
+        setattr(scene.render, name, getattr(user_scene.render, name))
     for name in ("system", "scale_length"):
-        setattr(scene.unit_settings, name, getattr(home.unit_settings, name))
+        setattr(scene.unit_settings, name, getattr(user_scene.unit_settings, name))
     return scene
 
 
+def _rigs_by_skin(recording: Recording) -> dict[Object, Any]:
+    """For each mesh that is exported as a skin, its armature object."""
+    rigs = {}
+    for obj in recording.worlds:
+        modifier = roles.skin_modifier(obj) if roles.has_surface(obj) else None
+        if not modifier or modifier.object not in recording.poses:
+            continue
+        if obj not in recording.shapes or is_chain_skin(obj):
+            rigs[obj] = modifier.object
+    return rigs
+
+
 def _unmirrored(recording: Recording, rig: Object) -> Skeleton:
-    """Importers stumble over a mirrored armature, so its bones take the mirroring over."""
+    """Move any mirroring from the armature into its bones, since importers mishandle it."""
     is_mirrored = np.linalg.det(recording.worlds[rig]).sum() < 0
     mirror = np.diag([-1.0 if is_mirrored else 1.0, 1.0, 1.0, 1.0])
     recording.worlds[rig] = [world @ mirror for world in recording.worlds[rig]]
     return Skeleton.of(rig, np.array(recording.poses[rig]), mirror)
+
+
+def _changes(recorded_shapes: list[Array]) -> bool:
+    """A recording reuses one array for as long as a shape stays the same."""
+    return len({id(points) for points in recorded_shapes}) > 1
 
 
 def _starts_tiny(world: Array) -> bool:
@@ -216,12 +253,15 @@ def _starts_tiny(world: Array) -> bool:
     return bool(np.any(sizes[0] < sizes.max(axis=0) / 100))
 
 
-def _carried(matrices: Array, points: Array) -> Array:
+def _transformed(matrices: Array, points: Array) -> Array:
     return np.asarray(points @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3])
 
 
 def _size_of(recording: Recording) -> float:
-    """Of the largest thing that deforms or shears, since a wide floor would excuse too much."""
+    """The size of the largest deforming mesh, or else of the largest moving object.
+
+    Static objects do not count, since a wide floor would loosen the tolerance too much.
+    """
     sides = [
         float(np.ptp(points[0], axis=0).max() * np.abs(recording.worlds[obj][0][:3, :3]).max())
         for obj, points in recording.shapes.items()

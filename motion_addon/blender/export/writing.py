@@ -30,9 +30,14 @@ def require_exporter(path: Path) -> None:
 def write_stage(stage: Stage, path: Path, clip_name: str, step: float) -> None:
     operators: Any = bpy.ops.export_scene
     # FBX names the clip after its scene.
-    names = {stage.scene: clip_name, **{new: old.name for new, old in stage.namesakes.items()}}
-    holders = {**stage.namesakes, stage.scene: bpy.data.scenes.get((clip_name, None))}
-    with replacing(path) as scratch, _named(names, holders), _current(stage.scene):
+    names: dict[ID, str] = {stage.scene: clip_name}
+    names |= {stand_in: original.name for stand_in, original in stage.originals.items()}
+    holders = {**stage.originals, stage.scene: bpy.data.scenes.get((clip_name, None))}
+    with (
+        replacing(path) as scratch,
+        _temporarily_named(names, holders),
+        _as_current_scene(stage.scene),
+    ):
         try:
             if path.suffix.lower() == ".glb":
                 outcome = operators.gltf(filepath=str(scratch), **_gltf_options(stage, clip_name))
@@ -68,7 +73,7 @@ def _fbx_options(stage: Stage, step: float) -> dict[str, Any]:
         "bake_anim_use_all_actions": False,
         "bake_anim_force_startend_keying": False,
         "bake_anim_step": step,
-        # Enough to drop what stands still, and too little to bend a long chain.
+        # Large enough to drop constant curves, and small enough not to distort a long chain.
         "bake_anim_simplify_factor": 1e-3,
         "use_mesh_modifiers": False,
         "use_mesh_edges": stage.has_wires,
@@ -80,8 +85,11 @@ def _fbx_options(stage: Stage, step: float) -> dict[str, Any]:
 
 
 @contextmanager
-def _named(names: Mapping[ID, str], holders: Mapping[ID, ID | None]) -> Iterator[None]:
-    """Names are unique in a file, so their holders lend them for the moment."""
+def _temporarily_named(names: Mapping[ID, str], holders: Mapping[ID, ID | None]) -> Iterator[None]:
+    """Give data-blocks these names for a while.
+
+    Names are unique in a file, so whatever holds one, as given by `holders`, is renamed meanwhile.
+    """
     with ExitStack() as restore:
         for data, name in names.items():
             holder = holders[data]
@@ -95,10 +103,10 @@ def _named(names: Mapping[ID, str], holders: Mapping[ID, ID | None]) -> Iterator
 
 
 @contextmanager
-def _current(scene: Scene) -> Iterator[None]:
+def _as_current_scene(scene: Scene) -> Iterator[None]:
     context: Any = bpy.context
     window = context.window or context.window_manager.windows[0]
-    before, layer = window.scene, window.view_layer
+    old_scene, old_view_layer = window.scene, window.view_layer
     with unkeyed_values_kept():
         window.scene = scene
         try:
@@ -109,5 +117,5 @@ def _current(scene: Scene) -> Iterator[None]:
                 scene.view_layers[0].update()
                 yield
         finally:
-            window.scene, window.view_layer = before, layer
-            layer.update()
+            window.scene, window.view_layer = old_scene, old_view_layer
+            old_view_layer.update()
