@@ -1,9 +1,13 @@
-"""The geometry that a walker collides with, as it stands at one frame."""
+"""The geometry that a walker collides with, as it stands at one frame.
+
+The ground plan is cut into square tiles. A tile's `BVHTree` is built when the walker first comes to
+it, since most of a large level is never near the walker.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
@@ -23,54 +27,70 @@ from .colliders import evaluated_shape
 from .mesh_collider import TriangleMesh
 
 MAX_TRIANGLES = 10_000_000
-# In reaches. A tree is built for each square that the walker comes to, since most of a large
-# level is never near it.
-_SQUARE, _MARGIN = 12.0, 1.25
+# In units of the longest sideways query: a tile's side, and how far its tree extends beyond it.
+_TILE_SIZE = 12.0
+_TILE_MARGIN = 1.25
+
+
+class _Tile(NamedTuple):
+    tree: Any
+    origin: list[float]
+    """The world position that the tree's coordinates are relative to."""
 
 
 class MeshLevel:
     def __init__(self, shape: TriangleMesh, origin: Point, reach: float) -> None:
         """The vertices are relative to `origin`. No query goes farther sideways than `reach`."""
-        self._shape, self._origin, self._reach = shape, origin, reach
-        self._trees: dict[tuple[int, int], Any] = {}
-        self._side = _SQUARE * reach
-        plan = [shape.vertices[:, :2][corner] for corner in shape.triangles.T]
-        self._low, self._high = np.minimum.reduce(plan), np.maximum.reduce(plan)
+        self._shape = shape
+        self._origin = origin
+        self._reach = reach
+        self._tiles: dict[tuple[int, int], _Tile] = {}
+        self._tile_size = _TILE_SIZE * reach
+        # Each triangle's bounding box, as seen from above.
+        corners_xy = [shape.vertices[:, :2][corner] for corner in shape.triangles.T]
+        self._min_xy = np.minimum.reduce(corners_xy)
+        self._max_xy = np.maximum.reduce(corners_xy)
         heights = shape.vertices[:, 2][shape.triangles]
         self.lowest = origin[2] + float(heights.min()) if heights.size else origin[2]
 
     def nearest(self, point: Point, reach: float) -> Point | None:
-        tree, (x, y, z) = self._square_at(point)
+        tree, (x, y, z) = self._tile_at(point)
         found = tree.find_nearest((point[0] - x, point[1] - y, point[2] - z), reach)[0]
         return None if found is None else (found[0] + x, found[1] + y, found[2] + z)
 
     def ray(self, origin: Point, direction: Point, length: float) -> Hit | None:
-        tree, (x, y, z) = self._square_at(origin)
+        tree, (x, y, z) = self._tile_at(origin)
         start = origin[0] - x, origin[1] - y, origin[2] - z
         found, normal, _, _ = tree.ray_cast(start, direction, max(length, 0.0))
         return None if found is None else Hit((found[0] + x, found[1] + y, found[2] + z), normal[:])
 
-    def _square_at(self, point: Point) -> Any:
-        origin, side = self._origin, self._side
-        key = round((point[0] - origin[0]) / side), round((point[1] - origin[1]) / side)
-        if key not in self._trees:
-            self._trees[key] = self._new_square(np.array([*key, 0]) * side)
-        return self._trees[key]
+    def _tile_at(self, point: Point) -> _Tile:
+        origin, size = self._origin, self._tile_size
+        key = round((point[0] - origin[0]) / size), round((point[1] - origin[1]) / size)
+        if key not in self._tiles:
+            self._tiles[key] = self._build_tile(np.array([*key, 0]) * size)
+        return self._tiles[key]
 
-    def _new_square(self, middle: Array) -> tuple[BVHTree, list[float]]:
-        half = self._side / 2 + _MARGIN * self._reach
-        inside = (self._high > middle[:2] - half) & (self._low < middle[:2] + half)
-        triangles = self._shape.triangles[inside[:, 0] & inside[:, 1]]
+    def _build_tile(self, centre: Array) -> _Tile:
+        half_size = self._tile_size / 2 + _TILE_MARGIN * self._reach
+        overlaps = (self._max_xy > centre[:2] - half_size) & (self._min_xy < centre[:2] + half_size)
+        triangles = self._shape.triangles[overlaps[:, 0] & overlaps[:, 1]]
         used, corners = np.unique(triangles, return_inverse=True)
+        corners = corners.reshape(-1, 3)
         # The tree holds float32, which is too coarse far from its origin.
-        vertices, corners = self._shape.vertices[used] - middle, corners.reshape(-1, 3)
+        vertices = self._shape.vertices[used] - centre
         a, b, c = (vertices[corner] for corner in corners.T)
         normals = cross(b - a, c - a)
-        corners = corners[dot(normals, normals)[:, 0] > (1e-6 * self._reach) ** 4]
-        # Tuples, which the garbage collector soon stops looking at.
-        rows = (list(zip(*table.T.tolist(), strict=True)) for table in (vertices, corners))
-        tree = BVHTree.FromPolygons(*rows, all_triangles=True)
-        return tree, (middle + self._origin).tolist()
+        has_area = dot(normals, normals)[:, 0] > (1e-6 * self._reach) ** 4
+        tree = BVHTree.FromPolygons(
+            _as_tuples(vertices), _as_tuples(corners[has_area]), all_triangles=True
+        )
+        return _Tile(tree, (centre + self._origin).tolist())
+
+
+def _as_tuples(rows: Array) -> list[Any]:
+    """Unlike lists, tuples of numbers are soon left alone by the garbage collector."""
+    return list(zip(*rows.T.tolist(), strict=True))
 
 
 def can_be_walked_on(obj: Object) -> bool:
@@ -79,7 +99,7 @@ def can_be_walked_on(obj: Object) -> bool:
 
 
 def visible_objects(scene: Scene, layer: ViewLayer) -> list[Object]:
-    """With those that keys may show. Unlike `visible_get`, it takes no notice of Local View."""
+    """Includes those whose visibility is keyed. Unlike `visible_get`, it ignores Local View."""
     shown: set[Object] = set()
     layers = [layer.layer_collection]
     for entry in layers:
@@ -112,6 +132,7 @@ def read_level(
     """All their triangles and those of their instances, in world space less `origin`."""
     hidden = [o for o in objects if hidden_too and o.hide_viewport and o.type in SURFACE_TYPES]
     sampler.need(hidden, shaped=True)
+    # Each distinct mesh, with the world matrix of each of its instances.
     groups: dict[int, tuple[TriangleMesh, list[Any]]] = {}
     with sampler.showing(objects):
         yield from sampler.run_up(frame)
@@ -119,31 +140,35 @@ def read_level(
         for obj in hidden:
             matrix = obj.evaluated_get(graph).matrix_world.copy()
             groups[obj.as_pointer()] = evaluated_shape(obj, graph), [matrix]
-        # Blender's list of instances does not outlive a change, so there is no pause in here.
+        # Blender's list of instances does not outlive a change, so this loop never yields.
         for mesh, matrix in _meshes(graph, set(objects) - set(hidden)):
-            if (key := mesh.as_pointer()) not in groups:
+            key = mesh.as_pointer()
+            if key not in groups:
                 corners = read(mesh.loop_triangles, "vertices", 3, np.int32)
                 groups[key] = TriangleMesh(read(mesh.vertices, "co", 3), corners), []
-            groups[key][1].append(matrix)
+            _, matrices = groups[key]
+            matrices.append(matrix)
     count = sum(len(shape.triangles) * len(matrices) for shape, matrices in groups.values())
     if count > MAX_TRIANGLES:
         raise MotionError(
             f"The level has {count:,} triangles, and the limit is {MAX_TRIANGLES:,}. Choose a "
             "collection of just the floors and the walls as the level."
         )
-    vertices, triangles, first = [np.empty((0, 3), np.float32)], [np.empty((0, 3), np.int32)], 0
+    vertices = [np.empty((0, 3), np.float32)]
+    triangles = [np.empty((0, 3), np.int32)]
+    first_vertex = 0
     for index, (shape, matrices) in enumerate(groups.values()):
         if len(shape.triangles):
-            placed = _placed(shape, np.array([[row[:] for row in m] for m in matrices]), origin)
+            placed = _instanced(shape, np.array([[row[:] for row in m] for m in matrices]), origin)
             vertices.append(placed.vertices)
-            triangles.append(placed.triangles + first)
-            first += len(placed.vertices)
+            triangles.append(placed.triangles + first_vertex)
+            first_vertex += len(placed.vertices)
         yield index / len(groups)
     return TriangleMesh(np.concatenate(vertices), np.concatenate(triangles))
 
 
 def _meshes(graph: Depsgraph, wanted: set[Object]) -> Iterator[tuple[Any, Any]]:
-    """The surface of a curve or a text comes as an instance of a mesh."""
+    """Each evaluated mesh with its world matrix. Curves and texts come as mesh instances."""
     instances: Any = graph.object_instances
     for instance in instances:
         obj = instance.object
@@ -155,8 +180,8 @@ def _meshes(graph: Depsgraph, wanted: set[Object]) -> Iterator[tuple[Any, Any]]:
             yield mesh, instance.matrix_world.copy()
 
 
-def _placed(shape: TriangleMesh, matrices: Array, origin: Point) -> TriangleMesh:
-    """Triangles that are not finite are left out, and mirrored ones keep facing outward."""
+def _instanced(shape: TriangleMesh, matrices: Array, origin: Point) -> TriangleMesh:
+    """A copy for each matrix. Mirrored triangles keep facing outward, and non-finite ones go."""
     with np.errstate(invalid="ignore", over="ignore"):
         linear, shifts = matrices[:, :3, :3], matrices[:, None, :3, 3] - origin
         vertices = (shape.vertices @ linear.swapaxes(1, 2) + shifts).astype(np.float32)
@@ -165,9 +190,9 @@ def _placed(shape: TriangleMesh, matrices: Array, origin: Point) -> TriangleMesh
     triangles = np.where(is_mirrored, shape.triangles[:, ::-1], shape.triangles) + firsts
     vertices, triangles = vertices.reshape(-1, 3), triangles.reshape(-1, 3)
     is_finite = np.isfinite(vertices).all(axis=1)
-    return TriangleMesh(
-        vertices, triangles if is_finite.all() else triangles[is_finite[triangles].all(1)]
-    )
+    if not is_finite.all():
+        triangles = triangles[is_finite[triangles].all(axis=1)]
+    return TriangleMesh(vertices, triangles)
 
 
 def _has_keyed_visibility(obj: Object) -> bool:

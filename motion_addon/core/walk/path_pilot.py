@@ -1,4 +1,14 @@
-"""A pilot that steers a walker along a line, as seen from above."""
+"""A pilot that steers a walker along a polyline, as seen from above.
+
+Method: pure pursuit (Coulter, "Implementation of the Pure Pursuit Path Tracking Algorithm", 1992).
+The target velocity u points at a point of the path that lies a speed-dependent distance ahead. The
+walker has momentum, so the wish velocity adds proportional feedback on its velocity v:
+
+    wish = u + gain (u - v)
+
+The head turns toward a point that lies farther ahead, as a critically damped spring. The path is
+(points, 3), of which only X and Y are used.
+"""
 
 from __future__ import annotations
 
@@ -11,28 +21,45 @@ from ..errors import MotionError
 from ..geometry.polyline import distances
 from ..geometry.vectors import Array
 from .controller import STEP, Walker
+from .take import Command
 
-# In seconds.
-_STEERING_AHEAD, _LOOKING_AHEAD, _HEAD_LAG, _PATIENCE = 0.1, 0.5, 0.15, 1.0
-# It leans harder than the keys would, to keep to the line despite its momentum.
-_GAIN = 2.0
-_SLOWEST_IN_A_BEND = 0.4
+# In seconds: how far ahead the feet aim, and how far ahead the head looks.
+_STEERING_LOOKAHEAD = 0.1
+_HEAD_LOOKAHEAD = 0.5
+# In seconds: the time constant of the head's spring.
+_HEAD_LAG = 0.15
+# In seconds: the walk ends after this long without progress.
+_STALL_TIMEOUT = 1.0
+_VELOCITY_GAIN = 2.0
+# As a fraction of the forward speed.
+_MIN_CORNERING_SPEED = 0.4
 
 
 class PathPilot:
     def __init__(self, line: Array, walker: Walker, heading: float) -> None:
-        plan, radius = line[:, :2], walker.capsule.radius
-        if distances(plan)[-1] < radius / 10:
+        radius = walker.capsule.radius
+        path = line[:, :2]
+        if distances(path)[-1] < radius / 10:
             raise MotionError("Seen from above, the path has no length. Draw it along the floor.")
-        here = np.array(walker.position[:2])
-        # From beside the line's start it merges in, and from farther off it walks there first.
-        if np.linalg.norm(plan[0] - here) > radius:
-            plan = np.vstack([here, plan])
-        plan = plan[np.append(True, np.diff(distances(plan)) > 1e-9 * radius)]
-        self._points, self._along = plan.tolist(), distances(plan).tolist()
-        self._heading, self._radius, self._end = heading, radius, self._along[-1]
-        self._yaw = self._turning = self._covered = self._best = self._waited = 0.0
-        self.has_arrived = self.is_blocked = False
+        start = np.array(walker.position[:2])
+        # A walker that is beside the path's start merges in. From farther off it walks there first.
+        if np.linalg.norm(path[0] - start) > radius:
+            path = np.vstack([start, path])
+        is_distinct = np.append(True, np.diff(distances(path)) > 1e-9 * radius)
+        path = path[is_distinct]
+        self._points = path.tolist()
+        self._arc_lengths = distances(path).tolist()
+        self._length = self._arc_lengths[-1]
+        self._heading = heading
+        self._radius = radius
+        self._yaw = 0.0
+        self._yaw_rate = 0.0
+        # The arc length that the walker has reached.
+        self._progress = 0.0
+        self._progress_at_stall = 0.0
+        self._stall_time = 0.0
+        self.has_arrived = False
+        self.is_blocked = False
 
     @property
     def is_done(self) -> bool:
@@ -41,51 +68,75 @@ class PathPilot:
     def look(self, index: int) -> tuple[float, float]:
         return self._yaw, 0.0
 
-    def intent(self, index: int, walker: Walker) -> tuple[tuple[float, float], bool]:
-        (x, y, _), (vx, vy, _), gait = walker.position, walker.velocity, walker.gait
-        speed, top = math.hypot(vx, vy), gait.forward_speed
-        self._advance(x, y, walker)
-        near = self._at(self._covered + self._radius + _STEERING_AHEAD * speed)
-        far = self._at(self._covered + 2 * self._radius + _LOOKING_AHEAD * speed)
-        left = max(self._end - self._covered, math.dist(near, (x, y)))
-        self.has_arrived |= left < self._radius / 100 and speed < self._radius / 10
-        bearing, outlook = (math.atan2(x - px, py - y) for px, py in (near, far))
-        self._turn_head(outlook if left > self._radius else None)
-        cornering = max(math.cos(outlook - bearing), 0.0) ** 4
-        braking = gait.drag * (1 + _GAIN) / 4
-        wanted = min(top * max(cornering, _SLOWEST_IN_A_BEND), braking * left)
-        wish_x = -(1 + _GAIN) * wanted * math.sin(bearing) - _GAIN * vx
-        wish_y = (1 + _GAIN) * wanted * math.cos(bearing) - _GAIN * vy
-        share = min(top / (math.hypot(wish_x, wish_y) or 1.0), 1.0)
-        return (wish_x * share, wish_y * share), False
+    def command(self, index: int, walker: Walker) -> Command:
+        x, y, _ = walker.position
+        vx, vy, _ = walker.velocity
+        speed = math.hypot(vx, vy)
+        max_speed = walker.params.forward_speed
+        self._update_progress(x, y, speed)
+        self._check_for_stall(x, y, max_speed)
 
-    def _advance(self, x: float, y: float, walker: Walker) -> None:
-        """Only a stretch just ahead is searched, so a line that crosses itself is no shortcut."""
-        reach = self._radius + (_STEERING_AHEAD + STEP) * math.hypot(*walker.velocity[:2])
-        (ax, ay), (bx, by) = self._at(self._covered), self._at(self._covered + reach / 2)
+        target = self._point_at(self._progress + self._radius + _STEERING_LOOKAHEAD * speed)
+        head_target = self._point_at(self._progress + 2 * self._radius + _HEAD_LOOKAHEAD * speed)
+        remaining = max(self._length - self._progress, math.dist(target, (x, y)))
+        self.has_arrived |= remaining < self._radius / 100 and speed < self._radius / 10
+        bearing = _bearing(x, y, target)
+        head_bearing = _bearing(x, y, head_target)
+        self._turn_head(head_bearing if remaining > self._radius else None)
+
+        # The two bearings differ before a bend, where the walker slows down.
+        cornering = max(max(math.cos(head_bearing - bearing), 0.0) ** 4, _MIN_CORNERING_SPEED)
+        # At this rate the approach to the end is critically damped, so it does not overshoot.
+        braking_rate = walker.params.drag * (1 + _VELOCITY_GAIN) / 4
+        target_speed = min(max_speed * cornering, braking_rate * remaining)
+        wish_x = -(1 + _VELOCITY_GAIN) * target_speed * math.sin(bearing) - _VELOCITY_GAIN * vx
+        wish_y = (1 + _VELOCITY_GAIN) * target_speed * math.cos(bearing) - _VELOCITY_GAIN * vy
+        limit = min(max_speed / (math.hypot(wish_x, wish_y) or 1.0), 1.0)
+        return Command((wish_x * limit, wish_y * limit), jump=False)
+
+    def _update_progress(self, x: float, y: float, speed: float) -> None:
+        """Only a stretch just ahead is searched, so a path that crosses itself is no shortcut."""
+        window = self._radius + (_STEERING_LOOKAHEAD + STEP) * speed
+        ax, ay = self._point_at(self._progress)
+        bx, by = self._point_at(self._progress + window / 2)
         chord = math.hypot(bx - ax, by - ay)
-        ahead = ((x - ax) * (bx - ax) + (y - ay) * (by - ay)) / chord if chord else 0.0
-        # Where the line doubles back, what it steers at comes close before the turn is reached.
-        closing = reach / 2 - math.dist(self._at(self._covered + reach), (x, y))
-        self._covered = min(self._covered + max(min(ahead, reach), closing, 0.0), self._end)
-        headway = min(self._radius, walker.gait.forward_speed * _PATIENCE) / 10
-        if self._covered > self._best + headway:
-            self._best, self._waited = self._covered, 0.0
-        self._waited += STEP
-        if self._waited > _PATIENCE:
-            left = max(math.dist(self._points[-1], (x, y)), self._end - self._covered)
-            self.is_blocked = left > self._radius
+        along_chord = ((x - ax) * (bx - ax) + (y - ay) * (by - ay)) / chord if chord else 0.0
+        # Where the path doubles back, the target comes close before the turn is reached. It is
+        # then moved on, to stay half a window away.
+        too_close = window / 2 - math.dist(self._point_at(self._progress + window), (x, y))
+        advance = max(min(along_chord, window), too_close, 0.0)
+        self._progress = min(self._progress + advance, self._length)
+
+    def _check_for_stall(self, x: float, y: float, max_speed: float) -> None:
+        """A walker that stalls within its radius of the end has arrived. Others are blocked."""
+        min_advance = min(self._radius, max_speed * _STALL_TIMEOUT) / 10
+        if self._progress > self._progress_at_stall + min_advance:
+            self._progress_at_stall = self._progress
+            self._stall_time = 0.0
+        self._stall_time += STEP
+        if self._stall_time > _STALL_TIMEOUT:
+            remaining = max(math.dist(self._points[-1], (x, y)), self._length - self._progress)
+            self.is_blocked = remaining > self._radius
             self.has_arrived = not self.is_blocked
 
     def _turn_head(self, bearing: float | None) -> None:
+        """One semi-implicit Euler step of the head's spring. Without a bearing it comes to rest."""
         error = 0.0 if bearing is None else bearing - self._heading - self._yaw
         error = math.remainder(error, math.tau)
-        self._turning += (error / _HEAD_LAG - 2 * self._turning) / _HEAD_LAG * STEP
-        self._yaw += self._turning * STEP
+        self._yaw_rate += (error / _HEAD_LAG - 2 * self._yaw_rate) / _HEAD_LAG * STEP
+        self._yaw += self._yaw_rate * STEP
 
-    def _at(self, distance: float) -> tuple[float, float]:
-        along = self._along
-        after = min(bisect.bisect(along, distance), len(along) - 1)
-        share = min((distance - along[after - 1]) / (along[after] - along[after - 1]), 1.0)
-        (ax, ay), (bx, by) = self._points[after - 1], self._points[after]
-        return ax + (bx - ax) * share, ay + (by - ay) * share
+    def _point_at(self, arc_length: float) -> tuple[float, float]:
+        lengths = self._arc_lengths
+        after = min(bisect.bisect(lengths, arc_length), len(lengths) - 1)
+        before = after - 1
+        fraction = min((arc_length - lengths[before]) / (lengths[after] - lengths[before]), 1.0)
+        ax, ay = self._points[before]
+        bx, by = self._points[after]
+        return ax + (bx - ax) * fraction, ay + (by - ay) * fraction
+
+
+def _bearing(x: float, y: float, target: tuple[float, float]) -> float:
+    """The heading from (x, y) to the target: counterclockwise from +Y."""
+    target_x, target_y = target
+    return math.atan2(x - target_x, target_y - y)

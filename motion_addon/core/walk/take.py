@@ -1,4 +1,4 @@
-"""Solve a take: step a walker by a pilot, and note what happens to it."""
+"""Solve a take, which is one run of the walker: a pilot steers, and every step is recorded."""
 
 from __future__ import annotations
 
@@ -11,30 +11,42 @@ import numpy as np
 
 from ..geometry.vectors import Array
 from ..jobs import Job
-from .capsule import Point
-from .controller import STEP, Walker
+from .capsule import UPWARD, Point
+from .controller import STEP, Walker, WishVelocity
 
 _STEPS_PER_REPORT = 240
-# It is blocked once a wall has held it below this share of its speed for this many steps.
-_CRAWL, _BLOCKED_STEPS = 0.2, 36
+# The walker is blocked once a wall has kept it below this fraction of its wish speed for this
+# many steps.
+_BLOCKED_SPEED_FRACTION = 0.2
+_BLOCKED_STEPS = 36
+# The first footfall comes after half a stride.
+_START_PHASE = 0.5
+
+
+class Command(NamedTuple):
+    wish: WishVelocity
+    jump: bool
 
 
 class Pilot(Protocol):
+    """What steers a walker. `index` counts the time steps."""
+
     @property
     def is_done(self) -> bool: ...
 
     def look(self, index: int) -> tuple[float, float]:
-        """The yaw and the pitch before this step, from those at the start."""
+        """The yaw and the pitch before this step, relative to those at the start."""
 
-    def intent(self, index: int, walker: Walker) -> tuple[tuple[float, float], bool]:
-        """The wished velocity, and whether to jump."""
+    def command(self, index: int, walker: Walker) -> Command:
+        """Called once for each step, in order."""
 
 
 class WalkEvent(NamedTuple):
     name: str
+    """FOOTFALL, LANDING, BLOCKED or RESPAWN."""
     seconds: float
     point: Point
-    normal: Point = (0.0, 0.0, 1.0)
+    normal: Point = UPWARD
 
 
 @dataclass(frozen=True)
@@ -42,64 +54,86 @@ class Take:
     """Each array has a row for the start, and one after each step."""
 
     feet: Array
+    """(rows, 3): the capsule's position."""
     look: Array
+    """(rows, 2): yaw and pitch."""
     is_grounded: Array
-    paces: Array
-    """The footfalls so far, with the fraction of the next."""
-    happenings: list[WalkEvent]
-    """Of the names FOOTFALL, LANDING, BLOCKED and RESPAWN."""
+    stride_phase: Array
+    """The number of strides so far, with its fraction. A foot falls at each whole number."""
+    events: list[WalkEvent]
 
     @property
     def seconds(self) -> float:
         return (len(self.feet) - 1) * STEP
 
     def named(self, *names: str) -> list[WalkEvent]:
-        return [happening for happening in self.happenings if happening.name in names]
+        return [event for event in self.events if event.name in names]
 
     @property
     def lives(self) -> list[slice]:
-        """The rows between respawns."""
-        edges = [0, *(round(h.seconds / STEP) for h in self.named("RESPAWN")), len(self.feet)]
-        return [slice(*pair) for pair in itertools.pairwise(edges)]
+        """The ranges of rows between respawns. Within each, the motion is continuous."""
+        respawns = [round(event.seconds / STEP) for event in self.named("RESPAWN")]
+        bounds = [0, *respawns, len(self.feet)]
+        return [slice(start, end) for start, end in itertools.pairwise(bounds)]
 
 
 def solve(walker: Walker, pilot: Pilot, steps: int, stride: float) -> Job[Take]:
-    rows = [(*walker.position, *pilot.look(0), bool(walker.ground), 0.5)]
-    happenings: list[WalkEvent] = []
-    paces, held = 0.5, 0
+    """Run for `steps` time steps, or until the pilot is done. `stride` is a footstep's length."""
+    phase = _START_PHASE
+    feet = [walker.position]
+    looks = [pilot.look(0)]
+    is_grounded = [bool(walker.ground)]
+    phases = [phase]
+    events: list[WalkEvent] = []
+    stalled_steps = 0
     for index in range(steps):
-        wish, jump = pilot.intent(index, walker)
-        before, was_grounded, seconds = walker.position, walker.ground, (index + 1) * STEP
-        outcome = walker.step(wish, jump=jump)
-        ground, way = walker.ground, math.dist(before[:2], walker.position[:2])
-        if outcome.has_respawned:
-            happenings.append(WalkEvent("RESPAWN", seconds, before))
-        elif ground and outcome.has_landed:
-            happenings.append(WalkEvent("LANDING", seconds, ground.point, ground.normal))
-        elif ground and was_grounded:
+        wish, jump = pilot.command(index, walker)
+        before = walker.position
+        result = walker.step(wish, jump=jump)
+        ground = walker.ground
+        seconds = (index + 1) * STEP
+        distance = math.dist(before[:2], walker.position[:2])
+
+        if result.has_respawned:
+            events.append(WalkEvent("RESPAWN", seconds, before))
+        elif ground and result.has_landed:
+            events.append(WalkEvent("LANDING", seconds, ground.point, ground.normal))
+        elif ground and is_grounded[-1]:
             # A run has longer strides.
-            lengthening = math.sqrt(max(way / STEP / walker.gait.forward_speed, 1.0))
-            last, paces = paces, paces + way / (stride * lengthening)
-            if int(paces) > int(last):
-                foot = _footprint(walker, before, -1 if int(paces) % 2 else 1)
-                happenings.append(WalkEvent("FOOTFALL", seconds, foot, ground.normal))
-        is_held = way < _CRAWL * math.hypot(*wish) * STEP and bool(outcome.is_obstructed or held)
-        held = held + 1 if is_held else 0
-        if held == _BLOCKED_STEPS:
-            happenings.append(WalkEvent("BLOCKED", seconds - held * STEP, walker.position))
-        rows.append((*walker.position, *pilot.look(index + 1), bool(ground), paces))
+            lengthening = math.sqrt(max(distance / STEP / walker.params.forward_speed, 1.0))
+            phase += distance / (stride * lengthening)
+            if int(phase) > int(phases[-1]):
+                footprint = _footprint(walker, before, side=-1 if int(phase) % 2 else 1)
+                events.append(WalkEvent("FOOTFALL", seconds, footprint, ground.normal))
+
+        is_slow = distance < _BLOCKED_SPEED_FRACTION * math.hypot(*wish) * STEP
+        is_stalled = is_slow and (result.is_obstructed or stalled_steps > 0)
+        stalled_steps = stalled_steps + 1 if is_stalled else 0
+        if stalled_steps == _BLOCKED_STEPS:
+            events.append(WalkEvent("BLOCKED", seconds - stalled_steps * STEP, walker.position))
+
+        feet.append(walker.position)
+        looks.append(pilot.look(index + 1))
+        is_grounded.append(bool(ground))
+        phases.append(phase)
         if pilot.is_done:
             break
         if index % _STEPS_PER_REPORT == 0:
             yield index / steps
-    table = np.array(rows)
-    return Take(table[:, :3], table[:, 3:5], table[:, 5] > 0, table[:, 6], happenings)
+    return Take(
+        np.array(feet, dtype=float),
+        np.array(looks, dtype=float),
+        np.array(is_grounded),
+        np.array(phases),
+        events,
+    )
 
 
 def _footprint(walker: Walker, before: Point, side: int) -> Point:
-    """Beside the middle, on the plane of the ground."""
+    """A point on the ground's plane: right of the walker for `side` 1, and left of it for -1."""
     assert walker.ground
-    (x, y, z), (nx, ny, nz) = walker.ground.point, walker.ground.normal
+    x, y, z = walker.ground.point
+    nx, ny, nz = walker.ground.normal
     dx, dy = walker.position[0] - before[0], walker.position[1] - before[1]
-    out = side * walker.capsule.radius / 3 / math.hypot(dx, dy)
-    return x + dy * out, y - dx * out, z - (nx * dy - ny * dx) * out / nz
+    scale = side * walker.capsule.radius / 3 / math.hypot(dx, dy)
+    return x + dy * scale, y - dx * scale, z - (nx * dy - ny * dx) * scale / nz
