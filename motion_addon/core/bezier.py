@@ -1,4 +1,9 @@
-"""Cubic Bezier splines, and exact conversions into them."""
+"""Cubic Bezier splines, and exact conversions into them.
+
+A segment is the sum of B_i(u) P_i over its four control points, where B_i are the cubic Bernstein
+polynomials. Arc lengths come from composite Gauss-Legendre quadrature of the speed. Points and
+handles are arrays of shape (knots, dimensions).
+"""
 
 from __future__ import annotations
 
@@ -22,7 +27,7 @@ def bernstein(u: Array) -> Array:
 
 @dataclass(frozen=True)
 class Spline:
-    """Knots with their handles. The parameter runs from 0 to 1, an equal share per segment."""
+    """Knots with their handles. The parameter runs from 0 to 1, an equal part per segment."""
 
     knots: Array
     left: Array
@@ -62,6 +67,7 @@ class Spline:
         return np.asarray(speeds @ _WEIGHTS * half * len(self.segments))
 
     def _locate(self, t: ArrayLike) -> tuple[Array, Array]:
+        """The control points of the segment at each `t`, and the parameter within it."""
         segments = self.segments
         scaled = np.clip(np.asarray(t, dtype=float), 0.0, 1.0) * len(segments)
         index = np.minimum(scaled.astype(int), len(segments) - 1)
@@ -70,7 +76,7 @@ class Spline:
 
 def quadratic(points: ArrayLike, *, cyclic: bool = False) -> Spline:
     """From start, control, end, control, end and so on. A cyclic one ends on a control."""
-    knots, controls = _deal(points, 2, cyclic, "quadratic", "start, control, end")
+    knots, controls = _split_points(points, 2, cyclic, "quadratic", "start, control, end")
     count = len(controls)
     ends = np.roll(knots, -1, axis=0)[:count]
     return _from_segments(
@@ -80,7 +86,7 @@ def quadratic(points: ArrayLike, *, cyclic: bool = False) -> Spline:
 
 def cubic(points: ArrayLike, *, cyclic: bool = False) -> Spline:
     """From start, two controls, end and so on. A cyclic one ends on two controls."""
-    knots, leaving, arriving = _deal(points, 3, cyclic, "cubic", "start, two controls, end")
+    knots, leaving, arriving = _split_points(points, 3, cyclic, "cubic", "start, two controls, end")
     return _from_segments(knots, leaving, arriving, cyclic)
 
 
@@ -124,12 +130,14 @@ def _at_least_two(points: ArrayLike) -> Array:
     return knots
 
 
-def _deal(points: ArrayLike, stride: int, cyclic: bool, name: str, pattern: str) -> list[Array]:
+def _split_points(
+    points: ArrayLike, stride: int, cyclic: bool, name: str, pattern: str
+) -> list[Array]:
     """Split a run of points into its knots and its controls."""
     run = _at_least_two(points)
-    first = 2 * stride if cyclic else stride + 1
-    if len(run) < first or (len(run) - first) % stride:
-        counts = ", ".join(str(first + stride * more) for more in range(3))
+    min_count = 2 * stride if cyclic else stride + 1
+    if len(run) < min_count or (len(run) - min_count) % stride:
+        counts = ", ".join(str(min_count + stride * more) for more in range(3))
         raise MotionError(
             f"{'A cyclic' if cyclic else 'An open'} {name} curve needs {counts}, ... points "
             f"({pattern}, ...), not {len(run)}."

@@ -39,20 +39,26 @@ def fit_channels(
     """
 
     def matrices(frames: Array) -> tuple[Array, Array]:
+        """The matrices of the wanted channels, and of the present ones."""
         rows = samples(frames).reshape(len(frames), -1, MATRIX_CHANNELS)
-        world, parent, present, delta, stretch, *offsets = map(as_matrices, np.swapaxes(rows, 0, 1))
+        world, parent, present, delta, delta_scale, *offsets = map(
+            as_matrices, np.swapaxes(rows, 0, 1)
+        )
         for mix, offset in reversed(list(zip(mixes, offsets, strict=True))):
             world = unmix(mix, world, offset)
         basis = np.linalg.pinv(parent) @ world
         # Under a collapsed parent any channels serve, so the present ones stay.
         collapsed = np.linalg.matrix_rank(parent[:, :3, :3]) < 3
         basis[collapsed] = present[collapsed]
-        return _without_delta(basis, delta, stretch), _without_delta(present, delta, stretch)
+        return _without_delta(basis, delta, delta_scale), _without_delta(
+            present, delta, delta_scale
+        )
 
     grid = samples.grid
     wanted, present = matrices(grid)
-    # Only the edges are exact: a straight line across a sudden turn shears by itself.
-    if shear(matrices(samples.frames)[0]) > _MAX_SHEAR:
+    # Shear is judged at the keys alone, since interpolating matrices across a sudden turn shears.
+    wanted_at_keys, _ = matrices(samples.frames)
+    if shear(wanted_at_keys) > _MAX_SHEAR:
         raise MotionError(
             "Keys cannot hold this motion, since an unevenly scaled parent shears it. "
             "Apply the parent's scale, set Inherit Scale to Aligned on bones, or keep the effect."
@@ -64,7 +70,8 @@ def fit_channels(
     rotations = rotation_modes.encode_path(mode, new.rotation, own_rotation)
 
     def motion(frames: Array) -> Array:
-        parts = decomposer.split(frames, matrices(frames)[0])
+        basis, _ = matrices(frames)
+        parts = decomposer.split(frames, basis)
         near = rotations[index_before(grid, frames)]
         rotation = rotation_modes.encode(mode, parts.rotation, near)
         return np.hstack([parts.location, rotation, parts.scale])
@@ -79,14 +86,18 @@ def fit_channels(
         bool(np.any(np.abs(a - b) > limit[:3]))
         for a, b, limit in zip(new, old, allowed, strict=True)
     )
-    scale = 3 + len(own_rotation)
-    return ChannelFit(track, (slice(0, 3), slice(3, scale), slice(scale, scale + 3)), changed)
+    scale_start = 3 + len(own_rotation)
+    columns = slice(0, 3), slice(3, scale_start), slice(scale_start, scale_start + 3)
+    return ChannelFit(track, columns, changed)
 
 
 def fit_local_channels(
     samples: Track, index: int, mode: str, own_rotation: Array, own_scale: Array
 ) -> Job[ChannelFit]:
-    """For one of many bones. Each has two matrices: the wanted and the present channels'."""
+    """As `fit_channels`, for the bone of this index, with no parent, deltas or layers.
+
+    `samples` has two matrices for each bone: that of the wanted channels, then that of the present.
+    """
     start = 2 * MATRIX_CHANNELS * index
 
     def laid_out(values: Array, filler: Array) -> Array:
@@ -95,13 +106,14 @@ def fit_local_channels(
         return np.concatenate([wanted, filler, present, filler, filler], axis=-1)
 
     identity = np.eye(4)[:3].ravel()
-    controls, last = laid_out(samples.controls, identity), laid_out(samples.last, identity)
+    controls = laid_out(samples.controls, identity)
+    last = laid_out(samples.last, identity)
     track = Track(samples.frames, controls, last, laid_out(samples.tolerance, np.ones(1)))
     return fit_channels(track, [], mode, own_rotation, own_scale)
 
 
-def _without_delta(basis: Array, delta: Array, stretch: Array) -> Array:
-    plain = basis @ np.linalg.pinv(stretch)
+def _without_delta(basis: Array, delta: Array, delta_scale: Array) -> Array:
+    plain = basis @ np.linalg.pinv(delta_scale)
     plain[:, :3, :3] = np.swapaxes(delta[:, :3, :3], 1, 2) @ plain[:, :3, :3]
     plain[:, :3, 3] -= delta[:, :3, 3]
     return np.asarray(plain)

@@ -12,17 +12,17 @@ import numpy as np
 
 
 class Maths:
-    """For numbers and arrays. Subclasses serve other kinds of value."""
+    """The functions of a formula, on numbers and arrays. Subclasses serve other kinds of value."""
 
     def call(self, function: str, *values: Any) -> Any:
-        """One of min, max, sqrt, exp, sin, cos and floor."""
+        """`function` is one of min, max, sqrt, exp, sin, cos and floor."""
         return getattr(np, {"min": "minimum", "max": "maximum"}.get(function, function))(*values)
 
     def clamp(self, value: Any) -> Any:
         return np.clip(value, 0.0, 1.0)
 
     def keep(self, name: str, value: Any) -> Any:
-        """A step of the formula that has a meaning, and may be used more than once."""
+        """Name an intermediate result, so that drivers and nodes compute it only once."""
         return value
 
 
@@ -30,7 +30,7 @@ NUMBERS = Maths()
 
 
 class Operand(ABC):
-    """A value that records the arithmetic that is done with it, short of what changes nothing."""
+    """A symbolic value that records arithmetic. Operations such as + 0 and * 1 are folded away."""
 
     # Makes numpy's numbers hand their operators over to this class.
     __array_ufunc__ = None
@@ -39,18 +39,18 @@ class Operand(ABC):
     def combine(self, operator: str, left: Any, right: Any) -> Any: ...
 
     def __add__(self, other: Any) -> Any:
-        return self if _is(other, 0) else self.combine("+", self, other)
+        return self if _is_constant(other, 0) else self.combine("+", self, other)
 
     def __sub__(self, other: Any) -> Any:
-        return self if _is(other, 0) else self.combine("-", self, other)
+        return self if _is_constant(other, 0) else self.combine("-", self, other)
 
     def __mul__(self, other: Any) -> Any:
-        if _is(other, 0):
+        if _is_constant(other, 0):
             return 0.0
-        return self if _is(other, 1) else self.combine("*", self, other)
+        return self if _is_constant(other, 1) else self.combine("*", self, other)
 
     def __truediv__(self, other: Any) -> Any:
-        return self if _is(other, 1) else self.combine("/", self, other)
+        return self if _is_constant(other, 1) else self.combine("/", self, other)
 
     def __rsub__(self, other: Any) -> Any:
         return self.combine("-", other, self)
@@ -58,5 +58,5 @@ class Operand(ABC):
     __radd__, __rmul__ = __add__, __mul__
 
 
-def _is(value: Any, number: float) -> bool:
+def _is_constant(value: Any, number: float) -> bool:
     return not isinstance(value, Operand) and bool(value == number)

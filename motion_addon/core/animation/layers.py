@@ -34,10 +34,11 @@ class Layer:
     """Location, quaternion and scale."""
     repeats: bool = False
     end: float | None = None
-    """When the move is over, if the track goes on."""
+    """The frame at which the move is over, if the track goes on beyond it."""
 
 
 def layer_tolerance(rows: Array) -> Array:
+    """The error allowed in each channel. A quaternion changes by half the angle."""
     return np.concatenate(
         [
             travel_tolerance(rows[:, LOCATION], TOLERANCE),
@@ -51,12 +52,12 @@ def unmix(mix: Mix, results: Array, offsets: Array) -> Array:
     """The matrices that give `results` once the `offsets`, which scale evenly, are mixed in."""
     axes, lengths = axes_and_lengths(results)
     linear = offsets[:, :3, :3]
-    undo = np.swapaxes(linear, 1, 2) / np.sum(linear[:, :, :1] ** 2, axis=1, keepdims=True)
+    inverse = np.swapaxes(linear, 1, 2) / np.sum(linear[:, :, :1] ** 2, axis=1, keepdims=True)
     bases = results.copy()
     if mix is Mix.LOCAL:
-        bases[:, :3, :3] = axes @ undo * lengths[:, None]
+        bases[:, :3, :3] = axes @ inverse * lengths[:, None]
         bases[:, :3, 3:] -= bases[:, :3, :3] @ offsets[:, :3, 3:]
     else:
-        bases[:, :3, :3] = undo @ results[:, :3, :3]
+        bases[:, :3, :3] = inverse @ results[:, :3, :3]
         bases[:, :3, 3:] -= offsets[:, :3, 3:]
     return bases

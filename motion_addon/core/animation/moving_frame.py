@@ -1,4 +1,4 @@
-"""Something that moves, and takes along what lies on it: a parent, or a curve object."""
+"""A moving coordinate frame, such as that of a parent or of a curve object."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry import quaternions
 from ..geometry.vectors import Array, index_before
 from .track import Track
-from .transforms import Decomposer, as_matrices
+from .transforms import MATRIX_CHANNELS, Decomposer, as_matrices
 
 
 class MovingFrame:
@@ -21,20 +21,26 @@ class MovingFrame:
 
     @property
     def only_slides(self) -> bool:
-        linear = np.arange(12) % 4 < 3
+        """Whether it moves without turning or scaling."""
+        linear = np.arange(MATRIX_CHANNELS) % 4 < 3
         change = np.ptp(self.world.controls, axis=(0, 1))
         return bool(np.all(change[linear] <= self.world.tolerance[linear]))
 
     def distorts(self, since: float) -> bool:
         """Whether it does more than move, turn and scale evenly."""
-        linear = self.since(np.array([since]), self._grid)[0][:, :3, :3]
-        stretches = np.linalg.svd(linear, compute_uv=False)
+        matrices, _ = self.since(np.array([since]), self._grid)
+        stretches = np.linalg.svd(matrices[:, :3, :3], compute_uv=False)
         return bool(np.any(stretches[:, 2] < 0.999 * stretches[:, 0]))
 
     def since(self, earlier: Array, frames: Array) -> tuple[Array, Array]:
-        """From each earlier frame to each frame: the matrix, and its turn with no jump in sign."""
-        (before, turned), (now, turn) = self._at(earlier), self._at(frames)
-        return now @ np.linalg.pinv(before), quaternions.multiply(turn, quaternions.inverse(turned))
+        """The motion from each earlier frame to each frame, as matrices and as quaternions.
+
+        The quaternions are continuous in time, with no jump in sign.
+        """
+        old_matrices, old_turns = self._at(earlier)
+        matrices, turns = self._at(frames)
+        relative_turns = quaternions.multiply(turns, quaternions.inverse(old_turns))
+        return matrices @ np.linalg.pinv(old_matrices), relative_turns
 
     def _at(self, frames: Array) -> tuple[Array, Array]:
         matrices = as_matrices(self.world(frames))
@@ -44,4 +50,5 @@ class MovingFrame:
 
 
 def carry(matrices: Array, points: Array) -> Array:
+    """Transform one point by each 4x4 matrix, or each point by its own."""
     return np.asarray((matrices[:, :3, :3] @ points[..., None])[..., 0] + matrices[:, :3, 3])

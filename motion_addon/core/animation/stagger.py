@@ -1,4 +1,7 @@
-"""Who goes when: one order and one delay for every move."""
+"""Staggering: the order in which objects start to move, and the delay between them.
+
+An object's rank is its place in that order, from 0.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +13,8 @@ import numpy as np
 
 from ..geometry.vectors import Array, norm
 
-# Places closer than this share of the spread count as equal, so rounding never reorders a row.
-_TIE = 1e-5
+# Places closer than this fraction of their extent count as equal, so rounding never reorders a row.
+_TIE_TOLERANCE = 1e-5
 
 
 def natural_key(name: str) -> list[Any]:
@@ -21,7 +24,6 @@ def natural_key(name: str) -> list[Any]:
 
 
 def ranks_by_name(names: Sequence[str]) -> Array:
-    """A rank is a place in the queue, from 0."""
     return np.argsort(sorted(range(len(names)), key=lambda index: natural_key(names[index])))
 
 
@@ -30,11 +32,11 @@ def ranks_at_random(count: int, seed: int) -> Array:
 
 
 def ranks_along(positions: Array, axis: int) -> Array:
-    return _ranks(_without_noise(positions[:, axis], positions))
+    return _ranks(_merge_ties(positions[:, axis], positions))
 
 
 def ranks_outward(positions: Array) -> Array:
-    return _ranks(_without_noise(norm(positions - positions.mean(axis=0))[:, 0], positions))
+    return _ranks(_merge_ties(norm(positions - positions.mean(axis=0))[:, 0], positions))
 
 
 def within_total(count: int, duration: float, total: float) -> tuple[float, float]:
@@ -48,7 +50,8 @@ def _ranks(values: Array) -> Array:
     return np.argsort(np.argsort(values, kind="stable"))
 
 
-def _without_noise(values: Array, positions: Array) -> Array:
+def _merge_ties(values: Array, positions: Array) -> Array:
+    """Whole numbers in the order of the values, equal for values that nearly are."""
     order = np.argsort(values)
-    is_step = np.diff(values[order]) > _TIE * np.ptp(positions, axis=0).max()
+    is_step = np.diff(values[order]) > _TIE_TOLERANCE * np.ptp(positions, axis=0).max()
     return np.asarray(np.append(0, np.cumsum(is_step))[np.argsort(order)])

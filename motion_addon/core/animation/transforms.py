@@ -1,4 +1,9 @@
-"""Split moving matrices into location, rotation and scale that change without jumps."""
+"""Split moving matrices into location, rotation and scale that change without jumps.
+
+The rotation is that of the polar decomposition: U V^T, from the singular value decomposition of the
+unit axes (Shoemake and Duff, "Matrix Animation and Polar Decomposition", 1992). Matrices are
+(frames, 4, 4), with their axes as columns.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +15,12 @@ from ..geometry.vectors import FLOAT32_EPSILON, Array, index_before
 from .fitting import travel_tolerance
 
 MATRIX_CHANNELS = 12
-"""A matrix travels in a track as its top three rows."""
+"""A track stores a 4x4 matrix as its top three rows."""
 
 HIDDEN = 1e-5
-"""The scale that hides. Keys on visibility do not export, and 0 would lose the rotation."""
+"""The scale that hides an object. Visibility keys do not export, and 0 would lose the rotation."""
 
-# An axis shorter than this share of its greatest length no longer tells its direction.
+# An axis shorter than this fraction of its greatest length has no reliable direction.
 _COLLAPSED = 1e-3
 
 
@@ -65,14 +70,15 @@ def shear(matrices: Array) -> float:
 class Decomposer:
     """Follows matrices over a close grid of frames, and can then split them at any frame.
 
-    One matrix cannot tell which axis is mirrored, nor its rotation at scale 0. Its neighbours can.
+    A single matrix shows neither which axis is mirrored nor its rotation at scale 0, so both are
+    taken from its neighbours in time.
     """
 
     def __init__(self, grid: Array, matrices: Array, signs: Array | None = None) -> None:
         axes, lengths = axes_and_lengths(matrices)
         self._grid = grid
         self._longest = np.maximum(lengths.max(axis=0), 1e-17)
-        known = self._known(lengths)
+        known = self._known_axes(lengths)
         for column in range(3):
             axes[:, :, column] = _follow_axis(axes[:, :, column], lengths[:, column], known, column)
         axes *= np.ones(3) if signs is None else signs
@@ -83,14 +89,14 @@ class Decomposer:
         near = self._rotations[index_before(self._grid, frames)]
         axes, lengths = axes_and_lengths(matrices)
         signs = np.where(np.sum(axes * near, axis=1) < 0, -1.0, 1.0)
-        rotation = _nearest_rotation(axes * signs[:, None], self._known(lengths), near)
+        rotation = _nearest_rotation(axes * signs[:, None], self._known_axes(lengths), near)
         return Parts(matrices[:, :3, 3], rotation, lengths * signs)
 
-    def _known(self, lengths: Array) -> Array:
-        """What is merely hidden has kept its directions."""
-        shares = lengths / self._longest
-        is_hidden = (np.abs(shares / HIDDEN - 1) < 0.5).all(axis=1, keepdims=True)
-        return np.asarray((shares > _COLLAPSED) | is_hidden)
+    def _known_axes(self, lengths: Array) -> Array:
+        """Which axes have a reliable direction. Those of an object at the HIDDEN scale do."""
+        fractions = lengths / self._longest
+        is_hidden = (np.abs(fractions / HIDDEN - 1) < 0.5).all(axis=1, keepdims=True)
+        return np.asarray((fractions > _COLLAPSED) | is_hidden)
 
 
 def _follow_axis(axis: Array, length: Array, known: Array, column: int) -> Array:
@@ -98,10 +104,13 @@ def _follow_axis(axis: Array, length: Array, known: Array, column: int) -> Array
     at = np.flatnonzero(known[:, column])
     if not len(at):
         return np.tile(np.eye(3)[column], (len(axis), 1))
-    seen, short = axis[at], length[at] < 0.25 * length.max()
-    through_zero = (np.sum(seen[1:] * seen[:-1], axis=1) < -0.5) & (short[1:] | short[:-1])
-    seen[1:] *= np.cumprod(np.where(through_zero, -1.0, 1.0))[:, None]
-    return np.asarray(seen[index_before(at, np.arange(len(axis)))])
+    directions = axis[at]
+    is_short = length[at] < 0.25 * length.max()
+    through_zero = (np.sum(directions[1:] * directions[:-1], axis=1) < -0.5) & (
+        is_short[1:] | is_short[:-1]
+    )
+    directions[1:] *= np.cumprod(np.where(through_zero, -1.0, 1.0))[:, None]
+    return np.asarray(directions[index_before(at, np.arange(len(axis)))])
 
 
 def _keep_right_handed(axes: Array, known: Array) -> None:
@@ -118,6 +127,7 @@ def _keep_right_handed(axes: Array, known: Array) -> None:
 
 
 def _nearest_rotation(axes: Array, known: Array, near: Array) -> Array:
+    """Polar decomposition. An axis that is not known gets a faint hint from `near`."""
     u, _, vt = np.linalg.svd(np.where(known[:, None, :], axes, 1e-6 * near))
     u[:, :, 2] *= np.linalg.det(u @ vt)[:, None]
     return np.asarray(u @ vt)

@@ -1,4 +1,13 @@
-"""Particles in closed form: where each is follows from its birth and its age alone."""
+"""Particles in closed form: where each one is follows from its birth and its age alone.
+
+With linear drag k and gravity g, the equation dv/dt = -k v - g up has the solution
+
+    position = origin + velocity * travel - up * fall
+    travel = (1 - exp(-k t)) / k
+    fall = g (t - travel) / k
+
+Each array of `Particles` has one row for each particle.
+"""
 
 from __future__ import annotations
 
@@ -13,8 +22,8 @@ from ..animation.formula import NUMBERS, Maths
 from ..geometry import quaternions
 from ..geometry.vectors import UP, Array, unit
 
-# Below this, the drag's formula loses its digits in float32, and a series takes over.
-_SLIGHT_DRAG = 0.02
+# Below this drag, the closed form cancels badly in float32, so its Taylor series is used.
+_SERIES_DRAG = 0.02
 
 
 @dataclass(frozen=True)
@@ -30,14 +39,14 @@ class Emission:
     randomness: float
     seed: int
     lies_flat: bool
-    """Whether each starts square to the normal and spins about it, or tumbles."""
+    """Whether each starts perpendicular to the normal and spins about it. If not, it tumbles."""
 
 
 @dataclass(frozen=True)
 class Particles:
     birth: Array
     life: Array
-    """Both in frames."""
+    """The lifetime. It is in frames, as is the birth."""
     origin: Array
     velocity: Array
     """Per second, like the spin."""
@@ -56,7 +65,7 @@ class Particles:
 
 @dataclass(frozen=True)
 class ParticleParams:
-    """What all particles share."""
+    """What all particles have in common."""
 
     gravity: float
     drag: float
@@ -78,63 +87,87 @@ class State(NamedTuple):
     size: Any
 
 
+class _RandomValues(NamedTuple):
+    """Uniform from 0 to 1, one for each particle. Their order fixes what a seed gives."""
+
+    direction_height: Array
+    direction_turn: Array
+    speed: Array
+    size: Array
+    spin: Array
+    axis_height: Array
+    axis_turn: Array
+    pose_height: Array
+    pose_turn: Array
+    pose_angle: Array
+    lifetime: Array
+
+
 def emit(events: Array, emission: Emission, fps: float) -> Particles:
-    """Events are rows of frame, position and normal. One added at the end changes no other."""
+    """Events are rows of frame, position and normal. Appending one changes no earlier particle."""
     count = emission.count
     rows = np.repeat(events, count, axis=0)
+    frames, origins, normals = rows[:, 0], rows[:, 1:4], unit(rows[:, 4:], UP)
     order = np.tile(np.arange(count), len(events))
-    random_values = np.random.RandomState(emission.seed).random_sample((len(rows), 11)).T
-    normals = unit(rows[:, 4:], UP)
-    onto_normal = quaternions.between(UP, normals)
-    # One particle in each of as many rings of equal area, so that few still fill the cone.
-    height = 1 - (1 - math.cos(emission.spread)) * (order + random_values[0]) / count
+    generator = np.random.RandomState(emission.seed)
+    random = _RandomValues(*generator.random_sample((len(rows), len(_RandomValues._fields))).T)
+
+    cap_height = 1 - math.cos(emission.spread)
     if emission.stagger:
-        height = 1 - (1 - math.cos(emission.spread)) * random_values[0]
-    directions = quaternions.rotate(onto_normal, _on_sphere(height, random_values[1]))
-    speed, size, spin = 1 - emission.randomness * random_values[2:5]
-    axes, pose = normals, quaternions.to_vector(onto_normal)
-    if not emission.lies_flat:
-        axes = _on_sphere(2 * random_values[5] - 1, random_values[6])
-        pose = (
-            _on_sphere(2 * random_values[7] - 1, random_values[8])
-            * np.pi
-            * np.cbrt(random_values[9])[:, None]
-        )
+        height = 1 - cap_height * random.direction_height
+    else:
+        # Stratified sampling, one particle to each ring of equal area, so that few fill the cone.
+        height = 1 - cap_height * (order + random.direction_height) / count
+    onto_normal = quaternions.between(UP, normals)
+    directions = quaternions.rotate(onto_normal, _on_sphere(height, random.direction_turn))
+
+    if emission.lies_flat:
+        spin_axes = normals
+        pose = quaternions.to_vector(onto_normal)
+    else:
+        spin_axes = _on_sphere(2 * random.axis_height - 1, random.axis_turn)
+        pose_axes = _on_sphere(2 * random.pose_height - 1, random.pose_turn)
+        pose = pose_axes * np.pi * np.cbrt(random.pose_angle)[:, None]
+
+    speed = 1 - emission.randomness * random.speed
+    spin = 1 - emission.randomness * random.spin
     return Particles(
-        rows[:, 0] + order * emission.stagger * fps,
-        emission.lifetime * fps * (1 - emission.lifetime_randomness * random_values[10]),
-        rows[:, 1:4],
-        emission.speed * speed[:, None] * directions,
-        emission.spin * spin[:, None] * axes,
-        pose,
-        size,
+        birth=frames + order * emission.stagger * fps,
+        life=emission.lifetime * fps * (1 - emission.lifetime_randomness * random.lifetime),
+        origin=origins,
+        velocity=emission.speed * speed[:, None] * directions,
+        spin=emission.spin * spin[:, None] * spin_axes,
+        pose=pose,
+        size=1 - emission.randomness * random.size,
     )
 
 
-def state(air: ParticleParams, age: Any, share: Any, maths: Maths = NUMBERS) -> State:
-    """At an age in seconds, which is this share of the particle's life."""
-    drag = air.drag
-    kept = maths.call("exp", -drag * age) if drag else 1.0
-    if drag < _SLIGHT_DRAG:
-        slowed = drag * age
-        sunk = age * age * (0.5 - slowed * (1 / 6 - slowed / 24))
-        travel = age - drag * sunk
+def state(params: ParticleParams, age: Any, fraction: Any, maths: Maths = NUMBERS) -> State:
+    """At an age in seconds, which is this fraction of the particle's life."""
+    drag = params.drag
+    decay = maths.call("exp", -drag * age) if drag else 1.0
+    if drag < _SERIES_DRAG:
+        exponent = drag * age
+        unit_fall = age * age * (0.5 - exponent * (1 / 6 - exponent / 24))
+        travel = age - drag * unit_fall
     else:
-        travel = (1 - kept) / drag
-        sunk = (age - travel) / drag
-    grown = eased(air.ease, share, air.bounce, maths)
-    size = maths.call("max", air.birth_size + (air.death_size - air.birth_size) * grown, 0.0)
-    return State(travel, air.gravity * sunk, kept, air.gravity * travel, size)
+        travel = (1 - decay) / drag
+        unit_fall = (age - travel) / drag
+    grown = eased(params.ease, fraction, params.bounce, maths)
+    size = maths.call(
+        "max", params.birth_size + (params.death_size - params.birth_size) * grown, 0.0
+    )
+    return State(travel, params.gravity * unit_fall, decay, params.gravity * travel, size)
 
 
 def poses(
-    particles: Particles, air: ParticleParams, shares: Array, fps: float
+    particles: Particles, params: ParticleParams, fractions: Array, fps: float
 ) -> tuple[Array, Array, Array]:
-    """By share of life, and by particle: position, quaternion and size."""
-    age = (shares[:, None] * particles.life / fps)[..., None]
-    now = state(air, age, shares[:, None, None])
+    """Positions, quaternions and sizes, each of shape (fractions of life, particles, ...)."""
+    age = (fractions[:, None] * particles.life / fps)[..., None]
+    now = state(params, age, fractions[:, None, None])
     positions = particles.origin + particles.velocity * now.travel - UP * now.fall
-    if air.points_ahead:
+    if params.points_ahead:
         heading = particles.velocity * now.travel_rate - UP * now.fall_rate
         turns = _pointing(heading, particles.velocity)
     else:
@@ -144,10 +177,10 @@ def poses(
 
 
 def _pointing(heading: Array, launch: Array) -> Array:
-    """A flight stays in one upright plane, so its heading turns about one level axis."""
+    """Turn Z onto the heading. A flight stays in a vertical plane, so one axis serves it all."""
     across = unit(launch * [1.0, 1.0, 0.0], np.array([1.0, 0.0, 0.0]))
-    tip = np.arctan2(np.hypot(heading[..., :1], heading[..., 1:2]), heading[..., 2:])
-    return quaternions.from_vector(np.cross(UP, across) * tip)
+    tilt = np.arctan2(np.hypot(heading[..., :1], heading[..., 1:2]), heading[..., 2:])
+    return quaternions.from_vector(np.cross(UP, across) * tilt)
 
 
 def _on_sphere(height: Array, turn: Array) -> Array:

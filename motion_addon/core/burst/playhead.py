@@ -19,8 +19,8 @@ class Playhead:
         return math.floor(self.frame)
 
     def advance(self, seconds: float) -> None:
-        """In real time, and round again after the last frame."""
-        self.skip(seconds * self.fps * self.is_playing)
+        """Play on by this much real time. After the last frame, playback starts again."""
+        self.skip(seconds * self.fps if self.is_playing else 0.0)
 
     def skip(self, frames: float) -> None:
         self.frame = self.first + (self.frame + frames - self.first) % (self.last + 1 - self.first)

@@ -12,13 +12,13 @@ class Pen:
     def __init__(self) -> None:
         self.points: list[Array] = []
         self.handles: list[Array | None] = []
-        """For each point, the way to its leading handle, if that was dragged."""
+        """For each point, the offset of its leading handle, if that was dragged."""
         self.cyclic = False
         self.is_down = False
         self._hovering: Array | None = None
 
     def press(self, point: Array) -> None:
-        """A second click on the last point only takes its tangent up again."""
+        """A second click on the last point adds none, and lets its tangent be dragged again."""
         if not self.points or norm(point - self.points[-1]) > 1e-6:
             self.points.append(point)
             self.handles.append(None)
@@ -35,6 +35,7 @@ class Pen:
         self._hovering = None if self.is_down else point
 
     def take_back(self) -> None:
+        """Remove the last point, if there is one."""
         del self.points[-1:], self.handles[-1:]
         self.is_down = False
 
@@ -64,5 +65,6 @@ class Pen:
 
 def _tangents(points: list[Array], handles: list[Array | None], *, cyclic: bool) -> Array:
     smooth = bezier.smooth(points, cyclic=cyclic)
-    usual = (smooth.right - smooth.left) / 2
-    return np.array([3 * (u if h is None else h) for u, h in zip(usual, handles, strict=True)])
+    automatic = (smooth.right - smooth.left) / 2
+    pairs = zip(handles, automatic, strict=True)
+    return np.array([3 * (default if dragged is None else dragged) for dragged, default in pairs])

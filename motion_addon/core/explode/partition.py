@@ -1,6 +1,13 @@
-"""Sort faces into pieces. A result gives each face's piece, numbered from 0 without gaps."""
+"""Sort faces into pieces. A result gives each face's piece, numbered from 0 without gaps.
+
+Loose parts are connected components, found by hooking and pointer jumping, which is union-find on
+whole arrays. Clusters come from seeded region growing over the faces' adjacency, which approximates
+a Voronoi partition with connected cells.
+"""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +17,15 @@ from ..geometry.vectors import Array, norm
 _COMPARISONS_AT_ONCE = 4_000_000
 
 
+class _Adjacency(NamedTuple):
+    """Pairs of faces that share an edge. Each pair is there both ways round, sorted by `face`."""
+
+    face: Array
+    neighbour: Array
+
+
 def renumbered(labels: Array) -> Array:
-    """In the order in which they first appear."""
+    """The labels numbered from 0, in the order in which they first appear."""
     _, firsts, inverse = np.unique(labels, return_index=True, return_inverse=True)
     ranks = np.empty(len(firsts), dtype=np.int32)
     ranks[np.argsort(firsts)] = np.arange(len(firsts))
@@ -38,20 +52,21 @@ def clusters(polygons: Polygons, count: int, seed: int) -> Array:
     seeds = _seeds(areas_of(areas), islands, count, seed)
     labels = np.full(faces, -1)
     labels[seeds] = np.arange(count)
-    _flood(labels, seeds, pairs, centres, centres[seeds], steals=True)
+    _grow_regions(labels, seeds, pairs, centres, centres[seeds], steals=True)
     # Stealing can cut a patch in two. What is cut off joins a neighbour.
-    same = labels[pairs[0]] == labels[pairs[1]]
-    patches = _components(faces, pairs[0][same], pairs[1][same])
+    same = labels[pairs.face] == labels[pairs.neighbour]
+    patches = _components(faces, pairs.face[same], pairs.neighbour[same])
     labels[patches != patches[seeds][labels]] = -1
-    _flood(labels, np.flatnonzero(labels >= 0), pairs, centres, centres[seeds], steals=False)
-    if len(left := np.flatnonzero(labels < 0)):
-        _, firsts, which = np.unique(islands[left], return_index=True, return_inverse=True)
-        labels[left] = _nearest(centres[left[firsts]], centres[seeds])[which]
+    _grow_regions(labels, np.flatnonzero(labels >= 0), pairs, centres, centres[seeds], steals=False)
+    unreached = np.flatnonzero(labels < 0)
+    if len(unreached):
+        _, firsts, which = np.unique(islands[unreached], return_index=True, return_inverse=True)
+        labels[unreached] = _nearest(centres[unreached[firsts]], centres[seeds])[which]
     return renumbered(labels)
 
 
 def _components(count: int, first: Array, second: Array) -> Array:
-    """For each node, the lowest that these pairs connect it to."""
+    """For each node, the lowest node of its connected component. The edges are given as pairs."""
     roots = np.arange(count)
     while len(first):
         low, high = np.minimum(roots[first], roots[second]), np.maximum(roots[first], roots[second])
@@ -62,47 +77,51 @@ def _components(count: int, first: Array, second: Array) -> Array:
     return roots
 
 
-def _neighbours(polygons: Polygons) -> tuple[Array, Array]:
-    """Faces that share an edge, both ways round, in order of the first."""
+def _neighbours(polygons: Polygons) -> _Adjacency:
     keys = polygons.edge_keys()
     order = np.argsort(keys, kind="stable")
-    faces, shared = polygons.corner_faces()[order], keys[order[1:]] == keys[order[:-1]]
+    faces = polygons.corner_faces()[order]
+    shared = keys[order[1:]] == keys[order[:-1]]
     one, other = faces[:-1][shared], faces[1:][shared]
     first, second = np.append(one, other), np.append(other, one)
     order = np.argsort(first, kind="stable")
-    return first[order], second[order]
+    return _Adjacency(first[order], second[order])
 
 
 def _seeds(areas: Array, islands: Array, count: int, seed: int) -> Array:
-    """Spread by area, after one for each of the largest islands."""
+    """The seed faces: first one on each island, largest first, and then others drawn by area."""
     random_values = np.random.Generator(np.random.PCG64([seed, 2])).random(len(areas))
+    # Sorting exponential variates over the weights is weighted sampling without replacement.
     queue = np.argsort(-np.log1p(-random_values) / areas, kind="stable")
     firsts = np.unique(islands[queue], return_index=True)[1]
     firsts = firsts[np.argsort(-np.bincount(islands, areas), kind="stable")]
     return np.asarray(np.append(queue[firsts], np.delete(queue, firsts))[:count])
 
 
-def _flood(
+def _grow_regions(
     labels: Array,
     front: Array,
-    pairs: tuple[Array, Array],
+    pairs: _Adjacency,
     centres: Array,
     seeds: Array,
     *,
     steals: bool,
 ) -> None:
-    """Spread labels to neighbours that have none, or whose own seed is farther away."""
-    bounds = np.searchsorted(pairs[0], np.arange(len(labels) + 1))
+    """Spread labels from the `front` faces to neighbours that have none, in place.
+
+    With `steals`, a face that has been reached also passes to a patch whose seed is closer.
+    """
+    bounds = np.searchsorted(pairs.face, np.arange(len(labels) + 1))
     best = np.where(labels < 0, np.inf, 0.0)
     while len(front):
-        steps = runs(bounds[front], bounds[front + 1] - bounds[front])
-        offers, reached = labels[pairs[0][steps]], pairs[1][steps]
-        distances = norm(centres[reached] - seeds[offers])[:, 0]
+        links = runs(bounds[front], bounds[front + 1] - bounds[front])
+        offered_labels, reached = labels[pairs.face[links]], pairs.neighbour[links]
+        distances = norm(centres[reached] - seeds[offered_labels])[:, 0]
         better = np.flatnonzero(distances < best[reached])
         better = better[np.argsort(distances[better], kind="stable")]
         front, firsts = np.unique(reached[better], return_index=True)
-        labels[front] = offers[better[firsts]]
-        best[front] = distances[better[firsts]] * steals
+        labels[front] = offered_labels[better[firsts]]
+        best[front] = distances[better[firsts]] if steals else 0.0
 
 
 def _nearest(points: Array, seeds: Array) -> Array:

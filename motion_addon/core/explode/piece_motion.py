@@ -1,4 +1,8 @@
-"""How far along its flight a piece is. Drivers, nodes and numpy all run this one formula."""
+"""A piece's motion in closed form. Drivers, nodes and numpy all run this one formula.
+
+At the eased progress t, from 0 to 1, a piece has travelled distance * t along its course and fallen
+gravity * t^2. It lands at the positive root of gravity * t^2 - rise * t = drop.
+"""
 
 from __future__ import annotations
 
@@ -15,15 +19,15 @@ from ..geometry.vectors import Array
 from .trajectories import Flight
 
 # Exporters lose a rotation at scale 0.
-_SMALLEST = 1e-4
-_NARROWEST_SWEEP = 1e-3
-# A piece that lands at once still takes this share of the flight to tip over.
-_QUICKEST_TIP = 0.05
+_MIN_SIZE = 1e-4
+_MIN_SWEEP_WIDTH = 1e-3
+# A piece that lands at once still takes this fraction of the flight to tip over.
+_MIN_TIP_TIME = 0.05
 
 
 @dataclass(frozen=True)
 class Style:
-    """What all pieces share, and what is fixed in a bake."""
+    """The settings that all pieces have in common, and that a bake fixes."""
 
     sweeps: bool = False
     ease: str = "LINEAR"
@@ -36,7 +40,7 @@ class Style:
 
 
 class Sliders(NamedTuple):
-    """What users key."""
+    """The values that users can animate after the bake."""
 
     progress: Any
     distance: Any
@@ -54,10 +58,10 @@ class PieceState(NamedTuple):
 
 
 def stage(style: Style, sliders: Sliders, piece: Any, maths: Maths = NUMBERS) -> PieceState:
-    """`piece` has the numbers of a `Flight`."""
+    """`piece` has the scalar fields of a `Flight`, as values of the kind that `maths` works on."""
     time = sliders.progress
     if style.sweeps:
-        width = maths.call("max", sliders.sweep_width, _NARROWEST_SWEEP)
+        width = maths.call("max", sliders.sweep_width, _MIN_SWEEP_WIDTH)
         time = maths.keep("time", maths.clamp((time - piece.order * (1 - width)) / width))
     elif style.ease != "LINEAR" or style.shrink:
         time = maths.clamp(time)
@@ -68,14 +72,22 @@ def stage(style: Style, sliders: Sliders, piece: Any, maths: Maths = NUMBERS) ->
         flown = maths.keep("eased", 1 - curve if style.assembles else curve)
     size = 1.0
     if style.shrink:
-        size = maths.call("max", 1 - style.shrink * time, _SMALLEST)
+        size = maths.call("max", 1 - style.shrink * time, _MIN_SIZE)
     if not style.lands:
         angle = piece.spin * sliders.spin * flown
         return PieceState(sliders.distance * flown, style.gravity * flown * flown, angle, size)
-    rise, gravity = piece.rise * sliders.distance, style.gravity
+    return _landing_state(style, sliders, piece, flown, size, maths)
+
+
+def _landing_state(
+    style: Style, sliders: Sliders, piece: Any, flown: Any, size: Any, maths: Maths
+) -> PieceState:
+    """The piece stops where its parabola meets the floor, and has turned to lie flat by then."""
+    rise = piece.rise * sliders.distance
+    gravity = style.gravity
     root = maths.call("sqrt", rise * rise + 4 * gravity * piece.drop)
     landing = maths.keep("landing", (rise + root) / (2 * gravity))
-    airtime = maths.call("max", maths.call("min", landing, 1.0), _QUICKEST_TIP)
+    airtime = maths.call("max", maths.call("min", landing, 1.0), _MIN_TIP_TIME)
     tipped = maths.keep("tipped", maths.clamp(flown / airtime))
     flown = maths.keep("flown", maths.call("min", flown, landing))
     # Whole turns on top of the tilt, so that it comes to lie flat.
@@ -88,11 +100,12 @@ def stage(style: Style, sliders: Sliders, piece: Any, maths: Maths = NUMBERS) ->
 def moved(
     points: Array, pieces: Array, flight: Flight, up: Array, style: Style, sliders: Sliders
 ) -> Array:
-    """Where points are, each on the piece of this number."""
+    """The points after the motion. `pieces` gives the piece that each one belongs to."""
     count = len(flight.centre)
     travel, fall, angle, size = (
         np.broadcast_to(value, count)[pieces, None] for value in stage(style, sliders, flight)
     )
-    centre, turn = flight.centre[pieces], quaternions.from_vector(flight.axis[pieces] * angle)
+    centre = flight.centre[pieces]
+    turn = quaternions.from_vector(flight.axis[pieces] * angle)
     place = centre + travel * flight.course[pieces] - fall * up
     return np.asarray(place + size * quaternions.rotate(turn, points - centre))

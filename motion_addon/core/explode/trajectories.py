@@ -12,19 +12,20 @@ from ..geometry.vectors import UP, Array, cross, dot, norm, perpendicular, rejec
 
 @dataclass(frozen=True)
 class Flight:
-    """What differs from piece to piece. `piece_motion.stage` says what becomes of it."""
+    """What differs from piece to piece. `piece_motion.stage` turns it into motion."""
 
     centre: Array
     course: Array
-    """The direction, times the piece's share of the distance."""
+    """The direction, times the piece's fraction of the distance."""
     axis: Array
     spin: Array
-    """Its share of the spin."""
+    """The piece's fraction of the spin."""
     order: Array
     """From 0 for the first to leave to 1 for the last."""
     rise: Array
-    """The upward part of the course. This and the rest only serve a landing."""
+    """The upward part of the course. This and the fields below only serve a landing."""
     drop: Array
+    """How far its centre is above where it comes to rest."""
     tilt: Array
     """The turn about its axis that lays it flat."""
     depth: Array
@@ -32,7 +33,7 @@ class Flight:
 
 
 def draw_random_values(count: int, seed: int) -> Array:
-    """Five numbers from 0 to 1 for each piece. Plain uniform ones are alike in every numpy."""
+    """Five numbers from 0 to 1 for each piece. Uniform draws are the same in every numpy."""
     first, second = (np.random.Generator(np.random.PCG64(key)) for key in (seed, [seed, 1]))
     return np.column_stack([first.random((count, 4)), second.random(count)])
 
@@ -40,13 +41,17 @@ def draw_random_values(count: int, seed: int) -> Array:
 def fly(
     centres: Array, directions: Array, random_values: Array, randomness: float, order: Array
 ) -> Flight:
-    """`randomness` is the largest share of its distance and spin that a piece may lose."""
-    height, around = 2 * random_values[:, 0] - 1, 2 * np.pi * random_values[:, 1]
-    across = np.sqrt(1 - height**2)
-    axis = np.column_stack([across * np.cos(around), across * np.sin(around), height])
-    shares, unused = 1 - randomness * random_values[:, 2:4], np.zeros(len(centres))
-    course = directions * shares[:, :1]
-    return Flight(centres, course, axis, shares[:, 1], order, unused, unused, unused, unused)
+    """`randomness` is the largest fraction of its distance and spin that a piece may lose."""
+    height = 2 * random_values[:, 0] - 1
+    azimuth = 2 * np.pi * random_values[:, 1]
+    radius = np.sqrt(1 - height**2)
+    axis = np.column_stack([radius * np.cos(azimuth), radius * np.sin(azimuth), height])
+    distance, spin = (1 - randomness * random_values[:, 2:4]).T
+    course = directions * distance[:, None]
+    zeros = np.zeros(len(centres))
+    return Flight(
+        centres, course, axis, spin, order, rise=zeros, drop=zeros, tilt=zeros, depth=zeros
+    )
 
 
 def landing(flight: Flight, flat: Array, reaches: Array, up: Array, heights: Array) -> Flight:
@@ -57,10 +62,11 @@ def landing(flight: Flight, flat: Array, reaches: Array, up: Array, heights: Arr
     is_upright = flat @ up >= 0
     top = np.where(is_upright[:, None], flat, -flat)
     depth = np.where(is_upright, reaches[:, 0], reaches[:, 1])
-    level = unit(reject(flight.axis, up), perpendicular(up), shortest=1e-6)
+    horizontal_axis = unit(reject(flight.axis, up), perpendicular(up), shortest=1e-6)
     hinge = cross(top, up)
     tilt = np.arctan2(norm(hinge), dot(top, up))[:, 0]
-    axis, drop = unit(hinge, level, shortest=1e-6), np.maximum(heights - depth, 0.0)
+    axis = unit(hinge, horizontal_axis, shortest=1e-6)
+    drop = np.maximum(heights - depth, 0.0)
     return replace(flight, axis=axis, rise=flight.course @ up, drop=drop, tilt=tilt, depth=depth)
 
 
@@ -74,12 +80,12 @@ def spread(offsets: Array) -> Array:
 
 
 def facing(normals: Array, outward: Array) -> Array:
-    """A closed piece faces no way, so it goes outward."""
+    """Directions along the normals. A closed piece has no normal, so it goes outward."""
     return unit(normals, unit(outward, UP))
 
 
 def ranked(values: Array) -> Array:
-    """From 0 for the least to 1 for the greatest. Values that hardly differ are all 0."""
+    """The values mapped linearly onto 0 to 1. If they hardly differ, all become 0."""
     extent = float(np.ptp(values))
     if extent <= 1e-6 * float(np.abs(values).max()):
         return np.zeros(len(values))
@@ -87,13 +93,13 @@ def ranked(values: Array) -> Array:
 
 
 def progress_keys(start: float, end: float, *, bang: bool = True, inward: bool = False) -> Keys:
-    """From 0 to 1, or back. A bang is fastest at first, and slows evenly to a stop."""
+    """Two keys from 0 to 1, or back if `inward`. A bang starts fast and slows evenly to a stop."""
     values = np.array([0, 2 / 3, 1, 1] if bang else [0, 1 / 3, 2 / 3, 1])
     frames = np.linspace(start, end, 4)
     controls = np.column_stack([frames, 1 - values if inward else values])
-    points, outer = controls[[0, 3]], np.array([frames[1] - start, 0.0])
-    left, right = (
-        np.array([points[0] - outer, controls[2]]),
-        np.array([controls[1], points[1] + outer]),
-    )
+    first, leaving, arriving, last = controls
+    outer_handle = np.array([frames[1] - start, 0.0])
+    points = np.array([first, last])
+    left = np.array([first - outer_handle, arriving])
+    right = np.array([leaving, last + outer_handle])
     return Keys(points, left, right, np.zeros(2, dtype=bool))

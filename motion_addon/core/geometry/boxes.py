@@ -1,4 +1,4 @@
-"""Objects as boxes in the world."""
+"""Oriented bounding boxes of objects, in batches."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from .vectors import Array, dot
 class Boxes:
     origins: Array
     axes: Array
-    """For each, its own X, Y and Z as rows of length 1."""
+    """(boxes, 3, 3): each object's X, Y and Z as unit rows."""
     centres: Array
     edges: Array
-    """For each, the three vectors from its centre to a side, as rows."""
+    """(boxes, 3, 3): the three half edges, from the centre to a side, as rows."""
 
     def __len__(self) -> int:
         return len(self.origins)
@@ -28,11 +28,12 @@ class Boxes:
 
     @classmethod
     def joined(cls, parts: list[Boxes]) -> Boxes:
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
+        return cls(*map(np.concatenate, columns))
 
     @property
     def size(self) -> float:
-        """The longest side of any."""
+        """The longest side of any box."""
         return 2 * float(np.linalg.norm(self.edges, axis=2).max(initial=0.0))
 
     def reach(self, directions: Array) -> Array:
@@ -43,7 +44,7 @@ class Boxes:
         return np.asarray(dot(self.centres, up)[:, 0] - self.reach(up))
 
     def turned(self, turns: Array) -> Boxes:
-        """Each about its centre."""
+        """Each box turned about its centre by a quaternion."""
         origins = self.centres + quaternions.rotate(turns, self.origins - self.centres)
         axes, edges = (quaternions.rotate(turns[:, None], rows) for rows in (self.axes, self.edges))
         return Boxes(origins, axes, self.centres, edges)
@@ -52,14 +53,14 @@ class Boxes:
         return Boxes(self.origins + shifts, self.axes, self.centres + shifts, self.edges)
 
     def seen_from(self, origins: Array, axes: Array) -> Boxes:
-        """In one frame or one for each, whose axes are rows."""
+        """The boxes in local coordinates: of one frame, or of one each. Its axes are rows."""
 
-        def within(rows: Array) -> Array:
+        def to_local(rows: Array) -> Array:
             return np.asarray(rows @ np.swapaxes(axes, -1, -2))
 
         return Boxes(
-            within((self.origins - origins)[:, None])[:, 0],
-            within(self.axes),
-            within((self.centres - origins)[:, None])[:, 0],
-            within(self.edges),
+            to_local((self.origins - origins)[:, None])[:, 0],
+            to_local(self.axes),
+            to_local((self.centres - origins)[:, None])[:, 0],
+            to_local(self.edges),
         )

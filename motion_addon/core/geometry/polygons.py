@@ -38,14 +38,15 @@ class Polygons:
         return centres, np.add.reduceat(cross(spokes, spokes[self.following()]), self.starts) / 2
 
     def welded(self) -> Polygons:
-        """With one vertex for all in the same place. Text comes with its caps and sides apart."""
+        """With coincident vertices merged. Text, for one, comes with its caps and sides apart."""
+        # Rows are compared as bytes. Adding 0 turns -0 into 0.
         rows = np.ascontiguousarray(self.positions + 0.0)
         places = rows.view(f"V{3 * rows.itemsize}").ravel()
         _, firsts, inverse = np.unique(places, return_index=True, return_inverse=True)
         return Polygons(self.positions, self.sizes, firsts[inverse][self.corners])
 
     def edge_keys(self) -> Array:
-        """For each corner, a number for the edge that leaves it, alike from both sides."""
+        """For each corner, a number for the edge that leaves it, the same from both its faces."""
         start = self.corners.astype(np.int64)
         end = start[self.following()]
         return np.asarray(np.minimum(start, end) * len(self.positions) + np.maximum(start, end))
@@ -61,11 +62,11 @@ def runs(starts: Array, lengths: Array) -> Array:
 
 
 def sums(labels: Array, rows: Array, count: int) -> Array:
-    """Of the rows with each label."""
+    """For each label from 0 to `count`, the sum of the rows that have it."""
     return np.column_stack([np.bincount(labels, column, count) for column in rows.T])
 
 
 def areas_of(vectors: Array) -> Array:
-    """With a speck added, so that faces without an area can still be weighed."""
+    """The lengths of area vectors, plus a tiny amount so that every face has some weight."""
     areas = norm(vectors)[:, 0]
     return np.asarray(areas + max(1e-12 * float(areas.max()), 1e-100))

@@ -17,9 +17,11 @@ def distances(points: Array) -> Array:
 
 
 def interpolate(at: Array, places: Array, rows: Array) -> Array:
+    """As `np.interp`, for each column of rows that are given at increasing `places`."""
     return np.column_stack([np.interp(at, places, column) for column in rows.T])
 
 
 def resample(points: Array, links: int) -> Array:
+    """`links` + 1 points that are evenly spaced along the line."""
     along = distances(points)
     return interpolate(np.linspace(0.0, along[-1], links + 1), along, points)

@@ -1,4 +1,4 @@
-"""Small meshes: a card, and the looks of particles."""
+"""Small meshes: a card, and the shapes of particles."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ import numpy as np
 
 from .vectors import Array
 
-_CORNER_STEPS, _RING_STEPS = 6, 48
+_CORNER_STEPS = 6
+_RING_STEPS = 48
+# The material slots of a card.
 FRONT, BACK, EDGE = range(3)
 
 
@@ -38,20 +40,27 @@ def card(width: float, length: float, thickness: float, radius: float) -> Shape:
     positions = np.column_stack([np.tile(outline, (2, 1)), heights])
     uvs = 0.5 + positions[corners, :2] / size
     uvs[count : 2 * count, 0] = 1 - uvs[count : 2 * count, 0]
-    face_sizes = np.array([count, count, *[4] * count])
-    return Shape(positions, face_sizes, corners, uvs, np.array([FRONT, BACK, *[EDGE] * count]))
+    face_sizes = np.append([count, count], np.full(count, 4))
+    materials = np.append([FRONT, BACK], np.full(count, EDGE))
+    return Shape(positions, face_sizes, corners, uvs, materials)
 
 
 def spark(size: float) -> Shape:
     """A needle along Z, thickest near its tip."""
     waist = np.column_stack([0.07 * _circle(np.arange(4) * np.pi / 2), np.full(4, 0.3)])
-    faces = [face for i in range(4) for face in ([i, (i + 1) % 4, 4], [(i + 1) % 4, i, 5])]
-    return _plain(size * np.vstack([waist, [0, 0, 0.5], [0, 0, -0.5]]), np.array(faces), size)
+    tip, tail = 4, 5
+    faces = []
+    for corner in range(4):
+        following = (corner + 1) % 4
+        faces += [[corner, following, tip], [following, corner, tail]]
+    return _with_planar_uvs(
+        size * np.vstack([waist, [0, 0, 0.5], [0, 0, -0.5]]), np.array(faces), size
+    )
 
 
 def confetti(size: float) -> Shape:
     outline = [[0.5, 0.3, 0.0], [-0.5, 0.3, 0.0], [-0.5, -0.3, 0.0], [0.5, -0.3, 0.0]]
-    return _plain(size * np.array(outline), np.arange(4)[None], size)
+    return _with_planar_uvs(size * np.array(outline), np.arange(4)[None], size)
 
 
 def ring(size: float) -> Shape:
@@ -63,10 +72,10 @@ def ring(size: float) -> Shape:
     )
     here, following = np.arange(_RING_STEPS), np.roll(np.arange(_RING_STEPS), -1)
     band = np.column_stack([here, following, following + _RING_STEPS, here + _RING_STEPS])
-    return _plain(size * positions, np.vstack([band, band + _RING_STEPS]), size)
+    return _with_planar_uvs(size * positions, np.vstack([band, band + _RING_STEPS]), size)
 
 
-def _plain(positions: Array, faces: Array, size: float) -> Shape:
+def _with_planar_uvs(positions: Array, faces: Array, size: float) -> Shape:
     corners, face_sizes = faces.ravel(), np.full(len(faces), faces.shape[1])
     uvs = 0.5 + positions[corners, :2] / size
     return Shape(positions, face_sizes, corners, uvs, np.zeros(len(faces)))

@@ -15,10 +15,10 @@ def multiply(a: Array, b: Array) -> Array:
 
 
 def accumulate(q: Array) -> Array:
-    """Along the first axis, each times all before it: q0, q0 q1, q0 q1 q2, …"""
+    """The running product along the first axis: q0, q0 q1, q0 q1 q2, …"""
     if len(q) < 2:
         return q
-    # Pairs first, so that the work is a few large products and not many small ones.
+    # A parallel prefix scan, so that the work is a few large products and not many small ones.
     result = q.copy()
     result[1::2] = accumulate(multiply(q[:-1:2], q[1::2]))
     result[2::2] = multiply(result[1:-1:2], q[2::2])
@@ -35,6 +35,7 @@ def rotate(q: Array, vectors: Array) -> Array:
 
 
 def nearest_sign(q: Array, near: Array) -> Array:
+    """q or -q, which are the same rotation: whichever is closer to `near`."""
     return np.where(dot(q, near) < 0, -q, q)
 
 
@@ -45,7 +46,7 @@ def continuous(q: Array) -> Array:
 
 
 def from_vector(vectors: Array) -> Array:
-    """From axis times angle."""
+    """From a rotation vector, which is axis times angle: the exponential map."""
     angle = norm(vectors)
     return np.concatenate([np.cos(angle / 2), vectors * np.sinc(angle / (2 * np.pi)) / 2], axis=-1)
 
@@ -77,7 +78,8 @@ def to_matrix(q: Array) -> Array:
 
 
 def from_matrix(m: Array) -> Array:
-    # Each row of this symmetric matrix is a multiple of the quaternion; the largest is exact.
+    """Shepperd's method ("Quaternion from Rotation Matrix", 1978)."""
+    # Each row of the symmetric matrix 4 q q^T is a multiple of q. The longest is the most accurate.
     trace = np.trace(m, axis1=-2, axis2=-1)
     skew = m - np.swapaxes(m, -1, -2)
     rows = np.empty((*m.shape[:-2], 4, 4))

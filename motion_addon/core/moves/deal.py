@@ -1,4 +1,7 @@
-"""A card's flight: an arc that is fitted to its trip."""
+"""A card's flight: a circular arc from where it lies to where it lands.
+
+The arc's half angle is 2 atan(height). Beyond a semicircle, it is stretched upward to an ellipse.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ import numpy as np
 
 from ..animation.easing import eased
 from ..animation.fitting import fit, merge_cuts, whole_frames
-from ..animation.layers import LOCATION, ROTATION, Layer, Mix, layer_tolerance
+from ..animation.layers import LOCATION, NO_OFFSET, ROTATION, Layer, Mix, layer_tolerance
 from ..animation.moving_frame import MovingFrame
 from ..animation.track import Track
 from ..geometry import quaternions
@@ -20,58 +23,60 @@ from .placing import Placing
 
 # Few, so that the arrays stay in the cache.
 _CARDS_PER_FIT = 8
-_CHANNELS = 10
+_CHANNELS = len(NO_OFFSET)
 
 
 @dataclass(frozen=True)
 class Arc:
     height: float
-    """1 is a half circle, and 0 a straight line."""
+    """1 is a semicircle, and 0 a straight line."""
     side: float
     """The lean to the left of the trip, as an angle."""
     spin: int
     ease: str
     bounce: float
 
-    def shape(self, share: Array) -> tuple[Array, Array]:
-        """How far along the trip, and how far from it, in lengths of the trip."""
-        half = 2 * math.atan(min(self.height, 1.0))
-        if half < 1e-6:
-            return share, np.zeros_like(share)
-        angle, chord = (2 * share - 1) * half, 2 * math.sin(half)
-        lift = (np.cos(angle) - math.cos(half)) / chord
+    def shape(self, progress: Array) -> tuple[Array, Array]:
+        """The distance along the chord and the height above it, in lengths of the chord."""
+        half_angle = 2 * math.atan(min(self.height, 1.0))
+        if half_angle < 1e-6:
+            return progress, np.zeros_like(progress)
+        angle, chord = (2 * progress - 1) * half_angle, 2 * math.sin(half_angle)
+        lift = (np.cos(angle) - math.cos(half_angle)) / chord
         return 0.5 + np.sin(angle) / chord, max(self.height, 1.0) * lift
 
 
 class Flights:
-    """Offsets from where the cards would be at their landings, had they not been dealt."""
+    """The cards' flights, as offsets from where each would be at its landing if not dealt."""
 
     def __init__(self, cards: Boxes, placing: Placing, table_axes: Array, arc: Arc) -> None:
-        self._cards, self._arc, self._up = cards, arc, table_axes[:, 2]
+        self._cards = cards
+        self._arc = arc
+        self._up = table_axes[:, 2]
         self._travels, self._turns = placing
         direction = unit(self._travels)
         upward = unit(reject(self._up, direction), -table_axes[:, 1], shortest=1e-6)
         lean = math.cos(arc.side) * upward + math.sin(arc.side) * cross(upward, direction)
         self._bulges = norm(self._travels) * lean
         # A spring's overshoot slides over the table, and never into it.
-        self._beyond = self._travels - np.minimum(dot(self._travels, self._up), 0.0) * self._up
+        self._overshoots = self._travels - np.minimum(dot(self._travels, self._up), 0.0) * self._up
         self.landed = cards.turned(quaternions.from_vector(self._turns)).moved(self._travels)
         self._floors = np.minimum(cards.lowest(self._up), self.landed.lowest(self._up))
 
     def offsets(self, times: Array, which: slice) -> Array:
-        """By time from 0 to 1, and by card: a layer's row."""
+        """Layer rows of shape (times, cards, 10), for times from 0 to 1."""
         arc, cards, up = self._arc, self._cards[which], self._up[which]
-        share = np.asarray(eased(arc.ease, np.clip(times, 0.0, 1.0), arc.bounce))[:, None, None]
-        along, lift = arc.shape(np.minimum(share, 1.0))
+        progress = np.asarray(eased(arc.ease, np.clip(times, 0.0, 1.0), arc.bounce))[:, None, None]
+        along, lift = arc.shape(np.minimum(progress, 1.0))
         shift = along * self._travels[which] + lift * self._bulges[which]
-        if share.max() > 1:
-            shift += np.maximum(share - 1, 0.0) * self._beyond[which]
-        turn = quaternions.from_vector(share * self._turns[which])
+        if progress.max() > 1:
+            shift += np.maximum(progress - 1, 0.0) * self._overshoots[which]
+        turn = quaternions.from_vector(progress * self._turns[which])
         is_meant_to_dip = math.cos(arc.side) < -1e-6
         if not is_meant_to_dip and np.abs(reject(self._turns[which], up)).max() > 1e-5:
             shift += self._clearance(turn, shift, which) * up
         if arc.spin:
-            spin = quaternions.from_vector(2 * math.pi * arc.spin * share * up)
+            spin = quaternions.from_vector(2 * math.pi * arc.spin * progress * up)
             turn = quaternions.multiply(spin, turn)
         pivot = cards.centres - cards.origins
         if np.abs(pivot).max() > 1e-7 * cards.size:
@@ -88,6 +93,7 @@ class Flights:
 
 def deal_layers(flights: Flights, starts: Array, frames: float) -> Job[list[Layer]]:
     """All flights take equally long, so they are fitted together and then shifted in time."""
+    # Fitting at the largest frame number allows for the coarsest float32 rounding of the keys.
     latest = float(math.ceil(np.abs(starts).max()))
     cuts = whole_frames(latest, latest + frames)
     firsts = range(0, len(starts), _CARDS_PER_FIT)
@@ -99,8 +105,8 @@ def deal_layers(flights: Flights, starts: Array, frames: float) -> Job[list[Laye
             return flights.offsets((at - latest) / (cuts[-1] - latest), which).reshape(len(at), -1)
 
         track = yield from nth_of(fit(motion, cuts, _tolerances), index, len(firsts))
-        for place, start in enumerate(starts[which].tolist()):
-            own = track.part(slice(_CHANNELS * place, _CHANNELS * (place + 1)))
+        for card, start in enumerate(starts[which].tolist()):
+            own = track.part(slice(_CHANNELS * card, _CHANNELS * (card + 1)))
             layers.append(Layer(Mix.WORLD, replace(own, frames=own.frames + (start - latest))))
     return layers
 
@@ -111,8 +117,10 @@ def riding(layer: Layer, parent: MovingFrame) -> Job[Layer]:
     landing = flight.frames[-1:]
 
     def motion(frames: Array) -> Array:
-        rows, (matrices, turns) = flight(frames), parent.since(landing, frames)
+        rows = flight(frames)
+        matrices, turns = parent.since(landing, frames)
         rows[:, LOCATION] = (matrices[:, :3, :3] @ rows[:, LOCATION, None])[..., 0]
+        # Rotating a quaternion's vector part rotates its axis.
         rows[:, ROTATION][:, 1:] = quaternions.rotate(turns, rows[:, ROTATION][:, 1:])
         return rows
 
@@ -122,6 +130,6 @@ def riding(layer: Layer, parent: MovingFrame) -> Job[Layer]:
 
 
 def _tolerances(rows: Array) -> Array:
-    some = rows[:: 1 + len(rows) // 64]
-    cards = np.hsplit(some, some.shape[1] // _CHANNELS)
+    samples = rows[:: 1 + len(rows) // 64]
+    cards = np.hsplit(samples, samples.shape[1] // _CHANNELS)
     return np.concatenate([layer_tolerance(card) for card in cards])

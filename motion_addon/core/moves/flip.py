@@ -1,4 +1,8 @@
-"""A rigid half turn about the middle of a box, lifted so that no corner dips."""
+"""A rigid half turn about the middle of a box, lifted so that no corner dips.
+
+At the angle a, the box rises by (reach + lift) |sin a|, where the reach is how far it extends
+horizontally from the hinge.
+"""
 
 from __future__ import annotations
 
@@ -15,10 +19,13 @@ from ..geometry import quaternions
 from ..geometry.vectors import UP, Array
 from ..jobs import Job
 
+# The cosine between two axes above which an object counts as sheared.
+_MAX_SHEAR = 1e-4
+
 
 @dataclass(frozen=True)
 class Sway:
-    """A rocking about the hinge, which fades in and out within its frames."""
+    """A rocking about the hinge, which fades in and out within the frames of `span`."""
 
     angle: float
     period: float
@@ -48,7 +55,7 @@ class FlipParams:
     """The frames of the turn, if they are not all the frames."""
     sway: Sway | None = None
     box_axes: Array | None = None
-    """As columns, if the box is that of a packet and not the object's own."""
+    """The box's axes as columns, if it encloses a packet of objects and not just this one."""
     swap: str = ""
     """OUT for the side that is seen until it is edge on, and IN for the side that follows."""
     was_hidden: bool = False
@@ -57,6 +64,7 @@ class FlipParams:
 
 def long_axis(size: Array) -> int:
     """The axis that a card of this size turns about, as a page does. Ties go to Y."""
+    # The factors break ties, and the tiny terms do so for a size of 0.
     thinnest = int(np.argmin(size * [1.0002, 1.0001, 1.0]))
     favoured = size * [1.0001, 1.0002, 1.0] + [2e-30, 3e-30, 1e-30]
     favoured[thinnest] = -1.0
@@ -67,13 +75,13 @@ def flip_layer(world: Track, flip: FlipParams) -> Job[Layer]:
     """The layer that flips an object while it moves as the matrices in `world`."""
     start, end = flip.span or world.frames[[0, -1]]
     # Turning about its own axes would bend a sheared object.
-    mix = Mix.WORLD if shear(as_matrices(world(world.frames))) > 1e-4 else Mix.LOCAL
+    mix = Mix.WORLD if shear(as_matrices(world(world.frames))) > _MAX_SHEAR else Mix.LOCAL
     box_axes = np.eye(3) if flip.box_axes is None else flip.box_axes
-    shrunk = HIDDEN if flip.was_hidden else 1.0
+    prior_scale = HIDDEN if flip.was_hidden else 1.0
 
     def layer(frames: Array) -> Array:
         matrices = as_matrices(world(frames))
-        linear = matrices[:, :3, :3] / shrunk
+        linear = matrices[:, :3, :3] / prior_scale
         axes, lengths = axes_and_lengths(linear)
         box = linear @ box_axes
         hinge = axes_and_lengths(box)[0][:, :, flip.axis]
@@ -92,8 +100,10 @@ def flip_layer(world: Track, flip: FlipParams) -> Job[Layer]:
             turn = quaternions.from_vector(own_hinge * angle)
             centre = lengths * flip.centre
             own_rise = (rise[:, None] @ axes)[:, 0]
-            shift = (centre - quaternions.rotate(turn, centre) + own_rise) / (lengths * shrunk)
-        return np.hstack([shift, turn, np.where(shown, 1.0, HIDDEN) / np.full_like(shift, shrunk)])
+            shift = (centre - quaternions.rotate(turn, centre) + own_rise) / (lengths * prior_scale)
+        return np.hstack(
+            [shift, turn, np.where(shown, 1.0, HIDDEN) / np.full_like(shift, prior_scale)]
+        )
 
     cuts = world.frames
     if flip.span:
@@ -102,12 +112,12 @@ def flip_layer(world: Track, flip: FlipParams) -> Job[Layer]:
 
 
 def _angles(flip: FlipParams, frames: Array, times: Array) -> tuple[Array, Array, Array]:
-    """The angle, the extra height, and whether it shows. A hidden side rests where it was."""
+    """The angle, the extra height, and whether the object shows. While hidden, it stays put."""
     turned = np.pi * np.asarray(eased(flip.ease, np.clip(times, 0.0, 1.0), flip.bounce))[:, None]
     shown = np.ones_like(turned, dtype=bool)
     if flip.swap:
         shown = (turned >= np.pi / 2 - 1e-9) == (flip.swap == "IN")
-    angle = turned - np.pi * (flip.swap == "IN")
+    angle = turned - np.pi if flip.swap == "IN" else turned
     if flip.sway:
         angle = angle + flip.sway(frames)[:, None]
     return angle * shown, flip.lift * np.abs(np.sin(turned)) * shown, shown

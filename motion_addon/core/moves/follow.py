@@ -1,4 +1,4 @@
-"""Carry an object along a route, which may itself move and bend."""
+"""Carry an object along a path, which may itself move and bend."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from ..animation.easing import eased
 from ..animation.fitting import finest_step, fit, merge_cuts, whole_frames
-from ..animation.layers import NO_OFFSET, Layer, Mix, layer_tolerance
+from ..animation.layers import LOCATION, NO_OFFSET, ROTATION, Layer, Mix, layer_tolerance
 from ..animation.moving_frame import MovingFrame, carry
 from ..geometry import quaternions
 from ..geometry.polyline import link_lengths
@@ -21,27 +21,33 @@ _ROUNDING = 1e-6
 
 
 class Course:
-    """The route at each of some frames, and how its object moves between them."""
+    """A path that may move and deform. It is sampled at `frames`, and blended between them.
+
+    Each sample is (steps + 1, 7): positions and quaternions, evenly spaced along the path. `mover`
+    is the motion of the curve object.
+    """
 
     def __init__(self, frames: Array, mover: MovingFrame | None, start: float) -> None:
-        self.frames, self._mover = frames, mover
+        self.frames = frames
+        self._mover = mover
         self._ups = np.tile(UP, (len(frames), 1))
         if mover:
-            self._ups = quaternions.rotate(mover.since(np.array([start]), frames)[1], UP)
+            _, turns = mover.since(np.array([start]), frames)
+            self._ups = quaternions.rotate(turns, UP)
         self._routes: list[Array] = []
         self.closed = False
 
     def add(self, line: Line, steps: int, steering: Steering) -> None:
-        """The line at the next of the frames."""
+        """Give the path's shape at the next of the frames."""
         index = len(self._routes)
         rows = route(line, steps, self._ups[index], steering)
-        if index and dot(rows[0, 3:], self._routes[-1][0, 3:]) < 0:
-            rows[:, 3:] *= -1
+        if index and dot(rows[0, ROTATION], self._routes[-1][0, ROTATION]) < 0:
+            rows[:, ROTATION] *= -1
         self._routes.append(rows)
         self.closed = line.closed
         if index + 1 == len(self.frames):
             self._table = np.array(self._routes)
-            self._lengths = link_lengths(self._table[..., :3]).sum(axis=1)
+            self._lengths = link_lengths(self._table[..., LOCATION]).sum(axis=1)
 
     @property
     def moves(self) -> bool:
@@ -50,33 +56,40 @@ class Course:
     def length(self, frames: Array) -> Array:
         return np.asarray(np.interp(frames, self.frames, self._lengths))
 
-    def poses(self, shares: Array, frames: Array) -> tuple[Array, Array]:
-        """Beyond its ends, an open route goes straight on and a closed one goes round."""
+    def poses(self, fractions: Array, frames: Array) -> tuple[Array, Array]:
+        """Positions and quaternions at these fractions of the length, one for each frame.
+
+        Beyond its ends, an open path goes straight on and a closed one goes round.
+        """
         before = index_before(self.frames, frames)
-        points, turns = self._on(before, shares, frames)
+        points, turns = self._poses_on_samples(before, fractions, frames)
         if len(self.frames) > 1:
             after = np.minimum(before + 1, len(self.frames) - 1)
             weight = (np.interp(frames, self.frames, np.arange(len(self.frames))) - before)[:, None]
-            later, later_turns = self._on(after, shares, frames)
+            later, later_turns = self._poses_on_samples(after, fractions, frames)
             points += weight * (later - points)
             turns += weight * (quaternions.nearest_sign(later_turns, turns) - turns)
         return points, unit(turns)
 
-    def _on(self, which: Array, shares: Array, frames: Array) -> tuple[Array, Array]:
-        table, steps = self._table, self._table.shape[1] - 1
-        laps = np.floor(shares) if self.closed else np.zeros_like(shares)
-        place = (shares - laps) * steps
+    def _poses_on_samples(
+        self, samples: Array, fractions: Array, frames: Array
+    ) -> tuple[Array, Array]:
+        table = self._table
+        steps = table.shape[1] - 1
+        laps = np.floor(fractions) if self.closed else np.zeros_like(fractions)
+        place = (fractions - laps) * steps
         index = np.clip(place.astype(int), 0, steps - 1)
-        first, second = table[which, index], table[which, index + 1]
+        first, second = table[samples, index], table[samples, index + 1]
         rows = first + np.clip(place - index, 0.0, 1.0)[:, None] * (second - first)
-        points, turns = rows[:, :3], unit(rows[:, 3:])
-        beyond = (place - np.clip(place, 0, steps)) / steps * self._lengths[which]
+        points, turns = rows[:, LOCATION], unit(rows[:, ROTATION])
+        beyond = (place - np.clip(place, 0, steps)) / steps * self._lengths[samples]
         points += quaternions.rotate(turns, beyond[:, None] * [0.0, 1.0, 0.0])
         # A full turn leaves a quaternion with the other sign.
-        turns *= np.sign(dot(table[which, 0, 3:], table[which, -1, 3:]) + 1e-30) ** laps[:, None]
+        agreement = dot(table[samples, 0, ROTATION], table[samples, -1, ROTATION])
+        turns *= np.sign(agreement + 1e-30) ** laps[:, None]
         if self._mover is None:
             return points, turns
-        matrices, moved = self._mover.since(self.frames[which], frames)
+        matrices, moved = self._mover.since(self.frames[samples], frames)
         return carry(matrices, points), quaternions.multiply(moved, turns)
 
 
@@ -86,35 +99,37 @@ class Journey:
 
     start: float
     frames: float
-    """For one trip."""
+    """The duration of one trip."""
     end: float
     repeat: str
     ease: str
     bounce: float
     behind: float = 0.0
-    """How far it is behind the first, and then how long the whole train is."""
+    """How far this object is behind the first one."""
     train: float = 0.0
-    in_shares: bool = False
-    """Whether those two are shares of the length."""
+    """How far the last object is behind the first one."""
+    is_relative: bool = False
+    """Whether `behind` and `train` are fractions of the path's length, and not distances."""
 
     def shares(self, frames: Array, course: Course) -> Array:
+        """Where the object is at each frame, as a fraction of the path's length."""
         trips = (np.clip(frames, self.start, self.end) - self.start) / self.frames
         if self.repeat == "LOOP":
             laps = np.floor(trips + _ROUNDING)
-            done = laps + self._eased(trips - laps)
+            progress = laps + self._eased(trips - laps)
         elif self.repeat == "PING_PONG":
             laps = np.floor(trips)
-            done = np.where(laps % 2, 1 - self._eased(trips - laps), self._eased(trips - laps))
+            progress = np.where(laps % 2, 1 - self._eased(trips - laps), self._eased(trips - laps))
         else:
-            done = self._eased(trips)
-        length = 1.0 if self.in_shares else course.length(frames)
+            progress = self._eased(trips)
+        length = 1.0 if self.is_relative else course.length(frames)
         if course.closed:
-            return np.asarray(done - self.behind / length)
+            return np.asarray(progress - self.behind / length)
         if self.repeat != "LOOP":
-            return np.asarray(done + (self.train * (1 - done) - self.behind) / length)
+            return np.asarray(progress + (self.train * (1 - progress) - self.behind) / length)
         if not self.train:
-            return np.asarray(done - laps)
-        return np.asarray((done - self.behind / length + _ROUNDING) % 1.0)
+            return np.asarray(progress - laps)
+        return np.asarray((progress - self.behind / length + _ROUNDING) % 1.0)
 
     def _eased(self, t: Array) -> Array:
         return np.asarray(eased(self.ease, np.clip(t, 0.0, 1.0), self.bounce))
@@ -122,7 +137,7 @@ class Journey:
 
 @dataclass(frozen=True)
 class Traveller:
-    """As it stands at its start."""
+    """The object that follows the path, as it stands at its start."""
 
     position: Array
     facing: Array | None
@@ -135,8 +150,9 @@ class Traveller:
 def follow_layer(
     course: Course, journey: Journey, traveller: Traveller, baked: tuple[float, float]
 ) -> Job[Layer]:
-    """What its own keys do after the start is added. What its parent does is not."""
-    start, end = np.array([journey.start]), journey.end
+    """The object's own keys still add their motion after the start. Its parent's is cancelled."""
+    start = np.array([journey.start])
+    end = journey.end
 
     def motion(frames: Array) -> Array:
         points, turns = course.poses(journey.shares(frames, course), frames)
@@ -146,14 +162,17 @@ def follow_layer(
             rest = carry(matrices, rest)
             facing = None if facing is None else quaternions.multiply(moved, facing)
         rows = np.tile(NO_OFFSET, (len(frames), 1))
-        rows[:, :3] = points - rest
+        rows[:, LOCATION] = points - rest
         if facing is not None:
-            rows[:, 3:7] = quaternions.multiply(turns, quaternions.inverse(facing))
+            rows[:, ROTATION] = quaternions.multiply(turns, quaternions.inverse(facing))
         return rows
 
     first, last = journey.start, end
     if course.moves or traveller.parent:
-        first, last = min(first, baked[0]) if traveller.waits else first, max(last, baked[1])
+        first_baked, last_baked = baked
+        last = max(last, last_baked)
+        if traveller.waits:
+            first = min(first, first_baked)
     edges = merge_cuts(whole_frames(first, last)[[0, -1]], np.append(start, end))
     cuts = merge_cuts(edges, np.arange(journey.start, end, journey.frames))
     track = yield from fit(motion, merge_cuts(cuts, whole_frames(first, last)), layer_tolerance)

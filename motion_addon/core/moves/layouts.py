@@ -10,19 +10,23 @@ import numpy as np
 
 from ..geometry.vectors import Array
 
-_FAN_STEP, _WIDEST_FAN = math.radians(14), math.radians(150)
-_UNTIDY_SHIFT, _UNTIDY_TURN = 0.25, math.radians(30)
+_FAN_STEP = math.radians(14)
+_MAX_FAN_ANGLE = math.radians(150)
+# At untidiness 1: the largest shift, as a fraction of a card's size, and the largest turn.
+_UNTIDY_SHIFT = 0.25
+_UNTIDY_TURN = math.radians(30)
 
 
 class Slots(NamedTuple):
     places: Array
+    """(cards, 2): the centres on the table."""
     headings: Array
     """Counterclockwise, from the table's Y."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Columns, a radius or an angle of 0 is worked out from the cards."""
+    """Where `columns`, `radius` or `angle` is 0, a value is chosen to suit the cards."""
 
     shape: str
     spacing: float = 1.1
@@ -35,7 +39,7 @@ class Layout:
     seed: int = 0
 
     def places(self, sizes: Array) -> Slots:
-        """For cards of these widths and lengths, in the order in which they are dealt."""
+        """Slots for cards of these widths and lengths, in the order in which they are dealt."""
         shapes = {"ROW": _row, "GRID": _grid, "CIRCLE": _circle, "FAN": _fan, "HANDS": _hands}
         places, headings = shapes.get(self.shape, _stack)(self, sizes)
         noise = self.untidiness * np.random.RandomState(self.seed).uniform(-1, 1, (len(sizes), 3))
@@ -49,17 +53,19 @@ def _stack(_layout: Layout, sizes: Array) -> Slots:
 
 
 def _row(layout: Layout, sizes: Array) -> Slots:
-    """Each takes its own width, as letters must."""
+    """Each card takes up its own width, so that letters are spaced properly."""
     widths = sizes[:, 0] + (layout.spacing - 1) * sizes[:, 0].mean()
     x = np.cumsum(widths) - widths / 2 - widths.sum() / 2
     return Slots(np.column_stack([x, np.zeros_like(x)]), np.zeros_like(x))
 
 
 def _grid(layout: Layout, sizes: Array) -> Slots:
-    count, (width, length) = len(sizes), sizes.max(axis=0)
+    count = len(sizes)
+    width, length = sizes.max(axis=0)
     columns = min(layout.columns or math.ceil(math.sqrt(count)), count)
     row, column = np.divmod(np.arange(count), columns)
-    x, y = width * (column - (columns - 1) / 2), length * (row.max() / 2 - row)
+    x = width * (column - (columns - 1) / 2)
+    y = length * (row.max() / 2 - row)
     return Slots(layout.spacing * np.column_stack([x, y]), np.zeros(count))
 
 
@@ -69,26 +75,31 @@ def _circle(layout: Layout, sizes: Array) -> Slots:
 
 
 def _fan(layout: Layout, sizes: Array) -> Slots:
-    count, length = len(sizes), sizes[:, 1].max()
-    angle = layout.angle or min(_FAN_STEP * (count - 1), _WIDEST_FAN)
+    count = len(sizes)
+    length = sizes[:, 1].max()
+    angle = layout.angle or min(_FAN_STEP * (count - 1), _MAX_FAN_ANGLE)
     headings = angle * ((count - 1) / 2 - np.arange(count)) / max(count - 1, 1)
     radius = layout.radius or length * max(1.0, count / 20)
     return Slots(radius * np.column_stack([-np.sin(headings), np.cos(headings) - 1]), headings)
 
 
 def _hands(layout: Layout, sizes: Array) -> Slots:
-    (width, length), hands = sizes.max(axis=0), layout.hands
-    turn, hand = np.divmod(np.arange(len(sizes)), hands)
+    width, length = sizes.max(axis=0)
+    hands = layout.hands
+    deal_round, hand = np.divmod(np.arange(len(sizes)), hands)
     step = layout.hand_spacing * width
-    places, headings = _seats(hands, 1.5 * width + step * turn.max(), length, layout.radius)
-    along = step * (turn - (np.bincount(hand)[hand] - 1) / 2)
+    places, headings = _seats(hands, 1.5 * width + step * deal_round.max(), length, layout.radius)
+    along = step * (deal_round - (np.bincount(hand)[hand] - 1) / 2)
     right = np.column_stack([np.cos(headings), np.sin(headings)])
     return Slots(places[hand] + along[:, None] * right[hand], headings[hand])
 
 
 def _seats(count: int, width: float, length: float, radius: float) -> Slots:
-    """Clockwise from the viewer's, facing the middle, clear of each other and of a deck there."""
-    apart = width / 2 / math.tan(math.pi / max(count, 3)) + length / 2
-    radius = radius or max(apart, 1.6 * length, 0.6 * (width + length))
+    """Slots on a circle, clockwise from the viewer's, each facing the middle.
+
+    The default radius keeps them clear of each other and of a deck in the middle.
+    """
+    min_radius = width / 2 / math.tan(math.pi / max(count, 3)) + length / 2
+    radius = radius or max(min_radius, 1.6 * length, 0.6 * (width + length))
     headings = -2 * math.pi * np.arange(count) / count
     return Slots(radius * np.column_stack([np.sin(headings), -np.cos(headings)]), headings)
