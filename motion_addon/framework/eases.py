@@ -1,4 +1,4 @@
-"""The one set of easings, as settings."""
+"""The easing settings that effects share."""
 
 from __future__ import annotations
 
@@ -20,5 +20,12 @@ def ease_spec(description: str, **options: Any) -> Choice:
 
 
 def bounce_spec(**options: Any) -> Number:
-    texts = "Bounce", "How much the spring overshoots"
-    return Number(*texts, 0, 0.95, None, "FACTOR", shown=where("ease", "SPRING"), **options)
+    return Number(
+        "Bounce",
+        "How much the spring overshoots",
+        low=0,
+        high=0.95,
+        subtype="FACTOR",
+        shown=where("ease", "SPRING"),
+        **options,
+    )

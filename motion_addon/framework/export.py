@@ -27,23 +27,40 @@ from .base import EffectData
 from .settings import Settings, setting
 from .specs import Frame, Input, Number, Text, Toggle
 
-_RANGE = "frame_start", "frame_end"
 _EXPORTED_TYPES = {*roles.SURFACES, "EMPTY", "ARMATURE", "CAMERA", "LIGHT"}
 
 
 @dataclass(frozen=True)
 class ExportSettings(Settings):
     objects: tuple[Object, ...] = setting(
-        (), Input("Objects", "What to export", max_count=1_000_000, effects=True)
+        (),
+        Input(
+            "Objects",
+            "The objects to export, with their children and the results of their effects",
+            max_count=1_000_000,
+            effects=True,
+        ),
     )
-    clip: str = setting("", Text("Clip", "The animation's name. If empty, that of the file"))
+    clip: str = setting(
+        "", Text("Clip", "The name of the animation. If empty, the file's name is used")
+    )
     frame_start: int = setting(1, Frame("Start", "The clip's first frame"))
     frame_end: int = setting(250, Frame("End", "The clip's last frame"))
     samples: int = setting(
-        1, Number("Samples", "Keys for each frame. Fast motion needs more", 1, 16, whole=True)
+        1,
+        Number(
+            "Samples",
+            "The number of keys for each frame. Fast motion needs more",
+            low=1,
+            high=16,
+            whole=True,
+        ),
     )
     from_zero: bool = setting(
-        False, Toggle("Start at Zero", "Put the first frame at time 0, and not at its own time")
+        False,
+        Toggle(
+            "Start at Zero", "Put the first frame at time 0 instead of at its time in the scene"
+        ),
     )
 
 
@@ -51,31 +68,32 @@ class Clip(NamedTuple):
     filepath: Path
     objects: int
     notes: list[str]
-    """Where it differs from what Blender plays, and which effects were stale."""
+    """How the clip differs from what Blender plays, and which effects were stale."""
 
 
 def export_clip(scene: Scene, filepath: Any, given: Mapping[str, Any]) -> Job[Clip]:
-    path, span = _checked_path(filepath), {name: getattr(scene, name) for name in _RANGE}
-    values = ExportSettings.clean({**span, **given})
+    path = _checked_path(filepath)
+    scene_frames = {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
+    values = ExportSettings.clean({**scene_frames, **given})
     settings = ExportSettings(**values)
     check_range(settings.frame_start, settings.frame_end)
     evaluate(scene)
     effects = lifecycle.in_scene(scene)
-    objects = _chosen(scene, effects, values.get("objects"))
+    objects = _objects_to_export(scene, effects, values.get("objects"))
     frames = recording.sampled_frames(settings.frame_start, settings.frame_end, settings.samples)
-    effects = [e for e in effects if not objects.keys().isdisjoint(_results(e))]
-    singles = [effect for effect in effects if effect.kind.separate_objects(effect)]
-    recording.require_room(sum(e.kind.separate_objects(e) for e in singles), len(frames))
+    effects = [e for e in effects if not objects.keys().isdisjoint(_result_objects(e))]
+    single_outputs = [effect for effect in effects if effect.kind.separate_objects(effect)]
+    recording.require_room(sum(e.kind.separate_objects(e) for e in single_outputs), len(frames))
     notes = [f'"{e.host.name}" is stale. Bake it.' for e in effects if staleness.is_stale(e)]
     is_gltf = path.suffix.lower() == ".glb"
     try:
         with Transaction(is_trial=True) as trial, Transaction(is_scratch=True) as scratch:
-            for index, effect in enumerate(singles):
-                separating = _as_objects(trial, effect, objects)
-                yield from subrange(nth_of(separating, index, len(singles)), 0.0, 0.15)
+            for index, effect in enumerate(single_outputs):
+                separating = _rebake_as_objects(trial, effect, objects)
+                yield from subrange(nth_of(separating, index, len(single_outputs)), 0.0, 0.15)
             playing = recording.record(scratch, scene, list(objects), frames, finds_jumps=is_gltf)
             recorded = yield from subrange(playing, 0.15, 0.55)
-            staging = _staged(scratch, scene, recorded, settings, is_gltf=is_gltf)
+            staging = _build_stage(scratch, scene, recorded, settings, is_gltf=is_gltf)
             stage = yield from subrange(staging, 0.55, 0.75)
             write_stage(stage, path, settings.clip or path.stem, 1 / settings.samples)
     finally:
@@ -83,21 +101,26 @@ def export_clip(scene: Scene, filepath: Any, given: Mapping[str, Any]) -> Job[Cl
     return Clip(path, len(objects) + len(recorded.instances), notes + stage.notes)
 
 
-def _staged(
+def _build_stage(
     tx: Transaction, scene: Scene, recorded: Recording, settings: ExportSettings, *, is_gltf: bool
 ) -> Job[Stage]:
-    """The glTF exporter multiplies by the frame rate's base, and ignores the unit scale."""
+    """Build the scratch scene that the exporter reads.
+
+    The glTF exporter multiplies by the frame rate's base and ignores the unit scale. So for glTF,
+    the stage gets a whole frame rate with its keys retimed to match, and is scaled to metres.
+    """
     # Neither format has times before 0.
     is_shifted = settings.from_zero or settings.frame_start < 0
-    frames = recorded.frames - settings.frame_start * is_shifted
+    frames = recorded.frames - (settings.frame_start if is_shifted else 0)
     fps = frames_per_second(scene)
-    whole = math.ceil(round(fps, 4))
+    whole_fps = math.ceil(round(fps, 4))
     stage = Stage(
-        tx, scene, recorded, frames * (whole / fps) if is_gltf else frames, {*settings.objects}
+        tx, scene, recorded, frames * (whole_fps / fps) if is_gltf else frames, {*settings.objects}
     )
     yield from stage.build()
     if is_gltf:
-        stage.scene.render.fps, stage.scene.render.fps_base = whole, 1.0
+        stage.scene.render.fps = whole_fps
+        stage.scene.render.fps_base = 1.0
         if abs(scene.unit_settings.scale_length - 1) > 1e-6:
             stage.scale_by(scene.unit_settings.scale_length)
     yield 1.0
@@ -113,24 +136,29 @@ def _checked_path(filepath: Any) -> Path:
     return path
 
 
-def _chosen(
+def _objects_to_export(
     scene: Scene, effects: list[EffectData[Any]], listed: Iterable[Object] | None
 ) -> dict[Object, None]:
-    """What renders among them, their children and their effects' results, with the armatures."""
-    shown, members = _rendered(scene), set(scene.objects)
+    """The listed objects with their children and their effects' results, as an ordered set.
+
+    Only those that render are kept. The armatures that deform them are added.
+    """
+    shown = _rendered_objects(scene)
+    members = set(scene.objects)
     found = list(scene.objects if listed is None else listed)
     for obj in set(found) - members:
         raise MotionError(f'"{obj.name}" is not in the scene "{scene.name}". Leave it out.')
-    followers = children_by_parent()
+    dependents = children_by_parent()
     for effect in effects:
         hidden = [part.subject for part in effect.parts if part.subject and not part.data]
         for obj in (effect.host, *hidden):
-            followers.setdefault(obj, []).extend(_results(effect))
+            dependents.setdefault(obj, []).extend(_result_objects(effect))
+    # The list grows during the loop, which makes this a breadth-first search.
     for obj in found:
-        found.extend(followers.pop(obj, ()))
+        found.extend(dependents.pop(obj, ()))
     # The empty that a user selects to edit an effect is of no use in an engine.
-    handles = {e.host for e in effects if e.host.type == "EMPTY" and not e.kind.sliders}
-    chosen = dict.fromkeys(obj for obj in found if obj in shown and obj not in handles)
+    editing_empties = {e.host for e in effects if e.host.type == "EMPTY" and not e.kind.sliders}
+    chosen = dict.fromkeys(obj for obj in found if obj in shown and obj not in editing_empties)
     for obj in list(chosen):
         require_not_in_edit_mode(obj)
         if roles.has_surface(obj) and (skin := roles.skin_modifier(obj)):
@@ -140,12 +168,12 @@ def _chosen(
     return chosen
 
 
-def _results(effect: EffectData[Any]) -> list[Object]:
+def _result_objects(effect: EffectData[Any]) -> list[Object]:
     moved = (part.subject for part in effect.parts if part.subject and part.data)
     return [effect.kind.owner(effect), *effect.created, *moved]
 
 
-def _rendered(scene: Scene) -> set[Object]:
+def _rendered_objects(scene: Scene) -> set[Object]:
     shown: set[Object] = set()
     layers = [evaluate(scene).layer_collection]
     for entry in layers:
@@ -159,7 +187,10 @@ def _rendered(scene: Scene) -> set[Object]:
     }
 
 
-def _as_objects(tx: Transaction, effect: EffectData[Any], objects: dict[Object, None]) -> Job[None]:
+def _rebake_as_objects(
+    tx: Transaction, effect: EffectData[Any], objects: dict[Object, None]
+) -> Job[None]:
+    """Rebake a SINGLE output as separate objects, and put those in its place in `objects`."""
     before = set(effect.created)
     yield from lifecycle.rebake(tx, effect, {"output": "OBJECTS"})
     for obj in before - set(effect.created):

@@ -12,14 +12,14 @@ from .handle import Effect
 
 class ExportOptions(TypedDict, Generic[Default], total=False):
     objects: Iterable[Object | Effect] | Object | Default
-    """What to export."""
+    """The objects to export, with their children and the results of their effects."""
     clip: str | Default
-    """The animation's name. If empty, that of the file."""
+    """The name of the animation. If empty, the file's name is used."""
     frame_start: IntLike | Default
     """The clip's first frame."""
     frame_end: IntLike | Default
     """The clip's last frame."""
     samples: IntLike | Default
-    """Keys for each frame. Fast motion needs more."""
+    """The number of keys for each frame. Fast motion needs more."""
     from_zero: BoolLike | Default
-    """Put the first frame at time 0, and not at its own time."""
+    """Put the first frame at time 0 instead of at its time in the scene."""

@@ -16,7 +16,7 @@ from .moves.sequence import retime
 
 
 class Effect:
-    """One effect in the file. It holds only ids, so it outlives undo, renaming and reloading."""
+    """One effect in the file. It holds only ids, so it survives undo, renaming and reloading."""
 
     def __init__(self, instance: EffectData[Any]) -> None:
         self._id = instance.id
@@ -42,7 +42,7 @@ class Effect:
 
     @property
     def owner(self) -> Object:
-        """What a user selects to edit the effect."""
+        """The object that a user selects to edit the effect."""
         effect = self._load()
         return effect.kind.owner(effect)
 
@@ -73,7 +73,7 @@ class Effect:
 
     @property
     def muted(self) -> bool:
-        """Whether the motion plays without the effect, to compare. Setting it needs no bake."""
+        """Whether the effect is switched off, for comparison. Changing this needs no bake."""
         effect = self._load()
         return effect.kind.is_muted(effect)
 
@@ -88,7 +88,7 @@ class Effect:
 
     @property
     def notes(self) -> list[str]:
-        """What the panel says of the report."""
+        """The sentences that the panel shows about the report."""
         effect = self._load()
         return effect.kind.notes(effect)
 
@@ -99,10 +99,11 @@ class Effect:
         return effect.kind.events(effect)
 
     def retime_in_steps(self, speed: float) -> Job[list[Effect]]:
-        return [Effect(move) for move in (yield from retime(self._load(), speed))]
+        moves = yield from retime(self._load(), speed)
+        return [Effect(move) for move in moves]
 
     def forget_missing_in_steps(self) -> Job[None]:
-        """Go on without the inputs that are gone."""
+        """Drop the inputs that have been deleted, and bake without them."""
         effect = self._load()
         return lifecycle.update(effect, staleness.without_missing(effect))
 
@@ -112,7 +113,7 @@ class Effect:
         return self
 
     def retime(self, speed: float) -> list[Effect]:
-        """Play this move, and all that share objects with it, this much faster. Returns them."""
+        """Speed up this move and all that share objects with it, and return those moves."""
         return finish(self.retime_in_steps(speed))
 
     def bake(self) -> Self:

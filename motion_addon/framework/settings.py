@@ -60,6 +60,7 @@ class Settings(Mapping[str, Any]):
 
     @classmethod
     def clean(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The given values as they are stored. Subclasses add the settings that those imply."""
         specs = cls.specs()
         for name in given.keys() - specs.keys():
             close = difflib.get_close_matches(name, specs, 1)
@@ -69,7 +70,7 @@ class Settings(Mapping[str, Any]):
 
     @classmethod
     def properties(cls, options: set[str], **more: Any) -> dict[str, Any]:
-        """Annotations for a Blender class that holds the plain settings, short of collections."""
+        """Annotations for a Blender class that holds the plain settings, except collections."""
         return {
             name: spec.property(
                 name=spec.label,
@@ -83,7 +84,8 @@ class Settings(Mapping[str, Any]):
         }
 
     def as_properties(self) -> dict[str, Any]:
-        specs, collections = self.plain_specs(), self.collection_specs()
+        specs = self.plain_specs()
+        collections = self.collection_specs()
         return {
             name: specs[name].to_property(self[name]) for name in specs if name not in collections
         }
@@ -91,10 +93,12 @@ class Settings(Mapping[str, Any]):
     def links(self) -> Iterator[tuple[str, Link | None]]:
         """Every input with its setting's name. A deleted object is None."""
         for name, spec in self.input_specs().items():
-            yield from ((name, link) for link in (self[name] if spec.max_count else [self[name]]))
+            links = self[name] if spec.max_count else [self[name]]
+            for link in links:
+                yield name, link
 
     def resolved(self, scene: Scene) -> Self:
-        """With the values that follow the scene brought up to date."""
+        """A copy in which the values that follow the scene are up to date."""
         return self
 
     def check(self) -> None:
@@ -117,7 +121,8 @@ class RangedSettings(Settings):
     """For effects that are baked over a range of frames."""
 
     use_scene_range: bool = setting(
-        True, Toggle("Scene Range", "Bake over the scene's frames, and follow when they change")
+        True,
+        Toggle("Scene Range", "Bake over the scene's frame range, and follow it when it changes"),
     )
     frame_start: int = setting(1, Frame("Start", "The first baked frame", shown=_has_own_range))
     frame_end: int = setting(250, Frame("End", "The last baked frame", shown=_has_own_range))

@@ -22,7 +22,10 @@ Position: TypeAlias = tuple[float, float, float]
 Link: TypeAlias = Place | Position | ID
 
 LAST_FRAME = 1_048_574
+"""Blender's own limit."""
 FARTHEST = 1e7
+"""The largest coordinate or distance that a setting may have."""
+_FLOAT32_TOLERANCE = 1e-7
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Spec(ABC):
     shown: Callable[[Any], bool] | None = None
     """Given all the settings, whether this one has any effect."""
     section: str = ""
-    """The title of the fold that it is shown in."""
+    """The title of the collapsible section of the panel that shows it."""
 
     @abstractmethod
     def accepted_type(self) -> str:
@@ -62,11 +65,11 @@ class Plain(Spec):
     def property(self, **options: Any) -> Any: ...
 
     def item_properties(self, **options: Any) -> dict[str, Any]:
-        """Of each entry, if the property is a collection."""
+        """The properties of each entry, if the property is a collection."""
         return {}
 
     def store(self, entries: Any, value: Any) -> None:
-        """Fill such a collection, which has the right length."""
+        """Write the value into that collection, which already has the right length."""
         raise NotImplementedError
 
     def to_property(self, value: Any) -> Any:
@@ -81,6 +84,7 @@ class Number(Plain):
     low: float
     high: float
     soft: tuple[float, float] | None = None
+    """The range of the slider, if that is narrower than the limits."""
     subtype: str = "NONE"
     whole: bool = False
     unit: str = ""
@@ -94,10 +98,12 @@ class Number(Plain):
     def clean(self, name: str, value: Any) -> float:
         is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
         # Blender holds the limits as float32 too, which may lie just outside them.
-        low, high = self.low - 1e-7 * abs(self.low), self.high + 1e-7 * abs(self.high)
+        low = self.low - _FLOAT32_TOLERANCE * abs(self.low)
+        high = self.high + _FLOAT32_TOLERANCE * abs(self.high)
         if not is_number or not low <= value <= high or (self.whole and value != int(value)):
+            noun = "whole number" if self.whole else "number"
             raise MotionError(
-                f"{name} must be a {'whole ' * self.whole}number from {self.low:,.10g} to "
+                f"{name} must be a {noun} from {self.low:,.10g} to "
                 f"{self.high:,.10g}, not {value!r}."
             )
         return int(value) if self.whole else as_stored(value)
@@ -105,9 +111,15 @@ class Number(Plain):
     def property(self, **options: Any) -> Any:
         soft_min, soft_max = self.soft or (self.low, self.high)
         make: Any = bpy.props.IntProperty if self.whole else bpy.props.FloatProperty
-        limits = {"min": self.low, "max": self.high, "soft_min": soft_min, "soft_max": soft_max}
+        if self.unit:
+            options["unit"] = self.unit
         return make(
-            subtype=self.subtype, **limits, **options | ({"unit": self.unit} if self.unit else {})
+            subtype=self.subtype,
+            min=self.low,
+            max=self.high,
+            soft_min=soft_min,
+            soft_max=soft_max,
+            **options,
         )
 
 
@@ -211,11 +223,12 @@ class VertexGroup(Path):
 
 
 def _group_names(_values: Any, context: Any, _text: str) -> list[str]:
-    """Of the active object and its parents, among which an effect's source is."""
+    """The vertex groups of the active object and its parents, one of which is the source."""
     names: list[str] = []
     obj = context.active_object
     while obj:
-        names, obj = [*names, *obj.vertex_groups.keys()], obj.parent
+        names.extend(obj.vertex_groups.keys())
+        obj = obj.parent
     return names
 
 
@@ -226,7 +239,8 @@ class Listing(Plain):
     has_widget = False
 
     def property(self, **options: Any) -> Any:
-        return bpy.props.StringProperty(**options | {"options": options["options"] | {"HIDDEN"}})
+        options["options"] = options["options"] | {"HIDDEN"}
+        return bpy.props.StringProperty(**options)
 
     def to_property(self, value: Any) -> str:
         return json.dumps(value) if value else ""
@@ -257,7 +271,7 @@ class Names(Listing):
 
 @dataclass(frozen=True)
 class Rows(Listing):
-    """Rows of numbers, in the order of the first."""
+    """Rows of numbers, which must be sorted by their first column."""
 
     columns: tuple[str, ...]
     max_count: int
@@ -298,7 +312,7 @@ class Input(Spec):
     any_data: bool = False
     """Whether it may be a world, a material or any other data."""
     effects: bool = False
-    """Whether an effect stands for its owner."""
+    """Whether an `Effect` may be given in place of its owner."""
     among: str = ""
     """The collection of `bpy.data` that it must come from, if that is not the objects."""
 
@@ -348,14 +362,14 @@ class Input(Spec):
         if self.effects and not isinstance(value, ID):
             value = getattr(value, "owner", value)
         if self.among:
-            if isinstance(value, ID) and _alive(name, value) in getattr(bpy.data, self.among)[:]:
+            if isinstance(value, ID) and _original(name, value) in getattr(bpy.data, self.among)[:]:
                 return value.original
             raise MotionError(f"{name} must be one of the file's {self.among}, not {value!r}.")
         if self.objects and isinstance(value, ID if self.any_data else Object):
-            return _alive(name, value)
+            return _original(name, value)
         items = list(value) if hasattr(value, "__len__") and not isinstance(value, str) else []
         if self.bones and len(items) == 2 and isinstance(items[0], Object):
-            armature, bone = _alive(name, items[0]), items[1]
+            armature, bone = _original(name, items[0]), items[1]
             if bone not in [known.name for known in getattr(armature.data, "bones", ())]:
                 raise MotionError(
                     f'{name}: "{armature.name}" has no bone {bone!r}. Choose another.'
@@ -367,32 +381,46 @@ class Input(Spec):
                     f"{name} must be finite and within {FARTHEST:,.0f} of the origin."
                 )
             return as_position(items)
-        forms = {"an object": self.objects, "(armature, bone name)": self.bones}
-        forms["a vector of 3 numbers"] = self.positions
+        forms = {
+            "an object": self.objects,
+            "(armature, bone name)": self.bones,
+            "a vector of 3 numbers": self.positions,
+        }
         allowed = " or ".join(form for form, accepted in forms.items() if accepted)
         raise MotionError(f"{name} must be {allowed}, not {value!r}.")
 
 
 def fraction(label: str, description: str, **options: Any) -> Number:
-    return Number(label, description, 0, 1, None, "FACTOR", **options)
+    return Number(label, description, low=0, high=1, subtype="FACTOR", **options)
 
 
 def distance(label: str, description: str, **options: Any) -> Number:
-    return Number(label, description, 0, FARTHEST, (0, 10), "DISTANCE", **options)
+    return Number(
+        label, description, low=0, high=FARTHEST, soft=(0, 10), subtype="DISTANCE", **options
+    )
 
 
 def seconds(
     label: str, description: str, minimum: float, soft: tuple[float, float], **options: Any
 ) -> Number:
-    return Number(label, description, minimum, 600, soft, "TIME_ABSOLUTE", **options)
+    return Number(
+        label, description, low=minimum, high=600, soft=soft, subtype="TIME_ABSOLUTE", **options
+    )
 
 
 def seed_spec(**options: Any) -> Number:
-    return Number("Seed", "Picks another variation", 0, 2**31 - 1, whole=True, **options)
+    return Number(
+        "Seed",
+        "Each seed gives a different random variation",
+        low=0,
+        high=2**31 - 1,
+        whole=True,
+        **options,
+    )
 
 
 def where(name: str, *values: Any) -> Callable[[Any], bool]:
-    """For `shown`: while another setting has one of these values."""
+    """A condition for `shown` that holds while the named setting has one of these values."""
     return lambda settings: getattr(settings, name) in values
 
 
@@ -420,7 +448,8 @@ def listed(name: str, value: Any, max_count: int) -> list[Any]:
     return items
 
 
-def _alive(name: str, obj: ID) -> Any:
+def _original(name: str, obj: ID) -> Any:
+    """The original of evaluated data, or a `MotionError` if the data has been deleted."""
     try:
         return obj.original
     except ReferenceError:

@@ -42,16 +42,30 @@ class EventList(Plain):
         return tuple(_event(f"{name}[{index}]", item) for index, item in enumerate(items))
 
     def item_properties(self, **options: Any) -> dict[str, Any]:
-        frames = {"min": -LAST_FRAME, "max": LAST_FRAME, "step": 100, "precision": 1}
         vector: Any = bpy.props.FloatVectorProperty
         number: Any = bpy.props.FloatProperty
         return {
-            "frame": number(name="Frame", description="When it bursts", **frames, **options),
+            "frame": number(
+                name="Frame",
+                description="The frame of the burst",
+                min=-LAST_FRAME,
+                max=LAST_FRAME,
+                step=100,
+                precision=1,
+                **options,
+            ),
             "position": vector(
-                name="Position", description="Where it bursts", subtype="TRANSLATION", **options
+                name="Position",
+                description="The position of the burst",
+                subtype="TRANSLATION",
+                **options,
             ),
             "normal": vector(
-                name="Normal", description="Which way", subtype="XYZ", default=_UP, **options
+                name="Normal",
+                description="The direction of the burst",
+                subtype="XYZ",
+                default=_UP,
+                **options,
             ),
         }
 
@@ -66,7 +80,6 @@ class EventList(Plain):
         )
 
     def store(self, entries: Any, events: tuple[EventRow, ...]) -> None:
-        """Into as many entries."""
         for index, name in enumerate(("frame", "position", "normal")):
             write(entries, name, np.array([event[index] for event in events]))
 
@@ -76,10 +89,10 @@ def _event(name: str, value: Any) -> EventRow:
     try:
         frame, position, normal = [*items, _UP] if len(items) == 2 else items
         vectors = np.array([position, normal], dtype=float)
-        is_frame = isinstance(frame, numbers.Real) and abs(float(frame)) <= LAST_FRAME
+        is_valid_frame = isinstance(frame, numbers.Real) and abs(float(frame)) <= LAST_FRAME
     except (TypeError, ValueError, OverflowError):
-        is_frame = False
-    if not (is_frame and vectors.shape == (2, 3) and np.all(np.abs(vectors) <= FARTHEST)):
+        is_valid_frame = False
+    if not (is_valid_frame and vectors.shape == (2, 3) and np.all(np.abs(vectors) <= FARTHEST)):
         raise MotionError(
             f"{name} must be (frame, position) or (frame, position, normal), with finite "
             f"vectors of 3 numbers, not {value!r}."

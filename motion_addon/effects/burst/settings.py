@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from bpy.types import Material, Object
@@ -28,16 +28,18 @@ from .event_list import EventList, EventRow
 
 MAX_EVENTS = 10_000
 MAX_PARTICLES = 1_000_000
-MAX_SLOTS, MAX_KEYED_PARTICLES = 10_000, 50_000
-MAX_AUTOMATIC_SLOTS, MAX_AUTOMATIC_PARTICLES = 500, 5000
+MAX_SLOTS = 10_000
+MAX_KEYED_PARTICLES = 50_000
+MAX_AUTOMATIC_SLOTS = 500
+MAX_AUTOMATIC_PARTICLES = 5000
 
 _LOOKS = {
     "SPARK": ("Spark", "Glowing needles that point the way they fly"),
-    "CONFETTI": ("Confetti", "Coloured slips that tumble"),
+    "CONFETTI": ("Confetti", "Coloured slips of paper that tumble"),
     "RING": ("Ring", "A ring that lies on the surface"),
     "OBJECT": ("Object", "Copies of your own object, which tumble"),
 }
-_HAPPENINGS = {
+_EVENT_NAMES = {
     "ALL": ("All", "Every event"),
     "LANDING": ("Landings", "Where a move ends, or a walker comes down"),
     "FOOTFALL": ("Footfalls", "Each step of a walker"),
@@ -49,55 +51,160 @@ _OUTPUTS = {
 }
 
 
+@dataclass(frozen=True)
+class _LookDefaults:
+    count: int
+    lifetime: float
+    speed: float
+    gravity: float
+    drag: float
+    spin: float
+    size: float
+    randomness: float
+    birth_size: float = 1.0
+    death_size: float = 0.2
+    ease: str = "IN"
+
+
+_DEFAULTS_BY_LOOK = {
+    "SPARK": _LookDefaults(
+        count=30, lifetime=0.7, speed=6.0, gravity=5.0, drag=2.5, spin=8.0, size=0.3, randomness=0.6
+    ),
+    "CONFETTI": _LookDefaults(
+        count=60,
+        lifetime=2.0,
+        speed=9.0,
+        gravity=4.0,
+        drag=3.5,
+        spin=12.0,
+        size=0.12,
+        randomness=0.5,
+    ),
+    "RING": _LookDefaults(
+        count=1,
+        lifetime=0.6,
+        speed=0.0,
+        gravity=0.0,
+        drag=0.0,
+        spin=0.0,
+        size=2.0,
+        randomness=0.0,
+        birth_size=0.1,
+        death_size=1.0,
+        ease="OUT",
+    ),
+    "OBJECT": _LookDefaults(
+        count=20,
+        lifetime=1.2,
+        speed=5.0,
+        gravity=7.0,
+        drag=0.3,
+        spin=6.0,
+        size=0.25,
+        randomness=0.4,
+    ),
+}
+
+
 def motion_of_look(look: str, scale: float) -> dict[str, Any]:
-    """What suits a look, in a scene whose things are about `scale` across."""
-    names = "count", "lifetime", "speed", "gravity", "drag", "spin", "size", "randomness"
-    values = {
-        "SPARK": (30, 0.7, 6.0, 5.0, 2.5, 8.0, 0.3, 0.6),
-        "CONFETTI": (60, 2.0, 9.0, 4.0, 3.5, 12.0, 0.12, 0.5),
-        "RING": (1, 0.6, 0.0, 0.0, 0.0, 0.0, 2.0, 0.0),
-        "OBJECT": (20, 1.2, 5.0, 7.0, 0.3, 6.0, 0.25, 0.4),
-    }[look]
-    motion: dict[str, Any] = dict(zip(names, values, strict=True))
-    motion |= {name: motion[name] * scale for name in ("speed", "gravity", "size")}
-    sizes = (0.1, 1.0, "OUT") if look == "RING" else (1.0, 0.2, "IN")
-    return motion | dict(zip(("birth_size", "death_size", "ease"), sizes, strict=True))
+    """The settings that suit a look, in a scene whose objects are about `scale` across."""
+    values = asdict(_DEFAULTS_BY_LOOK[look])
+    for name in ("speed", "gravity", "size"):
+        values[name] *= scale
+    return values
 
 
 def _size_at(moment: str) -> Number:
-    texts = f"At {moment.title()}", f"Its size at its {moment}, as a multiple of Size"
-    return Number(*texts, 0, 100, (0, 2), section="Size over Life")
+    return Number(
+        f"At {moment.title()}",
+        f"The size of a particle at its {moment}, as a multiple of Size",
+        low=0,
+        high=100,
+        soft=(0, 2),
+        section="Size over Life",
+    )
 
 
 @dataclass(frozen=True)
 class BurstSettings(Settings):
     positional = ("events",)
 
-    events: tuple[EventRow, ...] = setting((), EventList("Events", "When and where", MAX_EVENTS))
-    look: str = setting("SPARK", Choice("Look", "What a particle is", _LOOKS))
+    events: tuple[EventRow, ...] = setting(
+        (),
+        EventList(
+            "Events", "The frame, position and direction of each burst", max_count=MAX_EVENTS
+        ),
+    )
+    look: str = setting("SPARK", Choice("Look", "What the particles look like", _LOOKS))
     particle: Object | None = setting(
-        None, Input("Particle", "The object to copy", optional=True, shown=where("look", "OBJECT"))
+        None,
+        Input(
+            "Particle",
+            "The object that each particle is a copy of",
+            optional=True,
+            shown=where("look", "OBJECT"),
+        ),
     )
     count: int = setting(
-        30, Number("Count", "Particles for each event", 1, MAX_PARTICLES, (1, 500), whole=True)
+        30,
+        Number(
+            "Count",
+            "The number of particles in each burst",
+            low=1,
+            high=MAX_PARTICLES,
+            soft=(1, 500),
+            whole=True,
+        ),
     )
-    lifetime: float = setting(0.7, seconds("Lifetime", "How long a particle lives", 0.01, (0.1, 5)))
+    lifetime: float = setting(
+        0.7, seconds("Lifetime", "How long a particle lives", minimum=0.01, soft=(0.1, 5))
+    )
     size: float = setting(
-        0.3, Number("Size", "A particle's longest side", 1e-6, FARTHEST, (0.001, 5), "DISTANCE")
+        0.3,
+        Number(
+            "Size",
+            "The length of a particle's longest side",
+            low=1e-6,
+            high=FARTHEST,
+            soft=(0.001, 5),
+            subtype="DISTANCE",
+        ),
     )
     speed: float = setting(
-        6.0, Number("Speed", "At birth, in units a second", 0, FARTHEST, (0, 20), unit="VELOCITY")
+        6.0,
+        Number(
+            "Speed",
+            "The speed of a particle at birth",
+            low=0,
+            high=FARTHEST,
+            soft=(0, 20),
+            unit="VELOCITY",
+        ),
     )
     spread: float = setting(
         as_stored(math.radians(60)),
-        Number("Spread", "The largest angle from the normal", 0, math.pi, None, "ANGLE"),
+        Number(
+            "Spread",
+            "The largest angle between a particle's direction and the event's normal",
+            low=0,
+            high=math.pi,
+            subtype="ANGLE",
+        ),
     )
-    output: str = setting("AUTO", Choice("Output", "What is made", _OUTPUTS))
+    output: str = setting(
+        "AUTO",
+        Choice(
+            "Output",
+            "Whether the particles are separate objects, or instances on one object",
+            _OUTPUTS,
+        ),
+    )
 
     source: Object | None = setting(
         None,
         Input(
-            *("Effect", "The owner of an effect whose events set bursts off, such as a deal"),
+            "Effect",
+            "An effect, such as a deal or a walk, whose events set off bursts",
             optional=True,
             effects=True,
             section="More Events",
@@ -106,19 +213,27 @@ class BurstSettings(Settings):
     only: tuple[Object, ...] = setting(
         (),
         Input(
-            *("Only", "Take only that effect's events that happen to these objects"),
+            "Only",
+            "Use only the events of that effect that happen to these objects",
             max_count=MAX_EVENTS,
             optional=True,
             section="More Events",
         ),
     )
     only_named: str = setting(
-        "ALL", Choice("Which", "Which of that effect's events", _HAPPENINGS, section="More Events")
+        "ALL",
+        Choice(
+            "Which",
+            "The type of that effect's events that sets off bursts",
+            _EVENT_NAMES,
+            section="More Events",
+        ),
     )
     emitter: Object | None = setting(
         None,
         Input(
-            *("Emitter", "Burst from this object, along its Z, at each timeline marker"),
+            "Emitter",
+            "An object that emits a burst along its Z axis at each timeline marker",
             optional=True,
             bones=True,
             section="More Events",
@@ -132,19 +247,35 @@ class BurstSettings(Settings):
     gravity: float = setting(
         5.0,
         Number(
-            *("Gravity", "Downward, in units a second squared", -FARTHEST, FARTHEST, (-20, 20)),
+            "Gravity",
+            "The downward acceleration of the particles",
+            low=-FARTHEST,
+            high=FARTHEST,
+            soft=(-20, 20),
             unit="ACCELERATION",
             section="Flight",
         ),
     )
     drag: float = setting(
         2.5,
-        Number("Drag", "How fast the air slows it, per second", 0, 100, (0, 10), section="Flight"),
+        Number(
+            "Drag",
+            "How quickly the air slows a particle down, per second",
+            low=0,
+            high=100,
+            soft=(0, 10),
+            section="Flight",
+        ),
     )
     spin: float = setting(
         8.0,
         Number(
-            *("Spin", "The angle that it turns in a second", 0, 200, (0, 30), "ANGLE"),
+            "Spin",
+            "The angle that a particle turns in one second",
+            low=0,
+            high=200,
+            soft=(0, 30),
+            subtype="ANGLE",
             section="Flight",
             shown=where("look", "CONFETTI", "RING", "OBJECT"),
         ),
@@ -152,17 +283,29 @@ class BurstSettings(Settings):
     stagger: float = setting(
         0.0,
         seconds(
-            "Stagger", "From one birth to the next, for a fountain", 0, (0, 0.2), section="Flight"
+            "Stagger",
+            "The delay between one particle's birth and the next, which makes a fountain",
+            minimum=0,
+            soft=(0, 0.2),
+            section="Flight",
         ),
     )
     randomness: float = setting(
         0.6,
-        fraction("Randomness", "How much speed, size and spin may fall short", section="Flight"),
+        fraction(
+            "Randomness",
+            "How much a particle's speed, size and spin may be reduced at random",
+            section="Flight",
+        ),
     )
     lifetime_randomness: float = setting(
         0.0,
         Number(
-            *("Random Lifetime", "How much a life may fall short", 0, 0.9, None, "FACTOR"),
+            "Random Lifetime",
+            "How much a particle's lifetime may be shortened at random",
+            low=0,
+            high=0.9,
+            subtype="FACTOR",
             section="Flight",
         ),
     )
@@ -170,22 +313,49 @@ class BurstSettings(Settings):
 
     birth_size: float = setting(1.0, _size_at("birth"))
     death_size: float = setting(0.2, _size_at("death"))
-    ease: str = setting("IN", ease_spec("How the size changes", section="Size over Life"))
+    ease: str = setting(
+        "IN",
+        ease_spec("How a particle's size changes from birth to death", section="Size over Life"),
+    )
     bounce: float = setting(0.5, bounce_spec(section="Size over Life"))
     material: Material | None = setting(
-        None, Input("Material", "Instead of the look's own", among="materials", optional=True)
+        None,
+        Input(
+            "Material",
+            "A material to use instead of the look's own",
+            among="materials",
+            optional=True,
+        ),
     )
 
     @property
     def emission(self) -> Emission:
-        life = self.count, self.lifetime, self.lifetime_randomness, self.stagger
-        flight = self.speed, self.spread, self.spin, self.randomness
-        return Emission(*life, *flight, self.seed, self.look == "RING")
+        lies_flat = self.look == "RING"
+        return Emission(
+            self.count,
+            self.lifetime,
+            self.lifetime_randomness,
+            self.stagger,
+            self.speed,
+            self.spread,
+            self.spin,
+            self.randomness,
+            self.seed,
+            lies_flat,
+        )
 
     @property
     def air(self) -> ParticleParams:
-        sizes = self.birth_size, self.death_size, self.ease, self.bounce
-        return ParticleParams(self.gravity, self.drag, *sizes, self.look == "SPARK")
+        points_ahead = self.look == "SPARK"
+        return ParticleParams(
+            self.gravity,
+            self.drag,
+            self.birth_size,
+            self.death_size,
+            self.ease,
+            self.bounce,
+            points_ahead,
+        )
 
     def check(self) -> None:
         if self.look == "OBJECT" and self.particle is None:

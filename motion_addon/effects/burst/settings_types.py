@@ -22,65 +22,65 @@ BurstEase: TypeAlias = Literal["LINEAR", "IN", "OUT", "IN_OUT", "SPRING"]
 
 class BurstOptions(TypedDict, Generic[Default], total=False):
     look: BurstLook | Default
-    """What a particle is."""
+    """What the particles look like."""
     particle: Object | None
-    """The object to copy."""
+    """The object that each particle is a copy of."""
     count: IntLike | Default
-    """Particles for each event."""
+    """The number of particles in each burst."""
     lifetime: FloatLike | Default
     """How long a particle lives."""
     size: FloatLike | Default
-    """A particle's longest side."""
+    """The length of a particle's longest side."""
     speed: FloatLike | Default
-    """At birth, in units a second."""
+    """The speed of a particle at birth."""
     spread: FloatLike | Default
-    """The largest angle from the normal. Given in radians."""
+    """The largest angle between a particle's direction and the event's normal. Given in radians."""
     output: BurstOutput | Default
-    """What is made."""
+    """Whether the particles are separate objects, or instances on one object."""
     source: Object | Effect | None
-    """The owner of an effect whose events set bursts off, such as a deal."""
+    """An effect, such as a deal or a walk, whose events set off bursts."""
     only: Iterable[Object] | Object | None
-    """Take only that effect's events that happen to these objects."""
+    """Use only the events of that effect that happen to these objects."""
     only_named: BurstOnlyNamed | Default
-    """Which of that effect's events."""
+    """The type of that effect's events that sets off bursts."""
     emitter: Object | tuple[Object, str] | None
-    """Burst from this object, along its Z, at each timeline marker."""
+    """An object that emits a burst along its Z axis at each timeline marker."""
     markers: str | Default
     """Use only the markers whose names start with this."""
     gravity: FloatLike | Default
-    """Downward, in units a second squared."""
+    """The downward acceleration of the particles."""
     drag: FloatLike | Default
-    """How fast the air slows it, per second."""
+    """How quickly the air slows a particle down, per second."""
     spin: FloatLike | Default
-    """The angle that it turns in a second. Given in radians."""
+    """The angle that a particle turns in one second. Given in radians."""
     stagger: FloatLike | Default
-    """From one birth to the next, for a fountain."""
+    """The delay between one particle's birth and the next, which makes a fountain."""
     randomness: FloatLike | Default
-    """How much speed, size and spin may fall short."""
+    """How much a particle's speed, size and spin may be reduced at random."""
     lifetime_randomness: FloatLike | Default
-    """How much a life may fall short."""
+    """How much a particle's lifetime may be shortened at random."""
     seed: IntLike | Default
-    """Picks another variation."""
+    """Each seed gives a different random variation."""
     birth_size: FloatLike | Default
-    """Its size at its birth, as a multiple of Size."""
+    """The size of a particle at its birth, as a multiple of Size."""
     death_size: FloatLike | Default
-    """Its size at its death, as a multiple of Size."""
+    """The size of a particle at its death, as a multiple of Size."""
     ease: BurstEase | Default
-    """How the size changes."""
+    """How a particle's size changes from birth to death."""
     bounce: FloatLike | Default
     """How much the spring overshoots."""
     material: Material | None
-    """Instead of the look's own."""
+    """A material to use instead of the look's own."""
 
 
 class BurstArguments(BurstOptions[None], total=False):
     events: Iterable[EventLike] | None
-    """When and where."""
+    """The frame, position and direction of each burst."""
 
 
 class BurstChanges(BurstOptions[Never], total=False):
     events: Iterable[EventLike]
-    """When and where."""
+    """The frame, position and direction of each burst."""
 
 
 if TYPE_CHECKING:
@@ -88,57 +88,57 @@ if TYPE_CHECKING:
     @dataclass(frozen=True)
     class BurstValues(Settings):
         events: tuple[EventRow, ...]
-        """When and where."""
+        """The frame, position and direction of each burst."""
         look: BurstLook
-        """What a particle is."""
+        """What the particles look like."""
         particle: Object | None
-        """The object to copy."""
+        """The object that each particle is a copy of."""
         count: int
-        """Particles for each event."""
+        """The number of particles in each burst."""
         lifetime: float
         """How long a particle lives."""
         size: float
-        """A particle's longest side."""
+        """The length of a particle's longest side."""
         speed: float
-        """At birth, in units a second."""
+        """The speed of a particle at birth."""
         spread: float
-        """The largest angle from the normal. Given in radians."""
+        """The largest angle between a particle's direction and the event's normal. Given in radians."""
         output: BurstOutput
-        """What is made."""
+        """Whether the particles are separate objects, or instances on one object."""
         source: Object | None
-        """The owner of an effect whose events set bursts off, such as a deal."""
+        """An effect, such as a deal or a walk, whose events set off bursts."""
         only: tuple[Object, ...]
-        """Take only that effect's events that happen to these objects."""
+        """Use only the events of that effect that happen to these objects."""
         only_named: BurstOnlyNamed
-        """Which of that effect's events."""
+        """The type of that effect's events that sets off bursts."""
         emitter: Object | tuple[Object, str] | None
-        """Burst from this object, along its Z, at each timeline marker."""
+        """An object that emits a burst along its Z axis at each timeline marker."""
         markers: str
         """Use only the markers whose names start with this."""
         gravity: float
-        """Downward, in units a second squared."""
+        """The downward acceleration of the particles."""
         drag: float
-        """How fast the air slows it, per second."""
+        """How quickly the air slows a particle down, per second."""
         spin: float
-        """The angle that it turns in a second. Given in radians."""
+        """The angle that a particle turns in one second. Given in radians."""
         stagger: float
-        """From one birth to the next, for a fountain."""
+        """The delay between one particle's birth and the next, which makes a fountain."""
         randomness: float
-        """How much speed, size and spin may fall short."""
+        """How much a particle's speed, size and spin may be reduced at random."""
         lifetime_randomness: float
-        """How much a life may fall short."""
+        """How much a particle's lifetime may be shortened at random."""
         seed: int
-        """Picks another variation."""
+        """Each seed gives a different random variation."""
         birth_size: float
-        """Its size at its birth, as a multiple of Size."""
+        """The size of a particle at its birth, as a multiple of Size."""
         death_size: float
-        """Its size at its death, as a multiple of Size."""
+        """The size of a particle at its death, as a multiple of Size."""
         ease: BurstEase
-        """How the size changes."""
+        """How a particle's size changes from birth to death."""
         bounce: float
         """How much the spring overshoots."""
         material: Material | None
-        """Instead of the look's own."""
+        """A material to use instead of the look's own."""
 
     class BurstEffect(Effect):
         """An `Effect` whose kind is known to be BURST."""

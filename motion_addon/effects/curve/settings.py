@@ -10,43 +10,57 @@ from ...core import bezier
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...framework.settings import Settings, setting
-from ...framework.specs import Choice, Input, Link, Position, Toggle, object_of
+from ...framework.specs import Choice, Input, Link, Position, Toggle, object_of, where
 
 MAX_POINTS = 10_000
 MAX_FOLLOWED_POINTS = 500
 
 _KINDS = {
-    "SMOOTH": ("Smooth", "Through every point"),
-    "QUADRATIC": ("Quadratic", "Start, control, end, control, end, and so on"),
-    "CUBIC": ("Cubic", "Start, two controls, end, and so on"),
-    "HERMITE": ("Hermite", "Through every point, along its tangent vector"),
+    "SMOOTH": ("Smooth", "The curve passes through every point"),
+    "QUADRATIC": (
+        "Quadratic",
+        "The points are a start, a control, an end, a control, an end, and so on",
+    ),
+    "CUBIC": ("Cubic", "The points are a start, two controls, an end, and so on"),
+    "HERMITE": ("Hermite", "The curve passes through every point, along its tangent vector"),
 }
 
 
 @dataclass(frozen=True)
 class CurveSettings(Settings):
-    """A position and its tangent are stored in the curve's own space, so that they move with it."""
+    """Positions and tangents are stored in the curve's local space, so that they move with it."""
 
     positional = ("points",)
 
     points: tuple[Link, ...] = setting(
-        (), Input("Points", "In order", max_count=MAX_POINTS, bones=True, positions=True)
+        (),
+        Input(
+            "Points",
+            "The positions, objects or bones that shape the curve, in order",
+            max_count=MAX_POINTS,
+            bones=True,
+            positions=True,
+        ),
     )
     tangents: tuple[Position, ...] = setting(
         (),
         Input(
             "Tangents",
-            "The velocity at each point",
+            "The direction and speed of the curve at each point",
             max_count=MAX_POINTS,
             objects=False,
             positions=True,
-            shown=lambda settings: bool(settings.kind == "HERMITE"),
+            shown=where("kind", "HERMITE"),
         ),
     )
-    kind: str = setting("SMOOTH", Choice("Kind", "What the points mean", _KINDS))
-    cyclic: bool = setting(False, Toggle("Cyclic", "Close the curve"))
+    kind: str = setting("SMOOTH", Choice("Kind", "How the points shape the curve", _KINDS))
+    cyclic: bool = setting(False, Toggle("Cyclic", "Close the curve into a loop"))
     controls: bool = setting(
-        False, Toggle("Control Empties", "Make an empty to drag for each plain position")
+        False,
+        Toggle(
+            "Control Empties",
+            "Make an empty at each plain position, which you can drag to edit the curve",
+        ),
     )
 
     @property

@@ -19,23 +19,23 @@ CurveKind: TypeAlias = Literal["SMOOTH", "QUADRATIC", "CUBIC", "HERMITE"]
 
 class CurveOptions(TypedDict, Generic[Default], total=False):
     tangents: Iterable[VectorLike] | Default
-    """The velocity at each point."""
+    """The direction and speed of the curve at each point."""
     kind: CurveKind | Default
-    """What the points mean."""
+    """How the points shape the curve."""
     cyclic: BoolLike | Default
-    """Close the curve."""
+    """Close the curve into a loop."""
     controls: BoolLike | Default
-    """Make an empty to drag for each plain position."""
+    """Make an empty at each plain position, which you can drag to edit the curve."""
 
 
 class CurveArguments(CurveOptions[None], total=False):
     points: Iterable[Object | tuple[Object, str] | VectorLike] | Object | None
-    """In order."""
+    """The positions, objects or bones that shape the curve, in order."""
 
 
 class CurveChanges(CurveOptions[Never], total=False):
     points: Iterable[Object | tuple[Object, str] | VectorLike] | Object
-    """In order."""
+    """The positions, objects or bones that shape the curve, in order."""
 
 
 if TYPE_CHECKING:
@@ -43,15 +43,15 @@ if TYPE_CHECKING:
     @dataclass(frozen=True)
     class CurveValues(Settings):
         points: tuple[Object | tuple[Object, str] | Position, ...]
-        """In order."""
+        """The positions, objects or bones that shape the curve, in order."""
         tangents: tuple[Position, ...]
-        """The velocity at each point."""
+        """The direction and speed of the curve at each point."""
         kind: CurveKind
-        """What the points mean."""
+        """How the points shape the curve."""
         cyclic: bool
-        """Close the curve."""
+        """Close the curve into a loop."""
         controls: bool
-        """Make an empty to drag for each plain position."""
+        """Make an empty at each plain position, which you can drag to edit the curve."""
 
     class CurveEffect(Effect):
         """An `Effect` whose kind is known to be CURVE."""

@@ -1,4 +1,4 @@
-"""A deck of cards to play with. They are the user's own objects, and no effect."""
+"""Add Deck. The cards are ordinary objects, and belong to no effect."""
 
 from __future__ import annotations
 
@@ -25,74 +25,93 @@ from ...framework.moves.settings import MAX_OBJECTS
 from ...framework.settings import Settings, setting
 from ...framework.specs import Folder, Input, Number, Position, Toggle, distance
 
-_PAPER, _BACK = (0.85, 0.85, 0.82), (0.45, 0.02, 0.03)
+_PAPER_COLOUR = 0.85, 0.85, 0.82
+_BACK_COLOUR = 0.45, 0.02, 0.03
+_MIN_SIZE = 1e-6
 _SIZES = "width", "length", "thickness", "corner_radius"
 
 
-def _side(label: str, description: str) -> Number:
-    return Number(label, description, 1e-6, 1e5, (1e-4, 2), "DISTANCE")
+def _size_spec(label: str, description: str) -> Number:
+    return Number(label, description, low=_MIN_SIZE, high=1e5, soft=(1e-4, 2), subtype="DISTANCE")
 
 
 @dataclass(frozen=True)
 class DeckSettings(Settings):
     positional = ("count",)
 
-    count: int = setting(52, Number("Cards", "How many", 1, MAX_OBJECTS, (1, 108), whole=True))
-    folder: str = setting(
-        "", Folder("Images", 'A folder with a front for each card, and one image named "back"')
+    count: int = setting(
+        52,
+        Number("Cards", "The number of cards", low=1, high=MAX_OBJECTS, soft=(1, 108), whole=True),
     )
-    width: float = setting(0.064, _side("Width", "Along X"))
-    length: float = setting(0.089, _side("Length", "Along Y"))
-    thickness: float = setting(0.0003, _side("Thickness", "Of one card"))
-    corner_radius: float = setting(0.0035, distance("Corner Radius", "0 makes square corners"))
+    folder: str = setting(
+        "",
+        Folder(
+            "Images",
+            'A folder with an image for the front of each card, and one image named "back"',
+        ),
+    )
+    width: float = setting(0.064, _size_spec("Width", "The size of a card along X"))
+    length: float = setting(0.089, _size_spec("Length", "The size of a card along Y"))
+    thickness: float = setting(0.0003, _size_spec("Thickness", "The thickness of one card"))
+    corner_radius: float = setting(
+        0.0035, distance("Corner Radius", "The radius of a card's corners. 0 makes them square")
+    )
     face_down: bool = setting(True, Toggle("Face Down", "Lay the cards with their backs up"))
     location: Position = setting(
-        (0.0, 0.0, 0.0), Input("Location", "Under the deck", objects=False, positions=True)
+        (0.0, 0.0, 0.0),
+        Input("Location", "The position of the bottom of the deck", objects=False, positions=True),
     )
 
 
 def add_deck(scene: Scene, given: dict[str, Any]) -> Job[list[Object]]:
-    """The cards from the top down."""
+    """Make the cards, and return them from the top down."""
     values = DeckSettings.clean(given)
     fronts, back = _image_files(values["folder"]) if values.get("folder") else ([], None)
     count = values.get("count", len(fronts) or DeckSettings.count)
     with Transaction() as tx:
         images = []
         for path in fronts[:count]:
-            images.append(_load(tx, path))
+            images.append(_load_image(tx, path))
             yield 0.5 * len(images) / len(fronts[:count])
         sizes = _sizes(values, scene, images[0] if images else None)
         settings = DeckSettings(**DeckSettings.clean({**sizes, **values, "count": count}))
-        faces = [_printed(tx, Path(image.name).stem, _PAPER, image) for image in images]
-        faces = faces or [_printed(tx, "Card Front", _PAPER, None)]
-        others = [_printed(tx, "Card Back", _BACK, _load(tx, back) if back else None)]
-        others.append(_printed(tx, "Card Edge", _PAPER, None))
+        faces = [
+            _card_material(tx, Path(image.name).stem, _PAPER_COLOUR, image) for image in images
+        ]
+        faces = faces or [_card_material(tx, "Card Front", _PAPER_COLOUR, None)]
+        back_and_edge = [
+            _card_material(tx, "Card Back", _BACK_COLOUR, _load_image(tx, back) if back else None)
+        ]
+        back_and_edge.append(_card_material(tx, "Card Edge", _PAPER_COLOUR, None))
         collection = tx.new(bpy.data.collections.new("Deck"))
         collections_beside(scene, None)[0].children.link(collection)
         cards = []
         for index in range(count):
-            materials = [faces[index % len(faces)], *others]
+            materials = [faces[index % len(faces)], *back_and_edge]
             cards.append(_card(tx, settings, index, materials, collection))
             yield 0.5 + 0.5 * len(cards) / count
     evaluate(scene)
     return cards
 
 
-def _sizes(values: dict[str, Any], scene: Scene, picture: Any) -> dict[str, float]:
-    """A poker card's, in the proportions of the picture and in step with a given side."""
+def _sizes(values: dict[str, Any], scene: Scene, image: Any) -> dict[str, float]:
+    """Default sizes: a poker card with the image's aspect ratio, scaled to any given side."""
     aspect = DeckSettings.length / DeckSettings.width
-    aspect = picture.size[1] / picture.size[0] if picture else aspect
-    usual = DeckSettings.width / scene.unit_settings.scale_length
-    width = values.get("width", values["length"] / aspect if "length" in values else usual)
+    aspect = image.size[1] / image.size[0] if image else aspect
+    poker_width = DeckSettings.width / scene.unit_settings.scale_length
+    width = values.get("width", values["length"] / aspect if "length" in values else poker_width)
     sizes = {name: getattr(DeckSettings, name) * width / DeckSettings.width for name in _SIZES}
-    return {**sizes, "length": width * aspect, "thickness": max(sizes["thickness"], 1e-6)}
+    return {**sizes, "length": width * aspect, "thickness": max(sizes["thickness"], _MIN_SIZE)}
 
 
 def _card(
     tx: Transaction, settings: DeckSettings, index: int, materials: list[Material], collection: Any
 ) -> Object:
     name = f"Card {index + 1:0{len(str(settings.count))}}"
-    mesh = tx.new(shaped_mesh(name, primitives.card(*(settings[size] for size in _SIZES))))
+    shape = primitives.card(
+        settings.width, settings.length, settings.thickness, settings.corner_radius
+    )
+    mesh = tx.new(shaped_mesh(name, shape))
     unmark_generated(mesh)
     for material in materials:
         mesh.materials.append(material)
@@ -100,7 +119,7 @@ def _card(
     step = settings.thickness + AIR * max(settings.width, settings.length)
     card.location = settings.location
     card.location.z += settings.thickness / 2 + step * (settings.count - 1 - index)
-    card.rotation_euler.y = math.pi * settings.face_down
+    card.rotation_euler.y = math.pi if settings.face_down else 0.0
     return card
 
 
@@ -121,7 +140,7 @@ def _image_files(folder: str) -> tuple[list[Path], Path | None]:
     return fronts, next(iter(backs), None)
 
 
-def _load(tx: Transaction, path: Path) -> Image:
+def _load_image(tx: Transaction, path: Path) -> Image:
     try:
         image: Any = tx.new(bpy.data.images.load(str(path.resolve())))
     except RuntimeError:
@@ -134,12 +153,15 @@ def _load(tx: Transaction, path: Path) -> Image:
     return result
 
 
-def _printed(tx: Transaction, name: str, colour: Any, image: Image | None) -> Material:
+def _card_material(tx: Transaction, name: str, colour: Any, image: Image | None) -> Material:
     material: Material = tx.new(new_material(name, colour))
     if image:
-        tree, shader = compat.shader_nodes(material), shader_of(material)
+        tree = compat.shader_nodes(material)
+        shader = shader_of(material)
         texture = tree.nodes.new("ShaderNodeTexImage")
-        texture.image, texture.extension, texture.location = image, "EXTEND", (-500, 300)
+        texture.image = image
+        texture.extension = "EXTEND"
+        texture.location = -500, 300
         tree.links.new(texture.outputs["Color"], shader.inputs["Base Color"])
         tree.nodes.active = texture
     return material

@@ -10,16 +10,16 @@ from ...framework.arguments import BoolLike, Default, FloatLike, VectorLike
 
 class DeckOptions(TypedDict, Generic[Default], total=False):
     folder: str | PathLike[str] | Default
-    """A folder with a front for each card, and one image named "back"."""
+    """A folder with an image for the front of each card, and one image named "back"."""
     width: FloatLike | Default
-    """Along X."""
+    """The size of a card along X."""
     length: FloatLike | Default
-    """Along Y."""
+    """The size of a card along Y."""
     thickness: FloatLike | Default
-    """Of one card."""
+    """The thickness of one card."""
     corner_radius: FloatLike | Default
-    """0 makes square corners."""
+    """The radius of a card's corners. 0 makes them square."""
     face_down: BoolLike | Default
     """Lay the cards with their backs up."""
     location: VectorLike | Default
-    """Under the deck."""
+    """The position of the bottom of the deck."""

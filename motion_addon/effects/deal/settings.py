@@ -20,8 +20,8 @@ _LAYOUTS = {
     "CIRCLE": ("Circle", "In a ring, facing its middle"),
     "FAN": ("Fan", "Spread about a point below them"),
     "STACK": ("Stack", "On top of each other, which gathers them"),
-    "HANDS": ("Hands", "In turn to each seat round a table"),
-    "TARGETS": ("Targets", "Each to a target of its own"),
+    "HANDS": ("Hands", "Dealt in turn to each seat around a table"),
+    "TARGETS": ("Targets", "Each object goes to its own target"),
 }
 
 
@@ -33,11 +33,14 @@ def _is_laid_out(settings: Any) -> bool:
 class DealSettings(MoveSettings):
     verb = "deal"
 
-    layout: str = setting("ROW", Choice("Layout", "Where the objects land", _LAYOUTS))
+    layout: str = setting(
+        "ROW", Choice("Layout", "The arrangement in which the objects land", _LAYOUTS)
+    )
     targets: tuple[Link, ...] = setting(
         (),
         Input(
-            *("Targets", "One for each object, in the same order"),
+            "Targets",
+            "Where each object lands, in the same order as the objects",
             max_count=MAX_OBJECTS,
             positions=True,
             optional=True,
@@ -47,7 +50,11 @@ class DealSettings(MoveSettings):
     hands: int = setting(
         4,
         Number(
-            *("Hands", "The number of seats", 1, MAX_HANDS, (1, 12)),
+            "Hands",
+            "The number of seats around the table",
+            low=1,
+            high=MAX_HANDS,
+            soft=(1, 12),
             whole=True,
             shown=where("layout", "HANDS"),
         ),
@@ -55,7 +62,11 @@ class DealSettings(MoveSettings):
     hand_spacing: float = setting(
         0.25,
         Number(
-            *("Spread", "From one card of a hand to the next, in card widths", 0, 100, (0, 1.5)),
+            "Spread",
+            "The distance between neighbouring cards of a hand, in card widths",
+            low=0,
+            high=100,
+            soft=(0, 1.5),
             shown=where("layout", "HANDS"),
         ),
     )
@@ -63,15 +74,22 @@ class DealSettings(MoveSettings):
         1.1,
         Number(
             "Spacing",
-            "From one to the next, in their own sizes. Below 1 they overlap",
-            *(0, 1000, (0.1, 3)),
+            "The distance between neighbouring objects, as a multiple of their size. Below 1 they "
+            "overlap",
+            low=0,
+            high=1000,
+            soft=(0.1, 3),
             shown=where("layout", "ROW", "GRID", "CIRCLE"),
         ),
     )
     columns: int = setting(
         0,
         Number(
-            *("Columns", "0 makes the grid about square", 0, MAX_OBJECTS, (0, 20)),
+            "Columns",
+            "The number of columns. 0 makes the grid roughly square",
+            low=0,
+            high=MAX_OBJECTS,
+            soft=(0, 20),
             whole=True,
             shown=where("layout", "GRID"),
         ),
@@ -79,7 +97,9 @@ class DealSettings(MoveSettings):
     radius: float = setting(
         0.0,
         distance(
-            *("Radius", "To the middle of each object. 0 fits it to the objects"),
+            "Radius",
+            "The radius of the layout, measured to the middle of each object. 0 fits it to the "
+            "objects",
             shown=where("layout", "CIRCLE", "FAN", "HANDS"),
         ),
     )
@@ -87,30 +107,54 @@ class DealSettings(MoveSettings):
         0.0,
         Number(
             "Angle",
-            "From the first to the last. 0 fits it to their number",
-            *(-2 * math.pi, 2 * math.pi, (0, math.pi), "ANGLE"),
+            "The angle between the first and the last object. 0 fits it to their number",
+            low=-2 * math.pi,
+            high=2 * math.pi,
+            soft=(0, math.pi),
+            subtype="ANGLE",
             shown=where("layout", "FAN"),
         ),
     )
     height: float = setting(
-        1.0, Number("Height", "1 is a half circle, and 0 slides", 0, 100, (0, 2), section="Arc")
+        1.0,
+        Number(
+            "Height",
+            "The height of each object's arc. 1 is a half circle, and 0 slides along the table",
+            low=0,
+            high=100,
+            soft=(0, 2),
+            section="Arc",
+        ),
     )
     side: float = setting(
         0.0,
         Number(
             "Side",
-            "How far the arc leans to the left of the trip",
-            *(-math.pi, math.pi, (-math.pi / 2, math.pi / 2), "ANGLE"),
+            "How far each arc leans to the left of the direction of travel",
+            low=-math.pi,
+            high=math.pi,
+            soft=(-math.pi / 2, math.pi / 2),
+            subtype="ANGLE",
             section="Arc",
         ),
     )
     spin: int = setting(
-        0, Number("Spin", "Whole turns on the way", -50, 50, (-3, 3), whole=True, section="Arc")
+        0,
+        Number(
+            "Spin",
+            "The number of whole turns that each object makes on the way",
+            low=-50,
+            high=50,
+            soft=(-3, 3),
+            whole=True,
+            section="Arc",
+        ),
     )
     centre: Link | None = setting(
         None,
         Input(
-            *("Table", "An object that places and turns the layout instead of this effect's empty"),
+            "Table",
+            "An object that places and turns the layout, instead of this effect's empty",
             positions=True,
             optional=True,
             section="Placing",
@@ -120,19 +164,27 @@ class DealSettings(MoveSettings):
     in_place: bool = setting(
         False,
         Toggle(
-            *("Where They Lie", "Lay them out around where they are, facing as they do"),
+            "Where They Lie",
+            "Lay the objects out around where they already are, facing the way they do now",
             section="Placing",
             shown=_is_laid_out,
         ),
     )
     align: bool = setting(
         True,
-        Toggle("Align", "Turn each to suit its place. The same side stays up", section="Placing"),
+        Toggle(
+            "Align",
+            "Turn each object to suit its place in the layout. The same side stays up",
+            section="Placing",
+        ),
     )
     untidiness: float = setting(
         0.0,
         fraction(
-            "Untidiness", "Shift and turn each at random", section="Placing", shown=_is_laid_out
+            "Untidiness",
+            "How much each object is shifted and turned at random where it lands",
+            section="Placing",
+            shown=_is_laid_out,
         ),
     )
 
@@ -142,8 +194,17 @@ class DealSettings(MoveSettings):
 
     @property
     def arrangement(self) -> Layout:
-        shape = self.layout, self.spacing, self.columns, self.radius, self.angle
-        return Layout(*shape, self.hands, self.hand_spacing, self.untidiness, self.seed)
+        return Layout(
+            self.layout,
+            self.spacing,
+            self.columns,
+            self.radius,
+            self.angle,
+            self.hands,
+            self.hand_spacing,
+            self.untidiness,
+            self.seed,
+        )
 
     @classmethod
     def clean(cls, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -23,69 +23,69 @@ DealLayout: TypeAlias = Literal["ROW", "GRID", "CIRCLE", "FAN", "STACK", "HANDS"
 
 class DealOptions(TypedDict, Generic[Default], total=False):
     frame_start: FloatLike | Default
-    """The frame at which the first begins."""
+    """The frame at which the first object starts to move."""
     duration: FloatLike | Default
-    """The time that each takes."""
+    """How long each object takes to move."""
     timing: DealTiming | Default
-    """What spreads the starts."""
+    """How the start times of the objects are spread out."""
     stagger: FloatLike | Default
-    """From one start to the next."""
+    """The delay between the start of one object and the start of the next."""
     total: FloatLike | Default
-    """From the first start to the last end."""
+    """The time from when the first object starts until the last one finishes."""
     ease: DealEase | Default
-    """How each speeds up and slows down."""
+    """How each object speeds up and slows down."""
     bounce: FloatLike | Default
     """How much the spring overshoots."""
     hand: IntLike | Default
-    """Move only the objects that the last deal into hands gave to this one. 0 moves all."""
+    """Move only the objects that the last deal into hands gave to this seat. 0 moves them all."""
     order: DealOrder | Default
-    """Which goes first."""
+    """The order in which the objects start."""
     order_axis: DealOrderAxis | Default
-    """The axis."""
+    """The world axis along which the objects are ordered."""
     reverse_order: BoolLike | Default
-    """Reverse the order."""
+    """Reverse the order, so that the last object starts first."""
     seed: IntLike | Default
-    """Picks another variation."""
+    """Each seed gives a different random variation."""
     layout: DealLayout | Default
-    """Where the objects land."""
+    """The arrangement in which the objects land."""
     targets: Iterable[Object | VectorLike] | Object | None
-    """One for each object, in the same order."""
+    """Where each object lands, in the same order as the objects."""
     hands: IntLike | Default
-    """The number of seats."""
+    """The number of seats around the table."""
     hand_spacing: FloatLike | Default
-    """From one card of a hand to the next, in card widths."""
+    """The distance between neighbouring cards of a hand, in card widths."""
     spacing: FloatLike | Default
-    """From one to the next, in their own sizes. Below 1 they overlap."""
+    """The distance between neighbouring objects, as a multiple of their size. Below 1 they overlap."""
     columns: IntLike | Default
-    """0 makes the grid about square."""
+    """The number of columns. 0 makes the grid roughly square."""
     radius: FloatLike | Default
-    """To the middle of each object. 0 fits it to the objects."""
+    """The radius of the layout, measured to the middle of each object. 0 fits it to the objects."""
     angle: FloatLike | Default
-    """From the first to the last. 0 fits it to their number. Given in radians."""
+    """The angle between the first and the last object. 0 fits it to their number. Given in radians."""
     height: FloatLike | Default
-    """1 is a half circle, and 0 slides."""
+    """The height of each object's arc. 1 is a half circle, and 0 slides along the table."""
     side: FloatLike | Default
-    """How far the arc leans to the left of the trip. Given in radians."""
+    """How far each arc leans to the left of the direction of travel. Given in radians."""
     spin: IntLike | Default
-    """Whole turns on the way."""
+    """The number of whole turns that each object makes on the way."""
     centre: Object | VectorLike | None
-    """An object that places and turns the layout instead of this effect's empty."""
+    """An object that places and turns the layout, instead of this effect's empty."""
     in_place: BoolLike | Default
-    """Lay them out around where they are, facing as they do."""
+    """Lay the objects out around where they already are, facing the way they do now."""
     align: BoolLike | Default
-    """Turn each to suit its place. The same side stays up."""
+    """Turn each object to suit its place in the layout. The same side stays up."""
     untidiness: FloatLike | Default
-    """Shift and turn each at random."""
+    """How much each object is shifted and turned at random where it lands."""
 
 
 class DealArguments(DealOptions[None], total=False):
     objects: Iterable[Object] | Object | None
-    """What moves."""
+    """The objects that move."""
 
 
 class DealChanges(DealOptions[Never], total=False):
     objects: Iterable[Object] | Object
-    """What moves."""
+    """The objects that move."""
 
 
 if TYPE_CHECKING:
@@ -93,61 +93,61 @@ if TYPE_CHECKING:
     @dataclass(frozen=True)
     class DealValues(Settings):
         objects: tuple[Object, ...]
-        """What moves."""
+        """The objects that move."""
         frame_start: float
-        """The frame at which the first begins."""
+        """The frame at which the first object starts to move."""
         duration: float
-        """The time that each takes."""
+        """How long each object takes to move."""
         timing: DealTiming
-        """What spreads the starts."""
+        """How the start times of the objects are spread out."""
         stagger: float
-        """From one start to the next."""
+        """The delay between the start of one object and the start of the next."""
         total: float
-        """From the first start to the last end."""
+        """The time from when the first object starts until the last one finishes."""
         ease: DealEase
-        """How each speeds up and slows down."""
+        """How each object speeds up and slows down."""
         bounce: float
         """How much the spring overshoots."""
         hand: int
-        """Move only the objects that the last deal into hands gave to this one. 0 moves all."""
+        """Move only the objects that the last deal into hands gave to this seat. 0 moves them all."""
         order: DealOrder
-        """Which goes first."""
+        """The order in which the objects start."""
         order_axis: DealOrderAxis
-        """The axis."""
+        """The world axis along which the objects are ordered."""
         reverse_order: bool
-        """Reverse the order."""
+        """Reverse the order, so that the last object starts first."""
         seed: int
-        """Picks another variation."""
+        """Each seed gives a different random variation."""
         layout: DealLayout
-        """Where the objects land."""
+        """The arrangement in which the objects land."""
         targets: tuple[Object | Position, ...]
-        """One for each object, in the same order."""
+        """Where each object lands, in the same order as the objects."""
         hands: int
-        """The number of seats."""
+        """The number of seats around the table."""
         hand_spacing: float
-        """From one card of a hand to the next, in card widths."""
+        """The distance between neighbouring cards of a hand, in card widths."""
         spacing: float
-        """From one to the next, in their own sizes. Below 1 they overlap."""
+        """The distance between neighbouring objects, as a multiple of their size. Below 1 they overlap."""
         columns: int
-        """0 makes the grid about square."""
+        """The number of columns. 0 makes the grid roughly square."""
         radius: float
-        """To the middle of each object. 0 fits it to the objects."""
+        """The radius of the layout, measured to the middle of each object. 0 fits it to the objects."""
         angle: float
-        """From the first to the last. 0 fits it to their number. Given in radians."""
+        """The angle between the first and the last object. 0 fits it to their number. Given in radians."""
         height: float
-        """1 is a half circle, and 0 slides."""
+        """The height of each object's arc. 1 is a half circle, and 0 slides along the table."""
         side: float
-        """How far the arc leans to the left of the trip. Given in radians."""
+        """How far each arc leans to the left of the direction of travel. Given in radians."""
         spin: int
-        """Whole turns on the way."""
+        """The number of whole turns that each object makes on the way."""
         centre: Object | Position | None
-        """An object that places and turns the layout instead of this effect's empty."""
+        """An object that places and turns the layout, instead of this effect's empty."""
         in_place: bool
-        """Lay them out around where they are, facing as they do."""
+        """Lay the objects out around where they already are, facing the way they do now."""
         align: bool
-        """Turn each to suit its place. The same side stays up."""
+        """Turn each object to suit its place in the layout. The same side stays up."""
         untidiness: float
-        """Shift and turn each at random."""
+        """How much each object is shifted and turned at random where it lands."""
 
     class DealEffect(Effect):
         """An `Effect` whose kind is known to be DEAL."""

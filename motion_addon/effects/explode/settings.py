@@ -22,13 +22,14 @@ from ...framework.specs import (
     Number,
     Toggle,
     VertexGroup,
+    as_stored,
     fraction,
     seed_spec,
     where,
 )
 
 MAX_PIECES = 20_000
-"""As objects."""
+"""The limit when each piece is an object of its own."""
 MAX_AUTOMATIC_OBJECTS = 2_000
 MAX_FACES = 3_000_000
 
@@ -50,7 +51,7 @@ _DIRECTIONS = {
     "RADIAL": ("From the Centre", "Each piece goes straight away from the centre"),
     "AXIS": ("Along an Axis", "All pieces go the same way"),
     "SPREAD": ("Spread", "The farther a piece is from the centre, the farther it goes"),
-    "LAYERS": ("Spread Along an Axis", "The same, along one axis only"),
+    "LAYERS": ("Spread Along an Axis", "The pieces spread out along one axis only"),
 }
 _AXES = {
     **{axis: (axis, f"The world's {axis} axis") for axis in "XYZ"},
@@ -72,65 +73,102 @@ def _lands(settings: Any) -> bool:
     return bool(_falls(settings) and settings.use_floor)
 
 
-_PLACE: dict[str, Any] = {"bones": True, "positions": True, "optional": True}
-_TIMED: dict[str, Any] = {"section": "Timing", "shown": where("animate", True)}
-_CENTRED = "RADIAL", "SPREAD", "LAYERS"
+_CENTRED_DIRECTIONS = "RADIAL", "SPREAD", "LAYERS"
 
 
 @dataclass(frozen=True)
 class ExplodeSettings(Settings):
     positional = ("obj",)
 
-    obj: Any = setting(None, Input("Source", "What explodes", fixed=True, any_data=True))
+    obj: Any = setting(
+        None, Input("Source", "The object or collection that explodes", fixed=True, any_data=True)
+    )
     others: tuple[Any, ...] = setting(
         (),
         Input(
-            *("With", "The other objects of an assembly"),
+            "With",
+            "The other objects of an assembly",
             max_count=MAX_PIECES,
             optional=True,
             section="Assembly",
         ),
     )
-    pieces: str = setting("FACES", Choice("Pieces", "What it breaks into", _PIECES))
+    pieces: str = setting(
+        "FACES", Choice("Pieces", "How the source is divided into pieces", _PIECES)
+    )
     clusters: int = setting(
         24,
         Number(
-            *("Clusters", "How many each object breaks into", 1, MAX_FACES, (2, 500)),
+            "Clusters",
+            "The number of clusters that each object breaks into",
+            low=1,
+            high=MAX_FACES,
+            soft=(2, 500),
             whole=True,
             shown=where("pieces", "CLUSTERS"),
         ),
     )
-    output: str = setting("AUTO", Choice("Output", "How the pieces are made", _OUTPUTS))
+    output: str = setting(
+        "AUTO", Choice("Output", "Whether the pieces are separate objects or one mesh", _OUTPUTS)
+    )
 
     distance: float = setting(
         1.0,
         Number(
             "Distance",
             "How far the fastest piece flies",
-            *(-FARTHEST, FARTHEST, (0, 100), "DISTANCE"),
+            low=-FARTHEST,
+            high=FARTHEST,
+            soft=(0, 100),
+            subtype="DISTANCE",
         ),
     )
     spin: float = setting(
-        6.2831855,
-        Number("Spin", "How far the fastest piece turns", -1e4, 1e4, (0, 8 * math.pi), "ANGLE"),
+        as_stored(2 * math.pi),
+        Number(
+            "Spin",
+            "How far the fastest piece turns",
+            low=-1e4,
+            high=1e4,
+            soft=(0, 8 * math.pi),
+            subtype="ANGLE",
+        ),
     )
-    direction: str = setting("NORMAL", Choice("Direction", "Where the pieces fly", _DIRECTIONS))
+    direction: str = setting(
+        "NORMAL", Choice("Direction", "The direction in which the pieces fly", _DIRECTIONS)
+    )
     axis: str = setting(
-        "Z", Choice("Axis", "The way they go", _AXES, shown=where("direction", "AXIS", "LAYERS"))
+        "Z",
+        Choice(
+            "Axis",
+            "The world axis along which the pieces fly",
+            _AXES,
+            shown=where("direction", "AXIS", "LAYERS"),
+        ),
     )
     centre: Any = setting(
         None,
         Input(
-            *("Centre", "What the pieces leave. If empty, their middle"),
-            shown=where("direction", *_CENTRED),
-            **_PLACE,
+            "Centre",
+            "The point that the pieces fly away from. If empty, their middle is used",
+            shown=where("direction", *_CENTRED_DIRECTIONS),
+            bones=True,
+            positions=True,
+            optional=True,
         ),
     )
-    randomness: float = setting(0.5, fraction("Randomness", "How much distance and spin vary"))
+    randomness: float = setting(
+        0.5, fraction("Randomness", "How much the distance and the spin vary between pieces")
+    )
     seed: int = setting(0, seed_spec())
 
     shrink: float = setting(
-        0.0, fraction("Shrink", "How much of its size a piece loses on its way", section="Flight")
+        0.0,
+        fraction(
+            "Shrink",
+            "How much of its size a piece loses in flight. At 1 it vanishes",
+            section="Flight",
+        ),
     )
     ease: str = setting(
         "LINEAR", ease_spec("How each piece speeds up and slows down", section="Flight")
@@ -141,65 +179,102 @@ class ExplodeSettings(Settings):
         Number(
             "Gravity",
             "How far a piece has fallen by the end of its flight",
-            *(-FARTHEST, FARTHEST, (0, 100), "DISTANCE"),
+            low=-FARTHEST,
+            high=FARTHEST,
+            soft=(0, 100),
+            subtype="DISTANCE",
             section="Flight",
         ),
     )
     use_floor: bool = setting(
-        False, Toggle("Floor", "Land flat on a level floor", section="Flight", shown=_falls)
+        False,
+        Toggle(
+            "Floor", "Let the pieces land flat on a level floor", section="Flight", shown=_falls
+        ),
     )
     floor_height: float = setting(
         0.0,
         Number(
-            *("Height", "The floor's Z", -FARTHEST, FARTHEST, (-10, 10), "DISTANCE"),
+            "Height",
+            "The height of the floor on the world's Z axis",
+            low=-FARTHEST,
+            high=FARTHEST,
+            soft=(-10, 10),
+            subtype="DISTANCE",
             section="Flight",
             shown=_lands,
         ),
     )
 
     sweep: str = setting(
-        "NONE", Choice("Sweep", "The order of the pieces", _SWEEPS, section="Sweep")
+        "NONE",
+        Choice("Sweep", "The order in which the pieces start to move", _SWEEPS, section="Sweep"),
     )
     sweep_axis: str = setting(
         "X",
-        Choice("Axis", "The way it runs", _AXES, section="Sweep", shown=where("sweep", "AXIS")),
+        Choice(
+            "Axis",
+            "The world axis along which the sweep runs",
+            _AXES,
+            section="Sweep",
+            shown=where("sweep", "AXIS"),
+        ),
     )
     sweep_origin: Any = setting(
         None,
         Input(
-            *("Origin", "Where it starts. If empty, at the centre"),
+            "Origin",
+            "The point where the sweep starts. If empty, it starts at the centre",
             section="Sweep",
             shown=where("sweep", "DISTANCE"),
-            **_PLACE,
+            bones=True,
+            positions=True,
+            optional=True,
         ),
     )
     sweep_width: float = setting(
         0.4,
         fraction(
-            *("Sweep Width", "The share of Progress that each piece's flight takes"),
+            "Sweep Width",
+            "The fraction of Progress that each piece's flight takes",
             section="Sweep",
             shown=where("sweep", "AXIS", "DISTANCE", "RANDOM"),
         ),
     )
 
     only_selected: bool = setting(
-        False, Toggle("Selected Faces", "Leave the other faces where they are", section="Surface")
+        False,
+        Toggle(
+            "Selected Faces",
+            "Explode only the selected faces, and leave the others where they are",
+            section="Surface",
+        ),
     )
     vertex_group: str = setting(
         "",
-        VertexGroup("Vertex Group", "Leave the faces outside it where they are", section="Surface"),
+        VertexGroup(
+            "Vertex Group",
+            "Explode only the faces in this vertex group, and leave the others where they are",
+            section="Surface",
+        ),
     )
     thickness: float = setting(
         0.0,
         Number(
-            *("Thickness", "How far the pieces reach inward", 0, FARTHEST, (0, 1), "DISTANCE"),
+            "Thickness",
+            "How far the pieces extend inward from the surface",
+            low=0,
+            high=FARTHEST,
+            soft=(0, 1),
+            subtype="DISTANCE",
             section="Surface",
         ),
     )
     inner_material: Any = setting(
         None,
         Input(
-            *("Inside", "The material of the faces that thickness adds"),
+            "Inside",
+            "The material of the faces that thickness adds",
             optional=True,
             among="materials",
             section="Surface",
@@ -208,13 +283,40 @@ class ExplodeSettings(Settings):
 
     assemble: bool = setting(
         False,
-        Toggle("Assemble", "Run Progress, the sweep and the easing inward", section="Timing"),
+        Toggle(
+            "Assemble",
+            "Bring the pieces together instead, by reversing Progress, the sweep and the easing",
+            section="Timing",
+        ),
     )
-    animate: bool = setting(True, Toggle("Animate", "Key Progress", section="Timing"))
-    frame_start: int = setting(1, Frame("Start", "The frame of Progress's first key", **_TIMED))
-    frame_end: int = setting(49, Frame("End", "The frame of its last key", **_TIMED))
+    animate: bool = setting(
+        True, Toggle("Animate", "Insert keyframes on Progress", section="Timing")
+    )
+    frame_start: int = setting(
+        1,
+        Frame(
+            "Start",
+            "The frame of the first keyframe on Progress",
+            section="Timing",
+            shown=where("animate", True),
+        ),
+    )
+    frame_end: int = setting(
+        49,
+        Frame(
+            "End",
+            "The frame of the last keyframe on Progress",
+            section="Timing",
+            shown=where("animate", True),
+        ),
+    )
     freeze_frame: int = setting(
-        1, Frame("Shape at Frame", "When the shape, size and place are read", section="Timing")
+        1,
+        Frame(
+            "Shape at Frame",
+            "The frame at which the source's shape, size and position are read",
+            section="Timing",
+        ),
     )
 
     @property
@@ -223,20 +325,24 @@ class ExplodeSettings(Settings):
 
     @property
     def style(self) -> Style:
-        flight = self.shrink, self.gravity, _lands(self)
-        return Style(self.sweep != "NONE", self.ease, self.bounce, self.assemble, *flight)
+        sweeps = self.sweep != "NONE"
+        return Style(
+            sweeps, self.ease, self.bounce, self.assemble, self.shrink, self.gravity, _lands(self)
+        )
 
     @property
     def places(self) -> dict[str, Any]:
-        """The centre and the sweep's origin, as far as they are given and used."""
+        """The centre and the sweep's origin, each only if it is given and in use."""
         by_distance = self.sweep == "DISTANCE"
-        is_centred = self.direction in _CENTRED or (by_distance and self.sweep_origin is None)
+        is_centred = self.direction in _CENTRED_DIRECTIONS or (
+            by_distance and self.sweep_origin is None
+        )
         used = {"centre": is_centred, "sweep_origin": by_distance}
         return {name: self[name] for name in used if used[name] and self[name] is not None}
 
     @property
     def needs_world(self) -> bool:
-        """Whether it matters where the sources stand, and how they are turned."""
+        """Whether the result depends on the sources' position and rotation in the world."""
         has_axis = self.direction in {"AXIS", "LAYERS"} or self.sweep == "AXIS"
         return bool(has_axis or self.is_assembly or self.gravity or self.places)
 
@@ -253,4 +359,6 @@ class ExplodeSettings(Settings):
 
 
 def world_axis(name: str) -> Array:
-    return np.asarray(np.eye(3)["XYZ".index(name[-1])] * (-1 if name.startswith("NEG") else 1))
+    """The unit vector of a choice such as X or NEG_Z."""
+    sign = -1 if name.startswith("NEG") else 1
+    return np.asarray(np.eye(3)["XYZ".index(name[-1])] * sign)

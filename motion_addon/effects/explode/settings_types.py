@@ -27,27 +27,27 @@ class ExplodeOptions(TypedDict, Generic[Default], total=False):
     others: Iterable[Object] | Object | None
     """The other objects of an assembly."""
     pieces: ExplodePieces | Default
-    """What it breaks into."""
+    """How the source is divided into pieces."""
     clusters: IntLike | Default
-    """How many each object breaks into."""
+    """The number of clusters that each object breaks into."""
     output: ExplodeOutput | Default
-    """How the pieces are made."""
+    """Whether the pieces are separate objects or one mesh."""
     distance: FloatLike | Default
     """How far the fastest piece flies."""
     spin: FloatLike | Default
     """How far the fastest piece turns. Given in radians."""
     direction: ExplodeDirection | Default
-    """Where the pieces fly."""
+    """The direction in which the pieces fly."""
     axis: ExplodeAxis | Default
-    """The way they go."""
+    """The world axis along which the pieces fly."""
     centre: Object | tuple[Object, str] | VectorLike | None
-    """What the pieces leave. If empty, their middle."""
+    """The point that the pieces fly away from. If empty, their middle is used."""
     randomness: FloatLike | Default
-    """How much distance and spin vary."""
+    """How much the distance and the spin vary between pieces."""
     seed: IntLike | Default
-    """Picks another variation."""
+    """Each seed gives a different random variation."""
     shrink: FloatLike | Default
-    """How much of its size a piece loses on its way."""
+    """How much of its size a piece loses in flight. At 1 it vanishes."""
     ease: ExplodeEase | Default
     """How each piece speeds up and slows down."""
     bounce: FloatLike | Default
@@ -55,40 +55,40 @@ class ExplodeOptions(TypedDict, Generic[Default], total=False):
     gravity: FloatLike | Default
     """How far a piece has fallen by the end of its flight."""
     use_floor: BoolLike | Default
-    """Land flat on a level floor."""
+    """Let the pieces land flat on a level floor."""
     floor_height: FloatLike | Default
-    """The floor's Z."""
+    """The height of the floor on the world's Z axis."""
     sweep: ExplodeSweep | Default
-    """The order of the pieces."""
+    """The order in which the pieces start to move."""
     sweep_axis: ExplodeSweepAxis | Default
-    """The way it runs."""
+    """The world axis along which the sweep runs."""
     sweep_origin: Object | tuple[Object, str] | VectorLike | None
-    """Where it starts. If empty, at the centre."""
+    """The point where the sweep starts. If empty, it starts at the centre."""
     sweep_width: FloatLike | Default
-    """The share of Progress that each piece's flight takes."""
+    """The fraction of Progress that each piece's flight takes."""
     only_selected: BoolLike | Default
-    """Leave the other faces where they are."""
+    """Explode only the selected faces, and leave the others where they are."""
     vertex_group: str | VertexGroup | Default
-    """Leave the faces outside it where they are."""
+    """Explode only the faces in this vertex group, and leave the others where they are."""
     thickness: FloatLike | Default
-    """How far the pieces reach inward."""
+    """How far the pieces extend inward from the surface."""
     inner_material: Material | None
     """The material of the faces that thickness adds."""
     assemble: BoolLike | Default
-    """Run Progress, the sweep and the easing inward."""
+    """Bring the pieces together instead, by reversing Progress, the sweep and the easing."""
     animate: BoolLike | Default
-    """Key Progress."""
+    """Insert keyframes on Progress."""
     frame_start: IntLike | Default
-    """The frame of Progress's first key."""
+    """The frame of the first keyframe on Progress."""
     frame_end: IntLike | Default
-    """The frame of its last key."""
+    """The frame of the last keyframe on Progress."""
     freeze_frame: IntLike | Default
-    """When the shape, size and place are read."""
+    """The frame at which the source's shape, size and position are read."""
 
 
 class ExplodeArguments(ExplodeOptions[None], total=False):
     obj: Required[ID | None]
-    """What explodes."""
+    """The object or collection that explodes."""
 
 
 class ExplodeChanges(ExplodeOptions[Never], total=False):
@@ -100,31 +100,31 @@ if TYPE_CHECKING:
     @dataclass(frozen=True)
     class ExplodeValues(Settings):
         obj: ID
-        """What explodes."""
+        """The object or collection that explodes."""
         others: tuple[Object, ...]
         """The other objects of an assembly."""
         pieces: ExplodePieces
-        """What it breaks into."""
+        """How the source is divided into pieces."""
         clusters: int
-        """How many each object breaks into."""
+        """The number of clusters that each object breaks into."""
         output: ExplodeOutput
-        """How the pieces are made."""
+        """Whether the pieces are separate objects or one mesh."""
         distance: float
         """How far the fastest piece flies."""
         spin: float
         """How far the fastest piece turns. Given in radians."""
         direction: ExplodeDirection
-        """Where the pieces fly."""
+        """The direction in which the pieces fly."""
         axis: ExplodeAxis
-        """The way they go."""
+        """The world axis along which the pieces fly."""
         centre: Object | tuple[Object, str] | Position | None
-        """What the pieces leave. If empty, their middle."""
+        """The point that the pieces fly away from. If empty, their middle is used."""
         randomness: float
-        """How much distance and spin vary."""
+        """How much the distance and the spin vary between pieces."""
         seed: int
-        """Picks another variation."""
+        """Each seed gives a different random variation."""
         shrink: float
-        """How much of its size a piece loses on its way."""
+        """How much of its size a piece loses in flight. At 1 it vanishes."""
         ease: ExplodeEase
         """How each piece speeds up and slows down."""
         bounce: float
@@ -132,35 +132,35 @@ if TYPE_CHECKING:
         gravity: float
         """How far a piece has fallen by the end of its flight."""
         use_floor: bool
-        """Land flat on a level floor."""
+        """Let the pieces land flat on a level floor."""
         floor_height: float
-        """The floor's Z."""
+        """The height of the floor on the world's Z axis."""
         sweep: ExplodeSweep
-        """The order of the pieces."""
+        """The order in which the pieces start to move."""
         sweep_axis: ExplodeSweepAxis
-        """The way it runs."""
+        """The world axis along which the sweep runs."""
         sweep_origin: Object | tuple[Object, str] | Position | None
-        """Where it starts. If empty, at the centre."""
+        """The point where the sweep starts. If empty, it starts at the centre."""
         sweep_width: float
-        """The share of Progress that each piece's flight takes."""
+        """The fraction of Progress that each piece's flight takes."""
         only_selected: bool
-        """Leave the other faces where they are."""
+        """Explode only the selected faces, and leave the others where they are."""
         vertex_group: str
-        """Leave the faces outside it where they are."""
+        """Explode only the faces in this vertex group, and leave the others where they are."""
         thickness: float
-        """How far the pieces reach inward."""
+        """How far the pieces extend inward from the surface."""
         inner_material: Material | None
         """The material of the faces that thickness adds."""
         assemble: bool
-        """Run Progress, the sweep and the easing inward."""
+        """Bring the pieces together instead, by reversing Progress, the sweep and the easing."""
         animate: bool
-        """Key Progress."""
+        """Insert keyframes on Progress."""
         frame_start: int
-        """The frame of Progress's first key."""
+        """The frame of the first keyframe on Progress."""
         frame_end: int
-        """The frame of its last key."""
+        """The frame of the last keyframe on Progress."""
         freeze_frame: int
-        """When the shape, size and place are read."""
+        """The frame at which the source's shape, size and position are read."""
 
     class ExplodeEffect(Effect):
         """An `Effect` whose kind is known to be EXPLODE."""

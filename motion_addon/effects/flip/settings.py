@@ -28,37 +28,53 @@ _STYLES = {
 class FlipSettings(MoveSettings):
     verb = "flip"
 
-    style: str = setting("SOLID", Choice("Style", "How the other side appears", _STYLES))
+    style: str = setting(
+        "SOLID", Choice("Style", "How the other side of each object appears", _STYLES)
+    )
     fronts: tuple[Object, ...] = setting(
         (),
         Input(
             "Fronts",
-            "The front for each of the objects, which are then the backs",
+            "One front for each of the objects. The objects themselves are then the backs",
             max_count=MAX_OBJECTS,
             optional=True,
             shown=where("style", "SWAP"),
         ),
     )
-    axis: str = setting("AUTO", Choice("Axis", "What each object turns about", _AXES))
+    axis: str = setting("AUTO", Choice("Axis", "The axis that each object turns about", _AXES))
     reverse: bool = setting(False, Toggle("Reverse", "Turn the other way, which undoes a flip"))
     together: bool = setting(
         False,
         Toggle(
-            "As One Packet", "Turn all at once about their middle", shown=where("style", "SOLID")
+            "As One Packet",
+            "Turn all the objects at once, about their common middle",
+            shown=where("style", "SOLID"),
         ),
     )
-    lift: float = setting(0.0, distance("Lift", "Height added to what it takes to clear the table"))
+    lift: float = setting(
+        0.0, distance("Lift", "How much higher each object rises than it needs to clear the table")
+    )
     sway: float = setting(
         0.0,
         Number(
             "Sway",
-            "How far a card rocks while it lies closed: before a flip, or after a reverse one",
-            *(0, math.radians(80), (0, math.radians(30)), "ANGLE"),
+            "How far a card rocks while it lies closed, before a flip or after a reversed one",
+            low=0,
+            high=math.radians(80),
+            soft=(0, math.radians(30)),
+            subtype="ANGLE",
             section="Idle",
         ),
     )
     sway_period: float = setting(
-        1.6, seconds("Period", "For one sway there and back", 0.1, (0.3, 5), section="Idle")
+        1.6,
+        seconds(
+            "Period",
+            "The time for one sway there and back",
+            minimum=0.1,
+            soft=(0.3, 5),
+            section="Idle",
+        ),
     )
 
     @property

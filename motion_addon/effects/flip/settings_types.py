@@ -23,55 +23,55 @@ FlipAxis: TypeAlias = Literal["AUTO", "X", "Y", "Z"]
 
 class FlipOptions(TypedDict, Generic[Default], total=False):
     frame_start: FloatLike | Default
-    """The frame at which the first begins."""
+    """The frame at which the first object starts to move."""
     duration: FloatLike | Default
-    """The time that each takes."""
+    """How long each object takes to move."""
     timing: FlipTiming | Default
-    """What spreads the starts."""
+    """How the start times of the objects are spread out."""
     stagger: FloatLike | Default
-    """From one start to the next."""
+    """The delay between the start of one object and the start of the next."""
     total: FloatLike | Default
-    """From the first start to the last end."""
+    """The time from when the first object starts until the last one finishes."""
     ease: FlipEase | Default
-    """How each speeds up and slows down."""
+    """How each object speeds up and slows down."""
     bounce: FloatLike | Default
     """How much the spring overshoots."""
     hand: IntLike | Default
-    """Move only the objects that the last deal into hands gave to this one. 0 moves all."""
+    """Move only the objects that the last deal into hands gave to this seat. 0 moves them all."""
     order: FlipOrder | Default
-    """Which goes first."""
+    """The order in which the objects start."""
     order_axis: FlipOrderAxis | Default
-    """The axis."""
+    """The world axis along which the objects are ordered."""
     reverse_order: BoolLike | Default
-    """Reverse the order."""
+    """Reverse the order, so that the last object starts first."""
     seed: IntLike | Default
-    """Picks another variation."""
+    """Each seed gives a different random variation."""
     style: FlipStyle | Default
-    """How the other side appears."""
+    """How the other side of each object appears."""
     fronts: Iterable[Object] | Object | None
-    """The front for each of the objects, which are then the backs."""
+    """One front for each of the objects. The objects themselves are then the backs."""
     axis: FlipAxis | Default
-    """What each object turns about."""
+    """The axis that each object turns about."""
     reverse: BoolLike | Default
     """Turn the other way, which undoes a flip."""
     together: BoolLike | Default
-    """Turn all at once about their middle."""
+    """Turn all the objects at once, about their common middle."""
     lift: FloatLike | Default
-    """Height added to what it takes to clear the table."""
+    """How much higher each object rises than it needs to clear the table."""
     sway: FloatLike | Default
-    """How far a card rocks while it lies closed: before a flip, or after a reverse one. Given in radians."""
+    """How far a card rocks while it lies closed, before a flip or after a reversed one. Given in radians."""
     sway_period: FloatLike | Default
-    """For one sway there and back."""
+    """The time for one sway there and back."""
 
 
 class FlipArguments(FlipOptions[None], total=False):
     objects: Iterable[Object] | Object | None
-    """What moves."""
+    """The objects that move."""
 
 
 class FlipChanges(FlipOptions[Never], total=False):
     objects: Iterable[Object] | Object
-    """What moves."""
+    """The objects that move."""
 
 
 if TYPE_CHECKING:
@@ -79,47 +79,47 @@ if TYPE_CHECKING:
     @dataclass(frozen=True)
     class FlipValues(Settings):
         objects: tuple[Object, ...]
-        """What moves."""
+        """The objects that move."""
         frame_start: float
-        """The frame at which the first begins."""
+        """The frame at which the first object starts to move."""
         duration: float
-        """The time that each takes."""
+        """How long each object takes to move."""
         timing: FlipTiming
-        """What spreads the starts."""
+        """How the start times of the objects are spread out."""
         stagger: float
-        """From one start to the next."""
+        """The delay between the start of one object and the start of the next."""
         total: float
-        """From the first start to the last end."""
+        """The time from when the first object starts until the last one finishes."""
         ease: FlipEase
-        """How each speeds up and slows down."""
+        """How each object speeds up and slows down."""
         bounce: float
         """How much the spring overshoots."""
         hand: int
-        """Move only the objects that the last deal into hands gave to this one. 0 moves all."""
+        """Move only the objects that the last deal into hands gave to this seat. 0 moves them all."""
         order: FlipOrder
-        """Which goes first."""
+        """The order in which the objects start."""
         order_axis: FlipOrderAxis
-        """The axis."""
+        """The world axis along which the objects are ordered."""
         reverse_order: bool
-        """Reverse the order."""
+        """Reverse the order, so that the last object starts first."""
         seed: int
-        """Picks another variation."""
+        """Each seed gives a different random variation."""
         style: FlipStyle
-        """How the other side appears."""
+        """How the other side of each object appears."""
         fronts: tuple[Object, ...]
-        """The front for each of the objects, which are then the backs."""
+        """One front for each of the objects. The objects themselves are then the backs."""
         axis: FlipAxis
-        """What each object turns about."""
+        """The axis that each object turns about."""
         reverse: bool
         """Turn the other way, which undoes a flip."""
         together: bool
-        """Turn all at once about their middle."""
+        """Turn all the objects at once, about their common middle."""
         lift: float
-        """Height added to what it takes to clear the table."""
+        """How much higher each object rises than it needs to clear the table."""
         sway: float
-        """How far a card rocks while it lies closed: before a flip, or after a reverse one. Given in radians."""
+        """How far a card rocks while it lies closed, before a flip or after a reversed one. Given in radians."""
         sway_period: float
-        """For one sway there and back."""
+        """The time for one sway there and back."""
 
     class FlipEffect(Effect):
         """An `Effect` whose kind is known to be FLIP."""

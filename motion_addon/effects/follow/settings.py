@@ -17,13 +17,13 @@ from ...framework.specs import Choice, Frame, Input, Number, Toggle, distance, w
 
 _REPEATS = {
     "ONCE": ("Once", "Stop at the end"),
-    "LOOP": ("Loop", "Go round, or start again"),
+    "LOOP": ("Loop", "Go round a closed curve, or start an open one again"),
     "PING_PONG": ("Ping-Pong", "Go there and back"),
 }
 _SPREADS = {
     "NONE": ("None", "All start at the curve's start"),
-    "DISTANCE": ("By Distance", "As a train, a fixed distance apart"),
-    "EVEN": ("Evenly", "Over the whole of a closed curve or a loop, and else over half"),
+    "DISTANCE": ("By Distance", "A fixed distance apart, like the cars of a train"),
+    "EVEN": ("Evenly", "Evenly over a closed curve or a loop, and otherwise over half the curve"),
 }
 _AXES = {
     sign + name: (sign + name, f"The object's own {sign}{name} axis")
@@ -45,37 +45,59 @@ class FollowSettings(MoveSettings):
     positional = ("objects", "curve")
     verb = "send along the curve"
 
-    curve: Object = setting(None, Input("Curve", "Its first spline is followed", effects=True))
-    repeat: str = setting("ONCE", Choice("Repeat", "What happens at the end", _REPEATS))
+    curve: Object = setting(
+        None,
+        Input(
+            "Curve",
+            "The curve that the objects follow. Only its first spline is used",
+            effects=True,
+        ),
+    )
+    repeat: str = setting(
+        "ONCE", Choice("Repeat", "What the objects do at the end of the curve", _REPEATS)
+    )
     use_scene_range: bool = setting(
-        True, Toggle("Until the Scene Ends", "Repeat to the scene's last frame", shown=_repeats)
+        True,
+        Toggle(
+            "Until the Scene Ends", "Keep repeating until the scene's last frame", shown=_repeats
+        ),
     )
     frame_end: float = setting(
         250.0,
         Frame(
-            *("End", "The frame at which the repeating stops"),
+            "End",
+            "The frame at which the repeating stops",
             whole=False,
             shown=lambda settings: _repeats(settings) and not settings.use_scene_range,
         ),
     )
-    spread: str = setting("NONE", Choice("Spread", "How they are spaced along the curve", _SPREADS))
-    spacing: float = setting(
-        1.0, distance("Spacing", "From one to the next", shown=where("spread", "DISTANCE"))
+    spread: str = setting(
+        "NONE", Choice("Spread", "How the objects are spaced along the curve", _SPREADS)
     )
-    align: bool = setting(True, Toggle("Align", "Face along the curve", section="Facing"))
-    forward: str = setting("Y", _facing("Forward", "What points along the curve"))
-    up: str = setting("Z", _facing("Up", "What points up where the curve is level"))
+    spacing: float = setting(
+        1.0,
+        distance(
+            "Spacing",
+            "The distance between neighbouring objects along the curve",
+            shown=where("spread", "DISTANCE"),
+        ),
+    )
+    align: bool = setting(
+        True, Toggle("Align", "Turn the objects to face along the curve", section="Facing")
+    )
+    forward: str = setting("Y", _facing("Forward", "The object's axis that points along the curve"))
+    up: str = setting(
+        "Z", _facing("Up", "The object's axis that points up where the curve is level")
+    )
     banking: float = setting(
         0.0,
         Number(
-            *(
-                "Banking",
-                "Lean into turns. At 1, as far as a cyclist would",
-                -4,
-                4,
-                (0, 1),
-                "FACTOR",
-            ),
+            "Banking",
+            "How far the objects lean into turns. At 1 they lean as far as a cyclist would",
+            low=-4,
+            high=4,
+            soft=(0, 1),
+            subtype="FACTOR",
             section="Facing",
             shown=where("align", True),
         ),
@@ -84,8 +106,10 @@ class FollowSettings(MoveSettings):
         0.0,
         Number(
             "Smoothing",
-            "The share of the curve over which it turns at a corner",
-            *(0, 0.5, None, "FACTOR"),
+            "The fraction of the curve over which an object turns at a corner",
+            low=0,
+            high=0.5,
+            subtype="FACTOR",
             section="Facing",
             shown=where("align", True),
         ),
@@ -115,10 +139,10 @@ class FollowSettings(MoveSettings):
             raise MotionError("forward and up are the same axis. Choose another for one of them.")
         if _repeats(self) and not self.use_scene_range and self.frame_end <= self.frame_start:
             raise MotionError("The end frame is not after the start. Move one of them.")
-        carriers = [self.curve]
-        while parent := carriers[-1].parent:
-            carriers.append(parent)
-        for obj in set(carriers).intersection(self.objects):
+        curve_and_parents = [self.curve]
+        while parent := curve_and_parents[-1].parent:
+            curve_and_parents.append(parent)
+        for obj in set(curve_and_parents).intersection(self.objects):
             raise MotionError(
                 f'"{obj.name}" would take the curve along with it. Leave it out, or unparent them.'
             )

@@ -25,63 +25,63 @@ FollowUp: TypeAlias = Literal["X", "Y", "Z", "-X", "-Y", "-Z"]
 
 class FollowOptions(TypedDict, Generic[Default], total=False):
     frame_start: FloatLike | Default
-    """The frame at which the first begins."""
+    """The frame at which the first object starts to move."""
     duration: FloatLike | Default
-    """The time that each takes."""
+    """How long each object takes to move."""
     timing: FollowTiming | Default
-    """What spreads the starts."""
+    """How the start times of the objects are spread out."""
     stagger: FloatLike | Default
-    """From one start to the next."""
+    """The delay between the start of one object and the start of the next."""
     total: FloatLike | Default
-    """From the first start to the last end."""
+    """The time from when the first object starts until the last one finishes."""
     ease: FollowEase | Default
-    """How each speeds up and slows down."""
+    """How each object speeds up and slows down."""
     bounce: FloatLike | Default
     """How much the spring overshoots."""
     hand: IntLike | Default
-    """Move only the objects that the last deal into hands gave to this one. 0 moves all."""
+    """Move only the objects that the last deal into hands gave to this seat. 0 moves them all."""
     order: FollowOrder | Default
-    """Which goes first."""
+    """The order in which the objects start."""
     order_axis: FollowOrderAxis | Default
-    """The axis."""
+    """The world axis along which the objects are ordered."""
     reverse_order: BoolLike | Default
-    """Reverse the order."""
+    """Reverse the order, so that the last object starts first."""
     seed: IntLike | Default
-    """Picks another variation."""
+    """Each seed gives a different random variation."""
     repeat: FollowRepeat | Default
-    """What happens at the end."""
+    """What the objects do at the end of the curve."""
     use_scene_range: BoolLike | Default
-    """Repeat to the scene's last frame."""
+    """Keep repeating until the scene's last frame."""
     frame_end: FloatLike | Default
     """The frame at which the repeating stops."""
     spread: FollowSpread | Default
-    """How they are spaced along the curve."""
+    """How the objects are spaced along the curve."""
     spacing: FloatLike | Default
-    """From one to the next."""
+    """The distance between neighbouring objects along the curve."""
     align: BoolLike | Default
-    """Face along the curve."""
+    """Turn the objects to face along the curve."""
     forward: FollowForward | Default
-    """What points along the curve."""
+    """The object's axis that points along the curve."""
     up: FollowUp | Default
-    """What points up where the curve is level."""
+    """The object's axis that points up where the curve is level."""
     banking: FloatLike | Default
-    """Lean into turns. At 1, as far as a cyclist would."""
+    """How far the objects lean into turns. At 1 they lean as far as a cyclist would."""
     smoothing: FloatLike | Default
-    """The share of the curve over which it turns at a corner."""
+    """The fraction of the curve over which an object turns at a corner."""
 
 
 class FollowArguments(FollowOptions[None], total=False):
     objects: Iterable[Object] | Object | None
-    """What moves."""
+    """The objects that move."""
     curve: Required[Object | Effect | None]
-    """Its first spline is followed."""
+    """The curve that the objects follow. Only its first spline is used."""
 
 
 class FollowChanges(FollowOptions[Never], total=False):
     objects: Iterable[Object] | Object
-    """What moves."""
+    """The objects that move."""
     curve: Object | Effect
-    """Its first spline is followed."""
+    """The curve that the objects follow. Only its first spline is used."""
 
 
 if TYPE_CHECKING:
@@ -89,53 +89,53 @@ if TYPE_CHECKING:
     @dataclass(frozen=True)
     class FollowValues(Settings):
         objects: tuple[Object, ...]
-        """What moves."""
+        """The objects that move."""
         frame_start: float
-        """The frame at which the first begins."""
+        """The frame at which the first object starts to move."""
         duration: float
-        """The time that each takes."""
+        """How long each object takes to move."""
         timing: FollowTiming
-        """What spreads the starts."""
+        """How the start times of the objects are spread out."""
         stagger: float
-        """From one start to the next."""
+        """The delay between the start of one object and the start of the next."""
         total: float
-        """From the first start to the last end."""
+        """The time from when the first object starts until the last one finishes."""
         ease: FollowEase
-        """How each speeds up and slows down."""
+        """How each object speeds up and slows down."""
         bounce: float
         """How much the spring overshoots."""
         hand: int
-        """Move only the objects that the last deal into hands gave to this one. 0 moves all."""
+        """Move only the objects that the last deal into hands gave to this seat. 0 moves them all."""
         order: FollowOrder
-        """Which goes first."""
+        """The order in which the objects start."""
         order_axis: FollowOrderAxis
-        """The axis."""
+        """The world axis along which the objects are ordered."""
         reverse_order: bool
-        """Reverse the order."""
+        """Reverse the order, so that the last object starts first."""
         seed: int
-        """Picks another variation."""
+        """Each seed gives a different random variation."""
         curve: Object
-        """Its first spline is followed."""
+        """The curve that the objects follow. Only its first spline is used."""
         repeat: FollowRepeat
-        """What happens at the end."""
+        """What the objects do at the end of the curve."""
         use_scene_range: bool
-        """Repeat to the scene's last frame."""
+        """Keep repeating until the scene's last frame."""
         frame_end: float
         """The frame at which the repeating stops."""
         spread: FollowSpread
-        """How they are spaced along the curve."""
+        """How the objects are spaced along the curve."""
         spacing: float
-        """From one to the next."""
+        """The distance between neighbouring objects along the curve."""
         align: bool
-        """Face along the curve."""
+        """Turn the objects to face along the curve."""
         forward: FollowForward
-        """What points along the curve."""
+        """The object's axis that points along the curve."""
         up: FollowUp
-        """What points up where the curve is level."""
+        """The object's axis that points up where the curve is level."""
         banking: float
-        """Lean into turns. At 1, as far as a cyclist would."""
+        """How far the objects lean into turns. At 1 they lean as far as a cyclist would."""
         smoothing: float
-        """The share of the curve over which it turns at a corner."""
+        """The fraction of the curve over which an object turns at a corner."""
 
     class FollowEffect(Effect):
         """An `Effect` whose kind is known to be FOLLOW."""

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ...core.errors import MotionError
 from ...framework.settings import RangedSettings, setting
-from ...framework.specs import FARTHEST, Choice, Input, Number, Toggle, object_of, where
+from ...framework.specs import FARTHEST, Choice, Input, Number, Toggle, as_stored, object_of, where
 
 MAX_SEGMENTS = 1024
 MAX_SEGMENT_FRAMES = 2_000_000
@@ -21,7 +21,7 @@ _MODES = {
 }
 _LENGTHS = {
     "LENGTH": ("Length", "A fixed length"),
-    "SLACK": ("Slack", "Longer by a share than the ends ever get apart"),
+    "SLACK": ("Slack", "The greatest distance between the ends, plus some slack"),
     "SHAPE": ("Shape", "As long as the curve that gives its starting shape"),
 }
 _STYLES = {
@@ -44,16 +44,26 @@ _LINK_AXES = {"AUTO": ("Longest", "Its longest side"), **_AXES}
 
 # The settings that only some modes use.
 _MODES_BY_SETTING = {
-    **dict.fromkeys(("roll", "bend_limit"), ("CHAIN",)),
-    **dict.fromkeys(("stiffness", "damping", "gravity", "wind", "clips", "friction"), ("ROPE",)),
-    **dict.fromkeys(("anchor_axis", "target_axis"), ("CHAIN", "ROPE")),
-    **dict.fromkeys(("colliders", "use_floor", "floor_height"), ("CHAIN", "ROPE")),
-    **dict.fromkeys(("slither", "wavelength"), ("TRAIL",)),
+    "roll": ("CHAIN",),
+    "bend_limit": ("CHAIN",),
+    "stiffness": ("ROPE",),
+    "damping": ("ROPE",),
+    "gravity": ("ROPE",),
+    "wind": ("ROPE",),
+    "clips": ("ROPE",),
+    "friction": ("ROPE",),
+    "anchor_axis": ("CHAIN", "ROPE"),
+    "target_axis": ("CHAIN", "ROPE"),
+    "colliders": ("CHAIN", "ROPE"),
+    "use_floor": ("CHAIN", "ROPE"),
+    "floor_height": ("CHAIN", "ROPE"),
+    "slither": ("TRAIL",),
+    "wavelength": ("TRAIL",),
 }
 
 
-def _used(name: str, section: str = "") -> dict[str, Any]:
-    return {"section": section, "shown": lambda values: values.mode in _MODES_BY_SETTING[name]}
+def _in_modes_using(name: str) -> Callable[[Any], bool]:
+    return where("mode", *_MODES_BY_SETTING[name])
 
 
 def _has_floor(values: Any) -> bool:
@@ -61,74 +71,134 @@ def _has_floor(values: Any) -> bool:
 
 
 def _fitting(end: str) -> Choice:
-    text = f"The axis of the {end} that the hose leaves along. It then turns and twists with it"
-    return Choice(end.title(), text, _FITTINGS, **_used(f"{end}_axis", "Fittings"))
-
-
-_END: dict[str, Any] = {"bones": True, "positions": True, "optional": True}
-_TUBE: dict[str, Any] = {"section": "Look", "shown": where("style", "TUBE")}
-_LINKS: dict[str, Any] = {"section": "Look", "shown": where("style", "LINKS")}
+    return Choice(
+        end.title(),
+        f"The axis of the {end} along which the hose leaves it. The hose then turns and twists "
+        f"with the {end}",
+        _FITTINGS,
+        section="Fittings",
+        shown=_in_modes_using(f"{end}_axis"),
+    )
 
 
 @dataclass(frozen=True)
 class HoseSettings(RangedSettings):
     positional = ("anchor", "target")
 
-    anchor: Any = setting(None, Input("Anchor", "Where it starts", **_END))
-    target: Any = setting(None, Input("Target", "Where it ends", **_END))
-    mode: str = setting("CHAIN", Choice("Mode", "How it moves", _MODES))
-    segments: int = setting(
-        16, Number("Segments", "The number of bones", 2, MAX_SEGMENTS, (2, 128), whole=True)
+    anchor: Any = setting(
+        None,
+        Input(
+            "Anchor",
+            "The object, bone or position where the hose starts",
+            bones=True,
+            positions=True,
+            optional=True,
+        ),
     )
-    length_from: str = setting("LENGTH", Choice("Length From", "What sets the length", _LENGTHS))
+    target: Any = setting(
+        None,
+        Input(
+            "Target",
+            "The object, bone or position where the hose ends",
+            bones=True,
+            positions=True,
+            optional=True,
+        ),
+    )
+    mode: str = setting("CHAIN", Choice("Mode", "How the hose moves", _MODES))
+    segments: int = setting(
+        16,
+        Number(
+            "Segments",
+            "The number of bones along the hose",
+            low=2,
+            high=MAX_SEGMENTS,
+            soft=(2, 128),
+            whole=True,
+        ),
+    )
+    length_from: str = setting(
+        "LENGTH", Choice("Length From", "How the length of the hose is decided", _LENGTHS)
+    )
     length: float = setting(
         1.0,
         Number(
-            *("Length", "The whole length", 1e-3, FARTHEST, (0.1, 100), "DISTANCE"),
+            "Length",
+            "The length of the whole hose",
+            low=1e-3,
+            high=FARTHEST,
+            soft=(0.1, 100),
+            subtype="DISTANCE",
             shown=where("length_from", "LENGTH"),
         ),
     )
     slack: float = setting(
         0.2,
         Number(
-            *("Slack", "The length to spare, as a share of the widest span", 0, 1000, (0, 1)),
+            "Slack",
+            "The spare length, as a fraction of the greatest distance between the ends",
+            low=0,
+            high=1000,
+            soft=(0, 1),
             shown=where("length_from", "SLACK"),
         ),
     )
     radius: float = setting(
         0.025,
-        Number("Radius", "Half the thickness", 1e-6, FARTHEST, (1e-3, 2), "DISTANCE"),
+        Number(
+            "Radius",
+            "Half the thickness of the hose",
+            low=1e-6,
+            high=FARTHEST,
+            soft=(1e-3, 2),
+            subtype="DISTANCE",
+        ),
     )
     roll: float = setting(
         0.0,
         Number(
             "Arch Angle",
-            "Turns the slack about the line between the ends: 0 arches up, 180 degrees sags",
-            *(-2 * math.pi, 2 * math.pi, (-math.pi, math.pi), "ANGLE"),
-            **_used("roll"),
+            "Turn the arch about the line between the ends. 0 arches up, and 180 degrees sags down",
+            low=-2 * math.pi,
+            high=2 * math.pi,
+            soft=(-math.pi, math.pi),
+            subtype="ANGLE",
+            shown=_in_modes_using("roll"),
         ),
     )
     bend_limit: float = setting(
-        3.1415927,
+        as_stored(math.pi),
         Number(
-            *("Bend Limit", "How far each joint may bend", 0, math.pi, None, "ANGLE"),
-            **_used("bend_limit"),
+            "Bend Limit",
+            "How far each joint may bend",
+            low=0,
+            high=math.pi,
+            subtype="ANGLE",
+            shown=_in_modes_using("bend_limit"),
         ),
     )
     stiffness: float = setting(
         0.0,
         Number(
             "Stiffness",
-            "About the share of its length that it can hold out against its weight. 0 is limp",
-            *(0, 10, (0, 1), "FACTOR"),
-            **_used("stiffness"),
+            "Roughly the fraction of its length that the rope can hold out against its own "
+            "weight. 0 is limp",
+            low=0,
+            high=10,
+            soft=(0, 1),
+            subtype="FACTOR",
+            shown=_in_modes_using("stiffness"),
         ),
     )
     damping: float = setting(
         1.5,
         Number(
-            *("Damping", "How fast the air slows it down, per second", 0, 1000, (0, 10)),
-            **_used("damping"),
+            "Damping",
+            "How quickly the air slows the rope down, per second",
+            low=0,
+            high=1000,
+            soft=(0, 10),
+            shown=_in_modes_using("damping"),
         ),
     )
     slither: float = setting(
@@ -136,44 +206,86 @@ class HoseSettings(RangedSettings):
         Number(
             "Slither",
             "How far the body winds to each side of the trail",
-            *(0, FARTHEST, (0, 1), "DISTANCE"),
-            **_used("slither"),
+            low=0,
+            high=FARTHEST,
+            soft=(0, 1),
+            subtype="DISTANCE",
+            shown=_in_modes_using("slither"),
         ),
     )
     wavelength: float = setting(
         0.5,
         Number(
             "Wavelength",
-            "The length of one wave of the slither, as a share of the body's",
-            *(0.01, 10, (0.1, 1), "FACTOR"),
-            **_used("wavelength"),
+            "The length of one wave of the slither, as a fraction of the body's length",
+            low=0.01,
+            high=10,
+            soft=(0.1, 1),
+            subtype="FACTOR",
+            shown=_in_modes_using("wavelength"),
         ),
     )
     loop: bool = setting(
-        False, Toggle("Loop", "Make the last frame repeat the first, and go on repeating")
+        False,
+        Toggle(
+            "Loop", "Make the last frame match the first, and repeat the motion beyond the range"
+        ),
     )
 
-    style: str = setting("TUBE", Choice("Style", "How it looks", _STYLES, section="Look"))
+    style: str = setting(
+        "TUBE", Choice("Style", "What the hose looks like", _STYLES, section="Look")
+    )
     taper: float = setting(
         0.0,
         Number(
             "Taper",
-            "How much thinner it gets toward the target, or toward the anchor if negative",
-            *(-1, 1, None, "FACTOR"),
+            "How much thinner the hose gets toward the target, or toward the anchor if negative",
+            low=-1,
+            high=1,
+            subtype="FACTOR",
             section="Look",
         ),
     )
-    caps: str = setting("FLAT", Choice("Caps", "How the tube ends", _CAPS, **_TUBE))
-    link: Any = setting(None, Input("Link", "The mesh to repeat", optional=True, **_LINKS))
+    caps: str = setting(
+        "FLAT",
+        Choice(
+            "Caps",
+            "How the ends of the tube are closed",
+            _CAPS,
+            section="Look",
+            shown=where("style", "TUBE"),
+        ),
+    )
+    link: Any = setting(
+        None,
+        Input(
+            "Link",
+            "The mesh that is repeated on each segment",
+            optional=True,
+            section="Look",
+            shown=where("style", "LINKS"),
+        ),
+    )
     link_axis: str = setting(
         "AUTO",
-        Choice("Along", "The side of the link that runs along the hose", _LINK_AXES, **_LINKS),
+        Choice(
+            "Along",
+            "The axis of the link that runs along the hose",
+            _LINK_AXES,
+            section="Look",
+            shown=where("style", "LINKS"),
+        ),
     )
     link_scale: float = setting(
         1.0,
         Number(
-            *("Scale", "A link's length in segments. Above 1, links overlap", 1e-3, 100, (0.5, 2)),
-            **_LINKS,
+            "Scale",
+            "The length of a link, in segments. Above 1 the links overlap",
+            low=1e-3,
+            high=100,
+            soft=(0.5, 2),
+            section="Look",
+            shown=where("style", "LINKS"),
         ),
     )
     link_twist: float = setting(
@@ -181,8 +293,11 @@ class HoseSettings(RangedSettings):
         Number(
             "Twist",
             "How far each link is turned from the one before. A chain has 90 degrees",
-            *(-math.pi, math.pi, None, "ANGLE"),
-            **_LINKS,
+            low=-math.pi,
+            high=math.pi,
+            subtype="ANGLE",
+            section="Look",
+            shown=where("style", "LINKS"),
         ),
     )
 
@@ -190,42 +305,82 @@ class HoseSettings(RangedSettings):
     target_axis: str = setting("NONE", _fitting("target"))
 
     shape: Any = setting(
-        None, Input("Shape", "A curve that it starts along", optional=True, section="Route")
+        None,
+        Input(
+            "Shape",
+            "A curve that gives the hose its starting shape",
+            optional=True,
+            section="Route",
+        ),
     )
     clips: tuple[Any, ...] = setting(
         (),
         Input(
-            *("Clips", "What holds it between its ends, in order"),
-            **{"max_count": 100, **_END, **_used("clips", "Route")},
+            "Clips",
+            "Objects, bones or positions that hold the rope between its ends, in order",
+            max_count=100,
+            bones=True,
+            positions=True,
+            optional=True,
+            section="Route",
+            shown=_in_modes_using("clips"),
         ),
     )
 
     gravity: float = setting(
         1.0,
         Number(
-            *("Gravity", "Times the scene's gravity", -100, 100, (0, 2)),
-            **_used("gravity", "Forces"),
+            "Gravity",
+            "How strongly the scene's gravity pulls on the rope. 1 is full strength",
+            low=-100,
+            high=100,
+            soft=(0, 2),
+            section="Forces",
+            shown=_in_modes_using("gravity"),
         ),
     )
     wind: float = setting(
         1.0,
-        Number("Wind", "Times the scene's wind fields", 0, 1e4, (0, 20), **_used("wind", "Forces")),
+        Number(
+            "Wind",
+            "How strongly the scene's wind force fields push the rope. 1 is full strength",
+            low=0,
+            high=1e4,
+            soft=(0, 20),
+            section="Forces",
+            shown=_in_modes_using("wind"),
+        ),
     )
 
     colliders: tuple[Any, ...] = setting(
         (),
         Input(
-            *("Colliders", "Meshes to collide with"),
-            **{"max_count": 100, "optional": True, **_used("colliders", "Collisions")},
+            "Colliders",
+            "The objects that the hose collides with",
+            max_count=100,
+            optional=True,
+            section="Collisions",
+            shown=_in_modes_using("colliders"),
         ),
     )
     use_floor: bool = setting(
-        False, Toggle("Floor", "Collide with a level floor", **_used("use_floor", "Collisions"))
+        False,
+        Toggle(
+            "Floor",
+            "Collide with a level floor",
+            section="Collisions",
+            shown=_in_modes_using("use_floor"),
+        ),
     )
     floor_height: float = setting(
         0.0,
         Number(
-            *("Height", "The floor's Z", -FARTHEST, FARTHEST, (-10, 10), "DISTANCE"),
+            "Height",
+            "The height of the floor on the world's Z axis",
+            low=-FARTHEST,
+            high=FARTHEST,
+            soft=(-10, 10),
+            subtype="DISTANCE",
             section="Collisions",
             shown=_has_floor,
         ),
@@ -233,8 +388,14 @@ class HoseSettings(RangedSettings):
     friction: float = setting(
         0.5,
         Number(
-            *("Friction", "0 slides freely", 0, 10, (0, 1), "FACTOR"),
-            **_used("friction", "Collisions"),
+            "Friction",
+            "How strongly the rope resists sliding over what it touches. At 0 it slides freely",
+            low=0,
+            high=10,
+            soft=(0, 1),
+            subtype="FACTOR",
+            section="Collisions",
+            shown=_in_modes_using("friction"),
         ),
     )
 
@@ -252,7 +413,10 @@ class HoseSettings(RangedSettings):
         return values
 
     def in_use(self) -> Self:
-        """Without what the mode ignores. That stays stored, for when the mode is switched back."""
+        """A copy in which the settings that this mode ignores have no effect.
+
+        The stored values are kept, for when the user switches the mode back.
+        """
         unused = [name for name, modes in _MODES_BY_SETTING.items() if self.mode not in modes]
         values = {name: getattr(type(self), name) for name in unused}
         if self.mode != "ROPE":
@@ -265,6 +429,7 @@ class HoseSettings(RangedSettings):
 
     @property
     def fittings(self) -> tuple[bool, bool]:
+        """Whether the direction of the hose is fixed at the anchor, and at the target."""
         return self.anchor_axis != "NONE", self.target_axis != "NONE"
 
     @property
@@ -273,14 +438,14 @@ class HoseSettings(RangedSettings):
 
     @property
     def is_plain_arc(self) -> bool:
-        """Whether one formula gives the pose, with nothing to solve step by step."""
+        """Whether the pose is a circular arc, which needs no simulation."""
         guided = any(self.fittings) or self.collides or self.shape or self.loop
         return self.mode == "CHAIN" and not guided and self.bend_limit >= math.pi - 1e-3
 
     def check_ends(self) -> None:
-        for name, needless_in in (("anchor", "TRAIL"), ("target", "ROPE")):
-            if self[name] is None and self.mode != needless_in:
-                raise MotionError(f"A hose needs {name}, unless its mode is {needless_in}.")
+        for name, optional_in in (("anchor", "TRAIL"), ("target", "ROPE")):
+            if self[name] is None and self.mode != optional_in:
+                raise MotionError(f"A hose needs {name}, unless its mode is {optional_in}.")
         if object_of(self.anchor) and self.anchor == self.target:
             raise MotionError("The anchor and the target are the same. Choose two different ends.")
 

@@ -25,67 +25,67 @@ HoseTargetAxis: TypeAlias = Literal["NONE", "X", "Y", "Z", "NEG_X", "NEG_Y", "NE
 
 class HoseOptions(TypedDict, Generic[Default], total=False):
     mode: HoseMode | Default
-    """How it moves."""
+    """How the hose moves."""
     segments: IntLike | Default
-    """The number of bones."""
+    """The number of bones along the hose."""
     length_from: HoseLengthFrom | Default
-    """What sets the length."""
+    """How the length of the hose is decided."""
     length: FloatLike | Default
-    """The whole length."""
+    """The length of the whole hose."""
     slack: FloatLike | Default
-    """The length to spare, as a share of the widest span."""
+    """The spare length, as a fraction of the greatest distance between the ends."""
     radius: FloatLike | Default
-    """Half the thickness."""
+    """Half the thickness of the hose."""
     roll: FloatLike | Default
-    """Turns the slack about the line between the ends: 0 arches up, 180 degrees sags. Given in radians."""
+    """Turn the arch about the line between the ends. 0 arches up, and 180 degrees sags down. Given in radians."""
     bend_limit: FloatLike | Default
     """How far each joint may bend. Given in radians."""
     stiffness: FloatLike | Default
-    """About the share of its length that it can hold out against its weight. 0 is limp."""
+    """Roughly the fraction of its length that the rope can hold out against its own weight. 0 is limp."""
     damping: FloatLike | Default
-    """How fast the air slows it down, per second."""
+    """How quickly the air slows the rope down, per second."""
     slither: FloatLike | Default
     """How far the body winds to each side of the trail."""
     wavelength: FloatLike | Default
-    """The length of one wave of the slither, as a share of the body's."""
+    """The length of one wave of the slither, as a fraction of the body's length."""
     loop: BoolLike | Default
-    """Make the last frame repeat the first, and go on repeating."""
+    """Make the last frame match the first, and repeat the motion beyond the range."""
     style: HoseStyle | Default
-    """How it looks."""
+    """What the hose looks like."""
     taper: FloatLike | Default
-    """How much thinner it gets toward the target, or toward the anchor if negative."""
+    """How much thinner the hose gets toward the target, or toward the anchor if negative."""
     caps: HoseCaps | Default
-    """How the tube ends."""
+    """How the ends of the tube are closed."""
     link: Object | None
-    """The mesh to repeat."""
+    """The mesh that is repeated on each segment."""
     link_axis: HoseLinkAxis | Default
-    """The side of the link that runs along the hose."""
+    """The axis of the link that runs along the hose."""
     link_scale: FloatLike | Default
-    """A link's length in segments. Above 1, links overlap."""
+    """The length of a link, in segments. Above 1 the links overlap."""
     link_twist: FloatLike | Default
     """How far each link is turned from the one before. A chain has 90 degrees. Given in radians."""
     anchor_axis: HoseAnchorAxis | Default
-    """The axis of the anchor that the hose leaves along. It then turns and twists with it."""
+    """The axis of the anchor along which the hose leaves it. The hose then turns and twists with the anchor."""
     target_axis: HoseTargetAxis | Default
-    """The axis of the target that the hose leaves along. It then turns and twists with it."""
+    """The axis of the target along which the hose leaves it. The hose then turns and twists with the target."""
     shape: Object | None
-    """A curve that it starts along."""
+    """A curve that gives the hose its starting shape."""
     clips: Iterable[Object | tuple[Object, str] | VectorLike] | Object | None
-    """What holds it between its ends, in order."""
+    """Objects, bones or positions that hold the rope between its ends, in order."""
     gravity: FloatLike | Default
-    """Times the scene's gravity."""
+    """How strongly the scene's gravity pulls on the rope. 1 is full strength."""
     wind: FloatLike | Default
-    """Times the scene's wind fields."""
+    """How strongly the scene's wind force fields push the rope. 1 is full strength."""
     colliders: Iterable[Object] | Object | None
-    """Meshes to collide with."""
+    """The objects that the hose collides with."""
     use_floor: BoolLike | Default
     """Collide with a level floor."""
     floor_height: FloatLike | Default
-    """The floor's Z."""
+    """The height of the floor on the world's Z axis."""
     friction: FloatLike | Default
-    """0 slides freely."""
+    """How strongly the rope resists sliding over what it touches. At 0 it slides freely."""
     use_scene_range: BoolLike | Default
-    """Bake over the scene's frames, and follow when they change."""
+    """Bake over the scene's frame range, and follow it when it changes."""
     frame_start: IntLike | Default
     """The first baked frame."""
     frame_end: IntLike | Default
@@ -94,16 +94,16 @@ class HoseOptions(TypedDict, Generic[Default], total=False):
 
 class HoseArguments(HoseOptions[None], total=False):
     anchor: Object | tuple[Object, str] | VectorLike | None
-    """Where it starts."""
+    """The object, bone or position where the hose starts."""
     target: Object | tuple[Object, str] | VectorLike | None
-    """Where it ends."""
+    """The object, bone or position where the hose ends."""
 
 
 class HoseChanges(HoseOptions[Never], total=False):
     anchor: Object | tuple[Object, str] | VectorLike | None
-    """Where it starts."""
+    """The object, bone or position where the hose starts."""
     target: Object | tuple[Object, str] | VectorLike | None
-    """Where it ends."""
+    """The object, bone or position where the hose ends."""
 
 
 if TYPE_CHECKING:
@@ -111,71 +111,71 @@ if TYPE_CHECKING:
     @dataclass(frozen=True)
     class HoseValues(Settings):
         anchor: Object | tuple[Object, str] | Position | None
-        """Where it starts."""
+        """The object, bone or position where the hose starts."""
         target: Object | tuple[Object, str] | Position | None
-        """Where it ends."""
+        """The object, bone or position where the hose ends."""
         mode: HoseMode
-        """How it moves."""
+        """How the hose moves."""
         segments: int
-        """The number of bones."""
+        """The number of bones along the hose."""
         length_from: HoseLengthFrom
-        """What sets the length."""
+        """How the length of the hose is decided."""
         length: float
-        """The whole length."""
+        """The length of the whole hose."""
         slack: float
-        """The length to spare, as a share of the widest span."""
+        """The spare length, as a fraction of the greatest distance between the ends."""
         radius: float
-        """Half the thickness."""
+        """Half the thickness of the hose."""
         roll: float
-        """Turns the slack about the line between the ends: 0 arches up, 180 degrees sags. Given in radians."""
+        """Turn the arch about the line between the ends. 0 arches up, and 180 degrees sags down. Given in radians."""
         bend_limit: float
         """How far each joint may bend. Given in radians."""
         stiffness: float
-        """About the share of its length that it can hold out against its weight. 0 is limp."""
+        """Roughly the fraction of its length that the rope can hold out against its own weight. 0 is limp."""
         damping: float
-        """How fast the air slows it down, per second."""
+        """How quickly the air slows the rope down, per second."""
         slither: float
         """How far the body winds to each side of the trail."""
         wavelength: float
-        """The length of one wave of the slither, as a share of the body's."""
+        """The length of one wave of the slither, as a fraction of the body's length."""
         loop: bool
-        """Make the last frame repeat the first, and go on repeating."""
+        """Make the last frame match the first, and repeat the motion beyond the range."""
         style: HoseStyle
-        """How it looks."""
+        """What the hose looks like."""
         taper: float
-        """How much thinner it gets toward the target, or toward the anchor if negative."""
+        """How much thinner the hose gets toward the target, or toward the anchor if negative."""
         caps: HoseCaps
-        """How the tube ends."""
+        """How the ends of the tube are closed."""
         link: Object | None
-        """The mesh to repeat."""
+        """The mesh that is repeated on each segment."""
         link_axis: HoseLinkAxis
-        """The side of the link that runs along the hose."""
+        """The axis of the link that runs along the hose."""
         link_scale: float
-        """A link's length in segments. Above 1, links overlap."""
+        """The length of a link, in segments. Above 1 the links overlap."""
         link_twist: float
         """How far each link is turned from the one before. A chain has 90 degrees. Given in radians."""
         anchor_axis: HoseAnchorAxis
-        """The axis of the anchor that the hose leaves along. It then turns and twists with it."""
+        """The axis of the anchor along which the hose leaves it. The hose then turns and twists with the anchor."""
         target_axis: HoseTargetAxis
-        """The axis of the target that the hose leaves along. It then turns and twists with it."""
+        """The axis of the target along which the hose leaves it. The hose then turns and twists with the target."""
         shape: Object | None
-        """A curve that it starts along."""
+        """A curve that gives the hose its starting shape."""
         clips: tuple[Object | tuple[Object, str] | Position, ...]
-        """What holds it between its ends, in order."""
+        """Objects, bones or positions that hold the rope between its ends, in order."""
         gravity: float
-        """Times the scene's gravity."""
+        """How strongly the scene's gravity pulls on the rope. 1 is full strength."""
         wind: float
-        """Times the scene's wind fields."""
+        """How strongly the scene's wind force fields push the rope. 1 is full strength."""
         colliders: tuple[Object, ...]
-        """Meshes to collide with."""
+        """The objects that the hose collides with."""
         use_floor: bool
         """Collide with a level floor."""
         floor_height: float
-        """The floor's Z."""
+        """The height of the floor on the world's Z axis."""
         friction: float
-        """0 slides freely."""
+        """How strongly the rope resists sliding over what it touches. At 0 it slides freely."""
         use_scene_range: bool
-        """Bake over the scene's frames, and follow when they change."""
+        """Bake over the scene's frame range, and follow it when it changes."""
         frame_start: int
         """The first baked frame."""
         frame_end: int

@@ -10,7 +10,18 @@ from typing import Any, ClassVar
 from ...core.errors import MotionError
 from ...core.spring.oscillator import ClassicSpring, DampedSpring
 from ...framework.settings import RangedSettings, setting
-from ...framework.specs import FARTHEST, Choice, Input, Names, Number, Path, Rows, Toggle, fraction
+from ...framework.specs import (
+    FARTHEST,
+    Choice,
+    Input,
+    Names,
+    Number,
+    Path,
+    Rows,
+    Toggle,
+    as_stored,
+    fraction,
+)
 from .presets import DESCRIPTIONS, PRESETS
 
 MAX_BONES = 10_000
@@ -55,53 +66,89 @@ def _has_floor(settings: Any) -> bool:
     return bool(_in_space(settings) and settings.use_floor)
 
 
-_CHAIN: dict[str, Any] = {"section": "Chain", "shown": _on_bones}
-_FOLLOW: dict[str, Any] = {"section": "Follow", "shown": _on_object}
-_FORCES: dict[str, Any] = {"section": "Forces", "shown": _in_space}
-_COLLISIONS: dict[str, Any] = {"section": "Collisions", "shown": _in_space}
-
-
 @dataclass(frozen=True)
 class SpringSettings(RangedSettings):
     positional = ("obj",)
     shortcuts: ClassVar = {"preset": _PRESET}
 
-    obj: Any = setting(None, Input("Object", "What springs", fixed=True, any_data=True))
-    bones: tuple[str, ...] = setting((), Names("Bones", "The bones that spring", MAX_BONES))
-    data_path: str = setting("", Path("Number", "The path of what springs", shown=_on_number))
-    model: str = setting("DAMPED", Choice("Model", "How the spring is described", _MODELS))
+    obj: Any = setting(
+        None,
+        Input(
+            "Object", "The object or other data that the spring is on", fixed=True, any_data=True
+        ),
+    )
+    bones: tuple[str, ...] = setting(
+        (), Names("Bones", "The bones that spring", max_count=MAX_BONES)
+    )
+    data_path: str = setting(
+        "", Path("Number", "The data path of the keyed property that springs", shown=_on_number)
+    )
+    model: str = setting(
+        "DAMPED", Choice("Model", "Which set of values describes the spring", _MODELS)
+    )
     duration: float = setting(
         0.5,
         Number(
-            "Duration", "Seconds for one swing", 0.01, 60, (0.1, 3), "TIME_ABSOLUTE", shown=_damped
+            "Duration",
+            "The time for one swing there and back",
+            low=0.01,
+            high=60,
+            soft=(0.1, 3),
+            subtype="TIME_ABSOLUTE",
+            shown=_damped,
         ),
     )
     bounce: float = setting(
         0.5,
         Number(
             "Bounce",
-            "0 arrives without overshoot, more rings longer, and less than 0 creeps",
-            *(-1, 1, (0, 0.95), "FACTOR"),
+            "At 0 the spring arrives without overshoot. Higher values swing for longer, and "
+            "negative ones arrive slowly",
+            low=-1,
+            high=1,
+            soft=(0, 0.95),
+            subtype="FACTOR",
             shown=_damped,
         ),
     )
     k: float = setting(
-        0.2, Number("K", "The pull toward rest in each tick", 1e-6, 1e6, (0.01, 2), shown=_classic)
+        0.2,
+        Number(
+            "K",
+            "The stiffness, which is how hard the spring pulls toward rest in each tick",
+            low=1e-6,
+            high=1e6,
+            soft=(0.01, 2),
+            shown=_classic,
+        ),
     )
     damping: float = setting(
         0.92,
         Number(
             "Damping",
-            "The share of its speed kept each tick",
-            *(0.001, 1, None, "FACTOR"),
+            "The fraction of its speed that the spring keeps in each tick",
+            low=0.001,
+            high=1,
+            subtype="FACTOR",
             shown=_classic,
         ),
     )
     mass: float = setting(
-        1.0, Number("Mass", "A heavier spring is slower", 1e-6, 1e6, (0.1, 20), shown=_classic)
+        1.0,
+        Number(
+            "Mass",
+            "The mass on the spring. A heavier one swings more slowly",
+            low=1e-6,
+            high=1e6,
+            soft=(0.1, 20),
+            shown=_classic,
+        ),
     )
     influence: float = setting(
-        1.0, fraction("Influence", "How much of the spring shows. It can be keyed", keyable=True)
+        1.0,
+        fraction(
+            "Influence", "How much of the spring's motion shows. It can be keyed", keyable=True
+        ),
     )
     use_location: bool = setting(
         True, Toggle("Location", "Let the location spring", shown=_on_object)
@@ -111,56 +158,130 @@ class SpringSettings(RangedSettings):
     )
     use_scale: bool = setting(True, Toggle("Scale", "Let the scale spring", shown=_on_object))
     loop: bool = setting(
-        False, Toggle("Loop", "Make the last frame repeat the first, and go on repeating")
+        False,
+        Toggle(
+            "Loop", "Make the last frame match the first, and repeat the motion beyond the range"
+        ),
     )
     pull: tuple[tuple[float, ...], ...] = setting(
-        (), Rows("Pull", "A recorded pluck", ("frame", "x", "y", "z"), 500_000)
+        (),
+        Rows(
+            "Pull",
+            "The offsets of the rest position that Pluck recorded, as rows of frame, x, y and z",
+            columns=("frame", "x", "y", "z"),
+            max_count=500_000,
+        ),
     )
 
     falloff: float = setting(
-        0.5, fraction("Falloff", "How much softer a chain gets from its root to its tip", **_CHAIN)
+        0.5,
+        fraction(
+            "Falloff",
+            "How much softer a chain gets from its root to its tip",
+            section="Chain",
+            shown=_on_bones,
+        ),
     )
     drag: float = setting(
-        0.0, fraction("Drag", "How far a chain trails behind while it moves steadily", **_CHAIN)
+        0.0,
+        fraction(
+            "Drag",
+            "How far a chain trails behind while it moves steadily",
+            section="Chain",
+            shown=_on_bones,
+        ),
     )
     stretch: float = setting(
-        0.0, fraction("Stretch", "At 1, bones give lengthwise as easily as sideways", **_CHAIN)
+        0.0,
+        fraction(
+            "Stretch",
+            "How easily the bones stretch. At 1 they stretch as easily as they bend",
+            section="Chain",
+            shown=_on_bones,
+        ),
     )
     angle_limit: float = setting(
-        3.1415927,
+        as_stored(math.pi),
         Number(
             "Angle Limit",
             "How far each bone may bend away from its animation",
-            *(0, math.pi, None, "ANGLE"),
-            **_CHAIN,
+            low=0,
+            high=math.pi,
+            subtype="ANGLE",
+            section="Chain",
+            shown=_on_bones,
         ),
     )
 
     follow: Any = setting(
-        None, Input("Target", "What to spring after", bones=True, optional=True, **_FOLLOW)
+        None,
+        Input(
+            "Target",
+            "An object or a bone that this object springs after",
+            bones=True,
+            optional=True,
+            section="Follow",
+            shown=_on_object,
+        ),
     )
     keep_offset: bool = setting(
-        True, Toggle("Keep Offset", "Stay beside the target as at the first frame", **_FOLLOW)
+        True,
+        Toggle(
+            "Keep Offset",
+            "Keep the offset from the target that the object has at the first frame",
+            section="Follow",
+            shown=_on_object,
+        ),
     )
 
     gravity: float = setting(
-        0.0, Number("Gravity", "Times the scene's gravity", -100, 100, (0, 2), **_FORCES)
+        0.0,
+        Number(
+            "Gravity",
+            "How strongly the scene's gravity acts on the spring. 1 is full strength",
+            low=-100,
+            high=100,
+            soft=(0, 2),
+            section="Forces",
+            shown=_in_space,
+        ),
     )
     wind: float = setting(
-        0.0, Number("Wind", "Times the scene's wind fields", 0, 1e4, (0, 20), **_FORCES)
+        0.0,
+        Number(
+            "Wind",
+            "How strongly the scene's wind force fields act on the spring. 1 is full strength",
+            low=0,
+            high=1e4,
+            soft=(0, 20),
+            section="Forces",
+            shown=_in_space,
+        ),
     )
 
     colliders: tuple[Any, ...] = setting(
         (),
-        Input("Colliders", "Meshes to collide with", max_count=100, optional=True, **_COLLISIONS),
+        Input(
+            "Colliders",
+            "The objects to collide with",
+            max_count=100,
+            optional=True,
+            section="Collisions",
+            shown=_in_space,
+        ),
     )
-    use_floor: bool = setting(False, Toggle("Floor", "Collide with a level floor", **_COLLISIONS))
+    use_floor: bool = setting(
+        False, Toggle("Floor", "Collide with a level floor", section="Collisions", shown=_in_space)
+    )
     floor_height: float = setting(
         0.0,
         Number(
             "Height",
-            "The floor's Z",
-            *(-FARTHEST, FARTHEST, (-10, 10), "DISTANCE"),
+            "The height of the floor on the world's Z axis",
+            low=-FARTHEST,
+            high=FARTHEST,
+            soft=(-10, 10),
+            subtype="DISTANCE",
             section="Collisions",
             shown=_has_floor,
         ),
@@ -170,12 +291,26 @@ class SpringSettings(RangedSettings):
         Number(
             "Radius",
             "How far the bones, or the object's origin, stay from what they hit",
-            *(0, FARTHEST, (0, 1), "DISTANCE"),
-            **_COLLISIONS,
+            low=0,
+            high=FARTHEST,
+            soft=(0, 1),
+            subtype="DISTANCE",
+            section="Collisions",
+            shown=_in_space,
         ),
     )
     friction: float = setting(
-        0.3, Number("Friction", "0 slides freely", 0, 10, (0, 1), "FACTOR", **_COLLISIONS)
+        0.3,
+        Number(
+            "Friction",
+            "How strongly contacts resist sliding. At 0 they slide freely",
+            low=0,
+            high=10,
+            soft=(0, 1),
+            subtype="FACTOR",
+            section="Collisions",
+            shown=_in_space,
+        ),
     )
 
     @classmethod
@@ -198,7 +333,7 @@ class SpringSettings(RangedSettings):
 
     @property
     def sampled_end(self) -> float:
-        """The extra half frame serves the last frame's motion blur."""
+        """The last frame to sample. Motion blur on the end frame needs an extra half frame."""
         return self.frame_end + (0.0 if self.loop else 0.5)
 
     def check(self) -> None:

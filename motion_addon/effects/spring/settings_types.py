@@ -21,21 +21,21 @@ class SpringOptions(TypedDict, Generic[Default], total=False):
     bones: Iterable[str | Named] | Default
     """The bones that spring."""
     data_path: str | Default
-    """The path of what springs."""
+    """The data path of the keyed property that springs."""
     model: SpringModel | Default
-    """How the spring is described."""
+    """Which set of values describes the spring."""
     duration: FloatLike | Default
-    """Seconds for one swing."""
+    """The time for one swing there and back."""
     bounce: FloatLike | Default
-    """0 arrives without overshoot, more rings longer, and less than 0 creeps."""
+    """At 0 the spring arrives without overshoot. Higher values swing for longer, and negative ones arrive slowly."""
     k: FloatLike | Default
-    """The pull toward rest in each tick."""
+    """The stiffness, which is how hard the spring pulls toward rest in each tick."""
     damping: FloatLike | Default
-    """The share of its speed kept each tick."""
+    """The fraction of its speed that the spring keeps in each tick."""
     mass: FloatLike | Default
-    """A heavier spring is slower."""
+    """The mass on the spring. A heavier one swings more slowly."""
     influence: FloatLike | Default
-    """How much of the spring shows. It can be keyed."""
+    """How much of the spring's motion shows. It can be keyed."""
     use_location: BoolLike | Default
     """Let the location spring."""
     use_rotation: BoolLike | Default
@@ -43,37 +43,37 @@ class SpringOptions(TypedDict, Generic[Default], total=False):
     use_scale: BoolLike | Default
     """Let the scale spring."""
     loop: BoolLike | Default
-    """Make the last frame repeat the first, and go on repeating."""
+    """Make the last frame match the first, and repeat the motion beyond the range."""
     pull: Iterable[VectorLike] | Default
-    """A recorded pluck."""
+    """The offsets of the rest position that Pluck recorded, as rows of frame, x, y and z."""
     falloff: FloatLike | Default
     """How much softer a chain gets from its root to its tip."""
     drag: FloatLike | Default
     """How far a chain trails behind while it moves steadily."""
     stretch: FloatLike | Default
-    """At 1, bones give lengthwise as easily as sideways."""
+    """How easily the bones stretch. At 1 they stretch as easily as they bend."""
     angle_limit: FloatLike | Default
     """How far each bone may bend away from its animation. Given in radians."""
     follow: Object | tuple[Object, str] | None
-    """What to spring after."""
+    """An object or a bone that this object springs after."""
     keep_offset: BoolLike | Default
-    """Stay beside the target as at the first frame."""
+    """Keep the offset from the target that the object has at the first frame."""
     gravity: FloatLike | Default
-    """Times the scene's gravity."""
+    """How strongly the scene's gravity acts on the spring. 1 is full strength."""
     wind: FloatLike | Default
-    """Times the scene's wind fields."""
+    """How strongly the scene's wind force fields act on the spring. 1 is full strength."""
     colliders: Iterable[Object] | Object | None
-    """Meshes to collide with."""
+    """The objects to collide with."""
     use_floor: BoolLike | Default
     """Collide with a level floor."""
     floor_height: FloatLike | Default
-    """The floor's Z."""
+    """The height of the floor on the world's Z axis."""
     radius: FloatLike | Default
     """How far the bones, or the object's origin, stay from what they hit."""
     friction: FloatLike | Default
-    """0 slides freely."""
+    """How strongly contacts resist sliding. At 0 they slide freely."""
     use_scene_range: BoolLike | Default
-    """Bake over the scene's frames, and follow when they change."""
+    """Bake over the scene's frame range, and follow it when it changes."""
     frame_start: IntLike | Default
     """The first baked frame."""
     frame_end: IntLike | Default
@@ -84,7 +84,7 @@ class SpringOptions(TypedDict, Generic[Default], total=False):
 
 class SpringArguments(SpringOptions[None], total=False):
     obj: Required[ID | None]
-    """What springs."""
+    """The object or other data that the spring is on."""
 
 
 class SpringChanges(SpringOptions[Never], total=False):
@@ -96,25 +96,25 @@ if TYPE_CHECKING:
     @dataclass(frozen=True)
     class SpringValues(Settings):
         obj: ID
-        """What springs."""
+        """The object or other data that the spring is on."""
         bones: tuple[str, ...]
         """The bones that spring."""
         data_path: str
-        """The path of what springs."""
+        """The data path of the keyed property that springs."""
         model: SpringModel
-        """How the spring is described."""
+        """Which set of values describes the spring."""
         duration: float
-        """Seconds for one swing."""
+        """The time for one swing there and back."""
         bounce: float
-        """0 arrives without overshoot, more rings longer, and less than 0 creeps."""
+        """At 0 the spring arrives without overshoot. Higher values swing for longer, and negative ones arrive slowly."""
         k: float
-        """The pull toward rest in each tick."""
+        """The stiffness, which is how hard the spring pulls toward rest in each tick."""
         damping: float
-        """The share of its speed kept each tick."""
+        """The fraction of its speed that the spring keeps in each tick."""
         mass: float
-        """A heavier spring is slower."""
+        """The mass on the spring. A heavier one swings more slowly."""
         influence: float
-        """How much of the spring shows. It can be keyed."""
+        """How much of the spring's motion shows. It can be keyed."""
         use_location: bool
         """Let the location spring."""
         use_rotation: bool
@@ -122,37 +122,37 @@ if TYPE_CHECKING:
         use_scale: bool
         """Let the scale spring."""
         loop: bool
-        """Make the last frame repeat the first, and go on repeating."""
+        """Make the last frame match the first, and repeat the motion beyond the range."""
         pull: tuple[tuple[float, ...], ...]
-        """A recorded pluck."""
+        """The offsets of the rest position that Pluck recorded, as rows of frame, x, y and z."""
         falloff: float
         """How much softer a chain gets from its root to its tip."""
         drag: float
         """How far a chain trails behind while it moves steadily."""
         stretch: float
-        """At 1, bones give lengthwise as easily as sideways."""
+        """How easily the bones stretch. At 1 they stretch as easily as they bend."""
         angle_limit: float
         """How far each bone may bend away from its animation. Given in radians."""
         follow: Object | tuple[Object, str] | None
-        """What to spring after."""
+        """An object or a bone that this object springs after."""
         keep_offset: bool
-        """Stay beside the target as at the first frame."""
+        """Keep the offset from the target that the object has at the first frame."""
         gravity: float
-        """Times the scene's gravity."""
+        """How strongly the scene's gravity acts on the spring. 1 is full strength."""
         wind: float
-        """Times the scene's wind fields."""
+        """How strongly the scene's wind force fields act on the spring. 1 is full strength."""
         colliders: tuple[Object, ...]
-        """Meshes to collide with."""
+        """The objects to collide with."""
         use_floor: bool
         """Collide with a level floor."""
         floor_height: float
-        """The floor's Z."""
+        """The height of the floor on the world's Z axis."""
         radius: float
         """How far the bones, or the object's origin, stay from what they hit."""
         friction: float
-        """0 slides freely."""
+        """How strongly contacts resist sliding. At 0 they slide freely."""
         use_scene_range: bool
-        """Bake over the scene's frames, and follow when they change."""
+        """Bake over the scene's frame range, and follow it when it changes."""
         frame_start: int
         """The first baked frame."""
         frame_end: int

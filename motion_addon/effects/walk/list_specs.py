@@ -17,12 +17,12 @@ from ...core.walk.inputs import KEYS, Entry, checked_entries
 from ...framework.specs import Listing, Plain, as_stored, listed
 
 MAX_SLOPE_POINTS = 32
-_FASTEST_SHARE = 10
+_MAX_SPEED_FACTOR = 10
 
 
 @dataclass(frozen=True)
 class Entries(Listing):
-    """Stored as rows in the order of the keys, with null for one that is left out."""
+    """Stored as JSON rows with one column for each of `KEYS`, and null where a key is left out."""
 
     max_count: int
 
@@ -49,6 +49,8 @@ class Entries(Listing):
 
 @dataclass(frozen=True)
 class SlopeCurve(Plain):
+    """Points of (angle, speed factor), stored as a collection so that the panel can edit them."""
+
     has_widget = False
 
     def accepted_type(self) -> str:
@@ -60,30 +62,41 @@ class SlopeCurve(Plain):
     def clean(self, name: str, value: Any) -> tuple[tuple[float, float], ...]:
         items = listed(name, value, MAX_SLOPE_POINTS)
         try:
-            angles, shares = np.array(items, dtype=float).reshape(len(items), 2).T
+            angles, factors = np.array(items, dtype=float).reshape(len(items), 2).T
         except (TypeError, ValueError):
-            angles = shares = np.array([np.nan])
-        is_share = (shares >= 0) & (shares <= _FASTEST_SHARE)
-        if not np.all(is_share & (np.abs(angles) <= math.pi / 2 + 1e-6)):
+            angles = factors = np.array([np.nan])
+        is_in_range = (factors >= 0) & (factors <= _MAX_SPEED_FACTOR)
+        if not np.all(is_in_range & (np.abs(angles) <= math.pi / 2 + 1e-6)):
             raise MotionError(
-                f"{name} must be pairs of (angle, share of the speed), with angles in radians "
-                f"from -pi/2 to pi/2, and shares from 0 to {_FASTEST_SHARE}."
+                f"{name} must be pairs of (angle, speed factor), with angles in radians "
+                f"from -pi/2 to pi/2, and factors from 0 to {_MAX_SPEED_FACTOR}."
             )
-        return tuple((as_stored(a), as_stored(s)) for a, s in zip(angles, shares, strict=True))
+        return tuple(
+            (as_stored(angle), as_stored(factor))
+            for angle, factor in zip(angles, factors, strict=True)
+        )
 
     def item_properties(self, **options: Any) -> dict[str, Any]:
         number: Any = bpy.props.FloatProperty
-        angles = {"min": -math.pi / 2, "max": math.pi / 2, "subtype": "ANGLE", "step": 100}
-        shares = {"min": 0, "max": _FASTEST_SHARE, "soft_max": 1.5, "subtype": "FACTOR"}
         return {
             "angle": number(
                 name="Angle",
-                description="The slope ahead. Downhill is negative",
-                **angles,
+                description="The angle of the slope ahead. Downhill is negative",
+                min=-math.pi / 2,
+                max=math.pi / 2,
+                subtype="ANGLE",
+                step=100,
                 **options,
             ),
+            # Saved files hold the speed factor under this name.
             "share": number(
-                name="Speed", description="The share of the speed that is left", **shares, **options
+                name="Speed",
+                description="The fraction of its speed that the walker keeps on this slope",
+                min=0,
+                max=_MAX_SPEED_FACTOR,
+                soft_max=1.5,
+                subtype="FACTOR",
+                **options,
             ),
         }
 
@@ -92,7 +105,7 @@ class SlopeCurve(Plain):
 
     def from_property(self, value: Any) -> tuple[tuple[float, float], ...]:
         pairs = zip(read(value, "angle"), read(value, "share"), strict=True)
-        return tuple((as_stored(angle), as_stored(share)) for angle, share in pairs)
+        return tuple((as_stored(angle), as_stored(factor)) for angle, factor in pairs)
 
     def store(self, entries: Any, points: Any) -> None:
         for index, name in enumerate(("angle", "share")):

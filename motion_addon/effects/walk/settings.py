@@ -38,99 +38,208 @@ _PRESETS = {
 _RESPAWNS = {
     "START": ("At the Start", "Go back to where the take began"),
     "SAFE": ("Where It Was Safe", "Go back to level ground a little before the fall"),
-    "NONE": ("Never", "Fall on"),
+    "NONE": ("Never", "Keep falling"),
 }
-_PACED = ("forward_speed", "back_speed", "side_speed", "run_speed", "jump_height", "stride")
-_PACES = {"GAME": (5.0, 3.0, 4.0, 10.0, 1.0, 1.6), "STROLL": (1.4, 0.84, 1.12, 2.8, 0.35, 0.75)}
+# In metres and seconds.
+_VALUES_BY_PRESET = {
+    "GAME": {
+        "forward_speed": 5.0,
+        "back_speed": 3.0,
+        "side_speed": 4.0,
+        "run_speed": 10.0,
+        "jump_height": 1.0,
+        "stride": 1.6,
+    },
+    "STROLL": {
+        "forward_speed": 1.4,
+        "back_speed": 0.84,
+        "side_speed": 1.12,
+        "run_speed": 2.8,
+        "jump_height": 0.35,
+        "stride": 0.75,
+    },
+}
 _IN_METRES = (
-    *("eye_height", "height", "radius", "step_height"),
-    *("gravity", "cushion_height", "respawn_depth"),
+    "eye_height",
+    "height",
+    "radius",
+    "step_height",
+    "gravity",
+    "cushion_height",
+    "respawn_depth",
 )
 
 
 def _speed(label: str, description: str, minimum: float = 0.0) -> Number:
-    return Number(label, description, minimum, FARTHEST, (0, 15), unit="VELOCITY", section="Speed")
+    return Number(
+        label,
+        description,
+        low=minimum,
+        high=FARTHEST,
+        soft=(0, 15),
+        unit="VELOCITY",
+        section="Speed",
+    )
 
 
-def _length(label: str, description: str, section: str, minimum: float = 0.0) -> Number:
-    return Number(label, description, minimum, FARTHEST, (minimum, 3), "DISTANCE", section=section)
+def _length(label: str, description: str, section: str = "", minimum: float = 0.0) -> Number:
+    return Number(
+        label,
+        description,
+        low=minimum,
+        high=FARTHEST,
+        soft=(minimum, 3),
+        subtype="DISTANCE",
+        section=section,
+    )
 
 
 @dataclass(frozen=True)
 class WalkSettings(RangedSettings):
     positional = ("obj",)
 
-    obj: Object = setting(None, Input("Eye", "It starts where it stands and looks", fixed=True))
-    inputs: tuple[Entry, ...] = setting((), Entries("Inputs", "What was pressed", MAX_ENTRIES))
+    obj: Object = setting(
+        None,
+        Input(
+            "Eye",
+            "The camera or other object that walks. It starts from where it stands and looks",
+            fixed=True,
+        ),
+    )
+    inputs: tuple[Entry, ...] = setting(
+        (),
+        Entries(
+            "Inputs",
+            "The keys that were pressed and the direction of the view, over time",
+            max_count=MAX_ENTRIES,
+        ),
+    )
     path: Object | None = setting(
         None, Input("Path", "A curve to walk along, instead of inputs", optional=True, effects=True)
     )
     level: Collection | None = setting(
         None,
         Input(
-            *("Level", "What it collides with, hidden or not. If empty, all that is visible"),
+            "Level",
+            "The collection that the walker collides with, even if it is hidden. If empty, "
+            "everything visible is used",
             among="collections",
             optional=True,
         ),
     )
     body: Object | None = setting(
-        None, Input("Body", "An object that walks along, and turns with the view", optional=True)
+        None,
+        Input(
+            "Body", "An object that moves with the walker, and turns with the view", optional=True
+        ),
     )
-    preset: str = setting("GAME", Choice("Preset", "Sets the speeds, jump and stride", _PRESETS))
-    eye_height: float = setting(1.65, _length("Eye Height", "Above the feet", "", 1e-6))
+    preset: str = setting(
+        "GAME",
+        Choice("Preset", "Set the speeds, the jump height and the stride together", _PRESETS),
+    )
+    eye_height: float = setting(
+        1.65, _length("Eye Height", "The height of the eye above the feet", minimum=1e-6)
+    )
     smoothing: float = setting(
-        0.0, seconds("Smoothing", "The time over which the motion is evened out", 0, (0, 3))
+        0.0,
+        seconds(
+            "Smoothing", "The time over which the eye's motion is smoothed", minimum=0, soft=(0, 3)
+        ),
     )
     duration: float = setting(
         0.0,
         Number(
             "Duration",
-            "How long the take is. At 0 it lasts until the end frame",
-            *(0, MAX_SECONDS, (0, 120), "TIME_ABSOLUTE"),
+            "How long the take lasts. At 0 it lasts until the end frame",
+            low=0,
+            high=MAX_SECONDS,
+            soft=(0, 120),
+            subtype="TIME_ABSOLUTE",
         ),
     )
 
-    forward_speed: float = setting(5.0, _speed("Forward", "Straight ahead, or along a path", 1e-6))
-    back_speed: float = setting(3.0, _speed("Back", "Straight back"))
-    side_speed: float = setting(4.0, _speed("Sideways", "Sideways or diagonally"))
-    run_speed: float = setting(10.0, _speed("Run", "Straight ahead with Shift held"))
+    forward_speed: float = setting(
+        5.0,
+        _speed("Forward", "The speed when walking straight ahead, or along a path", minimum=1e-6),
+    )
+    back_speed: float = setting(3.0, _speed("Back", "The speed when walking straight back"))
+    side_speed: float = setting(
+        4.0, _speed("Sideways", "The speed when walking sideways or diagonally")
+    )
+    run_speed: float = setting(
+        10.0, _speed("Run", "The speed when running straight ahead, with Shift held")
+    )
     drag: float = setting(
         5.0,
         Number(
             "Drag",
-            "How quickly it starts and stops on the ground, per second",
-            *(0.1, 50, (1, 20)),
+            "How quickly the walker starts and stops on the ground, per second",
+            low=0.1,
+            high=50,
+            soft=(1, 20),
             section="Speed",
         ),
     )
 
     slope_curve: tuple[tuple[float, float], ...] = setting(
         ((0.0, 1.0), (as_stored(math.pi / 2), 0.0)),
-        SlopeCurve("Slope Curve", "The share of the speed at each angle", section="Slopes"),
+        SlopeCurve(
+            "Slope Curve",
+            "The fraction of its speed that the walker keeps at each angle of slope",
+            section="Slopes",
+        ),
     )
     slope_limit: float = setting(
         as_stored(math.pi / 4),
         Number(
             "Slope Limit",
-            "The steepest ground that it can stand on",
-            *(0, math.radians(80), None, "ANGLE"),
+            "The steepest ground that the walker can stand on",
+            low=0,
+            high=math.radians(80),
+            subtype="ANGLE",
             section="Slopes",
         ),
     )
-    step_height: float = setting(0.3, _length("Step Height", "The highest stair", "Slopes"))
+    step_height: float = setting(
+        0.3,
+        _length(
+            "Step Height",
+            "The highest step that the walker can climb without jumping",
+            section="Slopes",
+        ),
+    )
 
-    jump_height: float = setting(1.0, _length("Jump Height", "Of one jump", "Air"))
+    jump_height: float = setting(
+        1.0, _length("Jump Height", "The height of one jump", section="Air")
+    )
     air_jumps: int = setting(
         1,
-        Number("Air Jumps", "Jumps allowed in the air", 0, 100, (0, 3), whole=True, section="Air"),
+        Number(
+            "Air Jumps",
+            "The number of extra jumps that are allowed in the air",
+            low=0,
+            high=100,
+            soft=(0, 3),
+            whole=True,
+            section="Air",
+        ),
     )
     air_control: float = setting(
-        0.0, fraction("Air Control", "How much the keys steer in the air", section="Air")
+        0.0,
+        fraction(
+            "Air Control",
+            "How much the keys steer the walker while it is in the air",
+            section="Air",
+        ),
     )
     gravity: float = setting(
         9.81,
         Number(
-            *("Gravity", "Downward, in units a second squared", 1e-6, FARTHEST, (1, 30)),
+            "Gravity",
+            "The downward acceleration of the walker",
+            low=1e-6,
+            high=FARTHEST,
+            soft=(1, 30),
             unit="ACCELERATION",
             section="Air",
         ),
@@ -139,33 +248,76 @@ class WalkSettings(RangedSettings):
         0.5,
         Number(
             "Cushion",
-            "The share of a fall's speed that is braked away before landing",
-            *(0, 0.9, None, "FACTOR"),
+            "The fraction of its falling speed that the walker loses just before it lands",
+            low=0,
+            high=0.9,
+            subtype="FACTOR",
             section="Air",
         ),
     )
-    cushion_height: float = setting(1.0, _length("Cushion Height", "Where that begins", "Air"))
+    cushion_height: float = setting(
+        1.0,
+        _length(
+            "Cushion Height",
+            "The height above the ground at which a fall starts to be cushioned",
+            section="Air",
+        ),
+    )
     respawn: str = setting(
-        "START", Choice("Respawn", "Where it comes back after a fall", _RESPAWNS, section="Air")
+        "START",
+        Choice(
+            "Respawn",
+            "Where the walker comes back after it falls off the level",
+            _RESPAWNS,
+            section="Air",
+        ),
     )
     respawn_depth: float = setting(
-        3.0, _length("Respawn Depth", "How far below the level's lowest point that is", "Air")
+        3.0,
+        _length(
+            "Respawn Depth",
+            "How far the walker falls below the level's lowest point before it respawns",
+            section="Air",
+        ),
     )
 
-    height: float = setting(1.8, _length("Height", "Of the capsule that collides", "Walker", 1e-6))
-    radius: float = setting(0.3, _length("Radius", "Of that capsule", "Walker", 1e-6))
+    height: float = setting(
+        1.8,
+        _length(
+            "Height", "The height of the walker's collision capsule", section="Walker", minimum=1e-6
+        ),
+    )
+    radius: float = setting(
+        0.3,
+        _length(
+            "Radius", "The radius of the walker's collision capsule", section="Walker", minimum=1e-6
+        ),
+    )
     pitch_limit: float = setting(
         as_stored(math.radians(50)),
         Number(
-            *("Pitch Limit", "How far it can look up and down", 0, math.pi / 2, None, "ANGLE"),
+            "Pitch Limit",
+            "How far the walker can look up and down",
+            low=0,
+            high=math.pi / 2,
+            subtype="ANGLE",
             section="Walker",
         ),
     )
-    stride: float = setting(1.6, _length("Stride", "From one footfall to the next", "Walker", 1e-6))
+    stride: float = setting(
+        1.6,
+        _length(
+            "Stride", "The distance from one footfall to the next", section="Walker", minimum=1e-6
+        ),
+    )
     head_bob: float = setting(
         0.0,
         Number(
-            *("Head Bob", "How far the eye dips at each footfall", 0, FARTHEST, (0, 0.1)),
+            "Head Bob",
+            "How far the eye dips at each footfall",
+            low=0,
+            high=FARTHEST,
+            soft=(0, 0.1),
             subtype="DISTANCE",
             section="Walker",
         ),
@@ -178,12 +330,13 @@ class WalkSettings(RangedSettings):
 
     @property
     def manner(self) -> CameraParams:
-        looks = self.eye_height, self.pitch_limit, self.smoothing, self.head_bob
-        return CameraParams(*looks, self.forward_speed)
+        return CameraParams(
+            self.eye_height, self.pitch_limit, self.smoothing, self.head_bob, self.forward_speed
+        )
 
     @property
     def capsule_shape(self) -> tuple[float, float, float, float]:
-        """The capsule grows to hold an eye that would be above it."""
+        """The radius, height, step height and slope limit. The height grows to contain the eye."""
         height = max(self.height, self.eye_height + self.radius / 6)
         return self.radius, height, self.step_height, self.slope_limit
 
@@ -198,7 +351,9 @@ class WalkSettings(RangedSettings):
             raise MotionError("A walk has either inputs or a path. Give only one, or add a take.")
         if self.path:
             require_curve(self.path)
-        if self.body and (self.body in _lineage(self.obj) or self.obj in _lineage(self.body)):
+        if self.body and (
+            self.body in _with_parents(self.obj) or self.obj in _with_parents(self.body)
+        ):
             raise MotionError(
                 "The body is the eye, or one is parented to the other. The walk moves both, so "
                 "clear that parent, or leave the body out."
@@ -234,7 +389,7 @@ class WalkSettings(RangedSettings):
 
 def preset_values(preset: str, scene: Scene) -> dict[str, Any]:
     metre = 1 / scene.unit_settings.scale_length
-    return {name: v * metre for name, v in zip(_PACED, _PACES[preset], strict=True)}
+    return {name: value * metre for name, value in _VALUES_BY_PRESET[preset].items()}
 
 
 def unit_defaults(scene: Scene) -> dict[str, Any]:
@@ -242,7 +397,7 @@ def unit_defaults(scene: Scene) -> dict[str, Any]:
     return {name: getattr(WalkSettings, name) * metre for name in _IN_METRES}
 
 
-def _lineage(obj: Object) -> list[Object]:
+def _with_parents(obj: Object) -> list[Object]:
     found = [obj]
     while parent := found[-1].parent:
         found.append(parent)

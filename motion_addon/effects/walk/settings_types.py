@@ -19,65 +19,65 @@ WalkRespawn: TypeAlias = Literal["START", "SAFE", "NONE"]
 
 class WalkOptions(TypedDict, Generic[Default], total=False):
     inputs: Iterable[Mapping[str, FloatLike | BoolLike]] | Mapping[str, FloatLike | BoolLike] | Default
-    """What was pressed."""
+    """The keys that were pressed and the direction of the view, over time."""
     path: Object | Effect | None
     """A curve to walk along, instead of inputs."""
     level: Collection | None
-    """What it collides with, hidden or not. If empty, all that is visible."""
+    """The collection that the walker collides with, even if it is hidden. If empty, everything visible is used."""
     body: Object | None
-    """An object that walks along, and turns with the view."""
+    """An object that moves with the walker, and turns with the view."""
     preset: WalkPreset | Default
-    """Sets the speeds, jump and stride."""
+    """Set the speeds, the jump height and the stride together."""
     eye_height: FloatLike | Default
-    """Above the feet."""
+    """The height of the eye above the feet."""
     smoothing: FloatLike | Default
-    """The time over which the motion is evened out."""
+    """The time over which the eye's motion is smoothed."""
     duration: FloatLike | Default
-    """How long the take is. At 0 it lasts until the end frame."""
+    """How long the take lasts. At 0 it lasts until the end frame."""
     forward_speed: FloatLike | Default
-    """Straight ahead, or along a path."""
+    """The speed when walking straight ahead, or along a path."""
     back_speed: FloatLike | Default
-    """Straight back."""
+    """The speed when walking straight back."""
     side_speed: FloatLike | Default
-    """Sideways or diagonally."""
+    """The speed when walking sideways or diagonally."""
     run_speed: FloatLike | Default
-    """Straight ahead with Shift held."""
+    """The speed when running straight ahead, with Shift held."""
     drag: FloatLike | Default
-    """How quickly it starts and stops on the ground, per second."""
+    """How quickly the walker starts and stops on the ground, per second."""
     slope_curve: Iterable[VectorLike] | Default
-    """The share of the speed at each angle."""
+    """The fraction of its speed that the walker keeps at each angle of slope."""
     slope_limit: FloatLike | Default
-    """The steepest ground that it can stand on. Given in radians."""
+    """The steepest ground that the walker can stand on. Given in radians."""
     step_height: FloatLike | Default
-    """The highest stair."""
+    """The highest step that the walker can climb without jumping."""
     jump_height: FloatLike | Default
-    """Of one jump."""
+    """The height of one jump."""
     air_jumps: IntLike | Default
-    """Jumps allowed in the air."""
+    """The number of extra jumps that are allowed in the air."""
     air_control: FloatLike | Default
-    """How much the keys steer in the air."""
+    """How much the keys steer the walker while it is in the air."""
     gravity: FloatLike | Default
-    """Downward, in units a second squared."""
+    """The downward acceleration of the walker."""
     cushion: FloatLike | Default
-    """The share of a fall's speed that is braked away before landing."""
+    """The fraction of its falling speed that the walker loses just before it lands."""
     cushion_height: FloatLike | Default
-    """Where that begins."""
+    """The height above the ground at which a fall starts to be cushioned."""
     respawn: WalkRespawn | Default
-    """Where it comes back after a fall."""
+    """Where the walker comes back after it falls off the level."""
     respawn_depth: FloatLike | Default
-    """How far below the level's lowest point that is."""
+    """How far the walker falls below the level's lowest point before it respawns."""
     height: FloatLike | Default
-    """Of the capsule that collides."""
+    """The height of the walker's collision capsule."""
     radius: FloatLike | Default
-    """Of that capsule."""
+    """The radius of the walker's collision capsule."""
     pitch_limit: FloatLike | Default
-    """How far it can look up and down. Given in radians."""
+    """How far the walker can look up and down. Given in radians."""
     stride: FloatLike | Default
-    """From one footfall to the next."""
+    """The distance from one footfall to the next."""
     head_bob: FloatLike | Default
     """How far the eye dips at each footfall."""
     use_scene_range: BoolLike | Default
-    """Bake over the scene's frames, and follow when they change."""
+    """Bake over the scene's frame range, and follow it when it changes."""
     frame_start: IntLike | Default
     """The first baked frame."""
     frame_end: IntLike | Default
@@ -86,7 +86,7 @@ class WalkOptions(TypedDict, Generic[Default], total=False):
 
 class WalkArguments(WalkOptions[None], total=False):
     obj: Required[Object | None]
-    """It starts where it stands and looks."""
+    """The camera or other object that walks. It starts from where it stands and looks."""
 
 
 class WalkChanges(WalkOptions[Never], total=False):
@@ -98,67 +98,67 @@ if TYPE_CHECKING:
     @dataclass(frozen=True)
     class WalkValues(Settings):
         obj: Object
-        """It starts where it stands and looks."""
+        """The camera or other object that walks. It starts from where it stands and looks."""
         inputs: tuple[dict[str, float], ...]
-        """What was pressed."""
+        """The keys that were pressed and the direction of the view, over time."""
         path: Object | None
         """A curve to walk along, instead of inputs."""
         level: Collection | None
-        """What it collides with, hidden or not. If empty, all that is visible."""
+        """The collection that the walker collides with, even if it is hidden. If empty, everything visible is used."""
         body: Object | None
-        """An object that walks along, and turns with the view."""
+        """An object that moves with the walker, and turns with the view."""
         preset: WalkPreset
-        """Sets the speeds, jump and stride."""
+        """Set the speeds, the jump height and the stride together."""
         eye_height: float
-        """Above the feet."""
+        """The height of the eye above the feet."""
         smoothing: float
-        """The time over which the motion is evened out."""
+        """The time over which the eye's motion is smoothed."""
         duration: float
-        """How long the take is. At 0 it lasts until the end frame."""
+        """How long the take lasts. At 0 it lasts until the end frame."""
         forward_speed: float
-        """Straight ahead, or along a path."""
+        """The speed when walking straight ahead, or along a path."""
         back_speed: float
-        """Straight back."""
+        """The speed when walking straight back."""
         side_speed: float
-        """Sideways or diagonally."""
+        """The speed when walking sideways or diagonally."""
         run_speed: float
-        """Straight ahead with Shift held."""
+        """The speed when running straight ahead, with Shift held."""
         drag: float
-        """How quickly it starts and stops on the ground, per second."""
+        """How quickly the walker starts and stops on the ground, per second."""
         slope_curve: tuple[tuple[float, float], ...]
-        """The share of the speed at each angle."""
+        """The fraction of its speed that the walker keeps at each angle of slope."""
         slope_limit: float
-        """The steepest ground that it can stand on. Given in radians."""
+        """The steepest ground that the walker can stand on. Given in radians."""
         step_height: float
-        """The highest stair."""
+        """The highest step that the walker can climb without jumping."""
         jump_height: float
-        """Of one jump."""
+        """The height of one jump."""
         air_jumps: int
-        """Jumps allowed in the air."""
+        """The number of extra jumps that are allowed in the air."""
         air_control: float
-        """How much the keys steer in the air."""
+        """How much the keys steer the walker while it is in the air."""
         gravity: float
-        """Downward, in units a second squared."""
+        """The downward acceleration of the walker."""
         cushion: float
-        """The share of a fall's speed that is braked away before landing."""
+        """The fraction of its falling speed that the walker loses just before it lands."""
         cushion_height: float
-        """Where that begins."""
+        """The height above the ground at which a fall starts to be cushioned."""
         respawn: WalkRespawn
-        """Where it comes back after a fall."""
+        """Where the walker comes back after it falls off the level."""
         respawn_depth: float
-        """How far below the level's lowest point that is."""
+        """How far the walker falls below the level's lowest point before it respawns."""
         height: float
-        """Of the capsule that collides."""
+        """The height of the walker's collision capsule."""
         radius: float
-        """Of that capsule."""
+        """The radius of the walker's collision capsule."""
         pitch_limit: float
-        """How far it can look up and down. Given in radians."""
+        """How far the walker can look up and down. Given in radians."""
         stride: float
-        """From one footfall to the next."""
+        """The distance from one footfall to the next."""
         head_bob: float
         """How far the eye dips at each footfall."""
         use_scene_range: bool
-        """Bake over the scene's frames, and follow when they change."""
+        """Bake over the scene's frame range, and follow it when it changes."""
         frame_start: int
         """The first baked frame."""
         frame_end: int

@@ -1,4 +1,4 @@
-"""The settings of every move."""
+"""The settings that every move shares: its objects, timing and order."""
 
 from __future__ import annotations
 
@@ -19,14 +19,14 @@ MAX_OBJECTS = 5000
 MAX_HANDS = 100
 
 _TIMINGS = {
-    "STAGGER": ("Stagger", "A delay from one start to the next"),
-    "TOTAL": ("Total", "The time until the last has finished"),
+    "STAGGER": ("Stagger", "Set the delay from one object's start to the next"),
+    "TOTAL": ("Total", "Set the time until the last object has finished"),
 }
 _ORDERS = {
     "LIST": ("As Listed", "The order of the list of objects"),
     "NAME": ("Name", "By name, with Card.2 before Card.10"),
     "POSITION": ("Position", "Along an axis of the world"),
-    "DISTANCE": ("From the Centre", "The nearest to the objects' middle goes first"),
+    "DISTANCE": ("From the Centre", "The object nearest to the middle of the group goes first"),
     "RANDOM": ("Random", "Shuffled by the seed"),
 }
 _AXES = {name: (name, f"From low {name} to high {name}") for name in "XYZ"}
@@ -37,44 +37,74 @@ class MoveSettings(Settings):
     shows_own_first = False
     positional: ClassVar[tuple[str, ...]] = ("objects",)
     verb: ClassVar[str]
+    """Completes the message "There is nothing to ..."."""
 
-    objects: tuple[Object, ...] = setting((), Input("Objects", "What moves", max_count=MAX_OBJECTS))
-    frame_start: float = setting(
-        1.0, Frame("Start", "The frame at which the first begins", whole=False)
+    objects: tuple[Object, ...] = setting(
+        (), Input("Objects", "The objects that move", max_count=MAX_OBJECTS)
     )
-    duration: float = setting(0.6, seconds("Duration", "The time that each takes", 0.01, (0.1, 3)))
-    timing: str = setting("STAGGER", Choice("Time By", "What spreads the starts", _TIMINGS))
+    frame_start: float = setting(
+        1.0, Frame("Start", "The frame at which the first object starts to move", whole=False)
+    )
+    duration: float = setting(
+        0.6, seconds("Duration", "How long each object takes to move", minimum=0.01, soft=(0.1, 3))
+    )
+    timing: str = setting(
+        "STAGGER", Choice("Time By", "How the start times of the objects are spread out", _TIMINGS)
+    )
     stagger: float = setting(
         0.1,
         seconds(
-            "Stagger", "From one start to the next", 0, (0, 1), shown=where("timing", "STAGGER")
+            "Stagger",
+            "The delay between the start of one object and the start of the next",
+            minimum=0,
+            soft=(0, 1),
+            shown=where("timing", "STAGGER"),
         ),
     )
     total: float = setting(
         2.0,
         seconds(
-            *("Total", "From the first start to the last end", 0.01, (0.1, 10)),
+            "Total",
+            "The time from when the first object starts until the last one finishes",
+            minimum=0.01,
+            soft=(0.1, 10),
             shown=where("timing", "TOTAL"),
         ),
     )
-    ease: str = setting("IN_OUT", ease_spec("How each speeds up and slows down"))
+    ease: str = setting("IN_OUT", ease_spec("How each object speeds up and slows down"))
     bounce: float = setting(0.5, bounce_spec())
     hand: int = setting(
         0,
         Number(
             "Only Hand",
-            "Move only the objects that the last deal into hands gave to this one. 0 moves all",
-            *(0, MAX_HANDS, (0, 12)),
+            "Move only the objects that the last deal into hands gave to this seat. 0 moves them "
+            "all",
+            low=0,
+            high=MAX_HANDS,
+            soft=(0, 12),
             whole=True,
             section="Order",
         ),
     )
-    order: str = setting("LIST", Choice("Order", "Which goes first", _ORDERS, section="Order"))
+    order: str = setting(
+        "LIST", Choice("Order", "The order in which the objects start", _ORDERS, section="Order")
+    )
     order_axis: str = setting(
         "X",
-        Choice("Along", "The axis", _AXES, section="Order", shown=where("order", "POSITION")),
+        Choice(
+            "Along",
+            "The world axis along which the objects are ordered",
+            _AXES,
+            section="Order",
+            shown=where("order", "POSITION"),
+        ),
     )
-    reverse_order: bool = setting(False, Toggle("Last First", "Reverse the order", section="Order"))
+    reverse_order: bool = setting(
+        False,
+        Toggle(
+            "Last First", "Reverse the order, so that the last object starts first", section="Order"
+        ),
+    )
     seed: int = setting(0, seed_spec(section="Order"))
 
     @classmethod
@@ -91,7 +121,7 @@ class MoveSettings(Settings):
         return self.duration, self.stagger
 
     def at_speed(self, speed: float, about: float) -> dict[str, Any]:
-        """The changes that play it this much faster, with the frame `about` staying put."""
+        """The changes that play the move `speed` times as fast, keeping frame `about` fixed."""
         times = {name: self[name] / speed for name in ("duration", "stagger", "total")}
         start = about + (self.frame_start - about) / speed
         return {**times, "timing": self.timing, "frame_start": start}
