@@ -107,6 +107,17 @@ def test_the_walker_stays_on_the_ground_down_stairs():
     assert walker.position[2] == pytest.approx(-0.8)
 
 
+@pytest.mark.parametrize(("drop", "falls"), [(0.55, False), (1.5, True)])
+def test_the_walker_steps_down_within_the_step_height_and_falls_from_higher(drop, falls):
+    walker = walker_in(box(z=(-2, -drop)), box(y=(-9, 0.3), z=(-2, 0)), step_height=0.6)
+    steps_in_air = 0
+    for _ in range(120):
+        walker.step((0, 2), jump=False)
+        steps_in_air += walker.ground is None
+    assert (steps_in_air > 0) == falls
+    assert falls or walker.position[2] == pytest.approx(-drop)
+
+
 def test_a_slope_beyond_the_limit_stops_a_run():
     positions = run(walker_in(FLOOR, ramp(55), at=(0, -1, 0)), (0, 10), 80)
     assert_allclose(positions[:, 2], 0, atol=SLOP)

@@ -40,10 +40,11 @@ def test_it_walks_the_whole_of_a_closed_path_and_turns_its_head_with_it():
     assert late - early == pytest.approx(2, abs=0.01)
 
 
-def test_it_follows_a_path_that_doubles_back():
-    take, pilot = follow([(0, 0, 0), (0, 4, 0), (0, 1, 0)])
+@pytest.mark.parametrize("speed", [1, 5])
+def test_it_follows_a_path_that_doubles_back(speed):
+    take, pilot = follow([(0, 0, 0), (0, 2, 0), (0, 1, 0)], forward_speed=speed)
     assert pilot.has_arrived
-    assert take.feet[:, 1].max() == pytest.approx(4, abs=2 * RADIUS)
+    assert take.feet[:, 1].max() == pytest.approx(2, abs=2 * RADIUS)
     assert take.feet[-1, 1] == pytest.approx(1, abs=RADIUS / 100)
 
 
