@@ -14,11 +14,12 @@ def main() -> None:
     demo = commands.add_parser("demo", help="write a showcase .blend and its contact sheet")
     demo.add_argument("folder", metavar="OUT_DIR", type=Path)
     options = parse(parser, None)
-    try:
-        if options.command == "demo":
+    if options.command == "demo":
+        try:
             options.folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        parser.error(f"cannot make the folder {options.folder}: {error.strerror}")
+        except OSError as error:
+            parser.error(f"cannot make the folder {options.folder}: {error.strerror}")
+    # bpy is slow to load, so the arguments are checked first.
     try:
         with chatter_to_stderr():
             import bpy  # noqa: F401

@@ -10,12 +10,18 @@ from mathutils import Vector
 
 from .. import api
 from .card_advert import build_advert, please_the_client
-from .stage import CORAL, GOLD, TEAL, WHITE, paint, prop, rounded
+from .stage import CORAL, GOLD, TEAL, WHITE, plain_material, prop, rounded
 
 
 def build_card_table(at: Vector) -> None:
     prop(
-        "cylinder", "Table", at, paint((0.01, 0.12, 0.05), 0.9), radius=2.9, depth=0.1, vertices=96
+        "cylinder",
+        "Table",
+        at,
+        plain_material((0.01, 0.12, 0.05), 0.9),
+        radius=2.9,
+        depth=0.1,
+        vertices=96,
     )
     please_the_client(build_advert(at + Vector((0, 0, 0.05)), width=0.68))
 
@@ -25,18 +31,20 @@ def build_coaster(at: Vector) -> None:
     loop = np.column_stack(
         [0.95 * np.sin(angles) + (angles - math.pi) / 12, 0.6 + angles / 9, 1.2 - np.cos(angles)]
     )
-    round_trip = [
+    return_leg = [
         (2, 1, 0.3),
         (2.5, -0.4, 0.5),
         (0, -1.6, 0.25),
         (-2.5, -0.6, 0.5),
         (-1.8, 0.5, 0.3),
     ]
-    track = api.add_curve(np.vstack([loop, round_trip]) + np.array(at), cyclic=True)
+    track = api.add_curve(np.vstack([loop, return_leg]) + np.array(at), cyclic=True)
     rail: Any = track.owner.data
     rail.bevel_depth = 0.04
-    rail.materials.append(paint(WHITE))
-    cars = [prop("cube", "Car", at, paint(colour), size=1) for colour in (CORAL, GOLD, TEAL)]
+    rail.materials.append(plain_material(WHITE))
+    cars = [
+        prop("cube", "Car", at, plain_material(colour), size=1) for colour in (CORAL, GOLD, TEAL)
+    ]
     for car in cars:
         for vertex in rounded(car, 0.05).data.vertices:
             vertex.co = vertex.co * Vector((0.45, 0.55, 0.2)) + Vector((0, 0, 0.14))
@@ -45,15 +53,25 @@ def build_coaster(at: Vector) -> None:
 
 def build_bursts(at: Vector) -> None:
     cannon = at + Vector((1.5, 0.5, 0.5))
-    prop("cylinder", "Cannon", cannon - Vector((0, 0, 0.25)), paint(TEAL), radius=0.2, depth=0.5)
+    prop(
+        "cylinder",
+        "Cannon",
+        cannon - Vector((0, 0, 0.25)),
+        plain_material(TEAL),
+        radius=0.2,
+        depth=0.5,
+    )
     api.add_burst([(10, cannon)], look="CONFETTI", count=400, output="SINGLE", spread=0.6)
-    ball = prop("uv_sphere", "Ball", at, paint(WHITE), radius=0.2)
+    ball = prop("uv_sphere", "Ball", at, plain_material(WHITE), radius=0.2)
     spots = [at + Vector((x, -0.8, 0.01)) for x in (-2.2, -1.2, -0.2)]
+    # The ball bounces along the spots, a metre apart, and back: four parabolas of 18 frames each.
     for frame in range(1, 74):
-        share = ((frame - 1) / 18 + 0.5) % 4
-        height = 0.2 + 6 * (share % 1) * (1 - share % 1)
-        ball.location = spots[0] + Vector((2 - abs(2 - share), 0, height))
+        hops = ((frame - 1) / 18 + 0.5) % 4
+        phase = hops % 1
+        height = 0.2 + 6 * phase * (1 - phase)
+        ball.location = spots[0] + Vector((2 - abs(2 - hops), 0, height))
         ball.keyframe_insert("location", frame=frame)
-    bounces = list(zip((10, 28, 46, 64), (spots[i] for i in (1, 2, 1, 0)), strict=True))
+    left, middle, right = spots
+    bounces = [(10, middle), (28, right), (46, middle), (64, left)]
     api.add_burst(bounces, look="RING", size=1.4, lifetime=0.35)
     api.add_burst(bounces, speed=5, size=0.25, lifetime=0.5)

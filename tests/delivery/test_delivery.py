@@ -1,5 +1,6 @@
 """What leaves this repository: saved files, the extension zip and the command line."""
 
+import io
 import os
 import subprocess
 import sys
@@ -16,7 +17,9 @@ from rigs import tails
 from scenery import evaluated, joints, matrix, path, play, vertices
 
 from motion_addon import api
-from motion_addon.demo.contact_sheet import render_contact_sheet
+from motion_addon.core.jobs import finish
+from motion_addon.demo.console import hidden_log, run_with_progress
+from motion_addon.demo.contact_sheet import contact_sheet_job
 from motion_addon.demo.showcase import build_showcase
 from motion_addon.effects.registry import KINDS
 
@@ -38,6 +41,16 @@ from bl_ext.user_default.motion_addon.batch.commands import from_blender
 commands = "check", "bake", "check", "export"
 print("STATUS", *[from_blender([command, "shot.blend"]) for command in commands], flush=True)
 os._exit(0)
+"""
+
+# The demo command, cut down to one frame of one station.
+SHORT_DEMO = """
+import functools
+from motion_addon.__main__ import main
+from motion_addon.demo import showcase
+showcase._STATIONS["Curve"] = showcase._STATIONS["Curve"]._replace(sheet_frames=(1,))
+showcase.showcase_job = functools.partial(showcase.showcase_job, ["Curve"])
+main()
 """
 
 
@@ -65,11 +78,66 @@ def test_the_showcase_plays_the_same_without_the_extension_in_any_order(tmp_path
 
 def test_the_contact_sheet_shows_motion(scene, tmp_path):
     (shot,) = build_showcase(["Spring"])
-    bpy.context.scene.cycles.samples = 2
-    render_contact_sheet([shot._replace(frames=(1, 36))], tmp_path / "sheet.png")
+    finish(contact_sheet_job([shot._replace(frames=(1, 36))], tmp_path / "sheet.png"))
     image = bpy.data.images.load(str(tmp_path / "sheet.png"))
     first, second = np.hsplit(np.reshape(image.pixels, (image.size[1], image.size[0], 4)), 2)
     assert np.mean(np.abs(first - second).max(axis=2) > 0.2) > 0.05
+
+
+def run_short_demo(folder):
+    command = [sys.executable, "-c", SHORT_DEMO, "demo", folder]
+    # bpy 5 sets OCIO in this process, and a child that inherits it says so as it imports bpy.
+    env = {name: value for name, value in os.environ.items() if name != "OCIO"}
+    return subprocess.run(command, capture_output=True, text=True, cwd=TESTS.parent, env=env)
+
+
+def test_the_demo_prints_its_progress_and_its_files_but_no_log(tmp_path):
+    result = run_short_demo(tmp_path)
+    assert result.returncode == 0, result.stderr
+    blend, sheet = tmp_path / "showcase.blend", tmp_path / "contact_sheet.png"
+    assert result.stdout.splitlines() == [f"Wrote {blend}", f"Wrote {sheet}"]
+    bars = [line.split()[0] for line in result.stderr.splitlines() if line.endswith("100%")]
+    assert bars == ["Building", "Rendering"]
+    for logged in ("Fra:", "Sample", "Saved", "Time:"):
+        assert logged not in result.stderr
+    assert sheet.exists()
+    bpy.ops.wm.open_mainfile(filepath=str(blend))
+    assert bpy.context.scene.cycles.samples == 32, "the draft settings were saved"
+
+
+def test_the_demo_reports_a_file_that_it_cannot_write(tmp_path):
+    (tmp_path / "contact_sheet.png").mkdir()
+    result = run_short_demo(tmp_path)
+    assert result.returncode == 1 and not result.stdout
+    assert "contact_sheet.png" in result.stderr
+
+
+def test_warnings_and_errors_show_through_the_hidden_log(capfd):
+    capfd.readouterr()
+    with pytest.raises(KeyError), hidden_log():
+        os.write(1, b"Sample 1/2\nWarning: no texture \xff\nERROR out of memory\n")
+        raise KeyError
+    assert capfd.readouterr() == ("", "Warning: no texture \ufffd\nERROR out of memory\n")
+
+
+@pytest.mark.parametrize(
+    ("is_terminal", "percents", "line_count"),
+    [(True, range(0, 101, 5), 1), (False, range(0, 101, 25), 5)],
+)
+def test_the_progress_bar_redraws_only_in_a_terminal(
+    monkeypatch, is_terminal, percents, line_count
+):
+    def job():
+        yield from (percent / 100 + 1e-9 for percent in range(5, 100, 5))
+        return "result"
+
+    stream = io.StringIO()
+    stream.isatty = lambda: is_terminal
+    monkeypatch.setattr(sys, "stderr", stream)
+    assert run_with_progress("Working", job()) == "result"
+    printed = stream.getvalue()
+    assert [word for word in printed.split() if "%" in word] == [f"{n}%" for n in percents]
+    assert printed.count("\n") == line_count and ("\r" in printed) == is_terminal
 
 
 def test_the_zip_installs_and_scripts_in_a_clean_blender(tmp_path):
