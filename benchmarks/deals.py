@@ -1,4 +1,4 @@
-"""Deals against `keyframe_insert` writing the very same keys."""
+"""Deals against `keyframe_insert` writing the same keys."""
 
 from __future__ import annotations
 
@@ -19,29 +19,30 @@ _SECONDS = (FRAMES - 1) / 24
 
 
 def ratios() -> Iterator[Ratio]:
-    for flight, target in ((_SECONDS - 1, 5), (0.6, None)):
-        cases = {"keyframe_insert": _inserted, "deal": _dealt}
-        title = f"{COUNT:,} objects into a grid over {FRAMES} frames, each flying {flight:.1f} s"
-        timed = {name: functools.partial(case, flight) for name, case in cases.items()}
+    for duration, target in ((_SECONDS - 1, 5), (0.6, None)):
+        cases = {"keyframe_insert": _keyframe_insert, "deal": _deal}
+        title = f"{COUNT:,} objects into a grid over {FRAMES} frames, each flying {duration:.1f} s"
+        timed = {name: functools.partial(case, duration) for name, case in cases.items()}
         baseline, deal = median_seconds(title, timed).values()
         yield Ratio("keyframe_insert / deal", baseline / deal, at_least=target)
 
 
-def _dealt(flight: float) -> Callable[[], api.Effect]:
+def _deal(duration: float) -> Callable[[], api.Effect]:
     scene: Any = bpy.context.scene
     scene.frame_end = FRAMES
     first: Any = api.add_deck(1)[0]
     cards = [first, *(first.copy() for _ in range(COUNT - 1))]
     for index, card in enumerate(cards[1:], 1):
-        card.location.z, card.rotation_euler.z = 0.0004 * index, 0.3
+        card.location.z = 0.0004 * index
+        card.rotation_euler.z = 0.3
         scene.collection.objects.link(card)
     scene.view_layers[0].update()
-    return lambda: api.deal(cards, layout="GRID", duration=flight, total=_SECONDS)
+    return lambda: api.deal(cards, layout="GRID", duration=duration, total=_SECONDS)
 
 
-def _inserted(flight: float) -> Callable[[], None]:
-    """The frames and values of the deal's own keys, without their handles."""
-    effect = _dealt(flight)()
+def _keyframe_insert(duration: float) -> Callable[[], None]:
+    """Inserts keys with the frames and values of the deal's own, but not their handles."""
+    effect = _deal(duration)()
     cards = effect.settings.objects
     keys = [
         [
@@ -56,7 +57,8 @@ def _inserted(flight: float) -> Callable[[], None]:
         for card, curves in zip(cards, keys, strict=True):
             for path, index, points in curves:
                 values = getattr(card, path)
-                for frame, values[index] in points:
+                for frame, value in points:
+                    values[index] = value
                     card.keyframe_insert(path, index=index, frame=frame)
         bpy.context.evaluated_depsgraph_get()
 

@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
@@ -20,7 +20,13 @@ from motion_addon.blender.process import run_and_exit
 
 from .measure import ROUNDS, Case, Ratio, median_seconds
 
-_PLAYED = range(12, 18)
+_TIMED_FRAMES = range(12, 18)
+
+
+class _BuildCosts(NamedTuple):
+    seconds: float
+    added_gb: float
+    peak_gb: float
 
 
 def ratios() -> Iterator[Ratio]:
@@ -29,18 +35,25 @@ def ratios() -> Iterator[Ratio]:
         "Quick Explode, without Cut Edges": functools.partial(_quick_explode, cuts_edges=False),
         "SINGLE": _single,
     }
-    quick, uncut, single = median_seconds(f"100,000 faces, {len(_PLAYED)} frames", cases).values()
+    quick, uncut, single = median_seconds(
+        f"100,000 faces, {len(_TIMED_FRAMES)} frames", cases
+    ).values()
     yield Ratio("Quick Explode / SINGLE", quick / single, at_least=50)
     yield Ratio("Quick Explode without Cut Edges / SINGLE", uncut / single)
 
     print("\nBuilding SINGLE, each time in a new process")
     small, large = map(_build_costs, (100_000, 1_000_000))
-    yield Ratio("time at 1,000,000 faces / at 100,000", large[0] / small[0], at_most=15)
-    yield Ratio("added memory at 1,000,000 faces / at 100,000", large[1] / small[1], at_most=15)
-    yield Ratio("the process's peak memory at 1,000,000 faces, in GB", large[2], at_most=3)
+    yield Ratio("time at 1,000,000 faces / at 100,000", large.seconds / small.seconds, at_most=15)
+    yield Ratio(
+        "added memory at 1,000,000 faces / at 100,000", large.added_gb / small.added_gb, at_most=15
+    )
+    yield Ratio("the process's peak memory at 1,000,000 faces, in GB", large.peak_gb, at_most=3)
 
-    cases = {"Edge Split, Separate Loose, Origin to Geometry": _by_hand}
-    cases |= {"OBJECTS": _objects, "Remove": _remove}
+    cases = {
+        "Edge Split, Separate Loose, Origin to Geometry": _by_hand,
+        "OBJECTS": _objects,
+        "Remove": _remove,
+    }
     by_hand, objects, remove = median_seconds("10,000 faces as objects", cases).values()
     yield Ratio("by hand / OBJECTS", by_hand / objects, at_least=2)
     yield Ratio("Remove / OBJECTS", remove / objects, at_most=1)
@@ -52,12 +65,12 @@ def _grid(faces: int) -> Any:
     return bpy.context.object
 
 
-def _player() -> Callable[[], object]:
-    """Particles must be played up to a frame, so all cases are."""
+def _playback() -> Callable[[], object]:
+    """Particles must be played through the earlier frames, so every case is, before the timing."""
     scene: Any = bpy.context.scene
-    for frame in range(1, _PLAYED[0]):
+    for frame in range(1, _TIMED_FRAMES[0]):
         scene.frame_set(frame)
-    return lambda: [scene.frame_set(frame) for frame in _PLAYED]
+    return lambda: [scene.frame_set(frame) for frame in _TIMED_FRAMES]
 
 
 def _quick_explode(*, cuts_edges: bool) -> Callable[[], object]:
@@ -66,12 +79,12 @@ def _quick_explode(*, cuts_edges: bool) -> Callable[[], object]:
     grid.particle_systems[0].settings.count = len(grid.data.polygons)
     explode = next(modifier for modifier in grid.modifiers if modifier.type == "EXPLODE")
     explode.use_edge_cut = cuts_edges
-    return _player()
+    return _playback()
 
 
 def _single() -> Callable[[], object]:
     api.explode(_grid(100_000), output="SINGLE")
-    return _player()
+    return _playback()
 
 
 def _by_hand() -> Callable[[], object]:
@@ -91,7 +104,7 @@ def _by_hand() -> Callable[[], object]:
 
 
 def _objects() -> Callable[[], api.Effect]:
-    """Making an effect evaluates the scene too."""
+    """No update follows, unlike in `_by_hand`, since adding an effect evaluates the scene."""
     return functools.partial(api.explode, _grid(10_000), output="OBJECTS")
 
 
@@ -99,29 +112,31 @@ def _remove() -> Callable[[], object]:
     return _objects()().remove
 
 
-def _build_costs(faces: int) -> list[float]:
+def _build_costs(faces: int) -> _BuildCosts:
+    """The medians of several builds, each in a new process so that it has its own peak memory."""
     command = [sys.executable, "-m", __name__, str(faces)]
     runs = [subprocess.run(command, check=True, capture_output=True) for _ in range(ROUNDS)]
     rows = [map(float, run.stdout.splitlines()[-1].split()) for run in runs]
-    costs = [statistics.median(column) for column in zip(*rows, strict=True)]
-    print(f"  {f'{faces:,} faces, adding {costs[1]:.2f} GB':<58}{costs[0]:8.2f} s")
+    costs = _BuildCosts._make(statistics.median(column) for column in zip(*rows, strict=True))
+    label = f"{faces:,} faces, adding {costs.added_gb:.2f} GB"
+    print(f"  {label:<58}{costs.seconds:8.2f} s")
     return costs
 
 
 def _print_build_costs(faces: int) -> None:
-    """Seconds, and in GB what the build added to the memory in use, and the peak."""
+    """Builds once, and prints the fields of `_BuildCosts` on one line."""
     motion_addon.register()
     bpy.ops.wm.read_homefile(use_empty=True)
     grid = _grid(faces)
-    before = _memory("VmRSS")
+    before = _memory_gb("VmRSS")
     start = time.perf_counter()
     api.explode(grid, output="SINGLE")
     seconds = time.perf_counter() - start
-    peak = _memory("VmHWM")
+    peak = _memory_gb("VmHWM")
     print(seconds, peak - before, peak)
 
 
-def _memory(name: str) -> float:
+def _memory_gb(name: str) -> float:
     status = Path("/proc/self/status").read_text()
     return int(status.split(f"{name}:")[1].split()[0]) * 1024 / 1e9
 

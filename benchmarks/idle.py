@@ -13,27 +13,30 @@ import motion_addon
 
 from .measure import Ratio
 
-OBJECTS, TURNS, EDITS = 5000, 60, 8
+OBJECTS, ALTERNATIONS, EDITS = 5000, 60, 8
 
 
 def ratios() -> Iterator[Ratio]:
-    """The two take many short turns, since a slow spell is far larger than the difference."""
-    obj, shares = _crowd(), []
-    for _ in range(TURNS):
+    """Alternates often between on and off, as timing noise is far larger than the difference."""
+    obj = _crowd()
+    slowdowns = []
+    for _ in range(ALTERNATIONS):
         motion_addon.unregister()
         without = _edit_seconds(obj)
         motion_addon.register()
-        shares.append(_edit_seconds(obj) / without)
+        slowdowns.append(_edit_seconds(obj) / without)
     print(f"\nA move and a frame change among {OBJECTS:,} objects")
-    yield Ratio("with the extension / without", statistics.median(shares), at_most=1.05)
+    yield Ratio("with the extension / without", statistics.median(slowdowns), at_most=1.05)
 
 
 def _crowd() -> Any:
+    """Fills a new file with empties, and returns one of them."""
     bpy.ops.wm.read_homefile(use_empty=True)
     context: Any = bpy.context
     collection = bpy.data.collections.new("Crowd")
     for _ in range(OBJECTS):
-        collection.objects.link(obj := bpy.data.objects.new("Empty", None))
+        obj = bpy.data.objects.new("Empty", None)
+        collection.objects.link(obj)
     context.scene.collection.children.link(collection)
     return obj
 

@@ -31,7 +31,7 @@ class Ratio(NamedTuple):
 
 
 def median_seconds(title: str, cases: Mapping[str, Case]) -> dict[str, float]:
-    """The cases take turns, each in a new file, so that a slow spell hits them all alike."""
+    """Times the cases in turn, each in a new file, so that other load affects them equally."""
     times: dict[str, list[float]] = {name: [] for name in cases}
     for _ in range(ROUNDS):
         for name, case in cases.items():

@@ -13,7 +13,6 @@ import numpy as np
 from mathutils import Vector
 
 from motion_addon import api
-from motion_addon.core.geometry.polyline import link_lengths
 from motion_addon.core.geometry.vectors import Array
 from motion_addon.core.hose.arc_chain import arc_joints
 from motion_addon.effects.hose.kind import motion_trace
@@ -24,9 +23,10 @@ from .measure import Case, Ratio, median_seconds
 
 FRAMES, LENGTH, RADIUS = 250, 5.0, 0.02
 _ANCHOR = np.array([0.0, 0.0, 1.0])
-# By segments, the substeps and solver iterations that were fastest at about 0.1% stretch.
+# For each segment count, Bullet's fastest substeps and solver iterations at about 0.1% stretch.
 _TUNING = {64: (80, 20), 256: (200, 20)}
 _LIVE_STEPS = 240
+_COLLISION_LAYERS = 20
 
 
 def ratios() -> Iterator[Ratio]:
@@ -48,13 +48,13 @@ def ratios() -> Iterator[Ratio]:
 
 
 def _end_at(frame: float) -> Array:
-    """It sweeps to and fro, lifting the rope from the floor and dragging it over it."""
-    turn = 2 * math.pi * (frame - 1) / 100
-    height = 1 + math.sin(0.7 * turn) / 2
-    return np.array([3.2 + 0.8 * math.cos(turn), 1.5 * math.sin(turn), height])
+    """The moving end sweeps back and forth, lifting the rope and dragging it along the floor."""
+    angle = 2 * math.pi * (frame - 1) / 100
+    height = 1 + math.sin(0.7 * angle) / 2
+    return np.array([3.2 + 0.8 * math.cos(angle), 1.5 * math.sin(angle), height])
 
 
-def _new(name: str, data: Any, location: Any) -> Any:
+def _new_object(name: str, data: Any, location: Any) -> Any:
     context: Any = bpy.context
     obj = bpy.data.objects.new(name, data)
     context.scene.collection.objects.link(obj)
@@ -65,23 +65,26 @@ def _new(name: str, data: Any, location: Any) -> Any:
 def _ends(frames: int, data: Any = None) -> tuple[Any, Any]:
     scene: Any = bpy.context.scene
     scene.frame_end = frames
-    end = _new("End", data, (0, 0, 0))
+    end = _new_object("End", data, (0, 0, 0))
     for frame in range(1, frames + 6, 5):
         end.location = _end_at(frame)
         end.keyframe_insert("location", frame=frame)
     scene.frame_set(1)
-    return _new("Anchor", data, _ANCHOR), end
+    return _new_object("Anchor", data, _ANCHOR), end
 
 
 def _rope(segments: int, frames: int) -> Callable[[], api.Effect]:
-    ends, size = _ends(frames), {"segments": segments, "length": LENGTH, "radius": RADIUS}
-    return lambda: api.add_hose(*ends, mode="ROPE", use_floor=True, scene=None, **size)
+    anchor, end = _ends(frames)
+    return lambda: api.add_hose(
+        anchor, end, mode="ROPE", use_floor=True, segments=segments, length=LENGTH, radius=RADIUS
+    )
 
 
 def _live(segments: int) -> Callable[[], object]:
     context: Any = bpy.context
     hose = _rope(segments, 2)()
-    hose.auto_update, end = False, hose.settings.target
+    hose.auto_update = False
+    end = hose.settings.target
     effect = record.load(hose.owner, context.scene)
     performance = Performance(effect, motion_trace(effect), context.evaluated_depsgraph_get())
 
@@ -100,14 +103,15 @@ def _box(x: float, y: float, z: float) -> Any:
 
 
 def _rigid_chain(segments: int, stretches: list[float]) -> Callable[[], object]:
-    """Only playing it is timed, with no keys. Like the rope, it does not collide with itself."""
+    """Only the playback is timed: the chain is not baked to keys."""
     scene: Any = bpy.context.scene
     anchor, end = _ends(FRAMES, _box(0.01, 0.01, 0.01))
     joints = arc_joints(_ANCHOR, _end_at(1), segments, LENGTH, np.array([0.0, 1.0, -1.0]))
     half = LENGTH / segments / 2
-    mesh, links = _box(RADIUS, RADIUS, half), []
+    mesh = _box(RADIUS, RADIUS, half)
+    links = []
     for start, stop in itertools.pairwise(joints):
-        links.append(_new("Link", mesh, (start + stop) / 2))
+        links.append(_new_object("Link", mesh, (start + stop) / 2))
         links[-1].rotation_euler = Vector(stop - start).to_track_quat("Z", "Y").to_euler()
     _join([anchor, *links, end], joints)
     world = scene.rigidbody_world
@@ -117,30 +121,44 @@ def _rigid_chain(segments: int, stretches: list[float]) -> Callable[[], object]:
         for frame in range(1, FRAMES + 1):
             scene.frame_set(frame)
             if frame % 5 == 0:
-                poses = np.array([link.matrix_world for link in links])[:, :3]
-                tips = poses[:, None, :, 3] + [[-half], [half]] * poses[:, None, :, 2]
-                stretches.append(link_lengths(tips.reshape(-1, 3))[1::2].sum() / LENGTH)
+                stretches.append(_stretch(links, half))
 
     return work
 
 
+def _stretch(links: list[Any], half_length: float) -> float:
+    """The sum of the gaps between neighbouring links, as a fraction of the rope's length."""
+    matrices = np.array([link.matrix_world for link in links])
+    axes, centres = matrices[:, :3, 2], matrices[:, :3, 3]
+    starts, ends = centres - half_length * axes, centres + half_length * axes
+    return float(np.linalg.norm(starts[1:] - ends[:-1], axis=1).sum() / LENGTH)
+
+
 def _join(bodies: list[Any], joints: Array) -> None:
     scene: Any = bpy.context.scene
-    floor = _new("Floor", _box(20, 20, 1), (0, 0, -1))
-    pivots = [_new("Pivot", None, joint) for joint in joints]
+    floor = _new_object("Floor", _box(20, 20, 1), (0, 0, -1))
+    pivots = [_new_object("Pivot", None, joint) for joint in joints]
     bpy.ops.rigidbody.world_add()
     world = scene.rigidbody_world
-    world.collection, world.constraints = map(bpy.data.collections.new, ("Bodies", "Pivots"))
+    world.collection = bpy.data.collections.new("Bodies")
+    world.constraints = bpy.data.collections.new("Pivots")
     for collection, members in ((world.collection, [*bodies, floor]), (world.constraints, pivots)):
         for obj in members:
             collection.objects.link(obj)
     scene.frame_set(1)
+    # Like the rope, the chain must not collide with itself, so nearby links get different layers.
+    layers = range(_COLLISION_LAYERS)
     for index, obj in enumerate(bodies):
         obj.rigid_body.collision_shape = "CAPSULE"
-        obj.rigid_body.collision_collections = [layer == index % 20 for layer in range(20)]
-    floor.rigid_body.collision_shape, floor.rigid_body.collision_collections = "BOX", [True] * 20
-    for obj in (bodies[0], bodies[-1], floor):
-        obj.rigid_body.type, obj.rigid_body.kinematic = "PASSIVE", obj == bodies[-1]
+        own_layer = index % _COLLISION_LAYERS
+        obj.rigid_body.collision_collections = [layer == own_layer for layer in layers]
+    floor.rigid_body.collision_shape = "BOX"
+    floor.rigid_body.collision_collections = [True] * _COLLISION_LAYERS
+    anchor, end = bodies[0], bodies[-1]
+    for obj in (anchor, end, floor):
+        obj.rigid_body.type = "PASSIVE"
+        obj.rigid_body.kinematic = obj == end
     for pivot, pair in zip(pivots, itertools.pairwise(bodies), strict=True):
         joint = pivot.rigid_body_constraint
-        joint.type, joint.object1, joint.object2 = "POINT", *pair
+        joint.type = "POINT"
+        joint.object1, joint.object2 = pair

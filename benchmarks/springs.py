@@ -20,7 +20,7 @@ from motion_addon.core.animation.track import Keys
 from .measure import Ratio, median_seconds
 
 FRAMES = 250
-_CHAIN = 10
+_CHAIN_LENGTH = 10
 
 
 def ratios() -> Iterator[Ratio]:
@@ -29,9 +29,9 @@ def ratios() -> Iterator[Ratio]:
             "nla.bake": _nla_bake,
             "add_spring": _spring,
             "add_spring beside a 250,000-vertex mesh": _spring_beside_a_mesh,
-            "floor: stepping the frames and writing the keys": _floor,
+            "floor: stepping the frames and writing the keys": _bake_without_physics,
         }
-        title = f"{count:,} bones in chains of {_CHAIN} under a keyed root, {FRAMES} frames"
+        title = f"{count:,} bones in chains of {_CHAIN_LENGTH} under a keyed root, {FRAMES} frames"
         sized = {name: functools.partial(case, count) for name, case in cases.items()}
         baseline, spring, beside, floor = median_seconds(title, sized).values()
         yield Ratio("nla.bake / add_spring", baseline / spring, at_least=speed_up)
@@ -42,17 +42,22 @@ def ratios() -> Iterator[Ratio]:
 def _rig(count: int) -> tuple[Any, list[str]]:
     context: Any = bpy.context
     context.scene.frame_end = FRAMES
-    armature, names = bpy.data.armatures.new("Rig"), []
-    with armatures.edit_bones(armature) as new:
-        root = new.new("Root")
+    armature = bpy.data.armatures.new("Rig")
+    names = []
+    with armatures.edit_bones(armature) as bones:
+        root = bones.new("Root")
         root.tail = (0, 0, 1)
-        for chain in range(count // _CHAIN):
-            angle, parent = 2 * math.pi * _CHAIN * chain / count, root
+        for chain in range(count // _CHAIN_LENGTH):
+            angle = 2 * math.pi * _CHAIN_LENGTH * chain / count
+            parent = root
             outward = np.array([math.cos(angle), math.sin(angle), 0.0])
-            for link in range(_CHAIN):
-                bone = new.new(f"Chain {chain}.{link}")
-                bone.head, bone.tail = (root.tail[:] + outward * (link + i) / 10 for i in (1, 2))
-                bone.parent, bone.use_connect, parent = parent, link > 0, bone
+            for link in range(_CHAIN_LENGTH):
+                bone = bones.new(f"Chain {chain}.{link}")
+                bone.head = root.tail[:] + outward * (link + 1) / 10
+                bone.tail = root.tail[:] + outward * (link + 2) / 10
+                bone.parent = parent
+                bone.use_connect = link > 0
+                parent = bone
                 names.append(bone.name)
     rig: Any = bpy.data.objects.new("Rig", armature)
     context.scene.collection.objects.link(rig)
@@ -94,19 +99,23 @@ def _spring_beside_a_mesh(count: int) -> Callable[[], object]:
     return _spring(count)
 
 
-def _floor(count: int) -> Callable[[], object]:
-    """A bake with no physics: read every bone at each frame, and key its quaternion."""
+def _bake_without_physics(count: int) -> Callable[[], object]:
+    """The floor for any bake's time: read every bone at each frame, and key its quaternion."""
     rig, names = _rig(count)
     context: Any = bpy.context
 
     def work() -> None:
-        read, rows = pose_sampling.matrix_reader(rig, [rig.pose.bones[name] for name in names]), []
+        read = pose_sampling.matrix_reader(rig, [rig.pose.bones[name] for name in names])
+        rows = []
         for frame in range(1, FRAMES + 1):
             context.scene.frame_set(frame)
             rows.append(read(context.view_layer.depsgraph))
-        values, frames, channels = np.array(rows), np.arange(1.0, FRAMES + 1), []
+        values = np.array(rows)
+        frames = np.arange(1.0, FRAMES + 1)
+        channels = []
         for index in range(4 * count):
-            points, name = np.column_stack([frames, values[:, index]]), names[index // 4]
+            points = np.column_stack([frames, values[:, index]])
+            name = names[index // 4]
             curve = Keys(points, points, points, np.zeros(FRAMES, dtype=bool))
             path = f'pose.bones["{name}"].rotation_quaternion'
             channels.append(keys.Channel(path, index % 4, curve, name))

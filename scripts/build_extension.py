@@ -22,14 +22,14 @@ def build(folder: Path) -> Path:
     archive = folder / f"{manifest['id']}-{manifest['version']}.zip"
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        # The zip needs `__init__.py` beside the manifest.
-        stage = Path(scratch) / "stage"
-        left_out = shutil.ignore_patterns("__pycache__", "__main__.py", "demo")
-        shutil.copytree(ROOT / "motion_addon", stage, ignore=left_out)
-        shutil.copy(MANIFEST, stage)
-        shutil.copy(ROOT / "LICENSE", stage)
+        # The zip needs `__init__.py` beside the manifest, so both are copied to one folder.
+        source = Path(scratch) / "source"
+        excluded = shutil.ignore_patterns("__pycache__", "__main__.py", "demo")
+        shutil.copytree(ROOT / "motion_addon", source, ignore=excluded)
+        shutil.copy(MANIFEST, source)
+        shutil.copy(ROOT / "LICENSE", source)
         steps: list[list[str | Path]] = [
-            ["build", "--source-dir", stage, "--output-filepath", archive],
+            ["build", "--source-dir", source, "--output-filepath", archive],
             ["validate", archive],
         ]
         for step in steps:

@@ -12,27 +12,42 @@ from PIL import Image
 
 import motion_addon
 from motion_addon.blender.process import run_and_exit
-from motion_addon.demo.showcase import LAST_FRAME, build_showcase
+from motion_addon.demo.showcase import FPS, LAST_FRAME, build_showcase
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
+# The showcase's station that illustrates each page.
 STATIONS = {
-    **{"curves": "Coaster", "hoses": "Fire Hose", "springs": "Creature", "cards": "Cards"},
-    **{"bursts": "Burst", "explosions": "Logo", "walks": "Walk"},
+    "curves": "Coaster",
+    "hoses": "Fire Hose",
+    "springs": "Creature",
+    "cards": "Cards",
+    "bursts": "Burst",
+    "explosions": "Logo",
+    "walks": "Walk",
 }
 _SIZE, _FRAME_STEP = (400, 240), 2
-# The page and the frame of each tile of the README's picture.
+# The page and the frame of each tile of the README's picture, row by row.
 _TILES = [
-    *(("curves", 17), ("hoses", 45), ("springs", 15), ("cards", 47)),
-    *(("cards", 13), ("bursts", 25), ("explosions", 27), ("walks", 61)),
+    ("curves", 17),
+    ("hoses", 45),
+    ("springs", 15),
+    ("cards", 47),
+    ("cards", 13),
+    ("bursts", 25),
+    ("explosions", 27),
+    ("walks", 61),
 ]
+_COLUMNS, _ROWS = 4, 2
 
 
 def _render(station: str) -> list[Image.Image]:
     (shot,) = build_showcase([station])
     scene: Any = bpy.context.scene
-    scene.camera, scene.cycles.samples = shot.camera, 16
+    scene.camera = shot.camera
+    scene.cycles.samples = 16
     scene.render.resolution_x, scene.render.resolution_y = _SIZE
-    scene.render.use_persistent_data, pictures = True, []
+    scene.render.use_persistent_data = True
+    pictures = []
     with tempfile.TemporaryDirectory() as scratch:
         scene.render.filepath = str(Path(scratch) / "frame.png")
         for frame in range(1, LAST_FRAME + 1, _FRAME_STEP):
@@ -45,11 +60,12 @@ def _render(station: str) -> list[Image.Image]:
 
 def _write_overview() -> None:
     width, height = _SIZE
-    sheet = Image.new("RGB", (4 * width, 2 * height))
+    sheet = Image.new("RGB", (_COLUMNS * width, _ROWS * height))
     for index, (page, frame) in enumerate(_TILES):
         with Image.open(IMAGES / f"{page}.webp") as animation:
             animation.seek(min(frame // _FRAME_STEP, getattr(animation, "n_frames", 1) - 1))
-            sheet.paste(animation, (index % 4 * width, index // 4 * height))
+            row, column = divmod(index, _COLUMNS)
+            sheet.paste(animation, (column * width, row * height))
     sheet.save(IMAGES / "effects.jpg", quality=85)
 
 
@@ -57,8 +73,14 @@ def _write(pages: list[str]) -> None:
     motion_addon.register()
     for page in pages or STATIONS:
         first, *others = _render(STATIONS[page])
-        playing: dict[str, Any] = {"duration": round(1000 * _FRAME_STEP / 24), "loop": 0}
-        first.save(IMAGES / f"{page}.webp", save_all=True, append_images=others, **playing)
+        milliseconds = round(1000 * _FRAME_STEP / FPS)
+        first.save(
+            IMAGES / f"{page}.webp",
+            save_all=True,
+            append_images=others,
+            duration=milliseconds,
+            loop=0,
+        )
     _write_overview()
 
 
