@@ -6,23 +6,26 @@ import argparse
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from environments import (
     BLENDERS,
     DEFAULT_BLENDER,
+    NEWEST_BLENDER,
+    OLDEST_BLENDER,
     ROOT,
     blender_python,
     install_validator,
     lint_python,
 )
 
-PYTEST = ("-m", "pytest", "--ignore=tests/window")
+
+def run(*command: str | Path, env: dict[str, str] | None = None) -> None:
+    subprocess.run(command, check=True, cwd=ROOT, env=env)
 
 
-def run(*command: str | Path) -> None:
-    subprocess.run(command, check=True, cwd=ROOT)
+def setup(series: str, _arguments: list[str]) -> None:
+    blender_python(series)
 
 
 def demo(series: str, arguments: list[str]) -> None:
@@ -39,34 +42,11 @@ def manual(series: str, arguments: list[str]) -> None:
 
 def test(series: str, arguments: list[str]) -> None:
     install_validator()
-    run(blender_python(series), *PYTEST, *arguments)
-
-
-def test_every_series(arguments: list[str]) -> int:
-    """One series to a core. Each report is printed whole, so that they do not mix."""
-
-    def tested(python: Path) -> subprocess.CompletedProcess[bytes]:
-        spared = ["-m", "not solver"] if python in pythons[1:-1] else []
-        command = [str(python), *PYTEST, *spared, "-p", "no:cacheprovider", *arguments]
-        # Older numpy starts threads for the smallest solve, and they fight over busy cores.
-        env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        return subprocess.run(
-            command,
-            cwd=ROOT,
-            env=env,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            check=False,
-        )
-
-    install_validator()
-    pythons = [blender_python(series) for series in BLENDERS]
-    status = 0
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for series, result in zip(BLENDERS, pool.map(tested, pythons), strict=True):
-            print(f"bpy {series}\n{result.stdout.decode(errors='replace')}", flush=True)
-            status = status or result.returncode
-    return status
+    # Tests differ widely in length. With work stealing, no core idles while another has a queue.
+    options = ["--ignore=tests/window", "--numprocesses=auto", "--dist=worksteal"]
+    # Older numpy starts threads for the smallest solve, and they compete for the busy cores.
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    run(blender_python(series), "-m", "pytest", *options, *arguments, env=env)
 
 
 def window(series: str, arguments: list[str]) -> None:
@@ -89,17 +69,24 @@ def lint(_series: str, _arguments: list[str]) -> None:
 
 
 COMMANDS = {
-    command.__name__: command for command in (demo, test, window, bench, build, lint, manual)
+    command.__name__: command for command in (setup, demo, test, window, bench, build, lint, manual)
 }
 HELP = """\
+setup            only make the environment
 demo [FOLDER]    build the showcase .blend and its contact sheet (default: build/demo)
-test [ARGS]      run pytest against real bpy
+test [ARGS]      run pytest against real bpy, on every core
 window [ARGS]    test the built zip in a windowed Blender ($BLENDER or PATH) under Xvfb
 bench [SUITE]    print the speed ratios and their targets
 build [FOLDER]   write and validate the extension zip (default: dist)
 lint             run ruff and mypy
 manual [pictures [PAGE]]  write the settings reference, and render the animations
 """
+SERIES_GROUPS = {
+    "all": list(BLENDERS),
+    "others": [series for series in BLENDERS if series != DEFAULT_BLENDER],
+}
+# The solvers depend on numpy and not on Blender, so a group tests them only at its two extremes.
+SOLVER_SERIES = (OLDEST_BLENDER, NEWEST_BLENDER)
 
 
 def main() -> int:
@@ -110,16 +97,28 @@ def main() -> int:
         allow_abbrev=False,
     )
     parser.add_argument("command", choices=COMMANDS)
-    parser.add_argument("--bpy", choices=[*BLENDERS, "all"], default=DEFAULT_BLENDER)
+    parser.add_argument(
+        "--bpy",
+        choices=[*BLENDERS, *SERIES_GROUPS],
+        default=DEFAULT_BLENDER,
+        help="the Blender version (default: %(default)s); 'others' is all but the default",
+    )
     options, arguments = parser.parse_known_args()
-    try:
-        if (options.command, options.bpy) == ("test", "all"):
-            return test_every_series(arguments)
-        for series in BLENDERS if options.bpy == "all" else [options.bpy]:
-            COMMANDS[options.command](series, arguments)
-    except subprocess.CalledProcessError as failure:
-        return failure.returncode
-    return 0
+    is_group = options.bpy in SERIES_GROUPS
+    status = 0
+    # A failure does not stop the later versions, so that one run shows which of them it affects.
+    for series in SERIES_GROUPS.get(options.bpy, [options.bpy]):
+        if is_group:
+            print(f"Running {options.command} with bpy {series}", flush=True)
+        skips_solvers = options.command == "test" and is_group and series not in SOLVER_SERIES
+        selection = ["-m", "not solver"] if skips_solvers else []
+        try:
+            COMMANDS[options.command](series, [*selection, *arguments])
+        except subprocess.CalledProcessError as failure:
+            if is_group:
+                print(f"{options.command} failed with bpy {series}", file=sys.stderr)
+            status = status or failure.returncode
+    return status
 
 
 if __name__ == "__main__":

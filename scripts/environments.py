@@ -8,20 +8,31 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
-HOME = ROOT / ".venvs"
+VENVS = ROOT / ".venvs"
 UV = "uv==0.13.15"
 
-# Each Blender series with its Python, its wheel, and the numpy that Blender ships.
-BLENDERS = {
-    "4.2": ("3.11", "bpy==4.2.23", "numpy==1.24.3"),
-    "4.5": ("3.11", "bpy==4.5.18", "numpy==1.26.4"),
-    "5.2": ("3.13", "bpy==5.2.6", "numpy==2.3.5"),
-    "5.3": ("3.13", "bpy==5.3.1", "numpy==2.3.5"),
-}
-DEFAULT_BLENDER = "4.5" if sys.version_info[:2] == (3, 11) else "5.2"
 
+class Pins(NamedTuple):
+    python: str
+    bpy: str
+    numpy: str
+
+
+# From oldest to newest. Each series gets the Python and the numpy that Blender ships with it.
+BLENDERS = {
+    "4.2": Pins(python="3.11", bpy="4.2.23", numpy="1.24.3"),
+    "4.5": Pins(python="3.11", bpy="4.5.18", numpy="1.26.4"),
+    "5.2": Pins(python="3.13", bpy="5.2.6", numpy="2.3.5"),
+    "5.3": Pins(python="3.13", bpy="5.3.1", numpy="2.3.5"),
+}
+OLDEST_BLENDER, *_, NEWEST_BLENDER = BLENDERS
+# One of the two on which the solver tests run, so that a plain `test` leaves nothing out.
+DEFAULT_BLENDER = OLDEST_BLENDER if sys.version_info[:2] == (3, 11) else NEWEST_BLENDER
+
+# The package that provides each system library that bpy needs.
 DEBIAN_PACKAGES = {
     "libX11.so.6": "libx11-6",
     "libXi.so.6": "libxi6",
@@ -38,25 +49,28 @@ DEBIAN_PACKAGES = {
 
 def blender_python(series: str) -> Path:
     """The interpreter of an environment that holds this series' bpy and the test tools."""
-    python_version, *packages = BLENDERS[series]
-    python = _environment(f"bpy-{series}", python_version, [*packages, "--group", "test"])
+    pins = BLENDERS[series]
+    requirements = [f"bpy=={pins.bpy}", f"numpy=={pins.numpy}", "--group", "test"]
+    python = _environment(f"bpy-{series}", pins.python, requirements)
     _require_system_libraries(python)
     return python
 
 
 def lint_python() -> Path:
-    return _environment("lint", BLENDERS[DEFAULT_BLENDER][0], ["--group", "lint"])
+    return _environment("lint", BLENDERS[DEFAULT_BLENDER].python, ["--group", "lint"])
 
 
 def install_validator() -> None:
-    """Khronos's glTF validator, for the export tests. Without npm, they skip it."""
-    folder, npm = ROOT / "tests" / "validator", shutil.which("npm")
+    """Installs Khronos's glTF validator for the export tests, which skip it if npm is missing."""
+    folder = ROOT / "tests" / "validator"
+    npm = shutil.which("npm")
     if npm and not (folder / "node_modules" / "gltf-validator").exists():
         subprocess.run([npm, "install", "--silent", "--no-package-lock"], check=True, cwd=folder)
 
 
 def _environment(name: str, python_version: str, requirements: list[str]) -> Path:
-    folder = HOME / name
+    """Returns its interpreter. A stamp file records the requirements, to install only on change."""
+    folder = VENVS / name
     python = _executable(folder, "python")
     stamp = folder / "requirements.stamp"
     wanted = "\n".join([*requirements, (ROOT / "pyproject.toml").read_text(encoding="utf-8")])
@@ -82,14 +96,14 @@ def _succeeds(*command: str | Path) -> bool:
 
 
 def _uv() -> Path:
-    folder = HOME / UV.replace("==", "-")
+    folder = VENVS / UV.replace("==", "-")
     uv = _executable(folder, "uv")
     if uv.exists():
         return uv
     if _succeeds(sys.executable, "-m", "venv", folder):
         pip: list[str | Path] = [_executable(folder, "python"), "-m", "pip", "install"]
     elif _succeeds(sys.executable, "-m", "pip", "--version"):
-        # Debian's Python makes no venv until a further package is installed.
+        # Debian's Python cannot make a venv until python3-venv is installed.
         pip = [sys.executable, "-m", "pip", "install", "--upgrade", "--target", folder]
     elif installed := shutil.which("uv"):
         return Path(installed)
@@ -100,7 +114,7 @@ def _uv() -> Path:
 
 
 def _find_python(uv: Path, version: str) -> str:
-    """What to give `uv venv --python`: uv's own choice, else pyenv's, else a download."""
+    """The value for `uv venv --python`: a Python that uv finds, else pyenv's, else a download."""
     if _succeeds(uv, "python", "find", "--system", version):
         return version
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")) / "versions"
@@ -110,7 +124,7 @@ def _find_python(uv: Path, version: str) -> str:
     if _succeeds(uv, "python", "install", "--no-bin", version):
         return version
     if micromamba := shutil.which("micromamba"):
-        prefix = HOME / f"python-{version}"
+        prefix = VENVS / f"python-{version}"
         channel = ["--override-channels", "--channel", "conda-forge"]
         if _succeeds(micromamba, "create", "-y", "-p", prefix, *channel, f"python={version}"):
             return str(prefix / "bin" / "python")

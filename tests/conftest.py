@@ -5,7 +5,8 @@ import tempfile
 
 from hypothesis import HealthCheck, settings
 
-# Keep Blender away from the developer's own preferences and extensions.
+# Keep Blender away from the developer's own preferences and extensions. Each pytest-xdist worker
+# imports this file anew, and so gets a folder of its own.
 USER_RESOURCES = os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp(prefix="motion-user-")
 
 settings.register_profile(
@@ -26,6 +27,7 @@ def pytest_sessionfinish(session, exitstatus):
 def pytest_unconfigure(config):
     shutil.rmtree(USER_RESOURCES, ignore_errors=True)
     # bpy 4.2 can crash and 4.5 hang as the interpreter exits, which would hide the true status.
+    # A pytest-xdist worker has sent all of its results by now.
     if "bpy" in sys.modules:
         sys.stdout.flush()
         sys.stderr.flush()
