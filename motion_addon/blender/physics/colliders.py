@@ -1,6 +1,6 @@
 """Read the surfaces of objects to collide with.
 
-A closed mesh has an inside, out of which it pushes. An open one blocks from both sides.
+A closed mesh pushes things out of its inside. An open mesh blocks from both sides.
 """
 
 from __future__ import annotations
@@ -23,6 +23,8 @@ from ..evaluation.sampling import Sampler
 from .mesh_collider import MeshCollider, TriangleMesh
 
 MAX_VERTEX_FRAMES = 200_000_000
+# A vertex with more weight than this moves noticeably with its groups.
+_MIN_WEIGHT = 0.1
 
 
 def trace_collider(trace: Trace, obj: Object) -> None:
@@ -39,7 +41,7 @@ def sample_collider(
     deforms: bool,
     left_out: Collection[str] = (),
 ) -> Job[Collider]:
-    """Faces that the vertex groups in `left_out` carry do not collide."""
+    """Faces that are weighted to the vertex groups in `left_out` do not collide."""
     if obj.type not in SURFACE_TYPES:
         raise MotionError(f'"{obj.name}" has no surface to collide with. Choose a mesh.')
     world = yield from subrange(sampler.matrices([sampler.probe(obj)], first, last), 0.0, 0.3)
@@ -51,34 +53,40 @@ def sample_collider(
             f'"{obj.name}" deforms, so its vertices times the frames may be at most '
             f"{MAX_VERTEX_FRAMES:,}. Collide with a simpler mesh."
         )
-    solid = _solidity(shapes[0])
-    kept = ~_carried(obj, sampler.at(first), left_out, shapes[0].triangles)
+    orientation = _orientation(shapes[0])
+    kept = ~_weighted_triangles(obj, sampler.at(first), left_out, shapes[0].triangles)
     for frame in range(first + 1, last + 1) if deforms else ():
-        shape, before = evaluated_shape(obj, sampler.at(frame)), shapes[-1]
-        # Equal arrays are shared, to save memory and to tell what has changed.
-        pairs = zip(before, shape, strict=True)
-        shapes.append(
-            TriangleMesh(*(old if np.array_equal(old, new) else new for old, new in pairs))
-        )
+        shapes.append(_sharing_arrays(evaluated_shape(obj, sampler.at(frame)), shapes[-1]))
         yield 0.3 + 0.7 * (frame - first) / (last - first)
     if not any(len(shape.triangles) for shape in shapes):
         raise MotionError(f'"{obj.name}" has no faces to collide with. Choose another collider.')
     if not all(np.isfinite(shape.vertices).all() for shape in shapes):
         raise MotionError(f'"{obj.name}" has vertices that are not finite. Repair it.')
-    whole, rest = shapes[0].triangles, shapes[0].triangles[kept]
-    shapes = [s._replace(triangles=rest) if s.triangles is whole else s for s in shapes]
-    still = all(s.vertices is shapes[0].vertices and s.triangles is rest for s in shapes)
-    return MeshCollider(shapes[:1] if still else shapes, first, world, solid)
+    all_triangles = shapes[0].triangles
+    kept_triangles = all_triangles[kept]
+    shapes = [
+        shape._replace(triangles=kept_triangles) if shape.triangles is all_triangles else shape
+        for shape in shapes
+    ]
+    is_rigid = all(
+        shape.vertices is shapes[0].vertices and shape.triangles is kept_triangles
+        for shape in shapes
+    )
+    return MeshCollider(shapes[:1] if is_rigid else shapes, first, world, orientation)
 
 
 def current_collider(obj: Object, graph: Depsgraph) -> Collider | None:
-    """As it stands now, without sampling. None if there is nothing to collide with."""
+    """The object frozen as it is now, or None if it has nothing to collide with."""
     matrix = np.array(obj.evaluated_get(graph).matrix_world)[:3].ravel()
-    shape = evaluated_shape(obj, graph) if obj.type in SURFACE_TYPES else None
-    if not (shape and len(shape.triangles) and np.isfinite([*matrix, shape.vertices.sum()]).all()):
+    if obj.type not in SURFACE_TYPES:
+        return None
+    shape = evaluated_shape(obj, graph)
+    if not (
+        len(shape.triangles) and np.isfinite(matrix).all() and np.isfinite(shape.vertices.sum())
+    ):
         return None
     world = Track(np.array([0.0, 1.0]), np.tile(matrix, (1, 4, 1)), matrix, np.ones(len(matrix)))
-    return MeshCollider([shape], 0, world, _solidity(shape))
+    return MeshCollider([shape], 0, world, _orientation(shape))
 
 
 def evaluated_shape(obj: Object, graph: Depsgraph) -> TriangleMesh:
@@ -93,23 +101,37 @@ def evaluated_shape(obj: Object, graph: Depsgraph) -> TriangleMesh:
         evaluated.to_mesh_clear()
 
 
-def _carried(obj: Object, graph: Depsgraph, groups: Collection[str], triangles: Array) -> Array:
+def _sharing_arrays(shape: TriangleMesh, previous: TriangleMesh) -> TriangleMesh:
+    """Reuse the arrays that have not changed. That saves memory, and lets `is` detect a change."""
+    vertices, triangles = shape
+    if np.array_equal(previous.vertices, vertices):
+        vertices = previous.vertices
+    if np.array_equal(previous.triangles, triangles):
+        triangles = previous.triangles
+    return TriangleMesh(vertices, triangles)
+
+
+def _weighted_triangles(
+    obj: Object, graph: Depsgraph, groups: Collection[str], triangles: Array
+) -> Array:
     """For each triangle, whether these vertex groups move any of its corners noticeably."""
     wanted = {group.index for group in obj.vertex_groups if group.name in groups}
     if not wanted:
         return np.zeros(len(triangles), dtype=bool)
     mesh: Any = obj.evaluated_get(graph).data
     weights = [sum(g.weight for g in v.groups if g.group in wanted) for v in mesh.vertices]
-    return np.asarray((np.array(weights)[triangles] > 0.1).any(axis=1))
+    return np.asarray((np.array(weights)[triangles] > _MIN_WEIGHT).any(axis=1))
 
 
-def _solidity(shape: TriangleMesh) -> float:
+def _orientation(shape: TriangleMesh) -> float:
     """1 if the mesh is closed, -1 if it is closed and inside out, and otherwise 0."""
     starts = shape.triangles.astype(np.int64)
-    ends, count = np.roll(starts, 1, axis=1), len(shape.vertices)
-    if not np.array_equal(
-        np.sort(starts * count + ends, None), np.sort(ends * count + starts, None)
-    ):
+    ends = np.roll(starts, 1, axis=1)
+    # In a closed mesh, each edge is run through as often in one direction as in the other.
+    count = len(shape.vertices)
+    edges, reversed_edges = starts * count + ends, ends * count + starts
+    if not np.array_equal(np.sort(edges, axis=None), np.sort(reversed_edges, axis=None)):
         return 0.0
+    # The sign of the enclosed volume.
     a, b, c = shape.vertices[shape.triangles].astype(float).swapaxes(0, 1)
     return float(np.sign(dot(a, cross(b, c)).sum()))

@@ -1,4 +1,8 @@
-"""What a simulation asks of the things that it collides with, and the barriers they put up."""
+"""The `Collider` protocol, and contact constraints between colliders and spheres.
+
+Contacts are speculative: a sphere gets a constraint for the nearest plane of each collider before
+it touches. The search starts from its previous position, so no step can jump through a surface.
+"""
 
 from __future__ import annotations
 
@@ -9,18 +13,24 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..geometry.vectors import UP, Array, dot, norm
-from .active_set import InequalityConstraints, joined
+from .active_set import InequalityConstraints, concatenate_constraints
 
-# A point near a fixed root that is inside something need only climb out this steeply.
-_STEEPEST_ESCAPE = 0.7
-# In one step, as a share of the lever that the point sits on.
-_DEEPEST_PUSH = 0.25
+# A body's fixed root may be inside a collider. The spheres near it then need only rise toward the
+# surface by this much for each unit of their distance from the root.
+_MAX_ESCAPE_SLOPE = 0.7
+# How far a sphere is pushed out of a collider in one step, as a fraction of its lever.
+_MAX_DEPENETRATION = 0.25
+# The search reaches beyond a sphere by these fractions of its radius and of its lever.
+_RADIUS_MARGIN, _LEVER_MARGIN = 0.25, 0.05
+# Gaps that differ by less than this fraction of the lever count as equal.
+_GAP_TOLERANCE = 1e-3
 
 
 class Contacts(NamedTuple):
     """For each point near a surface: the plane that it must stay in front of."""
 
     which: Array
+    """The indices of those points."""
     point: Array
     normal: Array
     travel: Array
@@ -28,15 +38,23 @@ class Contacts(NamedTuple):
 
     @classmethod
     def nothing(cls) -> Contacts:
-        return cls(np.empty(0, dtype=int), *np.empty((3, 0, 3)))
+        return cls(np.empty(0, dtype=int), np.empty((0, 3)), np.empty((0, 3)), np.empty((0, 3)))
 
 
 class Collider(Protocol):
     def closest(self, points: Array, reach: Array, before: float, frame: float) -> Contacts:
-        """For points where they are at `before`, the surface in reach, as it is at `frame`."""
+        """The nearest surface within `reach` of each point.
 
-    def sweep(self, old: Array, new: Array, least: float, before: float, frame: float) -> Contacts:
-        """The surfaces that points pass through on a move longer than `least`, after `closest`."""
+        The points are given at frame `before`, and the planes are returned at `frame`.
+        """
+
+    def sweep(
+        self, old: Array, new: Array, min_move: float, before: float, frame: float
+    ) -> Contacts:
+        """The surfaces that points cross on their way from `old` to `new`.
+
+        Moves no longer than `min_move` are skipped. `closest` must have been called first.
+        """
 
 
 @dataclass(frozen=True)
@@ -49,8 +67,10 @@ class Floor:
         below[:, 2] = self.height
         return Contacts(index, below, np.tile(UP, (len(index), 1)), np.zeros_like(below))
 
-    def sweep(self, old: Array, new: Array, least: float, before: float, frame: float) -> Contacts:
-        """It has no far side, so `closest` misses nothing."""
+    def sweep(
+        self, old: Array, new: Array, min_move: float, before: float, frame: float
+    ) -> Contacts:
+        """A floor has no far side, so `closest` misses nothing."""
         return Contacts.nothing()
 
 
@@ -63,60 +83,69 @@ class Obstacles:
 
 @dataclass(frozen=True)
 class SampleSpheres:
-    """The spheres that collide for a batch of bodies. Each is at `place + weights @ u`."""
+    """The spheres that collide for a batch of bodies. Each is at `origin + weights @ u[body]`."""
 
     body: Array
     weights: Array
+    """(spheres, n)"""
     lever: Array
-    between: Array
-    """Whether it lies on one link with the beads before and after it."""
-    along: Array
-    """The distance from the body's fixed root."""
+    """The distance from the start of the sphere's own link."""
+    is_interior: Array
+    """Whether it lies on one link with the spheres before and after it."""
+    root_distance: Array
+    """The distance through the body from its fixed root."""
 
-    def shifts(self, offsets: Array) -> Array:
+    def displacements(self, offsets: Array) -> Array:
         return np.asarray((self.weights[:, None] @ offsets[self.body])[:, 0])
 
-    def barriers(
+    def contact_constraints(
         self,
         obstacles: Obstacles,
         frames: tuple[float, float],
-        old: Array,
+        previous: Array,
         guess: Array,
-        places: Array,
+        origins: Array,
         roots: Array | None = None,
     ) -> InequalityConstraints | None:
-        """`old` are the beads at the first frame, `guess` and `places` at the second."""
-        # Asking from the last positions means that no step can jump a surface.
-        margin = 0.25 * obstacles.radius + 0.05 * self.lever
-        moves = norm(guess - old)[:, 0]
+        """The constraints for a step from the first of the frames to the second.
+
+        `previous` holds the spheres' centres at the first frame. `guess`, `origins` and the
+        bodies' `roots` are at the second.
+        """
+        before, frame = frames
+        margin = _RADIUS_MARGIN * obstacles.radius + _LEVER_MARGIN * self.lever
+        moves = norm(guess - previous)[:, 0]
         reach = obstacles.radius + margin + 2 * moves
         parts = []
         for collider in obstacles.colliders:
-            index, point, normal, travel = collider.closest(old, reach, *frames)
+            index, point, normal, travel = collider.closest(previous, reach, before, frame)
             clearance = np.full(len(index), obstacles.radius)
             if roots is not None:
-                root = dot(roots[self.body[index]] - point, normal)[:, 0]
-                clearance = np.minimum(clearance, root + _STEEPEST_ESCAPE * self.along[index])
-            carried = old[index] + travel
-            height = dot(carried - point, normal)[:, 0]
-            clearance = np.minimum(clearance, height + _DEEPEST_PUSH * self.lever[index])
+                root_height = dot(roots[self.body[index]] - point, normal)[:, 0]
+                escape_height = root_height + _MAX_ESCAPE_SLOPE * self.root_distance[index]
+                clearance = np.minimum(clearance, escape_height)
+            # Where each sphere would be if it stuck to the surface.
+            anchor = previous[index] + travel
+            height = dot(anchor - point, normal)[:, 0]
+            clearance = np.minimum(clearance, height + _MAX_DEPENETRATION * self.lever[index])
             gap = dot(guess[index] - point, normal)[:, 0] - clearance
-            keep = (gap < margin[index] + moves[index] / 2) & self._needed(index, gap)
+            keep = (gap < margin[index] + moves[index] / 2) & self._is_needed(index, gap)
             index, normal = index[keep], normal[keep]
-            least = clearance[keep] + dot(point[keep] - places[index], normal)[:, 0]
-            friction = np.full(len(index), obstacles.friction)
-            stuck = carried[keep] - places[index]
-            parts.append(
-                InequalityConstraints(
-                    self.body[index], self.weights[index], normal, least, friction, stuck
-                )
+            constraints = InequalityConstraints(
+                body=self.body[index],
+                weights=self.weights[index],
+                normal=normal,
+                offset=clearance[keep] + dot(point[keep] - origins[index], normal)[:, 0],
+                friction=np.full(len(index), obstacles.friction),
+                anchor=anchor[keep] - origins[index],
             )
-        return joined(parts)
+            parts.append(constraints)
+        return concatenate_constraints(parts)
 
-    def _needed(self, which: Array, gap: Array) -> Array:
-        """Of the beads inside a link, only one that is deeper than both its neighbours counts."""
-        gaps = np.full(len(self.between) + 1, np.inf)
-        gaps[which] = gap
-        level = 1e-3 * self.lever[which]
-        deepest = (gap < gaps[which - 1] - level) & (gap <= gaps[which + 1] + level)
-        return np.asarray(deepest | ~self.between[which])
+    def _is_needed(self, index: Array, gap: Array) -> Array:
+        """An interior sphere needs a constraint only if it is deeper than both its neighbours."""
+        gaps = np.full(len(self.is_interior) + 1, np.inf)
+        gaps[index] = gap
+        tolerance = _GAP_TOLERANCE * self.lever[index]
+        is_deepest = (gap < gaps[index - 1] - tolerance) & (gap <= gaps[index + 1] + tolerance)
+        return np.asarray(is_deepest | ~self.is_interior[index])

@@ -12,20 +12,26 @@ from ..geometry.vectors import Array, dot, norm, unit
 from .collision import Obstacles
 from .timesteps import Steps
 
-_GUSTS_PER_SECOND = np.array([0.3, 0.7, 1.3, 2.3])
+# In hertz.
+_GUST_FREQUENCIES = np.array([0.3, 0.7, 1.3, 2.3])
 # The size of a gust in metres, so that neighbouring strands do not move as one.
 _GUST_SIZE = 2.0
+
+# The columns of `Wind.state`.
+ORIGIN, DIRECTION, STRENGTH, NOISE = slice(0, 3), slice(3, 6), slice(6, 7), slice(7, 8)
 
 
 @dataclass(frozen=True)
 class Falloff:
+    """The fraction of a force field's strength that is left at a distance."""
+
     power: float = 0.0
-    nearest: float = 0.0
-    farthest: float = np.inf
+    min_distance: float = 0.0
+    max_distance: float = np.inf
 
     def __call__(self, distance: Array) -> Array:
-        share = (1 + np.maximum(distance - self.nearest, 0.0)) ** -self.power
-        return np.where(distance > self.farthest, 0.0, share)
+        fraction = (1 + np.maximum(distance - self.min_distance, 0.0)) ** -self.power
+        return np.where(distance > self.max_distance, 0.0, fraction)
 
 
 @dataclass(frozen=True)
@@ -36,40 +42,43 @@ class Wind:
     """Rows of origin, direction, strength and noise."""
     seed: int = 0
     side: float = 0.0
-    """1 or -1 if it only acts in front or behind."""
+    """1 if it acts only in front of its origin, -1 if only behind, and 0 if on both sides."""
     from_plane: bool = True
+    """Whether distance is measured from the field's XY plane, instead of from its origin."""
     shape: str = "SPHERE"
     falloff: Falloff = Falloff()
     radial: Falloff = Falloff()
 
     def acceleration(self, points: Array, frames: Array, steps: Steps) -> Array:
-        """For points by frame and number."""
+        """`points` and the result are (frames, points, 3)."""
         state = self.state(frames)[:, None]
-        away, axis = points - state[..., :3], unit(state[..., 3:6])
-        ahead = dot(away, axis)
-        distance = np.abs(ahead) if self.from_plane or self.shape != "SPHERE" else norm(away)
-        share = self.falloff(distance) * (self.side * ahead >= 0)
-        aside = norm(away - ahead * axis)
+        relative = points - state[..., ORIGIN]
+        axis = unit(state[..., DIRECTION])
+        ahead = dot(relative, axis)
+        distance = np.abs(ahead) if self.from_plane or self.shape != "SPHERE" else norm(relative)
+        fraction = self.falloff(distance) * (self.side * ahead >= 0)
+        radial_distance = norm(relative - ahead * axis)
         if self.shape == "TUBE":
-            share *= self.radial(aside)
+            fraction *= self.radial(radial_distance)
         elif self.shape == "CONE":
-            share *= self.radial(np.degrees(np.arctan2(aside, ahead)))
-        strength = state[..., 6:7]
-        if state[..., 7].any():
-            strength = strength * (1 + state[..., 7:] * self._gusts(points[0], frames, steps))
-        return np.asarray(share * strength * axis)
+            fraction *= self.radial(np.degrees(np.arctan2(radial_distance, ahead)))
+        strength = state[..., STRENGTH]
+        if state[..., NOISE].any():
+            strength = strength * (1 + state[..., NOISE] * self._gusts(points[0], frames, steps))
+        return np.asarray(fraction * strength * axis)
 
     def _gusts(self, points: Array, frames: Array, steps: Steps) -> Array:
-        """Smooth noise from -1 to 1. In a loop it repeats."""
-        rates, cycle = _GUSTS_PER_SECOND, (steps.end - steps.start) / steps.fps
+        """Smooth noise from -1 to 1, as a sum of plane waves. In a loop it repeats."""
+        frequencies = _GUST_FREQUENCIES
         if steps.loop:
-            rates = np.maximum(np.round(rates * cycle), 1) / cycle
+            duration = (steps.end - steps.start) / steps.fps
+            frequencies = np.maximum(np.round(frequencies * duration), 1) / duration
         random = np.random.default_rng(self.seed)
-        waves = random.normal(size=(3, len(rates))) / _GUST_SIZE
-        phases = random.uniform(0, 2 * np.pi, len(rates)) + points @ waves
-        turns = 2 * np.pi * rates * (frames[:, None] - steps.start) / steps.fps
-        mixed = np.sin(turns) @ np.cos(phases).T + np.cos(turns) @ np.sin(phases).T
-        return np.asarray(mixed[..., None] / len(rates))
+        wave_vectors = random.normal(size=(3, len(frequencies))) / _GUST_SIZE
+        phases = random.uniform(0, 2 * np.pi, len(frequencies)) + points @ wave_vectors
+        angles = 2 * np.pi * frequencies * (frames[:, None] - steps.start) / steps.fps
+        mixed = np.sin(angles) @ np.cos(phases).T + np.cos(angles) @ np.sin(phases).T
+        return np.asarray(mixed[..., None] / len(frequencies))
 
 
 @dataclass(frozen=True)
@@ -82,14 +91,16 @@ class Environment:
         return bool(self.gravity.any() or self.winds or self.obstacles)
 
     def has_gusts(self, frame: float) -> bool:
-        return any(wind.state(np.array([frame]))[0, 6:].all() for wind in self.winds)
+        states = (wind.state(np.array([frame]))[0] for wind in self.winds)
+        return any(state[STRENGTH].all() and state[NOISE].all() for state in states)
 
     def acceleration(self, points: Array, steps: Steps) -> Array:
-        """For points by simulated step. The result broadcasts against them."""
+        """`points` is (simulated steps, ..., 3). The result has that shape, and is read-only."""
         return self.acceleration_at(points, steps.frames[steps.simulated], steps)
 
     def acceleration_at(self, points: Array, frames: Array, steps: Steps) -> Array:
-        flat, total = points.reshape(len(points), -1, 3), self.gravity
+        flat = points.reshape(len(points), -1, 3)
+        total = self.gravity
         for wind in self.winds:
             total = total + wind.acceleration(flat, frames, steps).reshape(points.shape)
         return np.broadcast_to(total, points.shape)

@@ -1,99 +1,139 @@
-"""What is in the way of rods: obstacles, and their own angle limit."""
+"""The inequality constraints on trees of bones: contacts with obstacles, and the angle limit.
+
+For contacts, each bone is a row of spheres, the last of which is at its tail. The angle limit is a
+cone about the direction that the bone would have if it only followed its parent. It bounds the
+chord between the two directions, 2·sin(angle / 2), linearised about the guess.
+
+u is (trees, bones, 3), as in `bone_tree`.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..geometry.vectors import Array, dot, norm, reject, unit
-from ..physics.active_set import InequalityConstraints, joined
+from ..physics.active_set import InequalityConstraints, concatenate_constraints
 from ..physics.collision import Obstacles, SampleSpheres
 from ..physics.timesteps import Steps
 from .bone_tree import BoneTrees
-from .skeleton import WIDEST_BEND, swung
+from .skeleton import MAX_BEND, rotate_by_arc
 
-_MAX_BEADS_PER_BONE = 8
+_MAX_SPHERES_PER_BONE = 8
+# A bone gets its constraint once it has bent by this fraction of the limit.
+_NEAR_LIMIT = 0.7
+# A head counts as on its parent's axis within this fraction of the longest bone.
+_ON_AXIS = 1e-4
 
 
-class RodBarriers:
+class BoneConstraints:
+    """A `ConstraintSource` for the stepper. It is false if it can never constrain anything."""
+
     def __init__(
-        self, rods: BoneTrees, steps: Steps, obstacles: Obstacles | None, limit: float
+        self, trees: BoneTrees, steps: Steps, obstacles: Obstacles | None, angle_limit: float
     ) -> None:
-        self._rods, self._obstacles, self._limit = rods, obstacles, limit
-        self._heads, _, self._along, self._lengths = (v[steps.simulated] for v in rods.pose)
+        self._trees = trees
+        self._obstacles = obstacles
+        self._angle_limit = angle_limit
+        self._heads = trees.pose.heads[steps.simulated]
+        self._along = trees.pose.along[steps.simulated]
+        self._lengths = trees.pose.lengths[steps.simulated]
         self._frames = steps.frames[steps.simulated].tolist()
-        self._trees = np.arange(len(rods.parents))[:, None]
-        self._is_child = (rods.parents >= 0)[..., None]
+        self._tree_indices = np.arange(len(trees.parents))[:, None]
+        self._is_child = (trees.parents >= 0)[..., None]
         if obstacles:
-            self._string_beads(obstacles.radius)
+            self._place_spheres(obstacles.radius)
+            off_axis = max(np.abs(self._off_axis_arms(step)).max() for step in (0, -1))
+            self._has_off_axis_heads = off_axis > _ON_AXIS * trees.lengths.max()
 
     def __bool__(self) -> bool:
-        return bool(self._obstacles or self._limit < WIDEST_BEND)
+        return bool(self._obstacles or self._angle_limit < MAX_BEND)
 
     def __call__(
-        self, before: int, step: int, old: Array, guess: Array
+        self, previous_step: int, step: int, previous: Array, guess: Array
     ) -> InequalityConstraints | None:
-        parts = [self._limits(step, guess)] if self._limit < WIDEST_BEND else []
+        parts = []
+        if self._angle_limit < MAX_BEND:
+            parts.append(self._angle_limits(step, guess))
         if self._obstacles:
-            beads, places = self._beads, self._places(step, guess)
-            contacts = beads.barriers(
+            spheres = self._spheres
+            origins = self._sphere_origins(step, guess)
+            previous_origins = self._sphere_origins(previous_step, previous)
+            contacts = spheres.contact_constraints(
                 self._obstacles,
-                (self._frames[before], self._frames[step]),
-                self._places(before, old) + beads.shifts(old),
-                places + beads.shifts(guess),
-                places,
-                self._heads[step, :, 0],
+                frames=(self._frames[previous_step], self._frames[step]),
+                previous=previous_origins + spheres.displacements(previous),
+                guess=origins + spheres.displacements(guess),
+                origins=origins,
+                roots=self._heads[step, :, 0],
             )
-            parts += [contacts] if contacts else []
-        return joined(parts)
+            if contacts:
+                parts.append(contacts)
+        return concatenate_constraints(parts)
 
-    def _string_beads(self, radius: float) -> None:
-        rods = self._rods
-        tree, bone = np.nonzero(rods.real)
-        wanted = np.ceil(rods.lengths[tree, bone] / max(radius, 1e-12) - 1e-3)
-        counts = np.clip(wanted, 1, _MAX_BEADS_PER_BONE).astype(int)
-        end = np.repeat(np.cumsum(counts) - 1, counts)
-        self._share = 1 - (end - np.arange(len(end))) / np.repeat(counts, counts)
-        tree, bone = self._links = np.repeat(tree, counts), np.repeat(bone, counts)
-        weights, lever = rods.levers[tree, bone], self._share * rods.lengths[tree, bone]
-        weights[np.arange(len(end)), bone] = lever
-        is_first = np.roll(self._share == 1, 1)
-        continues = (rods.parents[tree, bone] == bone - 1) & (bone > 0)
-        between = (self._share < 1) & (continues | ~is_first)
-        self._beads = SampleSpheres(
-            tree, weights, lever, between, rods.distances[tree, bone] + lever
+    def _place_spheres(self, radius: float) -> None:
+        """About one radius apart along each bone."""
+        trees = self._trees
+        tree, bone = np.nonzero(trees.is_bone)
+        wanted = np.ceil(trees.lengths[tree, bone] / max(radius, 1e-12) - 1e-3)
+        counts = np.clip(wanted, 1, _MAX_SPHERES_PER_BONE).astype(int)
+
+        # From here on, arrays have a row for each sphere.
+        tree, bone = np.repeat(tree, counts), np.repeat(bone, counts)
+        spheres = np.arange(len(bone))
+        tail_sphere = np.repeat(np.cumsum(counts) - 1, counts)
+        fraction = 1 - (tail_sphere - spheres) / np.repeat(counts, counts)
+        lever = fraction * trees.lengths[tree, bone]
+        weights = trees.levers[tree, bone]
+        weights[spheres, bone] = lever
+        is_first_on_bone = np.roll(fraction == 1, 1)
+        follows_parent = (trees.parents[tree, bone] == bone - 1) & (bone > 0)
+        self._sphere_bones = tree, bone
+        self._sphere_fractions = fraction
+        self._spheres = SampleSpheres(
+            body=tree,
+            weights=weights,
+            lever=lever,
+            is_interior=(fraction < 1) & (follows_parent | ~is_first_on_bone),
+            root_distance=trees.root_distances[tree, bone] + lever,
         )
-        ends = (self._arms_aside(step) for step in (0, -1))
-        self._has_arms = max(np.abs(arms).max() for arms in ends) > 1e-4 * rods.lengths.max()
 
     def _of_parents(self, values: Array) -> Array:
-        return np.asarray(values[self._trees, self._rods.parents])
+        return np.asarray(values[self._tree_indices, self._trees.parents])
 
-    def _arms_aside(self, step: int) -> Array:
-        """How far each head lies off its parent's axis."""
+    def _off_axis_arms(self, step: int) -> Array:
+        """The vector to each head from the nearest point on its parent's axis."""
         arms = self._heads[step] - self._of_parents(self._heads[step])
         return np.asarray(reject(arms, self._of_parents(self._along[step])) * self._is_child)
 
-    def _places(self, step: int, offsets: Array) -> Array:
-        """Where the beads are, apart from what their levers add."""
+    def _sphere_origins(self, step: int, offsets: Array) -> Array:
+        """The spheres' centres without `weights @ u`, which leaves out the off-axis arms' turn."""
         heads, along = self._heads[step], self._along[step]
-        if self._has_arms:
-            arms, axis = self._arms_aside(step), self._of_parents(along)
-            turned = swung(arms, axis, unit(axis + self._of_parents(offsets)))
-            heads = heads + self._rods.ancestors @ (turned - arms)
-        spans = (along * self._lengths[step])[self._links]
-        return np.asarray(heads[self._links] + self._share[:, None] * spans)
+        if self._has_off_axis_heads:
+            arms, axis = self._off_axis_arms(step), self._of_parents(along)
+            turned = rotate_by_arc(arms, axis, unit(axis + self._of_parents(offsets)))
+            heads = heads + self._trees.ancestors @ (turned - arms)
+        head_to_tail = (along * self._lengths[step])[self._sphere_bones]
+        return np.asarray(
+            heads[self._sphere_bones] + self._sphere_fractions[:, None] * head_to_tail
+        )
 
-    def _limits(self, step: int, guess: Array) -> InequalityConstraints:
+    def _angle_limits(self, step: int, guess: Array) -> InequalityConstraints:
         along = self._along[step]
-        now = unit(along + guess)
-        carried = swung(along, self._of_parents(along), self._of_parents(now))
-        straight = np.where(self._is_child, carried, along)
-        aside = reject(now, straight)
-        angle = np.arctan2(norm(aside), dot(now, straight))
-        tree, bone = np.nonzero((angle[..., 0] > 0.7 * self._limit + 1e-6) & self._rods.real)
-        normal = unit(now - straight)[tree, bone] * -1
-        weights = self._rods.bending[tree, bone]
+        direction = unit(along + guess)
+        following = rotate_by_arc(along, self._of_parents(along), self._of_parents(direction))
+        unbent = np.where(self._is_child, following, along)
+        angle = np.arctan2(norm(reject(direction, unbent)), dot(direction, unbent))[..., 0]
+        is_near = angle > _NEAR_LIMIT * self._angle_limit + 1e-6
+        tree, bone = np.nonzero(is_near & self._trees.is_bone)
+        normal = -unit(direction - unbent)[tree, bone]
+        weights = self._trees.bending[tree, bone]
         bend = (weights[:, None] @ guess[tree])[:, 0]
-        room = 2 * (np.sin(self._limit / 2) - np.sin(angle[tree, bone, 0] / 2))
-        least = dot(normal, bend)[:, 0] - room
-        return InequalityConstraints(tree, weights, normal, least, np.zeros(len(tree)), 0 * normal)
+        gap = 2 * (np.sin(self._angle_limit / 2) - np.sin(angle[tree, bone] / 2))
+        return InequalityConstraints(
+            body=tree,
+            weights=weights,
+            normal=normal,
+            offset=dot(normal, bend)[:, 0] - gap,
+            friction=np.zeros(len(tree)),
+            anchor=np.zeros_like(normal),
+        )

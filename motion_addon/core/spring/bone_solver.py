@@ -1,4 +1,8 @@
-"""Make any set of bones springy: solve them as batches of rods, and read off the bends."""
+"""Make bones springy: split it into trees, solve those in batches, and read the bends.
+
+The model is in `bone_tree`, and the time stepping in `physics.bdf2`. Arrays are by step and bone,
+as in `skeleton`.
+"""
 
 from __future__ import annotations
 
@@ -14,132 +18,168 @@ from ..physics import bdf2
 from ..physics.environment import Environment
 from ..physics.timesteps import Steps
 from . import skeleton
-from .bone_constraints import RodBarriers
+from .bone_constraints import BoneConstraints
 from .bone_tree import BoneSpringParams, BoneTrees
 from .skeleton import Pose
 
-LONGEST_CHAIN = 512
+MAX_CHAIN_BONES = 512
 # The cost of a tree grows with the cube of its size, so a larger one is solved limb by limb.
-_LARGEST_TREE = 128
-# Larger batches save calls, but lose more than that to fetching fresh memory.
+_MAX_TREE_BONES = 128
+# Larger batches save calls, but lose more time than that in allocating memory.
 _BONE_STEPS_PER_BATCH = 700_000
+_MIN_BONES_PER_BATCH = 100
+# Padding a tree up to this size costs less than starting another batch.
+_CHEAP_TREE_BONES = 16
 
 
 class BoneBends(NamedTuple):
     bends: Array
+    """(steps, bones, 2): each bone's rotation vector, along its own X and Z."""
     stretch: Array
+    """(steps, bones, 1): the factor on each bone's length."""
     seam: float
     """For a loop, the distance that had to be blended away to close it."""
 
 
 def plan(parents: Array) -> list[list[list[int]]]:
-    """The bodies, each a list of bones, in waves. A wave hangs from the one before it."""
-    above = parents.tolist()
-    children = np.bincount(parents[parents >= 0], minlength=len(above))
+    """Split the bones into stages. A stage is a list of trees, and a tree is a list of bones.
+
+    The trees of a stage hang from those of the stage before, which are solved first.
+    """
+    parent_list = parents.tolist()
+    child_counts = np.bincount(parents[parents >= 0], minlength=len(parents))
     roots: list[int] = []
-    for bone, parent in enumerate(above):
+    for bone, parent in enumerate(parent_list):
         roots.append(roots[parent] if parent >= 0 else bone)
-    sizes = np.bincount(roots)
-    waves: list[list[list[int]]] = []
-    homes: list[tuple[int, list[int]]] = []
-    for bone, parent in enumerate(above):
-        if parent >= 0 and (sizes[roots[bone]] <= _LARGEST_TREE or children[parent] == 1):
-            wave, body = homes[parent]
+    tree_sizes = np.bincount(roots)
+    stages: list[list[list[int]]] = []
+    stage_of: list[int] = []
+    tree_of: list[list[int]] = []
+    for bone, parent in enumerate(parent_list):
+        is_small = tree_sizes[roots[bone]] <= _MAX_TREE_BONES
+        if parent >= 0 and (is_small or child_counts[parent] == 1):
+            stage, tree = stage_of[parent], tree_of[parent]
         else:
-            wave, body = homes[parent][0] + 1 if parent >= 0 else 0, []
-            waves += [[]] * (wave == len(waves))
-            waves[wave].append(body)
-        body.append(bone)
-        homes.append((wave, body))
-        if len(body) > LONGEST_CHAIN:
+            stage = stage_of[parent] + 1 if parent >= 0 else 0
+            if stage == len(stages):
+                stages.append([])
+            tree = []
+            stages[stage].append(tree)
+        tree.append(bone)
+        stage_of.append(stage)
+        tree_of.append(tree)
+        if len(tree) > MAX_CHAIN_BONES:
             raise MotionError(
-                f"One chain may have at most {LONGEST_CHAIN} bones. Split it over two springs."
+                f"One chain may have at most {MAX_CHAIN_BONES} bones. Split it over two springs."
             )
-    return waves
+    return stages
 
 
 def sway(
     pose: Pose,
     parents: Array,
     world: Array,
-    feel: BoneSpringParams,
+    params: BoneSpringParams,
     environment: Environment,
     steps: Steps,
 ) -> Job[BoneBends]:
-    """`pose` is in the space of the 3x4 matrices `world`, and is simulated in world space."""
+    """Simulate in world space. `world` is (steps, 3, 4), and maps the space of `pose` there."""
     bends = np.zeros((*pose.lengths.shape[:2], 2))
-    stretch, seam = np.ones(pose.lengths.shape), 0.0
-    waves = plan(parents)
+    stretch = np.ones(pose.lengths.shape)
+    seam = 0.0
+    stages = plan(parents)
     to_pose = np.linalg.pinv(world[:, :, :3]).swapaxes(1, 2)
-    for number, wave in enumerate(waves):
-        hanging = skeleton.bent(pose, parents, bends, stretch)[0] if number else pose
-        batches = list(_batches(wave, len(world)))
+    for number, stage in enumerate(stages):
+        # Each stage is animated by the result of those before it.
+        animated = skeleton.bent(pose, parents, bends, stretch)[0] if number else pose
+        batches = list(_batches(stage, len(world)))
         for index, batch in enumerate(batches):
-            table, above = _tables(batch, parents)
-            real = table >= 0
-            rods = BoneTrees(_in_world(hanging, table, world), above, real)
-            barriers = RodBarriers(rods, steps, environment.obstacles, feel.angle_limit)
-            solving = bdf2.solve(rods.bodies(feel, environment, steps, barriers or None), steps)
-            solved = yield from nth_of(nth_of(solving, index, len(batches)), number, len(waves))
-            offsets, bones = steps.padded(solved.offsets), table[real]
-            within = np.cumsum(real).reshape(real.shape) - 1
-            links = np.where(above >= 0, np.take_along_axis(within, above, axis=1), -1)[real]
-            for span in skeleton.spans(len(world), len(bones)):
-                padded = rods.pose.along[span] + offsets[span]
-                vectors = padded.reshape(len(padded), -1, 3).compress(real.ravel(), axis=1)
-                x, y = (axis[span].take(bones, axis=1) for axis in (hanging.across, hanging.along))
-                wanted = vectors @ to_pose[span]
-                bends[span, bones] = skeleton.bends_toward(x, y, links, wanted, feel.angle_limit)
-                if feel.stretch:
+            table, tree_parents = _tables(batch, parents)
+            trees = BoneTrees(_in_world(animated, table, world), tree_parents, table >= 0)
+            constraints = BoneConstraints(trees, steps, environment.obstacles, params.angle_limit)
+            solving = bdf2.solve(
+                trees.system(params, environment, steps, constraints or None), steps
+            )
+            solved = yield from nth_of(nth_of(solving, index, len(batches)), number, len(stages))
+            seam = max(seam, float(norm(trees.levers @ solved.loop_error).max()))
+
+            bones, batch_parents = table[trees.is_bone], _flat_parents(trees)
+            for span, vectors in _bone_vectors(trees, steps.padded(solved.offsets)):
+                bends[span, bones] = skeleton.bends_toward(
+                    animated.across[span].take(bones, axis=1),
+                    animated.along[span].take(bones, axis=1),
+                    batch_parents,
+                    vectors @ to_pose[span],
+                    params.angle_limit,
+                )
+                if params.stretch:
                     stretch[span, bones] = norm(vectors)
-            seam = max(seam, float(norm(rods.levers @ solved.gap).max()))
     if steps.loop:
-        share = np.linspace(0.0, 1.0, len(bends))[:, None, None]
-        bends -= share * (bends[-1] - bends[0])
-        stretch -= share * (stretch[-1] - stretch[0])
+        fraction = np.linspace(0.0, 1.0, len(bends))[:, None, None]
+        bends -= fraction * (bends[-1] - bends[0])
+        stretch -= fraction * (stretch[-1] - stretch[0])
     return BoneBends(bends, stretch, seam)
 
 
-def _batches(bodies: list[list[int]], step_count: int) -> Iterator[list[list[int]]]:
-    """Bodies of about one size go together, since each is padded to the largest."""
+def _batches(trees: list[list[int]], step_count: int) -> Iterator[list[list[int]]]:
+    """Trees of about one size go together, since each is padded to the largest."""
     batch: list[list[int]] = []
-    for body in sorted(bodies, key=len, reverse=True):
+    for tree in sorted(trees, key=len, reverse=True):
         size = len(batch[0]) if batch else 0
-        too_small = size > 16 and 2 * len(body) < size
+        is_too_small = size > _CHEAP_TREE_BONES and 2 * len(tree) < size
         bones = size * len(batch)
-        if too_small or (bones >= 100 and bones * step_count > _BONE_STEPS_PER_BATCH):
+        is_full = bones >= _MIN_BONES_PER_BATCH and bones * step_count > _BONE_STEPS_PER_BATCH
+        if is_too_small or is_full:
             yield batch
             batch = []
-        batch.append(body)
+        batch.append(tree)
     yield batch
 
 
 def _tables(batch: list[list[int]], parents: Array) -> tuple[Array, Array]:
-    """Each body's bones, and the place of each one's parent among them. Padding is -1."""
-    table, above = np.full((2, len(batch), len(batch[0])), -1)
-    for row, body in enumerate(batch):
-        table[row, : len(body)] = body
-        above[row, 1 : len(body)] = np.searchsorted(body, parents[body[1:]])
-    return table, above
+    """Each tree's bones, and the index of each one's parent among them. Padding is -1."""
+    table, tree_parents = np.full((2, len(batch), len(batch[0])), -1)
+    for row, tree in enumerate(batch):
+        table[row, : len(tree)] = tree
+        tree_parents[row, 1 : len(tree)] = np.searchsorted(tree, parents[tree[1:]])
+    return table, tree_parents
+
+
+def _flat_parents(trees: BoneTrees) -> Array:
+    """The index of each bone's parent when all trees are listed in a row, without padding."""
+    flat_index = np.cumsum(trees.is_bone).reshape(trees.is_bone.shape) - 1
+    of_parent = np.take_along_axis(flat_index, trees.parents, axis=1)
+    return np.asarray(np.where(trees.parents >= 0, of_parent, -1)[trees.is_bone])
+
+
+def _bone_vectors(trees: BoneTrees, offsets: Array) -> Iterator[tuple[slice, Array]]:
+    """For each span of steps, the simulated direction times stretch, as (steps, bones, 3)."""
+    for span in skeleton.spans(len(offsets), int(trees.is_bone.sum())):
+        padded = trees.pose.along[span] + offsets[span]
+        yield span, padded.reshape(len(padded), -1, 3).compress(trees.is_bone.ravel(), axis=1)
 
 
 def _in_world(pose: Pose, table: Array, world: Array) -> Pose:
-    """By step, body and bone."""
+    """The pose of the bones in `table` in world space, by step, tree and bone."""
     heads, along = np.empty((2, len(world), table.size, 3))
     lengths = np.empty((len(world), table.size, 1))
-    turn, bones = world[:, :, :3].swapaxes(1, 2).copy(), table.ravel()
+    to_world = world[:, :, :3].swapaxes(1, 2).copy()
+    bones = table.ravel()
     for span in skeleton.spans(len(world), table.size):
-        own = pose.along[span].take(bones, axis=1).astype(float)
-        turned = own @ turn[span]
-        lengths[span] = pose.lengths[span].take(bones, axis=1) * norm(turned)
-        along[span] = unit(turned, own)
-        heads[span] = pose.heads[span].take(bones, axis=1).astype(float) @ turn[span]
+        local = pose.along[span].take(bones, axis=1).astype(float)
+        transformed = local @ to_world[span]
+        lengths[span] = pose.lengths[span].take(bones, axis=1) * norm(transformed)
+        along[span] = unit(transformed, local)
+        heads[span] = pose.heads[span].take(bones, axis=1).astype(float) @ to_world[span]
         heads[span] += world[span, None, :, 3]
-    heads[:, bones < 0], along[:, bones < 0], lengths[:, bones < 0] = 0.0, (0.0, 1.0, 0.0), 0.0
-    heads, along, lengths = (
-        v.reshape(len(world), *table.shape, -1) for v in (heads, along, lengths)
-    )
-    # Only the first bone's X axis is needed, to tell how a loop turns.
-    first = pose.across.take(table[:, 0], axis=1).astype(float) @ turn
-    across = unit(reject(first, along[:, :, 0]), perpendicular(along[:, :, 0]))[:, :, None]
+    is_padding = bones < 0
+    heads[:, is_padding] = 0.0
+    along[:, is_padding] = (0.0, 1.0, 0.0)
+    lengths[:, is_padding] = 0.0
+    shape = (len(world), *table.shape, -1)
+    heads, along, lengths = heads.reshape(shape), along.reshape(shape), lengths.reshape(shape)
+    # Only the first bone's X axis is needed, to tell how far a loop turns the tree.
+    root_x = pose.across.take(table[:, 0], axis=1).astype(float) @ to_world
+    root_y = along[:, :, 0]
+    across = unit(reject(root_x, root_y), perpendicular(root_y))[:, :, None]
     return Pose(heads, np.broadcast_to(across, along.shape), along, lengths)

@@ -1,8 +1,18 @@
-"""Trees of bones as elastic rods, for the stepper.
+"""Trees of bones as elastic rods with lumped masses, in the form that the stepper solves.
 
-The unknown of each bone is the change of its direction. Mass sits at the tails, and each joint
-resists bending. Bones push back on their parents, so a long chain never amplifies a motion, and
-the stiffness is scaled so that the slowest swing of a tree has the spring's period and bounce.
+The unknown u of each bone is the change of its unit direction from the animation. The tails, where
+the mass m sits, move by L·u (`levers`), and the joints, of stiffness k, bend by B·u (`bending`):
+
+    M = Lᵀ·diag(m)·L,    K = Bᵀ·diag(k)·B,    C = 2ζ·(3/4·ω·M + 1/4·K/ω)
+    load = Lᵀ·diag(m)·(gravity + wind + drag - the acceleration of the animated tails)
+
+M and the load are divided by the square of the tree's size. K is scaled by a generalised
+eigenvalue so that the slowest mode has the spring's ω, and C is Rayleigh damping that gives this
+mode the spring's ζ. Bones push back on their parents, so a long chain never amplifies a motion.
+
+Matrices are (trees, bones, bones), and vectors over time are (steps, trees, bones, 3).
+
+Clough and Penzien, "Dynamics of Structures", covers lumped masses, modes and Rayleigh damping.
 """
 
 from __future__ import annotations
@@ -12,16 +22,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.vectors import Array, cross, dot, norm, perpendicular, unit
-from ..physics.bdf2 import BarrierSource, SecondOrderSystem
+from ..physics.bdf2 import ConstraintSource, SecondOrderSystem
 from ..physics.environment import Environment
-from ..physics.timesteps import LEAD, Steps
+from ..physics.timesteps import LEAD_IN, Steps
 from .oscillator import DampedSpring
-from .skeleton import WIDEST_BEND, Pose
+from .skeleton import MAX_BEND, Pose
 
-# The share of the damping that grows with stiffness, and so calms the faster swings.
-_INNER_DAMPING = 0.25
-# Swings that are this many times faster than the slowest take little of a cut's displacement.
+# The fraction of the damping that is proportional to stiffness, and so calms the faster modes.
+_STIFFNESS_DAMPING = 0.25
+# Modes that are this many times faster than the slowest take little of a cut's displacement.
 _CUT_SMOOTHING = 3.0
+# A move is a cut if it is this many times as long as both of its neighbours, plus this fraction
+# of the tree's size.
+_CUT_RATIO = 4
+_MIN_CUT = 1e-3
+# As a fraction of the tree's longest bone.
+_MIN_BONE_LENGTH = 1e-3
+_MIN_TAPER = 0.02
 
 
 @dataclass(frozen=True)
@@ -30,130 +47,157 @@ class BoneSpringParams:
     falloff: float = 0.0
     drag: float = 0.0
     stretch: float = 0.0
-    angle_limit: float = WIDEST_BEND
+    angle_limit: float = MAX_BEND
 
 
 class BoneTrees:
-    """A batch of trees in world space. Each is padded to one size with bones that do nothing."""
+    """A batch of trees in world space, padded to one size with bones that have no effect."""
 
-    def __init__(self, pose: Pose, parents: Array, real: Array) -> None:
-        """`pose` runs by step, tree and bone. `parents` and `real` run by tree and bone."""
-        self.pose, self.parents, self.real = pose, parents, real
+    def __init__(self, pose: Pose, parents: Array, is_bone: Array) -> None:
+        """`pose` is by step, tree and bone. `parents` and `is_bone` are (trees, bones)."""
+        self.pose = pose
+        self.parents = parents
+        self.is_bone = is_bone
+        """False for the padding."""
         count, size = parents.shape
-        trees = np.arange(count)
-        # A rig may grow from nothing, so it is measured where it is largest.
-        shape = Pose(*(values[pose.lengths.sum(axis=(2, 3)).argmax(0), trees] for values in pose))
+        # A rig may grow from nothing, so each tree is measured at the step where it is largest.
+        largest_step = pose.lengths.sum(axis=(2, 3)).argmax(0)
+        shape = Pose._make(values[largest_step, np.arange(count)] for values in pose)
         self._along = shape.along
         longest = np.maximum(shape.lengths.max(axis=1), 1e-12)
-        self.lengths = np.maximum(shape.lengths[..., 0], 1e-3 * longest) * real
+        self.lengths = np.maximum(shape.lengths[..., 0], _MIN_BONE_LENGTH * longest) * is_bone
         self.levers = np.zeros((count, size, size))
-        """How far each tail moves for a change of each bone's direction."""
+        """[tree, i, j] is how far the tail of bone i moves per change of bone j's direction."""
         self.ancestors = np.zeros((count, size, size))
-        """1 for the bone itself too."""
-        self.distances = np.zeros((count, size))
-        """From the root to each head."""
+        """[tree, i, j] is 1 if bone j is bone i or one of its ancestors."""
+        self.root_distances = np.zeros((count, size))
+        """The distance through the tree from the root to each head."""
         for bone in range(size):
-            has = np.flatnonzero(parents[:, bone] >= 0)
-            parent = parents[has, bone]
-            arm = shape.heads[has, bone] - shape.heads[has, parent]
-            self.levers[has, bone] = self.levers[has, parent]
-            self.levers[has, bone, parent] = dot(arm, shape.along[has, parent])[:, 0]
+            tree = np.flatnonzero(parents[:, bone] >= 0)
+            parent = parents[tree, bone]
+            arm = shape.heads[tree, bone] - shape.heads[tree, parent]
+            self.levers[tree, bone] = self.levers[tree, parent]
+            self.levers[tree, bone, parent] = dot(arm, shape.along[tree, parent])[:, 0]
             self.levers[:, bone, bone] = self.lengths[:, bone]
-            self.ancestors[has, bone] = self.ancestors[has, parent]
-            self.ancestors[:, bone, bone] = real[:, bone]
-            self.distances[has, bone] = self.distances[has, parent] + norm(arm)[:, 0]
+            self.ancestors[tree, bone] = self.ancestors[tree, parent]
+            self.ancestors[:, bone, bone] = is_bone[:, bone]
+            self.root_distances[tree, bone] = self.root_distances[tree, parent] + norm(arm)[:, 0]
         self.bending = np.eye(size) - (parents[..., None] == np.arange(size))
-        """From each bone's change of direction to its change against its parent."""
+        """Maps u to each bone's change of direction relative to its parent's."""
 
-    def bodies(
+    def system(
         self,
-        feel: BoneSpringParams,
+        params: BoneSpringParams,
         environment: Environment,
         steps: Steps,
-        barriers: BarrierSource | None,
+        constraints: ConstraintSource | None,
     ) -> SecondOrderSystem:
-        omega, zeta = 2 * np.pi / feel.spring.duration, 1 - feel.spring.bounce
-        size = (self.distances + self.lengths).max(axis=1)[:, None, None]
-        masses = self.lengths / self.lengths.sum(axis=1, keepdims=True)
-        weigh = self.levers.swapaxes(1, 2) * masses[:, None] / size**2
-        mass = weigh @ self.levers
-        stiffness = omega**2 * self._stiffness(mass, feel.falloff)
-        mixed = (1 - _INNER_DAMPING) * mass * omega + _INNER_DAMPING * stiffness / omega
-        tails, seam = self.pose.tails, self._seam(steps)
-        moves, cuts = _without_cuts(_moves(tails, seam, steps), size[:, 0, 0])
-        speed = _rate_of_moves(moves, steps.seconds)
-        outside = environment.acceleration(tails[steps.simulated], steps)
-        if feel.drag:
-            outside = outside - 2 * zeta * omega * feel.drag * speed[2:]
-        felt = _rate_of_moves(np.subtract(speed[:-1], speed[1:], out=moves[1:-1]), steps.seconds)
-        felt += outside
+        omega, zeta = params.spring.omega, params.spring.zeta
+        size = (self.root_distances + self.lengths).max(axis=1)
+        tail_masses = self.lengths / self.lengths.sum(axis=1, keepdims=True)
+        # Maps the tails' accelerations to loads on u.
+        to_load = self.levers.swapaxes(1, 2) * tail_masses[:, None] / size[:, None, None] ** 2
+        mass = to_load @ self.levers
+        stiffness = omega**2 * self._unit_stiffness(mass, params.falloff)
+        rayleigh = (1 - _STIFFNESS_DAMPING) * mass * omega + _STIFFNESS_DAMPING * stiffness / omega
+
+        tails = self.pose.tails
+        loop_rotation = self._loop_rotation(steps)
+        moves, cuts = _split_off_cuts(_moves(tails, loop_rotation, steps), size)
+        velocity = _bdf2_derivative(moves, steps.seconds)
+        external = environment.acceleration(tails[steps.simulated], steps)
+        if params.drag:
+            external = external - 2 * zeta * omega * params.drag * velocity[LEAD_IN - 1 :]
+        # The moves are not needed again, and reusing their memory is faster than allocating.
+        velocity_lost = np.subtract(velocity[:-1], velocity[1:], out=moves[1:-1])
+        apparent = _bdf2_derivative(velocity_lost, steps.seconds)
+        apparent += external
+
         smoothing = (mass + stiffness / (_CUT_SMOOTHING * omega) ** 2) / (1 + _CUT_SMOOTHING**-2)
-        softness = feel.stretch / max(1 - feel.stretch, 1e-3)
+        softness = params.stretch / max(1 - params.stretch, 1e-3)
+        axial_stiffness = omega**2 * np.abs(mass).sum(axis=2) + ~self.is_bone
         return SecondOrderSystem(
-            omega,
-            mass,
-            2 * zeta * mixed,
-            stiffness,
-            loads=weigh @ felt,
-            standing_load=weigh @ outside[0],
-            seam=seam,
-            barriers=barriers,
+            omega=omega,
+            mass=mass,
+            damping=2 * zeta * rayleigh,
+            stiffness=stiffness,
+            loads=to_load @ apparent,
+            static_load=to_load @ external[0],
+            loop_rotation=loop_rotation,
+            constraints=constraints,
             directions=self.pose.along[steps.simulated],
-            give=softness * self.real / (omega**2 * np.abs(mass).sum(axis=2) + ~self.real),
-            give_seconds=2 * zeta / omega * np.sqrt(feel.stretch),
-            jumps={step: -np.linalg.solve(smoothing, weigh @ cut) for step, cut in cuts.items()},
+            compliance=softness * self.is_bone / axial_stiffness,
+            retardation_time=2 * zeta / omega * np.sqrt(params.stretch),
+            jumps={step: -np.linalg.solve(smoothing, to_load @ cut) for step, cut in cuts.items()},
         )
 
-    def _stiffness(self, mass: Array, falloff: float) -> Array:
-        """Scaled so that the slowest swing of each tree, in its own shape, has ω = 1."""
-        reach = (self.ancestors * (self.distances + self.lengths)[..., None]).max(axis=1)
-        is_tip = self.ancestors.sum(axis=1) == 1
-        tips = (self.ancestors * is_tip[..., None]).sum(axis=1)
-        lengths = np.where(self.real, self.lengths / self.lengths.max(axis=1, keepdims=True), 1.0)
-        taper = 1 - falloff * self.distances / np.maximum(reach, 1e-30)
-        joints = np.where(self.real, tips * np.maximum(taper, 0.02) ** 3 / lengths, 1.0)
-        stiffness = self.bending.swapaxes(1, 2) @ (joints[..., None] * self.bending)
+    def _unit_stiffness(self, mass: Array, falloff: float) -> Array:
+        """K, scaled so that the slowest mode of each tree, in its own shape, has ω = 1."""
+        stiffness = self.bending.swapaxes(1, 2) @ (self._joint_stiffness(falloff) * self.bending)
+        # A bone's direction can only change at right angles to itself, so M and K are projected
+        # on two such axes for each bone.
         side = perpendicular(self._along)
-        ways = np.hstack([side, cross(self._along, side)])
-        free = ways @ ways.swapaxes(1, 2)
-        root = np.linalg.inv(np.linalg.cholesky(np.tile(stiffness, (1, 2, 2)) * free))
-        swings = root @ (np.tile(mass, (1, 2, 2)) * free) @ root.swapaxes(1, 2)
-        return np.asarray(stiffness * np.linalg.eigvalsh(swings)[:, -1, None, None])
+        axes = np.hstack([side, cross(self._along, side)])
+        projection = axes @ axes.swapaxes(1, 2)
+        # With K = F·Fᵀ, the eigenvalues of F⁻¹·M·F⁻ᵀ are the modes' 1/ω².
+        inverse_factor = np.linalg.inv(
+            np.linalg.cholesky(np.tile(stiffness, (1, 2, 2)) * projection)
+        )
+        projected_mass = np.tile(mass, (1, 2, 2)) * projection
+        reduced = inverse_factor @ projected_mass @ inverse_factor.swapaxes(1, 2)
+        return np.asarray(stiffness * np.linalg.eigvalsh(reduced)[:, -1, None, None])
 
-    def _seam(self, steps: Steps) -> Array:
+    def _joint_stiffness(self, falloff: float) -> Array:
+        """(trees, bones, 1): as in a tapering beam, times the number of tips that a joint bears."""
+        tail_distances = self.root_distances + self.lengths
+        farthest_tip = (self.ancestors * tail_distances[..., None]).max(axis=1)
+        is_tip = self.ancestors.sum(axis=1) == 1
+        tip_counts = (self.ancestors * is_tip[..., None]).sum(axis=1)
+        lengths = np.where(
+            self.is_bone, self.lengths / self.lengths.max(axis=1, keepdims=True), 1.0
+        )
+        taper = 1 - falloff * self.root_distances / np.maximum(farthest_tip, 1e-30)
+        joints = tip_counts * np.maximum(taper, _MIN_TAPER) ** 3 / lengths
+        return np.where(self.is_bone, joints, 1.0)[..., None]
+
+    def _loop_rotation(self, steps: Steps) -> Array:
+        """The rotation of each tree's first bone from the last step back to the first."""
         ends = [steps.simulated.start, steps.simulated.stop - 1]
         x, y = self.pose.across[ends, :, 0], self.pose.along[ends, :, 0]
         start, end = np.stack([x, y, unit(cross(x, y))], axis=-1)
         return np.asarray(start @ end.swapaxes(1, 2))
 
 
-def _moves(points: Array, seam: Array, steps: Steps) -> Array:
-    """How far points move in each simulated step, with `LEAD` steps before and one after."""
+def _moves(points: Array, loop_rotation: Array, steps: Steps) -> Array:
+    """How far points move in each simulated step, with `LEAD_IN` + 1 steps before and one after."""
     moves = np.diff(points, axis=0)
     if steps.loop:
-        lead = moves[np.arange(-LEAD - 1, 0) % len(moves)] @ seam.swapaxes(1, 2)
-        return np.concatenate([lead, moves, moves[:1] @ seam])
-    moves = moves[steps.simulated.start - LEAD : steps.simulated.stop - 1]
+        lead_in = moves[np.arange(-LEAD_IN - 1, 0) % len(moves)] @ loop_rotation.swapaxes(1, 2)
+        return np.concatenate([lead_in, moves, moves[:1] @ loop_rotation])
+    moves = moves[steps.simulated.start - LEAD_IN : steps.simulated.stop - 1]
     return np.concatenate([moves[:1], moves, moves[-1:]])
 
 
-def _without_cuts(moves: Array, size: Array) -> tuple[Array, dict[int, Array]]:
-    """Split off the moves that are far longer than both their neighbours, as at a stepped key."""
+def _split_off_cuts(moves: Array, size: Array) -> tuple[Array, dict[int, Array]]:
+    """The moves without cuts and without the last move, and the cuts by simulated step.
+
+    A cut is a move that is far longer than both its neighbours, as at a stepped key.
+    """
     extent = np.sqrt(np.einsum("stni,stni->st", moves, moves))
-    sudden = extent[1:-1] > 4 * np.maximum(extent[:-2], extent[2:]) + 1e-3 * size
+    is_cut = extent[1:-1] > _CUT_RATIO * np.maximum(extent[:-2], extent[2:]) + _MIN_CUT * size
     cuts = {}
-    for index in (np.flatnonzero(sudden.any(axis=1)) + 1).tolist():
+    for index in (np.flatnonzero(is_cut.any(axis=1)) + 1).tolist():
         cut = moves[index] - (moves[index - 1] + moves[index + 1]) / 2
-        cut *= sudden[index - 1, :, None, None]
+        cut *= is_cut[index - 1, :, None, None]
         moves[index] -= cut
-        if index > LEAD:
-            cuts[index - LEAD] = cut
+        if index > LEAD_IN:
+            cuts[index - LEAD_IN] = cut
     return moves[:-1], cuts
 
 
-def _rate_of_moves(moves: Array, seconds: float) -> Array:
-    """The stepper's own derivative, so that a free mass stays exactly where it is."""
-    rates: Array = 3 * moves[1:]
-    rates -= moves[:-1]
+def _bdf2_derivative(changes: Array, seconds: float) -> Array:
+    """From a value's change in each step. It matches the stepper, so a free mass stays put."""
+    rates: Array = 3 * changes[1:]
+    rates -= changes[:-1]
     rates *= 0.5 / seconds
     return rates

@@ -1,4 +1,4 @@
-"""Plain numbers that spring."""
+"""A spring on animated numbers, which chases their unsprung values."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .oscillator import ClassicSpring, DampedSpring
 
 
 def sprung_numbers(
-    plain: Track,
+    unsprung: Track,
     spring: DampedSpring | ClassicSpring,
     fps: float,
     span: tuple[float, float],
@@ -22,18 +22,19 @@ def sprung_numbers(
     *,
     loop: bool,
 ) -> Job[Track]:
-    """Over all the frames of `plain`. Outside `span` the numbers stay as they are."""
+    """A track over all frames of `unsprung`, which it equals outside the frames of `span`."""
     start, end = span
-    inside = merge_cuts(np.array([start, end if loop else end + 1.0]), plain.frames)
-    goal = yield from subrange(fit(plain, inside, lambda _: plain.tolerance), 0.0, 0.3)
+    span_cuts = merge_cuts(np.array([start, end if loop else end + 1.0]), unsprung.frames)
+    goal = yield from subrange(fit(unsprung, span_cuts, lambda _: unsprung.tolerance), 0.0, 0.3)
     response = spring.follow(goal, fps, loop=loop)
 
     def sprung(frames: Array) -> Array:
         weight = (fade(frames, end) * (frames >= start))[:, None]
-        weight = weight * influence(frames) if influence else weight
-        values = plain(frames)
+        if influence:
+            weight = weight * influence(frames)
+        values = unsprung(frames)
         return np.asarray(values + weight * (response(np.minimum(frames, end + 1)) - values))
 
-    cuts = merge_cuts(plain.frames, spring.corners(goal, fps, loop=loop))
+    cuts = merge_cuts(unsprung.frames, spring.corners(goal, fps, loop=loop))
     fitting = fit(sprung, cuts, lambda rows: travel_tolerance(rows, TOLERANCE))
     return (yield from subrange(fitting, 0.3, 1.0))

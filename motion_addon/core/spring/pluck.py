@@ -1,4 +1,4 @@
-"""A spring that a hand pulls, live, and the record of that performance."""
+"""A spring that the user drags live, and the recording of that performance."""
 
 from __future__ import annotations
 
@@ -9,14 +9,17 @@ from .oscillator import DampedSpring
 
 
 class Pluck:
-    """The clock starts at the first pull. Rows are as `pull.pull_track` takes them."""
+    """Frames start to count at the first press. The recording has the rows of `pull_track`."""
 
     def __init__(
         self, spring: DampedSpring, first_frame: float, last_frame: float, fps: float
     ) -> None:
-        self._spring, self._first, self._last, self._fps = spring, first_frame, last_frame, fps
-        self._grip: Array | None = None
-        self._rest, self._speed = np.zeros(3), np.zeros(3)
+        self._spring = spring
+        self._first, self._last = first_frame, last_frame
+        self._fps = fps
+        self._press_point: Array | None = None
+        self._goal = np.zeros(3)
+        self._velocity = np.zeros(3)
         self._rows: list[tuple[float, ...]] = []
         self.offset = np.zeros(3)
         self.frame = first_frame
@@ -33,31 +36,36 @@ class Pluck:
         return rows if rows[:, 1:].any() else rows[:0]
 
     def press(self, point: Array) -> None:
-        self._grip = point
-        self._note()
+        self._press_point = point
+        self._record_row()
 
     def drag(self, point: Array) -> None:
-        if self._grip is not None:
-            self._rest = point - self._grip
+        if self._press_point is not None:
+            self._goal = point - self._press_point
 
     def release(self) -> None:
-        if self._grip is not None:
-            self._note()
-            self._grip, self._rest = None, np.zeros(3)
-            self._note()
+        if self._press_point is not None:
+            self._record_row()
+            self._press_point = None
+            self._goal = np.zeros(3)
+            self._record_row()
 
     def toggle_recording(self) -> None:
-        """Either way, the take begins anew."""
-        self.recording, self._rows, self.frame = not self.recording, [], self._first
+        """Switching it on or off discards what was recorded, and returns to the first frame."""
+        self.recording = not self.recording
+        self._rows = []
+        self.frame = self._first
 
     def advance(self, seconds: float) -> None:
-        gap, self._speed = self._spring.advance(self.offset - self._rest, self._speed, seconds)
-        self.offset = self._rest + gap
-        if self._grip is not None:
-            self._note()
+        displacement, self._velocity = self._spring.advance(
+            self.offset - self._goal, self._velocity, seconds
+        )
+        self.offset = self._goal + displacement
+        if self._press_point is not None:
+            self._record_row()
         if self._rows:
             self.frame = min(self.frame + seconds * self._fps, self._last)
 
-    def _note(self) -> None:
+    def _record_row(self) -> None:
         if self.recording and not self.is_full:
-            self._rows.append((self.frame, *self._rest.tolist()))
+            self._rows.append((self.frame, *self._goal.tolist()))

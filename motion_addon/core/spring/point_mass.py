@@ -1,4 +1,9 @@
-"""A single mass on a spring, pushed off its free path by forces and contacts."""
+"""A single mass on a spring, which forces and contacts push off its free path.
+
+The free path is the spring's exact response to its goal. The equation is linear, so the offset u
+from that path obeys u'' + 2ζω·u' + ω²·u = gravity + wind + contact forces, which `bdf2` steps as
+one body with one unknown vector.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +16,7 @@ from ..geometry.vectors import Array, norm
 from ..jobs import Job
 from ..physics import bdf2
 from ..physics.active_set import InequalityConstraints
-from ..physics.collision import SampleSpheres
+from ..physics.collision import Obstacles, SampleSpheres
 from ..physics.environment import Environment
 from ..physics.timesteps import Steps
 from .oscillator import DampedSpring
@@ -23,31 +28,54 @@ class PointMass:
     environment: Environment
     steps: Steps
     seam: float = 0.0
-    """After `push` round a loop, the distance that had to be blended away to close it."""
+    """Once a loop is simulated, the distance that had to be blended away to close it."""
 
-    def push(self, free: MotionFunction) -> Job[MotionFunction]:
+    def push(self, free_path: MotionFunction) -> Job[MotionFunction]:
+        """Simulate, and return the offset from the free path."""
         steps, obstacles = self.steps, self.environment.obstacles
         frames = steps.frames[steps.simulated]
-        path = free(frames)[:, None]
-        size = 4 * obstacles.radius + 0.01 if obstacles else 1.0
-        first, lever = np.zeros(1, dtype=int), np.array([size])
-        bead = SampleSpheres(first, lever[None], lever, np.zeros(1, dtype=bool), lever)
-
-        def barriers(
-            before: int, step: int, old: Array, guess: Array
-        ) -> InequalityConstraints | None:
-            assert obstacles
-            places = path[before] + bead.shifts(old), path[step] + bead.shifts(guess), path[step]
-            return bead.barriers(obstacles, (frames[before], frames[step]), *places)
-
-        omega, one = 2 * np.pi / self.spring.duration, np.ones((1, 1, 1))
-        loads = self.environment.acceleration(path[:, None], steps) / size
-        damping, stiffness = 2 * (1 - self.spring.bounce) * omega * one, omega**2 * one
-        hindered = barriers if obstacles else None
-        body = bdf2.SecondOrderSystem(
-            omega, one, damping, stiffness, loads, loads[0], np.eye(3)[None], hindered
+        path = free_path(frames)[:, None]
+        # The stepper's tolerances are in units of u, so the unit has to suit the sphere's size.
+        unit_length = 4 * obstacles.radius + 0.01 if obstacles else 1.0
+        loads = self.environment.acceleration(path[:, None], steps) / unit_length
+        omega, mass = self.spring.omega, np.ones((1, 1, 1))
+        system = bdf2.SecondOrderSystem(
+            omega=omega,
+            mass=mass,
+            damping=2 * self.spring.zeta * omega * mass,
+            stiffness=omega**2 * mass,
+            loads=loads,
+            static_load=loads[0],
+            loop_rotation=np.eye(3)[None],
+            constraints=_contacts(obstacles, frames, path, unit_length) if obstacles else None,
         )
-        offsets, gap = yield from bdf2.solve(body, steps)
-        self.seam = size * float(norm(gap).max())
-        closed = offsets[:, 0, 0] - np.linspace(0.0, 1.0, len(offsets))[:, None] * gap[0]
-        return steps.motion(size * steps.padded(closed))
+        offsets, loop_error = yield from bdf2.solve(system, steps)
+        self.seam = unit_length * float(norm(loop_error).max())
+        closed = offsets[:, 0, 0] - np.linspace(0.0, 1.0, len(offsets))[:, None] * loop_error[0]
+        return steps.motion(unit_length * steps.padded(closed))
+
+
+def _contacts(
+    obstacles: Obstacles, frames: Array, path: Array, unit_length: float
+) -> bdf2.ConstraintSource:
+    lever = np.array([unit_length])
+    sphere = SampleSpheres(
+        body=np.zeros(1, dtype=int),
+        weights=lever[None],
+        lever=lever,
+        is_interior=np.zeros(1, dtype=bool),
+        root_distance=lever,
+    )
+
+    def constraints(
+        previous_step: int, step: int, previous: Array, guess: Array
+    ) -> InequalityConstraints | None:
+        return sphere.contact_constraints(
+            obstacles,
+            frames=(frames[previous_step], frames[step]),
+            previous=path[previous_step] + sphere.displacements(previous),
+            guess=path[step] + sphere.displacements(guess),
+            origins=path[step],
+        )
+
+    return constraints
