@@ -9,11 +9,14 @@ from ..jobs import Job
 
 
 class Body(ABC):
-    """In world space. Pins are the positions of the joints in `held`."""
+    """A line of joints in world space. `pins` are always the positions for the joints in `held`."""
 
     joints: Array
+    """Of shape (links + 1, 3)."""
     held: tuple[int, ...]
+    """The indices of the pinned joints."""
     link: float
+    """The length of one link."""
 
     @abstractmethod
     def start(self, pins: Array, frame: float, shape: Array | None) -> Job[None]:
@@ -21,26 +24,27 @@ class Body(ABC):
 
     @abstractmethod
     def resume(self, joints: Array, axes: Array) -> None:
-        """Go on from a pose. `axes` has each link's X and Z."""
+        """Continue from a pose. `axes` has each link's X and Z axes."""
 
     @abstractmethod
-    def step(self, pins: Array, frames: tuple[float, float], seconds: float) -> None: ...
+    def step(self, pins: Array, frames: tuple[float, float], seconds: float) -> None:
+        """Advance by `seconds`, from the first of `frames` to the second."""
 
     def drag(self, pins: Array, frame: float) -> None:
         """Follow the pins while no time passes."""
         self.step(pins, (frame, frame), 0.0)
 
     def carry(self, offset: Array) -> None:
-        """Move as a whole, without noticing."""
+        """Translate the whole state, so that the move causes no motion of its own."""
         self.joints = self.joints + offset
 
     def fit_cycle(self, pins: Array) -> None:  # noqa: B027
-        """Prepare for pins, by step, that will repeat."""
+        """Prepare for a loop whose pins, of shape (steps, pins, 3), will repeat."""
 
     def is_blocked(self, frame: float) -> bool:
         """Whether it passes through an obstacle."""
         return False
 
     def sides(self) -> Array | None:
-        """Each link's X, if the body has its own idea of that."""
+        """Each link's X axis, or None if the body leaves the roll to `bone_pose`."""
         return None

@@ -1,4 +1,7 @@
-"""Keys for a hose's poses that keep its joints in place between frames too."""
+"""Fit keys to a hose's poses, so that its joints stay in place between frames too.
+
+The error is measured at the joints, by forward kinematics, and not on the keyed channels.
+"""
 
 from __future__ import annotations
 
@@ -9,47 +12,54 @@ from ..bezier import bernstein
 from ..geometry import quaternions
 from ..geometry.vectors import Array, norm, unit
 from ..physics.timesteps import Steps
-from .bone_pose import pose_rows, posed
-from .rigid_links import Links, between
+from .bone_pose import pose_rows, posed, split_rows
+from .rigid_links import Links, between_steps
 
+# Rolling moves no joint, so each quaternion component has this tolerance too.
 _MAX_ROLL_ERROR = 0.02
 _THIRDS = np.array([1 / 3, 2 / 3])
+# Maps a cubic's values at 0, 1/3, 2/3 and 1 to its two Bezier handles.
 _HANDLES = np.linalg.inv(bernstein(np.arange(4) / 3))[1:3]
 
 
-def pose_track(steps: Steps, rows: Array, links: Links, allowed: Array) -> Track:
-    """`rows` are the poses that give the links, and `allowed` is how far each joint may stray."""
+def pose_track(steps: Steps, rows: Array, links: Links, max_error: Array) -> Track:
+    """`rows` are the poses that give the links, and `max_error` is how far each joint may stray."""
     joints, link = links.joints, links.link
 
     def strays(poses: Array, wanted: Array) -> Array:
-        return np.asarray(np.any(norm(posed(poses, link)[0] - wanted)[..., 0] > allowed, axis=1))
+        posed_joints, _ = posed(poses, link)
+        return np.asarray(np.any(norm(posed_joints - wanted)[..., 0] > max_error, axis=1))
 
     def misses(smooth: Array) -> Array:
         rolled = np.abs(smooth - rows[:-1])[:, 3:].max(axis=1) > _MAX_ROLL_ERROR
         return np.asarray(strays(smooth, joints[:-1]) | rolled)
 
-    tolerance = np.full(rows.shape[1], allowed.min() / (link * len(allowed) ** 2))
-    tolerance[:3] = allowed.min()
+    tolerance = np.full(rows.shape[1], max_error.min() / (link * len(max_error) ** 2))
+    tolerance[:3] = max_error.min()
     track = steps.joint_track(rows, tolerance, misses)
-    # Smooth rotations overshoot at an impact, and cut corners where links turn fast.
+    # Smooth rotations overshoot at an impact, and cut corners where links turn fast. Pieces of
+    # one step cannot be split, so those that stray are made to pass through two more exact poses.
     edges = np.rint((track.frames - steps.first) * steps.per_frame).astype(int)
     pieces = np.flatnonzero(np.diff(edges) == 1)
     if len(pieces):
         middles = (bernstein(np.array([0.5])) @ track.controls[pieces])[:, 0]
-        pieces = pieces[strays(middles, between(joints, edges[pieces] + 0.5))]
+        pieces = pieces[strays(middles, between_steps(joints, edges[pieces] + 0.5))]
     if len(pieces):
         at = edges[pieces]
-        inner = [_pose_between(rows, links, at, share) for share in _THIRDS]
+        inner = [_pose_between(rows, links, at, fraction) for fraction in _THIRDS]
         track.controls[pieces, 1:3] = _HANDLES @ np.stack([rows[at], *inner, rows[at + 1]], axis=1)
     return track
 
 
-def _pose_between(rows: Array, links: Links, at: Array, share: float) -> Array:
-    count, plain = links.stretch.shape[1], rows[at] + share * (rows[at + 1] - rows[at])
-    (near, rotations), wanted = posed(plain, links.link), links.at(at + share)
-    directions = (unit(np.diff(joints, axis=1)) for joints in (near, wanted.joints))
-    rotations = quaternions.multiply(quaternions.between(*directions), rotations)
-    pose = pose_rows(wanted.joints[:, 0], rotations, wanted.stretch)
-    bones, like = (poses[:, 3:-count].reshape(len(at), count, 4) for poses in (pose, plain))
-    pose[:, 3:-count] = quaternions.nearest_sign(bones, like).reshape(len(at), -1)
-    return pose
+def _pose_between(rows: Array, links: Links, at: Array, fraction: float) -> Array:
+    """The poses at `fraction` of the way from each step in `at` to the next."""
+    linear = rows[at] + fraction * (rows[at + 1] - rows[at])
+    linear_joints, rotations = posed(linear, links.link)
+    wanted = links.at(at + fraction)
+    corrections = quaternions.between(
+        unit(np.diff(linear_joints, axis=1)), unit(np.diff(wanted.joints, axis=1))
+    )
+    rotations = quaternions.multiply(corrections, rotations)
+    pose = split_rows(pose_rows(wanted.joints[:, 0], rotations, wanted.stretch))
+    bones = quaternions.nearest_sign(pose.bones, split_rows(linear).bones)
+    return pose._replace(bones=bones).rows()

@@ -11,34 +11,39 @@ from ..geometry.polyline import interpolate, link_lengths
 from ..geometry.vectors import Array, norm, unit
 from .arc_chain import pull_tip
 
-# A solver leaves less strain than this. More is a real pull, which the bones must show.
-_STRETCH_BEGINS, _STRETCH_SHOWS = 4e-4, 8e-4
+# A solver leaves less mean strain than the first of these, and that is removed. More comes from a
+# real pull, which the bones show as stretch: in part at first, and in full from the second on.
+_STRETCH_BEGINS = 4e-4
+_STRETCH_SHOWS = 8e-4
 
 
 @dataclass(frozen=True)
 class Links:
     joints: Array
-    """By step."""
+    """Of shape (steps, links + 1, 3)."""
     stretch: Array
+    """Each link's length over its rest length, of shape (steps, links)."""
     held: tuple[int, ...]
-    """The joints that must not be moved."""
+    """The indices of the joints that must not be moved."""
     link: float
+    """The rest length of one link."""
 
     @classmethod
     def near(cls, joints: Array, held: tuple[int, ...], link: float) -> Links:
-        """What a solver left of the lengths becomes tiny turns, or a stretch."""
+        """Links near a solver's joints. Its length errors become tiny turns, or a stretch."""
         strain = link_lengths(joints) / link - 1
         for first, last in _spans(held, strain.shape[1]):
             mean = np.abs(strain[:, first:last].mean(axis=1, keepdims=True))
             strain[:, first:last] *= np.interp(mean, [_STRETCH_BEGINS, _STRETCH_SHOWS], [0.0, 1.0])
-        return cls(joints, 1 + strain, held, link)._made_rigid(1)
+        return cls(joints, 1 + strain, held, link)._made_rigid(iterations=1)
 
     def moved(self, shifts: Array) -> Links:
-        return replace(self, joints=self.joints + shifts)._made_rigid(8)
+        return replace(self, joints=self.joints + shifts)._made_rigid(iterations=8)
 
     def at(self, places: Array, pins: Array | None = None) -> Links:
-        """Between the steps. `pins` are where the held joints really are then."""
-        joints, count = between(self.joints, places), self.stretch.shape[1]
+        """The links at fractional steps. `pins` are where the held joints really are then."""
+        joints = between_steps(self.joints, places)
+        count = self.stretch.shape[1]
         if pins is not None:
             weights = interpolate(np.arange(count + 1), np.array(self.held), np.eye(len(self.held)))
             joints += weights @ (pins - joints[:, self.held])
@@ -47,28 +52,37 @@ class Links:
         for first, last in _spans(self.held, count):
             pulled = stretch[:, first:last].mean(axis=1, keepdims=True) > 1 + _STRETCH_BEGINS
             stretch[:, first:last] = np.where(pulled, stretch[:, first:last], 1.0)
-        return replace(self, joints=joints, stretch=stretch)._made_rigid(6)
+        return replace(self, joints=joints, stretch=stretch)._made_rigid(iterations=6)
 
-    def _made_rigid(self, passes: int) -> Links:
-        joints, sizes = self.joints, self.stretch[..., None]
+    def _made_rigid(self, iterations: int) -> Links:
+        """Give each link its exact length, and turn the links to keep the held joints in place."""
+        joints = self.joints
+        sizes = self.stretch[..., None]
         directions = unit(np.diff(joints, axis=1), np.array([0.0, 1.0, 0.0]))
         for first, last in _spans(self.held, directions.shape[1]):
-            wanted, span = (joints[:, last] - joints[:, first]) / self.link, np.s_[:, first:last]
-            directions[span] = pull_tip(directions[span], wanted, passes, sizes[span])
+            wanted = (joints[:, last] - joints[:, first]) / self.link
+            span = np.s_[:, first:last]
+            directions[span] = pull_tip(directions[span], wanted, iterations, sizes[span])
         edges = np.concatenate([joints[:, :1], directions * (self.link * sizes)], axis=1)
         return replace(self, joints=np.cumsum(edges, axis=1))
 
 
-def between(points: Array, places: Array) -> Array:
-    """Points by step, read between the steps. Beside an impact their paths do not overshoot."""
+def between_steps(points: Array, places: Array) -> Array:
+    """Interpolate points of shape (steps, count, 3) at fractional steps.
+
+    Each piece is a parabola. Its curvature blends the second differences at its two ends in favour
+    of the smaller, as van Leer's limiter does, so that paths do not overshoot beside an impact.
+    """
     at = np.minimum(places.astype(int), len(points) - 2)
-    share = np.minimum(places - at, 1.0)[:, None, None]
+    fraction = np.minimum(places - at, 1.0)[:, None, None]
     before, start, end, after = (points.take(at + i, axis=0, mode="clip") for i in (-1, 0, 1, 2))
-    early, late = before - 2 * start + end, start - 2 * end + after
-    sizes = norm(early), norm(late)
-    curve = (early * sizes[1] + late * sizes[0]) / (sizes[0] + sizes[1] + 1e-300)
-    return np.asarray(start + share * (end - start) - share * (1 - share) / 2 * curve)
+    early = before - 2 * start + end
+    late = start - 2 * end + after
+    early_size, late_size = norm(early), norm(late)
+    curvature = (early * late_size + late * early_size) / (early_size + late_size + 1e-300)
+    return np.asarray(start + fraction * (end - start) - fraction * (1 - fraction) / 2 * curvature)
 
 
 def _spans(held: tuple[int, ...], links: int) -> list[tuple[int, int]]:
+    """The first and the last joint of each part between held joints or ends."""
     return list(itertools.pairwise(sorted({0, *held, links})))

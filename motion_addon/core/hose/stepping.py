@@ -1,4 +1,8 @@
-"""Step a hose's body through a range of frames, once or until it loops."""
+"""Step a hose's body through a range of frames, once or until it loops.
+
+A loop is found by repeating the cycle until it ends as it began. What remains of the seam is then
+blended away. Pins are (steps, pins, 3), and the joints of a run are (steps, links + 1, 3).
+"""
 
 from __future__ import annotations
 
@@ -13,11 +17,16 @@ from ..geometry.vectors import Array, norm, unit
 from ..jobs import Job, nth_of
 from ..physics.timesteps import Steps
 from .body import Body
-from .rigid_links import Links, between
+from .rigid_links import Links, between_steps
 
-# As a share of the length.
-_CLOSED = 1e-4
-_MAX_CYCLES, _MAX_WARM_UP_SECONDS, _MAX_SETBACKS = 40, 30.0, 4
+# Positions this close count as the same at a loop's seam. It is a fraction of the length.
+_SEAM_TOLERANCE = 1e-4
+_MAX_CYCLES = 40
+_MAX_WARM_UP_SECONDS = 30.0
+# The search gives up after so many cycles in a row that leave more than this of the smallest seam.
+_MAX_STALLED_CYCLES = 4
+_STALL_RATIO = 0.98
+# The time before the seam over which a difference in velocity is blended away.
 _SEAM_SECONDS = 0.25
 
 
@@ -25,12 +34,15 @@ _SEAM_SECONDS = 0.25
 class Run:
     links: Links
     sides: Array | None
+    """Each link's X axis at each step, if the body gives them."""
     seam: float = 0.0
+    """How far from its start the farthest joint ended a loop, before blending."""
     is_open: bool = False
     """Whether the pins themselves end elsewhere than they began, so that the seam stays."""
 
 
 def still(body: Body) -> Run:
+    """A run of one step: the body as it is now."""
     sides = body.sides()
     links = Links.near(body.joints[None], body.held, body.link)
     return Run(links, None if sides is None else sides[None])
@@ -53,7 +65,7 @@ def run(
     stride = last / (count if steps.loop else wanted)
     places = stride * np.arange(count + 1)
     frames = steps.first + places / steps.per_frame
-    result = yield from solve(body, between(pins, places), frames, stride * steps.seconds)
+    result = yield from solve(body, between_steps(pins, places), frames, stride * steps.seconds)
     return replace(result, links=result.links.at(np.arange(last + 1) / stride, pins))
 
 
@@ -63,35 +75,43 @@ def _once(body: Body, pins: Array, frames: Array, seconds: float) -> Job[Run]:
 
 
 def _looped(body: Body, pins: Array, frames: Array, seconds: float, *, on_ground: bool) -> Job[Run]:
-    travel, length = pins[-1, 0] - pins[0, 0], body.link * (len(body.joints) - 1)
-    travel[2] *= not on_ground
-    repeats = bool(norm(pins[-1] - travel - pins[0]).max() < _CLOSED * length)
-    travel = travel * repeats
-    closed = pins - np.linspace(0.0, 1.0, len(pins))[:, None, None] * (pins[-1] - travel - pins[0])
+    length = body.link * (len(body.joints) - 1)
+    travel = pins[-1, 0] - pins[0, 0]
+    if on_ground:
+        travel[2] = 0.0
+    repeats = bool(norm(pins[-1] - travel - pins[0]).max() < _SEAM_TOLERANCE * length)
+    if not repeats:
+        travel = np.zeros(3)
+    mismatch = pins[-1] - travel - pins[0]
+    closed = pins - np.linspace(0.0, 1.0, len(pins))[:, None, None] * mismatch
     body.fit_cycle(closed)
     affordable = _MAX_WARM_UP_SECONDS / (seconds * len(pins))
     cycles = int(np.clip(affordable, 2, _MAX_CYCLES)) if repeats else 2
-    setbacks, best = 0, np.inf
+    stalled_cycles = 0
+    smallest_seam = np.inf
     for cycle in range(cycles):
         wanted = closed if repeats or not cycle else pins
         joints, sides = yield from nth_of(_cycle(body, wanted, frames, seconds), cycle, cycles)
         body.carry(-travel)
         gap = joints[-1] - travel - joints[0]
         seam = float(norm(gap).max())
-        setbacks, best = (setbacks + 1 if seam > 0.98 * best else 0), min(best, seam)
+        stalled_cycles = stalled_cycles + 1 if seam > _STALL_RATIO * smallest_seam else 0
+        smallest_seam = min(smallest_seam, seam)
         # The first cycle starts at rest, so it can close in position and not in speed.
-        if cycle and (seam < _CLOSED * length / 4 or setbacks > _MAX_SETBACKS):
+        if cycle and (seam < _SEAM_TOLERANCE * length / 4 or stalled_cycles > _MAX_STALLED_CYCLES):
             break
     links = Links.near(joints, body.held, body.link)
     if repeats:
         links = links.moved(-_seam_blend(joints, gap, seconds))
-    return Run(links, sides, seam, not repeats)
+    return Run(links, sides, seam, is_open=not repeats)
 
 
 def _cycle(
     body: Body, pins: Array, frames: Array, seconds: float
 ) -> Job[tuple[Array, Array | None]]:
-    joints, first_sides = np.empty((len(frames), *body.joints.shape)), body.sides()
+    """Step through the frames once. Returns the joints and the sides at each."""
+    joints = np.empty((len(frames), *body.joints.shape))
+    first_sides = body.sides()
     sides = None if first_sides is None else np.tile(first_sides, (len(frames), 1, 1))
     joints[0] = body.joints
     for index, span in enumerate(itertools.pairwise(frames.tolist()), 1):
@@ -105,10 +125,12 @@ def _cycle(
 
 
 def _seam_blend(joints: Array, gap: Array, seconds: float) -> Array:
-    """What to take from each step, so that the end meets the start in position and in speed."""
+    """What to subtract at each step, so that the end meets the start in position and in speed."""
     t = np.linspace(0.0, 1.0, len(joints))[:, None, None]
+    # One-sided differences of second order give the velocity on each side of the seam.
     arriving = (3 * joints[-1] - 4 * joints[-2] + joints[-3]) / 2
-    kink = arriving + (3 * joints[0] - 4 * joints[1] + joints[2]) / 2
+    leaving = -(3 * joints[0] - 4 * joints[1] + joints[2]) / 2
+    kink = arriving - leaving
     # Pins that start or stop at the seam make a kink that belongs there.
     kink = unit(kink) * np.minimum(norm(kink), 4 * norm(gap) * seconds / _SEAM_SECONDS)
     window = min(_SEAM_SECONDS / seconds, len(joints) - 1)

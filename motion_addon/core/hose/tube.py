@@ -3,14 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry.vectors import Array
 
 SIDES = 16
-_BALL_RINGS, _DOME_RINGS = 8, 4
-_CYLINDER_SHARE = 0.6
+_BALL_RINGS = 8
+_DOME_RINGS = 4
+# Radians from the pole of a ball or a dome to its last ring, which one face closes.
+_POLE_ANGLE = 0.15
+# A cylinder's radius, as a fraction of the balls'.
+_CYLINDER_RADIUS = 0.6
+
+
+class Weight(NamedTuple):
+    """How strongly a segment moves some vertices."""
+
+    vertices: range
+    segment: int
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -21,8 +34,7 @@ class Skin:
     """The vertex at each face corner."""
     uvs: Array
     smooth: Array
-    weights: list[tuple[range, int, float]]
-    """Vertices, a segment that moves them, and its weight."""
+    weights: list[Weight]
 
 
 def smooth_tube(
@@ -40,50 +52,55 @@ def smooth_tube(
     if rounding < 0.5:
         inside = np.array([0.0, rounding / 2, rounding, 1 - rounding, 1 - rounding / 2])
     along = np.append(np.arange(segments)[:, None] + inside, segments)
-    heights, radii = along * length / segments, radius * tapered(along / segments, taper)
+    heights = along * length / segments
+    radii = radius * tapered(along / segments, taper)
     if caps == "ROUND":
-        angles = np.linspace(0.0, np.pi / 2 - 0.15, _DOME_RINGS + 1)[1:]
+        angles = np.linspace(0.0, np.pi / 2 - _POLE_ANGLE, _DOME_RINGS + 1)[1:]
         rise, narrow = np.sin(angles), np.cos(angles)
         heights = np.concatenate([-radii[0] * rise[::-1], heights, length + radii[-1] * rise])
         radii = np.concatenate([radii[0] * narrow[::-1], radii, radii[-1] * narrow])
         along = np.pad(along, _DOME_RINGS, mode="edge")
-    weights = [
-        (range(ring * SIDES, (ring + 1) * SIDES), segment, weight)
-        for ring, place in enumerate(along.tolist())
-        for segment, weight in _blend(place, segments, rounding).items()
-        if weight > 1e-9
-    ]
+    weights = []
+    for ring, place in enumerate(along.tolist()):
+        vertices = range(ring * SIDES, (ring + 1) * SIDES)
+        for segment, weight in _segment_weights(place, segments, rounding).items():
+            if weight > 1e-9:
+                weights.append(Weight(vertices, segment, weight))
     return _lathe(heights, radii, length, weights, caps=caps)
 
 
 def balls_and_cylinders(segments: int, length: float, radius: float, taper: float = 0.0) -> Skin:
-    step, sizes = length / segments, radius * tapered(np.linspace(0, 1, segments + 1), taper)
+    step = length / segments
+    sizes = radius * tapered(np.linspace(0, 1, segments + 1), taper)
     latitude = np.linspace(0.0, np.pi, _BALL_RINGS + 2)[1:-1]
-    latitude[[0, -1]] = 0.15, np.pi - 0.15
+    latitude[[0, -1]] = _POLE_ANGLE, np.pi - _POLE_ANGLE
     skins = []
     for joint, size in enumerate(sizes):
-        rigid = [(range(_BALL_RINGS * SIDES), min(joint, segments - 1), 1.0)]
-        heights, radii = joint * step - size * np.cos(latitude), size * np.sin(latitude)
+        rigid = [Weight(range(_BALL_RINGS * SIDES), min(joint, segments - 1), 1.0)]
+        heights = joint * step - size * np.cos(latitude)
+        radii = size * np.sin(latitude)
         skins.append(_lathe(heights, radii, length, rigid, caps="ROUND"))
     for segment in range(segments):
-        rigid, ends = [(range(2 * SIDES), segment, 1.0)], np.array([segment, segment + 1])
-        skins.append(_lathe(step * ends, _CYLINDER_SHARE * sizes[ends], length, rigid))
+        rigid = [Weight(range(2 * SIDES), segment, 1.0)]
+        ends = np.array([segment, segment + 1])
+        skins.append(_lathe(step * ends, _CYLINDER_RADIUS * sizes[ends], length, rigid))
     return _join(skins)
 
 
-def tapered(shares: Array, taper: float) -> Array:
+def tapered(fractions: Array, taper: float) -> Array:
     """The relative thickness. A positive taper narrows the end, and a negative one the start."""
-    toward_tip = shares if taper > 0 else 1 - shares
+    toward_tip = fractions if taper > 0 else 1 - fractions
     return np.asarray(np.maximum(1 - abs(taper) * toward_tip, 0.01))
 
 
-def _blend(place: float, segments: int, rounding: float) -> dict[int, float]:
+def _segment_weights(place: float, segments: int, rounding: float) -> dict[int, float]:
     """Quadratic B-spline weights, which round the joints off and leave both ends on the chain."""
     segment = min(int(place), segments - 1)
     u = place - segment
-    before, after = max(1 - u / rounding, 0.0), max(1 - (1 - u) / rounding, 0.0)
-    power = 1 if segment in {0, segments - 1} else 2
-    before, after = before**power / 2 * (segment > 0), after**power / 2 * (segment < segments - 1)
+    is_first, is_last = segment == 0, segment == segments - 1
+    power = 1 if is_first or is_last else 2
+    before = 0.0 if is_first else max(1 - u / rounding, 0.0) ** power / 2
+    after = 0.0 if is_last else max(1 - (1 - u) / rounding, 0.0) ** power / 2
     return {segment - 1: before, segment: 1 - before - after, segment + 1: after}
 
 
@@ -91,40 +108,49 @@ def _lathe(
     heights: Array,
     radii: Array,
     length: float,
-    weights: list[tuple[range, int, float]],
+    weights: list[Weight],
     *,
     caps: str = "FLAT",
 ) -> Skin:
-    """A surface of rings. U runs around it, and V along the whole chain."""
+    """A surface of revolution about Y. U runs around it, and V along the whole chain."""
     angles = 2 * np.pi * np.arange(SIDES) / SIDES
     circle = np.column_stack([np.sin(angles), np.zeros(SIDES), np.cos(angles)])
     positions = radii[:, None, None] * circle + heights[:, None, None] * [0.0, 1.0, 0.0]
     ring, side = np.divmod(np.arange((len(heights) - 1) * SIDES), SIDES)
-    rings, sides = (ring[:, None] + [0, 0, 1, 1]).ravel(), (side[:, None] + [0, 1, 1, 0]).ravel()
-    count = 0 if caps == "NONE" else 2
-    cap = np.concatenate([np.arange(SIDES)[::-1], np.arange(SIDES) + len(ring)])[: count * SIDES]
-    wall_uvs = np.column_stack([sides / SIDES, np.clip(heights[rings] / length, 0.0, 1.0)])
+    quads = len(ring)
+    corner_rings = (ring[:, None] + [0, 0, 1, 1]).ravel()
+    corner_sides = (side[:, None] + [0, 1, 1, 0]).ravel()
+    wall_corners = corner_rings * SIDES + corner_sides % SIDES
+    wall_v = np.clip(heights[corner_rings] / length, 0.0, 1.0)
+    wall_uvs = np.column_stack([corner_sides / SIDES, wall_v])
+    cap_count = 0 if caps == "NONE" else 2
+    both_caps = np.concatenate([np.arange(SIDES)[::-1], np.arange(SIDES) + quads])
+    cap_corners = both_caps[: cap_count * SIDES]
+    cap_uvs = 0.5 + 0.5 * circle[cap_corners % SIDES][:, [0, 2]]
     return Skin(
-        positions.reshape(-1, 3),
-        np.append(np.full(len(ring), 4), np.full(count, SIDES)),
-        np.concatenate([rings * SIDES + sides % SIDES, cap]),
-        np.concatenate([wall_uvs, 0.5 + 0.5 * circle[cap % SIDES][:, [0, 2]]]),
-        np.append(np.ones(len(ring), dtype=bool), np.full(count, caps == "ROUND")),
-        weights,
+        positions=positions.reshape(-1, 3),
+        face_sizes=np.append(np.full(quads, 4), np.full(cap_count, SIDES)),
+        corners=np.concatenate([wall_corners, cap_corners]),
+        uvs=np.concatenate([wall_uvs, cap_uvs]),
+        smooth=np.append(np.ones(quads, dtype=bool), np.full(cap_count, caps == "ROUND")),
+        weights=weights,
     )
 
 
 def _join(skins: list[Skin]) -> Skin:
-    starts = np.cumsum([0, *(len(skin.positions) for skin in skins)]).tolist()
+    corners, weights = [], []
+    start = 0
+    for skin in skins:
+        corners.append(skin.corners + start)
+        for vertices, segment, weight in skin.weights:
+            shifted = range(vertices.start + start, vertices.stop + start)
+            weights.append(Weight(shifted, segment, weight))
+        start += len(skin.positions)
     return Skin(
-        np.concatenate([skin.positions for skin in skins]),
-        np.concatenate([skin.face_sizes for skin in skins]),
-        np.concatenate([skin.corners + start for skin, start in zip(skins, starts, strict=False)]),
-        np.concatenate([skin.uvs for skin in skins]),
-        np.concatenate([skin.smooth for skin in skins]),
-        [
-            (range(vertices.start + start, vertices.stop + start), segment, weight)
-            for skin, start in zip(skins, starts, strict=False)
-            for vertices, segment, weight in skin.weights
-        ],
+        positions=np.concatenate([skin.positions for skin in skins]),
+        face_sizes=np.concatenate([skin.face_sizes for skin in skins]),
+        corners=np.concatenate(corners),
+        uvs=np.concatenate([skin.uvs for skin in skins]),
+        smooth=np.concatenate([skin.smooth for skin in skins]),
+        weights=weights,
     )

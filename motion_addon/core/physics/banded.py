@@ -1,7 +1,14 @@
-"""Linear systems for a line of points, each tied to the two before it and the two after it.
+"""Block-pentadiagonal linear systems: a line of points, each coupled to two on either side.
 
-numpy has no banded solver, and a loop over the points would be slow. So the line is cut into
-pieces, all of whose insides are eliminated in one batch. That leaves a shorter line of the cuts.
+numpy has no banded solver, and a loop over the points would be slow. The method is therefore
+substructuring by nested Schur complements (Toselli and Widlund, "Domain Decomposition Methods",
+chapter 4). The line is cut into pieces at separators of two points each. With I for a piece's
+interior and S for its separators, all the interiors are eliminated in one batch:
+
+    (A_SS - A_SI A_II^-1 A_IS) x_S = b_S - A_SI A_II^-1 b_I
+
+That leaves a shorter line of separators, which is solved in the same way. The system is stored as
+(points, WIDTH), and its solution is (points, 3).
 """
 
 from __future__ import annotations
@@ -13,40 +20,51 @@ import numpy as np
 
 from ..geometry.vectors import Array
 
-OWN, NEXT, FORCE = slice(0, 9), slice(9, 18), slice(27, 30)
-"""A point's row: its 3x3 blocks with itself and with the two after it, and its right side."""
+# A point's row holds its flat 3x3 blocks with itself, with the next point and with the one after
+# that, and then its right-hand side.
+DIAGONAL = slice(0, 9)
+NEXT = slice(9, 18)
+FORCE = slice(27, 30)
 WIDTH = 32
 
-# A column that stays 0, and one that takes the blocks below the diagonal, which are not stored.
-_ZERO, _UNUSED = 30, 31
-_CUT = 6
+# A column that stays 0.
+_ZERO = 30
+# A column that receives the blocks below the diagonal, which symmetry makes redundant.
+_UNUSED = 31
+# The unknowns in a separator: two points of three coordinates.
+_SEPARATOR = 6
+_MAX_POINTS_SOLVED_DENSELY = 20
 _POINTS_PER_PIECE = 8
 _PIECES_PER_GROUP = 4
-_MAX_SOLVED_AT_ONCE = 10
+_MAX_PIECES_SOLVED_DENSELY = 10
 
 
 class Banded:
-    """Symmetric and positive definite. Fill `rows`, and solve."""
+    """A symmetric positive definite system. Fill `rows`, and then solve."""
 
     def __init__(self, points: int) -> None:
-        size = _POINTS_PER_PIECE if points > 20 else points - 2
-        pieces = -(-(points - 2) // size)
+        size = _POINTS_PER_PIECE if points > _MAX_POINTS_SOLVED_DENSELY else points - 2
+        pieces = math.ceil((points - 2) / size)
         self._padded = np.zeros((pieces * size + 2, WIDTH))
-        self._padded[points:, OWN] = np.eye(3).ravel()
+        self._padded[points:, DIAGONAL] = np.eye(3).ravel()
         self.rows = self._padded[:points]
         self._gather = _piece_slots(size + 2) + WIDTH * size * np.arange(pieces)[:, None, None]
-        # The cut that two pieces share belongs to the first.
-        self._gather[1:, :_CUT, :_CUT] = self._gather[1:, :_CUT, -1] = _ZERO
+        # The entries of a separator that two pieces share are counted in the first only.
+        self._gather[1:, :_SEPARATOR, :_SEPARATOR] = _ZERO
+        self._gather[1:, :_SEPARATOR, -1] = _ZERO
 
     def add_springs(self, first: Array, gradient: Array, stiffness: Array, force: Array) -> None:
-        """Each acts along its gradient, on two or three points from `first` on."""
+        """Add `stiffness * outer(g, g)` to the matrix and `force * g` to the right-hand side.
+
+        Each gradient g has 6 or 9 entries, for the two or three points from `first` on.
+        """
         scaled = np.concatenate([gradient * stiffness[:, None], force[:, None]], axis=1)
         slots = _spring_slots(gradient.shape[1] // 3) + WIDTH * first[:, None]
         values = gradient[:, :, None] * scaled[:, None, :]
         self.rows += np.bincount(slots.ravel(), values.ravel(), self.rows.size).reshape(-1, WIDTH)
 
     def solve(self) -> Array | None:
-        """None if the stiffnesses are too far apart for the numbers to tell."""
+        """None if the system is singular in floating point, as when stiffnesses differ too much."""
         try:
             moves = _solve(self._padded.take(self._gather))
         except np.linalg.LinAlgError:
@@ -56,7 +74,7 @@ class Banded:
 
 @functools.cache
 def _piece_slots(points: int) -> Array:
-    """Where each entry of the dense system of so many points is stored."""
+    """The flat index in `rows` of each entry of a dense system with its right-hand side."""
     point, axis = np.divmod(np.arange(3 * points), 3)
     apart = point - point[:, None]
     upper = WIDTH * point[:, None] + 9 * apart + 3 * axis[:, None] + axis
@@ -66,32 +84,45 @@ def _piece_slots(points: int) -> Array:
 
 @functools.cache
 def _spring_slots(points: int) -> Array:
+    """As `_piece_slots`, but for writing: blocks below the diagonal are discarded."""
     point = np.arange(3 * points) // 3
     below = np.append(point, points) < point[:, None]
     return np.where(below, _UNUSED, _piece_slots(points)).ravel()
 
 
 @functools.cache
-def _cut_columns(size: int) -> Array:
-    return np.append(np.arange(_CUT), np.arange(size - _CUT, size + 1))
+def _separator_columns(size: int) -> Array:
+    """The columns of a piece's two separators, and of its right-hand side."""
+    return np.append(np.arange(_SEPARATOR), np.arange(size - _SEPARATOR, size + 1))
 
 
 def _solve(pieces: Array) -> Array:
-    """Dense systems with their right sides as a last column. Neighbours overlap by one cut."""
+    """Solve dense pieces of shape (count, size, size + 1), whose last column is the right side.
+
+    Neighbouring pieces overlap by one separator.
+    """
     count, size, _ = pieces.shape
     if count == 1:
         return np.linalg.solve(pieces[0, :, :-1], pieces[0, :, -1])
-    inner, columns = slice(_CUT, size - _CUT), _cut_columns(size)
-    outer = pieces.take(columns, axis=2)
-    answers = np.linalg.solve(pieces[:, inner, inner], outer[:, inner])
-    reduced = outer.take(columns[:-1], axis=1) - outer[:, inner, :-1].transpose(0, 2, 1) @ answers
-    cuts = _solve(_grouped(reduced))[: _CUT * (count + 1)].reshape(-1, _CUT)
-    around = np.concatenate([cuts[:-1], cuts[1:]], axis=1)[:, :, None]
-    inside = answers[:, :, -1] - (answers[:, :, :-1] @ around)[:, :, 0]
-    return np.concatenate([np.concatenate([cuts[:-1], inside], axis=1).ravel(), cuts[-1]])
+    interior = slice(_SEPARATOR, size - _SEPARATOR)
+    columns = _separator_columns(size)
+    coupling = pieces.take(columns, axis=2)
+    eliminated = np.linalg.solve(pieces[:, interior, interior], coupling[:, interior])
+    correction = coupling[:, interior, :-1].transpose(0, 2, 1) @ eliminated
+    schur_complements = coupling.take(columns[:-1], axis=1) - correction
+    separators = _solve(_grouped(schur_complements))[: _SEPARATOR * (count + 1)].reshape(
+        -1, _SEPARATOR
+    )
+
+    # Back substitution gives each interior from the separators on its two sides.
+    both_sides = np.concatenate([separators[:-1], separators[1:]], axis=1)[:, :, None]
+    interiors = eliminated[:, :, -1] - (eliminated[:, :, :-1] @ both_sides)[:, :, 0]
+    all_but_last = np.concatenate([separators[:-1], interiors], axis=1).ravel()
+    return np.concatenate([all_but_last, separators[-1]])
 
 
 def _grouped(pieces: Array) -> Array:
+    """Assemble pieces of two separators each into fewer, larger pieces."""
     slots, padding = _group_slots(len(pieces))
     return np.asarray(
         padding + np.bincount(slots, pieces.ravel(), padding.size).reshape(padding.shape)
@@ -100,14 +131,14 @@ def _grouped(pieces: Array) -> Array:
 
 @functools.cache
 def _group_slots(count: int) -> tuple[Array, Array]:
-    """Where pieces of two cuts each add up in larger ones, and what fills the last of those."""
-    each = count if count <= _MAX_SOLVED_AT_ONCE else _PIECES_PER_GROUP
-    size = _CUT * (each + 1)
-    padding = np.zeros((-(-count // each), size, size + 1))
-    group, place = np.divmod(np.arange(count), each)
-    spare = np.arange(_CUT * (place[-1] + 2), size)
+    """The flat index of each entry in its group, and the identity that pads the last group."""
+    per_group = count if count <= _MAX_PIECES_SOLVED_DENSELY else _PIECES_PER_GROUP
+    size = _SEPARATOR * (per_group + 1)
+    padding = np.zeros((math.ceil(count / per_group), size, size + 1))
+    group, place = np.divmod(np.arange(count), per_group)
+    spare = np.arange(_SEPARATOR * (place[-1] + 2), size)
     padding[-1, spare, spare] = 1.0
-    rows = _CUT * place[:, None] + np.arange(2 * _CUT)
+    rows = _SEPARATOR * place[:, None] + np.arange(2 * _SEPARATOR)
     columns = np.column_stack([rows, np.full(count, size)])
     slots = (group[:, None] * size + rows)[:, :, None] * (size + 1) + columns[:, None]
     return slots.ravel(), padding

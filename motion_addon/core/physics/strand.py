@@ -1,6 +1,17 @@
-"""Balance the forces on a line of joints and stiff links, by Newton's method.
+"""Balance the forces on a strand, which is a line of joints with stiff links between them.
 
-All of it is one banded system, so a pull reaches the far end in one solve, at any link count.
+The method is Newton's, on this energy of the joint positions x:
+
+    E = 1/2 sum goal_stiffness[i] |x[i] - goal[i]|^2
+      + 1/2 sum link_stiffness (|x[i+1] - x[i]| - rest_lengths[i])^2
+      + 1/2 sum bending[i] |x[i] - 2 x[i+1] + x[i+2] - rest_bends[i]|^2
+
+Contacts and bend limits add penalty springs with an active set, and friction adds a regularised
+Coulomb term. The link tensions are carried between iterations as unknowns of their own, and give
+the geometric stiffness (Tournier et al., "Stable Constrained Dynamics", 2015). The Hessian is
+banded, so a pull reaches the far end in one linear solve, at any link count.
+
+For n links, joints are (n + 1, 3), tensions (n,), and bends, the second differences, (n - 1, 3).
 """
 
 from __future__ import annotations
@@ -12,81 +23,99 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.vectors import Array
-from .banded import FORCE, NEXT, OWN, WIDTH, Banded
+from .banded import DIAGONAL, FORCE, NEXT, WIDTH, Banded
 
 _EYE = np.eye(3).ravel()
+# `(a * b) @ _ONES` is the quickest row-wise dot product for arrays this small.
 _ONES = np.ones(3)
-# From one number for each of a row's three blocks to that row.
+# Maps three scalars to a row of `Banded` whose blocks are those multiples of the identity.
 _BLOCK_DIAGONALS = np.pad(np.kron(np.eye(3), _EYE), ((0, 0), (0, WIDTH - FORCE.start)))
 _ROW, _COLUMN = np.divmod(np.arange(9), 3)
+_SECOND_DIFFERENCE = np.array([[1.0], [-2.0], [1.0]])
+# Added under a square root, so that a zero vector can be divided by its length.
+_TINY = 1e-60
+
 # Radians that a link may turn in one iteration, over which its length is still nearly linear.
 _MAX_TURN = 0.6
-_STRAIN_TOLERANCE, _MAX_SQUEEZE = 4e-5, 1e-4
-_CONTACT_PER_INERTIA, _MAX_HARDENING = 1e3, 1e3
+# A converged solve leaves less mean strain than this, and less compressive strain in any link.
+_STRAIN_TOLERANCE = 4e-5
+_MAX_COMPRESSION = 1e-4
+# A contact's least stiffness in multiples of the inertia, and the most that it may be multiplied.
+_CONTACT_PER_INERTIA = 1e3
+_MAX_HARDENING = 1e3
 
 
 class ContactPlanes(NamedTuple):
-    """For each, the point at `share` along a link keeps `normal @ point >= least`."""
+    """For each plane, the point at `fraction` along `link` keeps `normal @ point >= offset`."""
 
     link: Array
-    share: Array
+    fraction: Array
     normal: Array
-    least: Array
+    offset: Array
     travel: Array
     """How far the surface moves during the step."""
 
     @classmethod
     def joined(cls, parts: Sequence[ContactPlanes | None]) -> ContactPlanes | None:
+        """All the planes in one set, or None if there are none."""
         present = [part for part in parts if part is not None and len(part.link)]
         if len(present) < 2:
             return present[0] if present else None
         return cls(*map(np.concatenate, zip(*present, strict=True)))
 
-    def only(self, which: Array) -> ContactPlanes:
-        return ContactPlanes(*(values[which] for values in self))
+    def select(self, mask: Array) -> ContactPlanes:
+        return ContactPlanes(*(values[mask] for values in self))
 
     def gaps(self, joints: Array) -> Array:
+        """Each point's signed distance from its plane, which is negative behind it."""
         start = joints.take(self.link, axis=0)
-        points = start + self.share[:, None] * (joints.take(self.link + 1, axis=0) - start)
-        return np.asarray((points * self.normal) @ _ONES - self.least)
+        points = start + self.fraction[:, None] * (joints.take(self.link + 1, axis=0) - start)
+        return np.asarray((points * self.normal) @ _ONES - self.offset)
 
 
 class Friction(NamedTuple):
-    """Friction on each joint: a spring to where it stuck, which slips beyond `play`."""
+    """Regularised Coulomb friction on each joint.
 
-    strength: Array
+    A spring pulls the joint along the surface toward its anchor. Its force reaches `max_force` at
+    `stick_distance`, and stays at that while the joint slides farther.
+    """
+
+    max_force: Array
     normal: Array
-    stuck: Array
-    play: float
+    anchor: Array
+    stick_distance: float
 
     def slip(self, joints: Array) -> tuple[Array, Array]:
-        """The offset along the surface, and its length or else the play."""
-        offset = joints - self.stuck
+        """The tangential offsets from the anchors, and their lengths, at least `stick_distance`."""
+        offset = joints - self.anchor
         offset -= ((offset * self.normal) @ _ONES)[:, None] * self.normal
-        return offset, np.maximum(np.sqrt((offset * offset) @ _ONES), self.play)
+        return offset, np.maximum(np.sqrt((offset * offset) @ _ONES), self.stick_distance)
 
 
 @dataclass
 class StrandProblem:
-    hold: Array
-    """The stiffness of each joint's spring to its goal: inertia, drag and pins."""
+    """The terms of the energy."""
+
+    goal_stiffness: Array
+    """Of each joint's spring to its goal, which stands for inertia, drag and pins."""
     goal: Array
     bending: Array
-    """The stiffness of each inner joint's spring to its `curve`, a second difference."""
-    curve: Array
+    """The stiffness of each inner joint against departing from its rest bend."""
+    rest_bends: Array
     link_stiffness: float
-    lengths: Array
+    rest_lengths: Array
     inertia: float
-    """A free joint's `hold`, which the contacts are measured by."""
+    """A free joint's `goal_stiffness`, which scales the stiffness of the contacts."""
     weight: float = 0.0
-    """A joint's, where that is far more than its inertia suggests."""
+    """A joint's weight. It scales the contacts in long steps, where the inertia is too small to."""
     planes: ContactPlanes | None = None
-    pressed: Array | None = None
-    """Which joints were pressed against something a moment ago."""
-    grip: Friction | None = None
-    sharpest: float = np.inf
+    was_touching: Array | None = None
+    """Which joints were in contact in the last step. It warm-starts the active set."""
+    friction: Friction | None = None
+    max_bend: float = np.inf
     """The longest second difference allowed."""
     limit_stiffness: float = 0.0
+    """Of the penalty for exceeding `max_bend`."""
     last_link: Array | None = None
     """The vector that the last link must keep, wherever it is."""
 
@@ -94,173 +123,223 @@ class StrandProblem:
 class StrandSolution(NamedTuple):
     joints: Array
     tension: Array
-    pushes: Array
-    """The force of each plane."""
+    multipliers: Array
+    """The normal force of each contact plane."""
     converged: bool
 
 
 class Strand:
-    def __init__(self, links: int, depth: float) -> None:
-        """A joint may be up to `depth` behind a plane."""
-        self._system, self._depth = Banded(links + 1), depth
+    def __init__(self, links: int, max_penetration: float) -> None:
+        """A solve may leave a point up to `max_penetration` behind its plane."""
+        self._system = Banded(links + 1)
+        self._max_penetration = max_penetration
 
     def solve(
-        self, load: StrandProblem, guess: Array, tension: Array, iterations: int
+        self, problem: StrandProblem, guess: Array, tension: Array, iterations: int
     ) -> StrandSolution:
-        joints, constant = guess, self._constant_blocks(load)
-        contacts = _Contacts(load, joints, tension, self._depth) if load.planes else None
-        limits = _Limits(load, joints) if load.sharpest < np.inf else None
+        """Minimise the energy, from a guess at the joints and at the tensions."""
+        joints = guess
+        constant_blocks = self._constant_blocks(problem)
+        contacts = None
+        penalties: list[_ContactPenalties | _BendLimitPenalties] = []
+        if problem.planes is not None:
+            contacts = _ContactPenalties(problem, joints, tension, self._max_penetration)
+            penalties.append(contacts)
+        if problem.max_bend < np.inf:
+            penalties.append(_BendLimitPenalties(problem, joints))
+
         converged = False
         for _ in range(iterations):
             edges = joints[1:] - joints[:-1]
-            lengths = np.sqrt((edges * edges) @ _ONES + 1e-60)
-            along = edges / lengths[:, None]
-            pulls = load.link_stiffness * (lengths - load.lengths)
-            self._system.rows[:] = constant
-            self._add_links(load, along, pulls, np.maximum(tension, 0.0) / lengths)
-            self._add_pulls(load, joints, edges)
-            for extra in (contacts, limits):
-                if extra:
-                    extra.add_to(self._system)
-            if (moves := self._system.solve()) is None:
+            lengths = np.sqrt((edges * edges) @ _ONES + _TINY)
+            tangents = edges / lengths[:, None]
+            elastic_tension = problem.link_stiffness * (lengths - problem.rest_lengths)
+            self._system.rows[:] = constant_blocks
+            self._add_links(problem, tangents, elastic_tension, np.maximum(tension, 0.0) / lengths)
+            self._add_joint_terms(problem, joints, edges)
+            for penalty in penalties:
+                penalty.add_to(self._system)
+            moves = self._system.solve()
+            if moves is None:
                 break
+
             changes = moves[1:] - moves[:-1]
-            growth = (changes * along) @ _ONES
-            turns = ((changes * changes) @ _ONES - growth * growth) / (lengths * lengths)
-            # A link without a length of its own is a plain spring, which is linear.
-            widest = float(turns.max()) if load.lengths[0] else 0.0
-            share = 1.0 if widest < _MAX_TURN**2 else _MAX_TURN / widest**0.5
-            tension = tension + share * (pulls + load.link_stiffness * growth - tension)
-            wanted = joints + moves
-            joints = wanted if share == 1 else joints + share * moves
-            converged = not widest or float(turns.sum()) < 2 * _STRAIN_TOLERANCE * len(turns)
-            # Pushed along its own line, it takes a few iterations to begin to buckle.
-            converged &= float(tension.min()) >= -_MAX_SQUEEZE * load.link_stiffness * lengths[0]
-            for extra in (contacts, limits):
-                if extra:
-                    converged &= extra.update(wanted, joints, share)
+            extension = (changes * tangents) @ _ONES
+            turns_squared = ((changes * changes) @ _ONES - extension * extension) / (
+                lengths * lengths
+            )
+            # A link with no rest length is a linear spring, for which the full step is exact.
+            widest = float(turns_squared.max()) if problem.rest_lengths[0] else 0.0
+            fraction = 1.0 if widest < _MAX_TURN**2 else _MAX_TURN / widest**0.5
+            full_tension = elastic_tension + problem.link_stiffness * extension
+            tension = tension + fraction * (full_tension - tension)
+            full_step = joints + moves
+            joints = full_step if fraction == 1 else joints + fraction * moves
+
+            # A linear step that turns a link by an angle strains it by half the angle's square.
+            converged = not widest or (
+                float(turns_squared.sum()) < 2 * _STRAIN_TOLERANCE * len(turns_squared)
+            )
+            # A strand that is pushed along its own line takes a few iterations to begin to buckle.
+            min_tension = -_MAX_COMPRESSION * problem.link_stiffness * lengths[0]
+            converged &= float(tension.min()) >= min_tension
+            for penalty in penalties:
+                converged &= penalty.update(full_step, joints, fraction)
             if converged:
                 break
-        return StrandSolution(
-            joints, tension, contacts.pushes if contacts else np.empty(0), converged
-        )
+        multipliers = contacts.multipliers if contacts else np.empty(0)
+        return StrandSolution(joints, tension, multipliers, converged)
 
-    def _constant_blocks(self, load: StrandProblem) -> Array:
-        bending = np.zeros(len(load.hold) + 2)
-        bending[2:-2] = load.bending
-        scalars = np.empty((len(load.hold), 3))
-        scalars[:, 0] = load.hold + bending[:-2] + 4 * bending[1:-1] + bending[2:]
-        scalars[:, 1] = -2 * (bending[1:-1] + bending[2:])
-        scalars[:, 2] = bending[2:]
-        return np.asarray(scalars @ _BLOCK_DIAGONALS)
+    def _constant_blocks(self, problem: StrandProblem) -> Array:
+        """The Hessian of the goal and bending terms, which does not depend on the joints."""
+        count = len(problem.goal_stiffness)
+        padded = np.zeros(count + 2)
+        padded[2:-2] = problem.bending
+        before, own, after = padded[:-2], padded[1:-1], padded[2:]
+        bands = np.empty((count, 3))
+        bands[:, 0] = problem.goal_stiffness + before + 4 * own + after
+        bands[:, 1] = -2 * (own + after)
+        bands[:, 2] = after
+        return np.asarray(bands @ _BLOCK_DIAGONALS)
 
-    def _add_links(self, load: StrandProblem, along: Array, pulls: Array, sideways: Array) -> None:
-        """Tension stiffens a link sideways, which keeps a taut strand calm."""
+    def _add_links(
+        self, problem: StrandProblem, tangents: Array, tension: Array, geometric_stiffness: Array
+    ) -> None:
+        """The geometric stiffness resists sideways motion, which keeps a taut strand stable."""
         rows = self._system.rows
-        blocks = _outer(along, load.link_stiffness - sideways) + sideways[:, None] * _EYE
-        rows[:-1, OWN] += blocks
-        rows[1:, OWN] += blocks
+        blocks = _outer(tangents, problem.link_stiffness - geometric_stiffness)
+        blocks += geometric_stiffness[:, None] * _EYE
+        rows[:-1, DIAGONAL] += blocks
+        rows[1:, DIAGONAL] += blocks
         rows[:-1, NEXT] -= blocks
-        forces = pulls[:, None] * along
+        forces = tension[:, None] * tangents
         rows[:-1, FORCE] += forces
         rows[1:, FORCE] -= forces
 
-    def _add_pulls(self, load: StrandProblem, joints: Array, edges: Array) -> None:
+    def _add_joint_terms(self, problem: StrandProblem, joints: Array, edges: Array) -> None:
+        """The forces of the goals and of bending, and all of friction and of `last_link`."""
         rows = self._system.rows
         moments = np.zeros((len(joints) + 2, 3))
-        moments[2:-2] = load.bending[:, None] * (edges[1:] - edges[:-1] - load.curve)
+        moments[2:-2] = problem.bending[:, None] * (edges[1:] - edges[:-1] - problem.rest_bends)
         shear = moments[1:] - moments[:-1]
-        forces = load.hold[:, None] * (load.goal - joints) + shear[:-1] - shear[1:]
-        if grip := load.grip:
-            offset, distance = grip.slip(joints)
-            stiffness = grip.strength / distance
-            rows[:, OWN] += stiffness[:, None] * _EYE - _outer(grip.normal, stiffness)
+        forces = problem.goal_stiffness[:, None] * (problem.goal - joints) + shear[:-1] - shear[1:]
+        friction = problem.friction
+        if friction is not None:
+            offset, distance = friction.slip(joints)
+            stiffness = friction.max_force / distance
+            rows[:, DIAGONAL] += stiffness[:, None] * _EYE - _outer(friction.normal, stiffness)
             forces -= stiffness[:, None] * offset
-        if load.last_link is not None:
-            rows[-2:, OWN] += load.link_stiffness * _EYE
-            rows[-2, NEXT] -= load.link_stiffness * _EYE
-            forces[-2:] += [[1.0], [-1.0]] * (load.link_stiffness * (edges[-1] - load.last_link))
+        if problem.last_link is not None:
+            rows[-2:, DIAGONAL] += problem.link_stiffness * _EYE
+            rows[-2, NEXT] -= problem.link_stiffness * _EYE
+            restoring = problem.link_stiffness * (edges[-1] - problem.last_link)
+            forces[-2] += restoring
+            forces[-1] -= restoring
         rows[:, FORCE] += forces
 
 
-class _Contacts:
-    """Stiff springs, switched on where the strand presses and off where they would pull."""
+class _ContactPenalties:
+    """Stiff springs that are active where the strand presses on a plane, and never pull.
 
-    def __init__(self, load: StrandProblem, joints: Array, tension: Array, depth: float) -> None:
-        assert load.planes
-        planes = self._planes = load.planes
-        after = planes.share[:, None] * planes.normal
-        self._gradient = np.concatenate([planes.normal - after, after], axis=1)
-        self._gaps, self._depth = planes.gaps(joints), depth
-        softest = max(_CONTACT_PER_INERTIA * load.inertia, load.weight * (8 / depth))
-        self._stiffness = np.maximum(softest, tension.take(planes.link) * (4 / depth))
-        self._hardest = max(softest, self._stiffness.max()) * _MAX_HARDENING
-        self._on = self._gaps < 0
-        if load.pressed is not None:
-            nearest = planes.link + (planes.share > 0.5)
-            self._on |= load.pressed.take(nearest) & (self._gaps < depth)
+    Each is made so stiff that the force expected on it sinks it a fraction of `max_penetration`.
+    """
+
+    def __init__(
+        self, problem: StrandProblem, joints: Array, tension: Array, max_penetration: float
+    ) -> None:
+        assert problem.planes is not None
+        planes = self._planes = problem.planes
+        self._max_penetration = max_penetration
+        on_link_end = planes.fraction[:, None] * planes.normal
+        self._gradient = np.concatenate([planes.normal - on_link_end, on_link_end], axis=1)
+        self._gaps = planes.gaps(joints)
+        min_stiffness = max(
+            _CONTACT_PER_INERTIA * problem.inertia, problem.weight * (8 / max_penetration)
+        )
+        self._stiffness = np.maximum(
+            min_stiffness, tension.take(planes.link) * (4 / max_penetration)
+        )
+        self._max_stiffness = max(min_stiffness, self._stiffness.max()) * _MAX_HARDENING
+        self._active = self._gaps < 0
+        if problem.was_touching is not None:
+            nearest_joint = planes.link + (planes.fraction > 0.5)
+            is_near = self._gaps < max_penetration
+            self._active |= problem.was_touching.take(nearest_joint) & is_near
         # A pull that would lift a joint by less than the tolerance can wait for the next step.
-        self._least_push = -6 * depth * load.inertia
-        self.pushes = np.zeros(len(planes.link))
+        self._min_multiplier = -6 * max_penetration * problem.inertia
+        self.multipliers = np.zeros(len(planes.link))
 
     def add_to(self, system: Banded) -> None:
-        stiffness = self._stiffness * self._on
+        stiffness = self._stiffness * self._active
         system.add_springs(self._planes.link, self._gradient, stiffness, -stiffness * self._gaps)
 
-    def update(self, wanted: Array, joints: Array, share: float) -> bool:
-        gaps = self._planes.gaps(wanted)
-        pushes = -self._stiffness * self._on * gaps
-        self.pushes = np.maximum(pushes, 0.0)
-        self._gaps = gaps if share == 1 else self._planes.gaps(joints)
-        # Between two surfaces that leave no room, no stiffness is enough.
-        yielding = gaps[~self._on | (self._stiffness < self._hardest)]
-        is_clear = yielding.min(initial=0.0) > -self._depth
-        if share == 1 and is_clear and pushes.min() > self._least_push:
-            self._on = gaps < 0
+    def update(self, full_step: Array, joints: Array, fraction: float) -> bool:
+        """Revise the active set after `fraction` of a Newton step. Returns whether it was right."""
+        gaps = self._planes.gaps(full_step)
+        multipliers = -self._stiffness * self._active * gaps
+        self.multipliers = np.maximum(multipliers, 0.0)
+        self._gaps = gaps if fraction == 1 else self._planes.gaps(joints)
+        # Between two surfaces that leave no room, no stiffness is enough, so those are left out.
+        correctable = gaps[~self._active | (self._stiffness < self._max_stiffness)]
+        is_clear = correctable.min(initial=0.0) > -self._max_penetration
+        if fraction == 1 and is_clear and multipliers.min() > self._min_multiplier:
+            self._active = gaps < 0
             return True
-        self._on = np.where(self._on, gaps, self._gaps) < 0
-        needed = np.minimum(self.pushes * (4 / self._depth), self._hardest)
+        self._active = np.where(self._active, gaps, self._gaps) < 0
+        needed = np.minimum(self.multipliers * (4 / self._max_penetration), self._max_stiffness)
         self._stiffness = np.maximum(self._stiffness, needed)
         return False
 
 
-class _Limits:
-    """The same for joints that would bend too sharply."""
+class _BendLimitPenalties:
+    """Stiff springs that are active at the joints whose bend would exceed `max_bend`."""
 
-    def __init__(self, load: StrandProblem, joints: Array) -> None:
-        self._sharpest, self._stiffness = load.sharpest, load.limit_stiffness
+    # As fractions of `max_bend`: how near the limit a joint starts active, the most excess that
+    # counts toward its first multiplier, and the errors that a converged solve may leave.
+    _START_MARGIN = 0.05
+    _MAX_START_EXCESS = 1e-3
+    _PULL_TOLERANCE = 1e-5
+    _EXCESS_TOLERANCE = 2e-3
+
+    def __init__(self, problem: StrandProblem, joints: Array) -> None:
+        self._max_bend = problem.max_bend
+        self._stiffness = problem.limit_stiffness
         self._measure(joints)
-        self._on = self._excess > -0.05 * self._sharpest
-        self._pushes = self._stiffness * np.clip(self._excess, 0.0, 1e-3 * self._sharpest)
+        self._active = self._excess > -self._START_MARGIN * self._max_bend
+        excess = np.clip(self._excess, 0.0, self._MAX_START_EXCESS * self._max_bend)
+        self._multipliers = self._stiffness * excess
 
     def add_to(self, system: Banded) -> None:
-        on = np.flatnonzero(self._on)
-        stencil, first = np.array([1.0, -2.0, 1.0])[:, None], np.repeat(on, 4)
+        """Each active joint gets four springs: one along its bend, and one along each axis."""
+        active = np.flatnonzero(self._active)
         # The limit is a sphere, so its force also resists moving around it.
-        around = self._pushes[on] / self._sharpest
-        directions = np.concatenate(
-            [self._toward[on, None], np.tile(np.eye(3), (len(on), 1, 1))], 1
-        )
-        stiffness = np.column_stack([self._stiffness - around, around, around, around])
+        geometric = self._multipliers[active] / self._max_bend
+        axes = np.tile(np.eye(3), (len(active), 1, 1))
+        directions = np.concatenate([self._directions[active, None], axes], axis=1)
+        stiffness = np.column_stack([self._stiffness - geometric, geometric, geometric, geometric])
         force = np.zeros_like(stiffness)
-        force[:, 0] = -self._stiffness * self._excess[on]
-        gradient = (stencil * directions[:, :, None]).reshape(-1, 9)
-        system.add_springs(first, gradient, stiffness.ravel(), force.ravel())
+        force[:, 0] = -self._stiffness * self._excess[active]
+        gradient = (_SECOND_DIFFERENCE * directions[:, :, None]).reshape(-1, 9)
+        system.add_springs(np.repeat(active, 4), gradient, stiffness.ravel(), force.ravel())
 
-    def update(self, wanted: Array, joints: Array, share: float) -> bool:
-        linear = (np.diff(wanted, 2, axis=0) * self._toward) @ _ONES - self._sharpest
-        self._pushes = self._stiffness * self._on * np.maximum(linear, 0.0)
+    def update(self, full_step: Array, joints: Array, fraction: float) -> bool:
+        """Revise the active set after a Newton step. Returns whether it was right."""
+        predicted = (np.diff(full_step, 2, axis=0) * self._directions) @ _ONES - self._max_bend
+        self._multipliers = self._stiffness * self._active * np.maximum(predicted, 0.0)
         self._measure(joints)
-        pulled = (self._on * linear).min() < -1e-5 * self._sharpest
-        unforeseen = (self._excess - self._on * linear).max() > 2e-3 * self._sharpest
-        self._on = np.where(self._on, linear, self._excess) > 0
-        return not (pulled or unforeseen)
+        active_excess = self._active * predicted
+        pulls = active_excess.min() < -self._PULL_TOLERANCE * self._max_bend
+        exceeds = (self._excess - active_excess).max() > self._EXCESS_TOLERANCE * self._max_bend
+        self._active = np.where(self._active, predicted, self._excess) > 0
+        return not (pulls or exceeds)
 
     def _measure(self, joints: Array) -> None:
         bends = np.diff(joints, 2, axis=0)
-        sizes = np.sqrt((bends * bends) @ _ONES + 1e-60)
-        self._toward, self._excess = bends / sizes[:, None], sizes - self._sharpest
+        sizes = np.sqrt((bends * bends) @ _ONES + _TINY)
+        self._directions = bends / sizes[:, None]
+        self._excess = sizes - self._max_bend
 
 
 def _outer(vectors: Array, scale: Array) -> Array:
+    """Each vector's outer product with itself, scaled, as a flat 3x3 block."""
     return np.asarray((vectors * scale[:, None]).take(_ROW, axis=1) * vectors.take(_COLUMN, axis=1))

@@ -3,25 +3,25 @@ import pytest
 from numpy.testing import assert_allclose
 
 from motion_addon.core.geometry import quaternions
-from motion_addon.core.physics.banded import OWN, Banded
+from motion_addon.core.physics.banded import DIAGONAL, Banded
 
 
 @pytest.mark.parametrize("points", [3, 4, 20, 21, 26, 65, 83, 91, 257, 340])
 def test_it_solves_what_a_dense_solve_does(points):
     random, system = np.random.default_rng(points), Banded(points)
     dense, forces = np.eye(3 * points), np.zeros(3 * points)
-    system.rows[:, OWN] = np.eye(3).ravel()
+    system.rows[:, DIAGONAL] = np.eye(3).ravel()
     for width in (2, 3):
         firsts = random.integers(0, points - width + 1, 4 * points)
         gradients = random.normal(size=(len(firsts), 3 * width))
-        stiffnesses, pushes = random.uniform(0, 100, (2, len(firsts)))
-        system.add_springs(firsts, gradients, stiffnesses, pushes)
-        for first, gradient, stiffness, push in zip(
-            firsts, gradients, stiffnesses, pushes, strict=True
+        stiffnesses, loads = random.uniform(0, 100, (2, len(firsts)))
+        system.add_springs(firsts, gradients, stiffnesses, loads)
+        for first, gradient, stiffness, load in zip(
+            firsts, gradients, stiffnesses, loads, strict=True
         ):
             span = slice(3 * first, 3 * (first + width))
             dense[span, span] += stiffness * np.outer(gradient, gradient)
-            forces[span] += push * gradient
+            forces[span] += load * gradient
     assert_allclose(system.solve().ravel(), np.linalg.solve(dense, forces), atol=1e-9)
 
 
