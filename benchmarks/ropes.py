@@ -17,7 +17,7 @@ from motion_addon.core.geometry.vectors import Array
 from motion_addon.core.hose.arc_chain import arc_joints
 from motion_addon.effects.hose.kind import motion_trace
 from motion_addon.effects.hose.live import Performance
-from motion_addon.framework import record
+from motion_addon.framework.storage import record
 
 from .measure import Case, Ratio, median_seconds
 

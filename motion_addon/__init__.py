@@ -6,18 +6,18 @@ bpy is not imported until `register` is called, so `motion_addon.core` works wit
 
 def register() -> None:
     from .effects.registry import KINDS
-    from .framework import record
+    from .framework.storage import record_schema
     from .ui import registration
 
-    if not record.is_registered():
-        record.register(KINDS.values())
+    if not record_schema.is_registered():
+        record_schema.register(KINDS.values())
         registration.register()
 
 
 def unregister() -> None:
-    from .framework import record
+    from .framework.storage import record_schema
     from .ui import registration
 
-    if record.is_registered():
+    if record_schema.is_registered():
         registration.unregister()
-        record.unregister()
+        record_schema.unregister()

@@ -34,9 +34,8 @@ from .effects.registry import KINDS
 from .effects.spring.settings_types import SpringArguments, SpringEffect, SpringOptions
 from .effects.walk.settings_types import WalkArguments, WalkEffect, WalkOptions
 from .framework import export, lifecycle
-from .framework.arguments import IntLike, VectorLike
 from .framework.base import Event
-from .framework.duplicates import separate_duplicates
+from .framework.declarations.arguments import IntLike, VectorLike
 from .framework.export import Clip
 from .framework.export_types import ExportOptions
 from .framework.handle import Effect
@@ -290,5 +289,5 @@ def _prepared(scene: Scene | None) -> Scene:
     scene = bpy.context.scene if scene is None else scene
     if not isinstance(scene, Scene):
         raise MotionError(f"scene must be a scene, not {scene!r}.")
-    separate_duplicates(scene)
+    lifecycle.prepare(scene)
     return scene

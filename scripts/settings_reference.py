@@ -9,7 +9,7 @@ from typing import Any
 from motion_addon.blender.process import run_and_exit
 from motion_addon.effects.deal.deck import DeckSettings
 from motion_addon.effects.registry import KINDS
-from motion_addon.framework import specs
+from motion_addon.framework.declarations import specs
 from motion_addon.framework.export import ExportSettings
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "settings.md"

@@ -28,10 +28,10 @@ import bpy
 from motion_addon.blender.process import run_and_exit
 from motion_addon.effects.deal.deck import DeckSettings
 from motion_addon.effects.registry import KINDS
-from motion_addon.framework import arguments, specs
+from motion_addon.framework.declarations import arguments, specs
+from motion_addon.framework.declarations.settings import Settings
+from motion_addon.framework.declarations.specs import Choice, Input, Number, Spec
 from motion_addon.framework.export import ExportSettings
-from motion_addon.framework.settings import Settings
-from motion_addon.framework.specs import Choice, Input, Number, Spec
 
 ROOT = Path(__file__).resolve().parent.parent
 _INDENT = "    "
@@ -70,8 +70,8 @@ _MODULE_BY_NAME = {
     "PathLike": "os",
     "Effect": "motion_addon.framework.handle",
     "Job": "motion_addon.core.jobs",
-    "Position": "motion_addon.framework.specs",
-    "Settings": "motion_addon.framework.settings",
+    "Position": "motion_addon.framework.declarations.specs",
+    "Settings": "motion_addon.framework.declarations.settings",
 }
 
 

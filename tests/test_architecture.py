@@ -32,7 +32,7 @@ LAYERS = [
     "__main__",
 ]
 # The other folders of core come after these, and do not import each other.
-CORE_LAYERS = ["errors", "jobs", "geometry", "bezier", "animation", "physics"]
+CORE_LAYERS = ["errors", "jobs", "remarks", "geometry", "bezier", "animation", "physics"]
 BLENDER_LIBRARIES = {"bpy", "mathutils", "bpy_extras", "bl_operators", "gpu", "gpu_extras"}
 MAX_MODULES_PER_FOLDER = 20
 
@@ -40,16 +40,9 @@ MAX_MODULES_PER_FOLDER = 20
 HOMONYMS = {
     "CURVE": ("blender/",),  # An object type
     "EXPLODE": ("blender/evaluation/",),  # A modifier type
-    "SPRING": ("core/animation/", "framework/eases"),  # An ease
+    "SPRING": ("core/animation/", "framework/declarations/eases"),  # An ease
     ".follow": ("blender/", "framework/"),  # A method of Trace
     ".curve": ("core/",),  # A strand's rest shape
-}
-# Shared modules that still name an effect. Nothing may be added here.
-KNOWN_OFFENDERS = {
-    "blender/animation/bone_layers",
-    "blender/data/meshes",
-    "blender/physics/level",
-    "framework/moves/kind",
 }
 
 
@@ -166,7 +159,7 @@ def test_shared_code_imports_no_effect():
     offences = [
         (module, imported)
         for module, imported in all_imports()
-        if is_shared(module) and effect_of(imported) and module not in KNOWN_OFFENDERS
+        if is_shared(module) and effect_of(imported)
     ]
     assert offences == []
 
@@ -178,7 +171,7 @@ def test_shared_code_names_no_effect():
         names |= {effect.upper(), f".{effect}", f".add_{effect}"}
     offences = [
         (module, word)
-        for module in filter(is_shared, MODULES.keys() - KNOWN_OFFENDERS)
+        for module in filter(is_shared, MODULES)
         for word in names.intersection(strings_and_attributes(module))
         if not module.startswith(HOMONYMS.get(word, ()))
     ]

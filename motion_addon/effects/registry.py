@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import Any
 
-from ..framework.base import Kind
+from ..framework.base import AnyKind
 
 # Each effect's folder, and the name of the class in its kind.py. Buttons, messages and the manual
 # list the effects in this order.
@@ -21,7 +20,7 @@ _EFFECTS = {
     "walk": "Walk",
 }
 
-KINDS: dict[str, Kind[Any]] = {}
+KINDS: dict[str, AnyKind] = {}
 """Every kind of effect, by its name."""
 PACKAGES: dict[str, str] = {}
 """The full name of each effect's package, by the name of its kind."""

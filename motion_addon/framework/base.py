@@ -1,21 +1,34 @@
-"""What an effect is made of, and what each kind of effect must provide."""
+"""What an effect is made of, and what every kind of effect must provide.
+
+What only some kinds can do, such as being muted, is in `protocols.py`.
+"""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypedDict, TypeVar, cast
 
-from bpy.types import ID, Depsgraph, Object, Scene
+from bpy.types import ID, Object, Scene
 
 from ..blender.data.objects import delete_objects
 from ..blender.evaluation.dependencies import Aspect, Trace
 from ..blender.transaction import Transaction
 from ..core.jobs import Job
-from .settings import Settings
+from .declarations.settings import Settings
 
 S = TypeVar("S", bound=Settings)
+"""A kind's settings."""
+T = TypeVar("T", bound=Mapping[str, object])
+"""A kind's state: a `TypedDict` of what it remembers between bakes."""
+
+INPUT = "input"
+"""The role of an empty that was made for an input that was given as a position."""
+
+
+class NoState(TypedDict):
+    """The state of a kind that remembers nothing between bakes."""
 
 
 class Event(NamedTuple):
@@ -29,6 +42,12 @@ class Event(NamedTuple):
     name: str = ""
     """LANDING or FOOTFALL, if it is one of those."""
 
+    @classmethod
+    def from_row(cls, row: Sequence[float], subject: Object | None = None, name: str = "") -> Event:
+        """From a frame, a position and a normal, as seven numbers."""
+        frame, x, y, z, *normal = row
+        return cls(frame, (x, y, z), tuple(normal), subject, name)
+
 
 @dataclass(frozen=True)
 class Part:
@@ -38,23 +57,26 @@ class Part:
     data: Any
     """None once the user has deleted it."""
     subject: Object | None = None
-    """For a layer's helper, the object that it moves."""
+    """The user's object that the part belongs to, such as the one that a layer's helper moves."""
 
 
 @dataclass
-class EffectData(Generic[S]):
+class EffectData(Generic[S, T]):
     """One effect, read from the file. Changes reach the file through `record.save`."""
 
-    kind: Kind[S]
+    kind: Kind[S, T]
     id: str
     scene: Scene
     host: Object
     """The local object that carries the record."""
     settings: S
+    state: T
+    """Stored as JSON. Its key "report", if it has one, holds what the last bake measured."""
     parts: list[Part] = field(default_factory=list)
-    state: dict[str, Any] = field(default_factory=dict)
-    """What the kind remembers between bakes. Stored as JSON."""
     fingerprint: str = ""
+    """A hash of the settings and the inputs at the last bake."""
+    remarks: list[str] = field(default_factory=list)
+    """Notes that shared code left during the last bake."""
 
     def made(self, role: str) -> list[Any]:
         return [part.data for part in self.parts if part.role == role and part.data]
@@ -65,8 +87,16 @@ class EffectData(Generic[S]):
 
     @property
     def report(self) -> dict[str, Any]:
-        """What the last bake measured."""
-        return dict(self.state.get("report", {}))
+        return dict(cast("Mapping[str, Any]", self.state.get("report", {})))
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences about the last bake that a user should read."""
+        return [*self.kind.notes(self), *self.remarks]
+
+    @property
+    def owner(self) -> Object:
+        return self.kind.owner(self)
 
     @property
     def created(self) -> list[Object]:
@@ -74,129 +104,66 @@ class EffectData(Generic[S]):
         return [item for item in dict.fromkeys(made) if isinstance(item, Object)]
 
 
-class Kind(ABC, Generic[S]):
+class Kind(ABC, Generic[S, T]):
     """One kind of effect. It holds no state, and writes only through the transaction."""
 
     name: ClassVar[str]
+    """As stored in files, in capitals."""
     icon: ClassVar[str]
     settings_type: type[S]
-    previews: ClassVar[bool] = False
-    mutes: ClassVar[bool] = False
-    has_strays: ClassVar[bool] = False
-    has_events: ClassVar[bool] = False
-    has_takes: ClassVar[bool] = False
-    """Whether a muted one is an alternative, which waits until it is chosen."""
     sliders: ClassVar[tuple[str, ...]] = ()
     """Plain custom properties of the host, which users key."""
+    is_scenery: ClassVar[bool] = True
+    """Whether what it makes or moves is solid scenery, which particles and walkers are not."""
 
     @property
     def label(self) -> str:
         return self.name.title()
 
-    def variant(self, settings: S) -> Kind[S]:
-        """The kind that serves these settings. It has the same name and settings as this one."""
-        return self
+    @abstractmethod
+    def new_host(self, tx: Transaction, scene: Scene, settings: S) -> Object:
+        """Make the object that will carry the record."""
 
-    def after_load(self, effect: EffectData[S]) -> S:
-        """The stored settings, with any names in them brought up to date."""
-        return effect.settings
+    @abstractmethod
+    def trace(self, effect: EffectData[S, T]) -> Trace:
+        """Everything in the scene that a bake reads."""
 
-    def missing(self, effect: EffectData[S]) -> dict[str, list[str]]:
-        """By setting, the names of what is gone from inside the inputs."""
-        return {}
+    @abstractmethod
+    def bake(self, tx: Transaction, effect: EffectData[S, T]) -> Job[None]:
+        """Write the result, or bring an earlier one up to date."""
 
-    def without_missing(self, effect: EffectData[S]) -> dict[str, Any]:
-        """The changes that leave those out."""
-        return {}
+    @abstractmethod
+    def is_intact(self, effect: EffectData[S, T]) -> bool:
+        """Whether what was baked is still there, and tied to the present inputs."""
 
-    def notes(self, effect: EffectData[S]) -> list[str]:
-        """What a user should know of the report."""
-        return []
+    @abstractmethod
+    def outputs(self, effect: EffectData[S, T]) -> set[tuple[ID, Aspect]]:
+        """What another effect's trace contains if it depends on this one."""
 
-    def events(self, effect: EffectData[S]) -> list[Event]:
-        """As of the last bake, in order of time."""
-        return []
-
-    def start_frame(self, effect: EffectData[S]) -> float | None:
-        """For a move, its place among the others."""
-        return None
+    @abstractmethod
+    def to_keyframes(self, tx: Transaction, effect: EffectData[S, T]) -> Job[None]:
+        """End the effect, leaving plain keys. It is up to date, and has no SINGLE output."""
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         """The defaults that depend on the scene and on the inputs."""
         return {}
 
-    def begin(self, effect: EffectData[S], given: Container[str]) -> None:
-        """Before the first bake. `given` names the settings that are not defaults."""
+    def initial_state(self, settings: S, given: Container[str]) -> T:
+        """The state before the first bake. `given` names the settings that are not defaults."""
+        return cast("T", {})
 
-    def adopts(self, host: Object, helper: Object) -> bool:
-        """Whether a duplicate that reads this helper gets an effect of its own."""
-        return True
-
-    @abstractmethod
-    def new_host(self, tx: Transaction, scene: Scene, settings: S) -> Object: ...
-
-    @abstractmethod
-    def trace(self, effect: EffectData[S]) -> Trace:
-        """Everything in the scene that a bake reads."""
-
-    @abstractmethod
-    def bake(self, tx: Transaction, effect: EffectData[S]) -> Job[None]: ...
-
-    @abstractmethod
-    def is_intact(self, effect: EffectData[S]) -> bool:
-        """Whether what was baked is still there, and tied to the present inputs."""
-
-    @abstractmethod
-    def outputs(self, effect: EffectData[S]) -> set[tuple[ID, Aspect]]:
-        """What another effect's trace contains if it depends on this one."""
-
-    def preview(self, effect: EffectData[S], graph: Depsgraph) -> None:
-        """Follow an input while it is dragged. Only called if `previews` is set."""
-
-    def owner(self, effect: EffectData[S]) -> Object:
+    def owner(self, effect: EffectData[S, T]) -> Object:
+        """The object that a user selects to edit the effect."""
         return effect.host
 
-    def public_settings(self, effect: EffectData[S]) -> S:
-        """The settings as the API shows them, where that differs from how they are stored."""
-        return effect.settings
-
-    def stored_changes(self, effect: EffectData[S], changes: dict[str, Any]) -> dict[str, Any]:
-        """The reverse of `public_settings`."""
-        return changes
-
-    def constraints(self, effect: EffectData[S]) -> list[Any]:
-        """The constraints that muting switches off."""
+    def notes(self, effect: EffectData[S, T]) -> list[str]:
+        """Sentences about the report that a user should read."""
         return []
 
-    def is_muted(self, effect: EffectData[S]) -> bool:
-        constraints = self.constraints(effect)
-        return bool(constraints) and not any(constraint.enabled for constraint in constraints)
-
-    def set_muted(self, effect: EffectData[S], muted: bool) -> None:
-        for constraint in self.constraints(effect):
-            constraint.enabled = not muted
-
-    def duplicate_settings(self, effect: EffectData[S], users: set[ID]) -> list[S]:
-        """Settings for each duplicate, among the users of the host, that still reads it."""
-        return []
-
-    def rewire(self, copy: EffectData[S], old_host: Object) -> None:
-        """Make such a duplicate read its own host."""
-
-    def remove(self, effect: EffectData[S], keep: set[Object]) -> None:
+    def remove(self, effect: EffectData[S, T], keep: set[Object]) -> None:
         """Take the effect out, sparing the objects in `keep`, which other effects read."""
         delete_objects(obj for obj in effect.created if obj not in keep)
 
-    def separate_objects(self, effect: EffectData[S]) -> int:
-        """How many objects the output OBJECTS would make, if the output is SINGLE now."""
-        return 0
 
-    def changes_when_source_ends(
-        self, effect: EffectData[S], ending: EffectData[Any]
-    ) -> dict[str, Any]:
-        """The changes that keep its result, as another effect is converted to keyframes."""
-        return {}
-
-    @abstractmethod
-    def to_keyframes(self, tx: Transaction, effect: EffectData[S]) -> Job[None]:
-        """It is up to date, and has no SINGLE output."""
+AnyEffect: TypeAlias = EffectData[Any, Any]
+AnyKind: TypeAlias = Kind[Any, Any]

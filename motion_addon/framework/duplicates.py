@@ -11,28 +11,30 @@ from bpy.types import Object, Scene
 
 from ..blender.animation import object_layers
 from ..blender.data.objects import collections_beside, link
-from . import record
-from .base import EffectData, Part
+from .base import AnyEffect, Part
 from .layered import LAYER, LayeredKind
-from .lifecycle import new_id
+from .protocols import Duplicable
+from .storage import record
 
 listeners: list[Callable[[], None]] = []
-"""Called when duplicates were separated, which merely asking for the effects can bring about."""
+"""Called when duplicates were separated, which listing the effects can bring about."""
 
 
 def separate_duplicates(scene: Scene) -> None:
-    """No motion changes."""
+    """Give each duplicate its own record and helpers. No motion changes."""
     hosts = [host for host in record.hosts() if not record.is_newer(host)]
     originals: dict[str, Object] = {}
     copies = [host for host in hosts if originals.setdefault(record.of(host).id, host) != host]
     for host in copies:
         _separate(record.load(host, scene), record.load(originals[record.of(host).id], scene))
-    if any([copies, _adopt_stray_layers(hosts, scene), _adopt_stray_users(hosts, scene)]):
+    had_shared_layers = _adopt_shared_layers(hosts, scene)
+    had_shared_hosts = _adopt_shared_hosts(hosts, scene)
+    if copies or had_shared_layers or had_shared_hosts:
         for listener in listeners:
             listener()
 
 
-def _separate(copy: EffectData[Any], original: EffectData[Any]) -> None:
+def _separate(copy: AnyEffect, original: AnyEffect) -> None:
     """Give a duplicated host a new id, and drop its claim on what was not duplicated with it."""
     shared = {part.data: part for part in original.parts if part.data}
     parts = []
@@ -43,46 +45,52 @@ def _separate(copy: EffectData[Any], original: EffectData[Any]) -> None:
             parts.append(
                 Part(LAYER, _own_helper(part.subject, part.data, copy.scene), part.subject)
             )
-    copy.id, copy.parts = new_id(), parts
+    copy.id, copy.parts = record.new_id(), parts
     record.save(copy)
 
 
-def _adopt_stray_layers(hosts: list[Object], scene: Scene) -> bool:
+def _adopt_shared_layers(hosts: list[Object], scene: Scene) -> bool:
     """A duplicated object still reads the helper of its original's layer."""
     layered = [obj for obj in bpy.data.objects if obj.constraints and not obj.library]
     helpers = {(obj, layer.target) for obj in layered for layer in object_layers.layers_on(obj)}
-    claims = {
+    claims: dict[Any, tuple[Object, Any]] = {
         part.data: (host, part.subject)
         for host in (hosts if helpers else ())
         if len(parts := record.of(host).parts) and parts[0].role == LAYER
         for part in parts
     }
-    strays = [(obj, h) for obj, h in helpers if h in claims and claims[h][1] != obj]
-    strays = [(obj, h) for obj, h in strays if record.kind_of(claims[h][0]).adopts(claims[h][0], h)]
-    for obj, helper in sorted(strays, key=lambda stray: (stray[0].name, stray[1].name)):
+    adoptions = []
+    for reader, helper in helpers:
+        host, subject = claims.get(helper, (None, reader))
+        if host and subject != reader:
+            kind = record.kind_of(host)
+            if isinstance(kind, LayeredKind) and kind.adopts(host, helper):
+                adoptions.append((reader, helper))
+    for reader, helper in sorted(adoptions, key=lambda pair: (pair[0].name, pair[1].name)):
         host, subject = claims[helper]
-        _adopt(record.load(host, scene), subject, helper, obj)
-    return bool(strays)
+        _adopt(record.load(host, scene), subject, helper, reader)
+    return bool(adoptions)
 
 
-def _adopt_stray_users(hosts: list[Object], scene: Scene) -> bool:
+def _adopt_shared_hosts(hosts: list[Object], scene: Scene) -> bool:
     """The same for a duplicate whose bones or drivers read a host that made nothing else."""
-    lone = [host for host in hosts if record.kind_of(host).has_strays and not record.of(host).parts]
-    users = bpy.data.user_map(subset=lone) if lone else {}
+    lone = [record.load(host, scene) for host in hosts if not record.of(host).parts]
+    duplicable = [(e, e.kind) for e in lone if isinstance(e.kind, Duplicable)]
+    users = bpy.data.user_map(subset=[e.host for e, _ in duplicable]) if duplicable else {}
     adopted = False
-    for host in lone:
-        original = record.load(host, scene)
-        for settings in original.kind.duplicate_settings(original, users[host]):
-            beside = original.kind.owner(replace(original, settings=settings))
+    for original, kind in duplicable:
+        host = original.host
+        for settings in kind.duplicate_settings(original, users[host]):
+            beside = replace(original, settings=settings).owner
             own = _copy_beside(host, beside, scene)
-            copy = replace(original, id=new_id(), host=own, settings=settings)
-            copy.kind.rewire(copy, host)
+            copy = replace(original, id=record.new_id(), host=own, settings=settings)
+            kind.rewire(copy, host)
             record.save(copy)
             adopted = True
     return adopted
 
 
-def _adopt(original: EffectData[Any], subject: Object, helper: Object, duplicate: Object) -> None:
+def _adopt(original: AnyEffect, subject: Object, helper: Object, duplicate: Object) -> None:
     kind = original.kind
     assert isinstance(kind, LayeredKind)
     host = own_helper = _own_helper(duplicate, helper, original.scene)
@@ -93,7 +101,7 @@ def _adopt(original: EffectData[Any], subject: Object, helper: Object, duplicate
     for obj in kind.companions(settings):
         read = next(other for other in shared if object_layers.layer_from(obj, other))
         parts.append(Part(LAYER, _own_helper(obj, read, original.scene), obj))
-    record.save(replace(original, id=new_id(), host=host, settings=settings, parts=parts))
+    record.save(replace(original, id=record.new_id(), host=host, settings=settings, parts=parts))
 
 
 def _own_helper(subject: Object, helper: Object, scene: Scene) -> Object:

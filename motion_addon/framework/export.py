@@ -23,9 +23,10 @@ from ..blender.transaction import Transaction
 from ..core.errors import MotionError
 from ..core.jobs import Job, nth_of, subrange
 from . import lifecycle, staleness
-from .base import EffectData
-from .settings import Settings, setting
-from .specs import Frame, Input, Number, Text, Toggle
+from .base import AnyEffect
+from .declarations.settings import Settings, setting
+from .declarations.specs import Frame, Input, Number, Text, Toggle
+from .protocols import separate_objects
 
 _EXPORTED_TYPES = {*roles.SURFACES, "EMPTY", "ARMATURE", "CAMERA", "LIGHT"}
 
@@ -82,8 +83,8 @@ def export_clip(scene: Scene, filepath: Any, given: Mapping[str, Any]) -> Job[Cl
     objects = _objects_to_export(scene, effects, values.get("objects"))
     frames = recording.sampled_frames(settings.frame_start, settings.frame_end, settings.samples)
     effects = [e for e in effects if not objects.keys().isdisjoint(_result_objects(e))]
-    single_outputs = [effect for effect in effects if effect.kind.separate_objects(effect)]
-    recording.require_room(sum(e.kind.separate_objects(e) for e in single_outputs), len(frames))
+    single_outputs = [effect for effect in effects if separate_objects(effect)]
+    recording.require_room(sum(separate_objects(e) for e in single_outputs), len(frames))
     notes = [f'"{e.host.name}" is stale. Bake it.' for e in effects if staleness.is_stale(e)]
     is_gltf = path.suffix.lower() == ".glb"
     try:
@@ -137,7 +138,7 @@ def _checked_path(filepath: Any) -> Path:
 
 
 def _objects_to_export(
-    scene: Scene, effects: list[EffectData[Any]], listed: Iterable[Object] | None
+    scene: Scene, effects: list[AnyEffect], listed: Iterable[Object] | None
 ) -> dict[Object, None]:
     """The listed objects with their children and their effects' results, as an ordered set.
 
@@ -168,9 +169,9 @@ def _objects_to_export(
     return chosen
 
 
-def _result_objects(effect: EffectData[Any]) -> list[Object]:
+def _result_objects(effect: AnyEffect) -> list[Object]:
     moved = (part.subject for part in effect.parts if part.subject and part.data)
-    return [effect.kind.owner(effect), *effect.created, *moved]
+    return [effect.owner, *effect.created, *moved]
 
 
 def _rendered_objects(scene: Scene) -> set[Object]:
@@ -188,7 +189,7 @@ def _rendered_objects(scene: Scene) -> set[Object]:
 
 
 def _rebake_as_objects(
-    tx: Transaction, effect: EffectData[Any], objects: dict[Object, None]
+    tx: Transaction, effect: AnyEffect, objects: dict[Object, None]
 ) -> Job[None]:
     """Rebake a SINGLE output as separate objects, and put those in its place in `objects`."""
     before = set(effect.created)

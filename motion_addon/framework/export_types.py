@@ -7,7 +7,7 @@ from __future__ import annotations
 from bpy.types import Object
 from collections.abc import Iterable
 from typing import Generic, TypedDict
-from .arguments import BoolLike, Default, IntLike
+from .declarations.arguments import BoolLike, Default, IntLike
 from .handle import Effect
 
 class ExportOptions(TypedDict, Generic[Default], total=False):

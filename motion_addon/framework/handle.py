@@ -4,24 +4,26 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-import bpy
-from bpy.types import Object, Scene
+from bpy.types import Object
 
-from ..core.errors import MotionError
 from ..core.jobs import Job, finish
-from . import lifecycle, record, staleness
-from .base import EffectData, Event
-from .duplicates import separate_duplicates
+from . import lifecycle, protocols, staleness
+from .base import AnyEffect, Event
 from .moves.sequence import retime
+from .storage import record
+from .storage.locator import Locator
 
 
 class Effect:
-    """One effect in the file. It holds only ids, so it survives undo, renaming and reloading."""
+    """One effect in the file. It holds only ids, so it survives undo, renaming and reloading.
 
-    def __init__(self, instance: EffectData[Any]) -> None:
+    Reading its properties changes nothing.
+    """
+
+    def __init__(self, instance: AnyEffect) -> None:
         self._id = instance.id
         self._kind = instance.kind.name
-        self._scene_uid = instance.scene.session_uid
+        self._locator = Locator(instance)
 
     def __repr__(self) -> str:
         return f"<Effect {self._kind} {self._id}>"
@@ -43,8 +45,7 @@ class Effect:
     @property
     def owner(self) -> Object:
         """The object that a user selects to edit the effect."""
-        effect = self._load()
-        return effect.kind.owner(effect)
+        return self._load().owner
 
     @property
     def created(self) -> list[Object]:
@@ -52,8 +53,7 @@ class Effect:
 
     @property
     def settings(self) -> Any:
-        effect = self._load()
-        return effect.kind.public_settings(effect)
+        return protocols.public_settings(self._load())
 
     @property
     def is_stale(self) -> bool:
@@ -74,12 +74,11 @@ class Effect:
     @property
     def muted(self) -> bool:
         """Whether the effect is switched off, for comparison. Changing this needs no bake."""
-        effect = self._load()
-        return effect.kind.is_muted(effect)
+        return protocols.is_muted(self._load())
 
     @muted.setter
     def muted(self, muted: bool) -> None:
-        lifecycle.set_muted(self._load(), bool(muted))
+        lifecycle.set_muted(self._load_to_change(), bool(muted))
 
     @property
     def report(self) -> dict[str, Any]:
@@ -89,22 +88,20 @@ class Effect:
     @property
     def notes(self) -> list[str]:
         """The sentences that the panel shows about the report."""
-        effect = self._load()
-        return effect.kind.notes(effect)
+        return self._load().notes
 
     @property
     def events(self) -> list[Event]:
         """What happened when and where in the last bake, such as the landings of a deal."""
-        effect = self._load()
-        return effect.kind.events(effect)
+        return protocols.events(self._load())
 
     def retime_in_steps(self, speed: float) -> Job[list[Effect]]:
-        moves = yield from retime(self._load(), speed)
+        moves = yield from retime(self._load_to_change(), speed)
         return [Effect(move) for move in moves]
 
     def forget_missing_in_steps(self) -> Job[None]:
         """Drop the inputs that have been deleted, and bake without them."""
-        effect = self._load()
+        effect = self._load_to_change()
         return lifecycle.update(effect, staleness.without_missing(effect))
 
     def update(self, **settings: Any) -> Self:
@@ -119,28 +116,23 @@ class Effect:
     def bake(self) -> Self:
         return self.update()
 
-    def to_keyframes(self) -> None:
-        """End the effect, and leave its motion as plain keys."""
-        finish(self.to_keyframes_in_steps())
+    def to_keyframes(self) -> list[str]:
+        """End the effect, and leave its motion as plain keys. Returns any notes about them."""
+        return finish(self.to_keyframes_in_steps())
 
     def remove(self) -> None:
-        lifecycle.remove(self._load())
+        lifecycle.remove(self._load_to_change())
 
     def update_in_steps(self, **settings: Any) -> Job[None]:
-        return lifecycle.update(self._load(), settings)
+        return lifecycle.update(self._load_to_change(), settings)
 
-    def to_keyframes_in_steps(self) -> Job[None]:
-        return lifecycle.to_keyframes(self._load())
+    def to_keyframes_in_steps(self) -> Job[list[str]]:
+        return lifecycle.to_keyframes(self._load_to_change())
 
-    def _load(self) -> EffectData[Any]:
-        scenes = sorted(bpy.data.scenes, key=self._preference)
-        separate_duplicates(scenes[0])
-        host = next((host for host in record.hosts() if record.of(host).id == self._id), None)
-        if host is None:
-            raise MotionError(f"This {self._kind.lower()} has been removed. Add a new one.")
-        if len(scenes) > 1:
-            scenes = [scene for scene in scenes if host in scene.objects[:]] or scenes
-        return record.load(host, scenes[0])
+    def _load(self) -> AnyEffect:
+        return self._locator.load()
 
-    def _preference(self, scene: Scene) -> tuple[bool, bool]:
-        return scene.session_uid != self._scene_uid, scene != bpy.context.scene
+    def _load_to_change(self) -> AnyEffect:
+        """A duplicate may still share the effect's data, and must not change with it."""
+        lifecycle.prepare(self._load().scene)
+        return self._load()

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bpy.types import Scene
 
 from ..core.errors import MotionError
-from . import lifecycle, record, staleness
-from .base import EffectData
+from . import lifecycle, staleness
+from .base import AnyEffect
+from .protocols import is_unchosen_take
+from .storage import record
 
 _NEWER = "was made by a newer Motion Toolkit. It is left as it is."
 
@@ -36,10 +38,11 @@ def findings(scene: Scene) -> list[Finding]:
     return found
 
 
-def _state(effect: EffectData[Any]) -> tuple[str, str]:
+def _state(effect: AnyEffect) -> tuple[str, str]:
     if record.is_newer(effect.host):
         return "NEWER", _NEWER
     if missing := staleness.missing_inputs(effect):
         return "BROKEN", f"is missing its input {', '.join(missing[:5])}."
-    is_waiting = effect.kind.has_takes and effect.kind.is_muted(effect)
-    return ("STALE", "is stale.") if not is_waiting and staleness.is_stale(effect) else ("OK", "")
+    if not is_unchosen_take(effect) and staleness.is_stale(effect):
+        return "STALE", "is stale."
+    return "OK", ""

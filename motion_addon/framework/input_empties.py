@@ -6,18 +6,18 @@ from typing import Any
 
 from ..blender.data.objects import collections_beside, new_empty
 from ..blender.transaction import Transaction
-from .base import EffectData
-from .specs import object_of
+from .base import INPUT, AnyEffect
+from .declarations.specs import object_of
 
 
 def as_place(
-    tx: Transaction, effect: EffectData[Any], link: Any, label: str, shape: str, size: float
+    tx: Transaction, effect: AnyEffect, link: Any, label: str, shape: str, size: float
 ) -> Any:
-    """Any other link stays as it is."""
+    """An empty at a position. Any other link is returned as it is."""
     if link is None or object_of(link):
         return link
     collections = collections_beside(effect.scene, effect.host)
     empty = new_empty(tx, f"{effect.host.name} {label}", collections, shape, size)
     empty.location = link
-    effect.set_made("input", [*effect.made("input"), empty])
+    effect.set_made(INPUT, [*effect.made(INPUT), empty])
     return empty

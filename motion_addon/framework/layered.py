@@ -16,29 +16,33 @@ from ..blender.evaluation.dependencies import Aspect, Trace
 from ..blender.transaction import Transaction
 from ..core.animation.layers import Layer
 from ..core.jobs import Job, finish, nth_of
-from .base import EffectData, Kind, Part, S
+from .base import EffectData, Kind, Part, S, T
 
 LAYER = "layer"
 
 
-class LayeredKind(Kind[S]):
+class LayeredKind(Kind[S, T]):
     @abstractmethod
-    def subjects(self, effect: EffectData[S]) -> list[tuple[Object, float]]:
+    def subjects(self, effect: EffectData[S, T]) -> list[tuple[Object, float]]:
         """Each moved object, with the order of its layer."""
 
     @abstractmethod
-    def settings_for(self, effect: EffectData[S], subject: Object, duplicate: Object) -> S:
+    def settings_for(self, effect: EffectData[S, T], subject: Object, duplicate: Object) -> S:
         """Settings that give a duplicate of one subject the same motion, as its own effect."""
 
+    def adopts(self, host: Object, helper: Object) -> bool:
+        """Whether a duplicate that reads this helper gets an effect of its own."""
+        return True
+
     def companions(self, settings: S) -> list[Object]:
-        """The other duplicates that those settings take in."""
+        """The other duplicates that the result of `settings_for` takes in."""
         return []
 
-    def helpers(self, effect: EffectData[S]) -> dict[Object, Object]:
-        """By the object that each moves."""
+    def helpers(self, effect: EffectData[S, T]) -> dict[Object, Object]:
+        """Each moved object, with the helper that holds its keys."""
         return {p.subject: p.data for p in effect.parts if p.role == LAYER and p.subject and p.data}
 
-    def ignored_layers(self, effect: EffectData[S]) -> list[Any]:
+    def ignored_layers(self, effect: EffectData[S, T]) -> list[Any]:
         """The effect's own layers and those above them."""
         own = set(self.helpers(effect).values())
         return [
@@ -48,18 +52,18 @@ class LayeredKind(Kind[S]):
             if constraint.target in own or object_layers.order_of(constraint) > order
         ]
 
-    def trace(self, effect: EffectData[S]) -> Trace:
+    def trace(self, effect: EffectData[S, T]) -> Trace:
         trace = Trace(effect.scene, self.ignored_layers(effect))
         trace.add(frames_per_second(effect.scene))
         for subject, _ in self.subjects(effect):
             trace.place(subject)
         return trace
 
-    def write(self, tx: Transaction, effect: EffectData[S], planned: Sequence[Layer]) -> None:
+    def write(self, tx: Transaction, effect: EffectData[S, T], planned: Sequence[Layer]) -> None:
         finish(self.write_in_steps(tx, effect, planned))
 
     def write_in_steps(
-        self, tx: Transaction, effect: EffectData[S], planned: Sequence[Layer]
+        self, tx: Transaction, effect: EffectData[S, T], planned: Sequence[Layer]
     ) -> Job[None]:
         old, homes = self.helpers(effect), collections_by_object(effect.scene)
         parts = []
@@ -85,13 +89,13 @@ class LayeredKind(Kind[S]):
     def new_helper(
         self,
         tx: Transaction,
-        effect: EffectData[S],
+        effect: EffectData[S, T],
         subject: Object,
         home: Sequence[Collection] = (),
     ) -> Object:
         return object_layers.new_helper(tx, effect.scene, subject, self.label, home=home)
 
-    def is_intact(self, effect: EffectData[S]) -> bool:
+    def is_intact(self, effect: EffectData[S, T]) -> bool:
         helpers = self.helpers(effect)
         subjects = [subject for subject, _ in self.subjects(effect)]
         return list(helpers) == subjects and all(
@@ -99,15 +103,15 @@ class LayeredKind(Kind[S]):
             for subject, helper in helpers.items()
         )
 
-    def outputs(self, effect: EffectData[S]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: EffectData[S, T]) -> set[tuple[ID, Aspect]]:
         return {(helper, "transform") for helper in self.helpers(effect).values()}
 
-    def remove(self, effect: EffectData[S], keep: set[Object]) -> None:
+    def remove(self, effect: EffectData[S, T], keep: set[Object]) -> None:
         for subject in self.helpers(effect):
             require_editable(subject)
         _remove_layers(effect.parts, effect.host)
 
-    def to_keyframes(self, tx: Transaction, effect: EffectData[S]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: EffectData[S, T]) -> Job[None]:
         helpers = self.helpers(effect)
         plans = []
         for index, (subject, helper) in enumerate(helpers.items()):

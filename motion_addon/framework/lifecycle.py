@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import graphlib
-import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,54 +13,62 @@ from ..blender.data.objects import evaluate, objects_in_scenes, require_not_in_e
 from ..blender.transaction import Transaction
 from ..core.errors import MotionError
 from ..core.jobs import Job, nth_of, subrange
-from . import record, staleness
-from .base import EffectData, Kind
-from .specs import object_of
+from ..core.remarks import collecting
+from . import protocols, staleness
+from .base import INPUT, AnyEffect, AnyKind, EffectData
+from .declarations.specs import object_of
+from .duplicates import separate_duplicates
+from .protocols import Mutable, ReadsEvents, Sequenced
+from .storage import record
 
 # Staggered moves can interleave, each coming first on some objects, and then settle in rounds.
 _MAX_ROUNDS = 4
 MAX_KEYED_OBJECTS = 10_000
 
 
-def new_id() -> str:
-    return uuid.uuid4().hex
+def prepare(scene: Scene) -> None:
+    """Bring the records up to date with what has happened to the file. No motion changes."""
+    for host in filter(record.is_older, record.hosts()):
+        record.save(record.load(host, scene))
+    separate_duplicates(scene)
 
 
-def in_scene(scene: Scene) -> list[EffectData[Any]]:
+def in_scene(scene: Scene) -> list[AnyEffect]:
     members = set(scene.objects)
     effects = [record.load(host, scene) for host in record.hosts()]
-    return [e for e in effects if e.host in members or e.kind.owner(e) in members]
+    return [e for e in effects if e.host in members or e.owner in members]
 
 
-def create(kind: Kind[Any], scene: Scene, given: Mapping[str, Any]) -> Job[EffectData[Any]]:
+def create(kind: AnyKind, scene: Scene, given: Mapping[str, Any]) -> Job[AnyEffect]:
     values = kind.settings_type.clean(given)
     for name, spec in kind.settings_type.input_specs().items():
         if name not in values and not (spec.max_count or spec.optional):
             raise MotionError(f"A {kind.label.lower()} needs {name}.")
     _require_in_a_scene(kind.settings_type(**values))
-    kind = kind.variant(kind.settings_type(**values))
+    kind = protocols.variant_for(kind, kind.settings_type(**values))
     evaluate(scene)
     values = kind.settings_type.clean({**kind.defaults(scene, values), **values})
     settings = kind.settings_type(**values).resolved(scene)
     settings.check()
     with Transaction() as tx:
-        effect = EffectData(kind, new_id(), scene, kind.new_host(tx, scene, settings), settings)
-        kind.begin(effect, given)
+        host = kind.new_host(tx, scene, settings)
+        state = kind.initial_state(settings, given)
+        effect = EffectData(kind, record.new_id(), scene, host, settings, state)
         yield from _bake(tx, effect)
     evaluate(scene)
     return effect
 
 
-def update(effect: EffectData[Any], changes: Mapping[str, Any]) -> Job[None]:
+def update(effect: AnyEffect, changes: Mapping[str, Any]) -> Job[None]:
     with Transaction() as tx:
         yield from rebake(tx, effect, changes)
     evaluate(effect.scene)
 
 
-def bake_stale(scene: Scene) -> Job[list[EffectData[Any]]]:
+def bake_stale(scene: Scene) -> Job[list[AnyEffect]]:
     """Bake what is stale, and what becomes stale through that. All succeed, or none."""
     effects = in_dependency_order(in_scene(scene))
-    baked: dict[str, EffectData[Any]] = {}
+    baked: dict[str, AnyEffect] = {}
     with Transaction() as tx:
         for round_index in range(_MAX_ROUNDS):
             has_moved = False
@@ -70,14 +77,14 @@ def bake_stale(scene: Scene) -> Job[list[EffectData[Any]]]:
                     baking = nth_of(rebake(tx, effect, {}), index, len(effects))
                     yield from subrange(baking, float(round_index > 0), 1.0)
                     baked[effect.id] = effect
-                    has_moved |= effect.kind.start_frame(effect) is not None
+                    has_moved |= isinstance(effect.kind, Sequenced)
             if not has_moved:
                 break
     evaluate(scene)
     return list(baked.values())
 
 
-def in_dependency_order(effects: Sequence[EffectData[Any]]) -> list[EffectData[Any]]:
+def in_dependency_order(effects: Sequence[AnyEffect]) -> list[AnyEffect]:
     makers = {output: e.id for e in effects for output in e.kind.outputs(e)}
     needs = {}
     for effect in effects:
@@ -96,22 +103,23 @@ def in_dependency_order(effects: Sequence[EffectData[Any]]) -> list[EffectData[A
         ) from None
 
 
-def _untangle_moves(effects: Sequence[EffectData[Any]], needs: dict[str, set[str]]) -> None:
+def _untangle_moves(effects: Sequence[AnyEffect], needs: dict[str, set[str]]) -> None:
     """Of two moves on the same objects, the one that starts first goes first."""
-    moves = [effect for effect in effects if effect.kind.start_frame(effect) is not None]
-    moves.sort(key=lambda move: move.kind.start_frame(move) or 0.0)
+    starts = {e.id: e.kind.start_frame(e) for e in effects if isinstance(e.kind, Sequenced)}
+    moves = sorted((e for e in effects if e.id in starts), key=lambda move: starts[move.id])
     subjects = {move.id: {part.subject for part in move.parts} for move in moves}
     for index, move in enumerate(moves):
         needs[move.id] -= {m.id for m in moves[index + 1 :] if subjects[m.id] & subjects[move.id]}
 
 
-def to_keyframes(effect: EffectData[Any]) -> Job[None]:
+def to_keyframes(effect: AnyEffect) -> Job[list[str]]:
+    """Returns notes on the keys, since no effect is left to hold them."""
     record.require_known_format(effect.host)
     others = [other for other in in_scene(effect.scene) if other.id != effect.id]
     fresh = [other for other in others if not staleness.is_stale(other)]
-    if effect.kind.is_muted(effect):
+    if protocols.is_muted(effect):
         raise MotionError(f'"{effect.host.name}" is muted. Switch it on first, or remove it.')
-    if (count := effect.kind.separate_objects(effect)) > MAX_KEYED_OBJECTS:
+    if (count := protocols.separate_objects(effect)) > MAX_KEYED_OBJECTS:
         raise MotionError(
             f'Keys for "{effect.host.name}" would take {count:,} objects, and the limit is '
             f"{MAX_KEYED_OBJECTS:,}. Keep the effect, which plays without the extension as it is."
@@ -120,41 +128,42 @@ def to_keyframes(effect: EffectData[Any]) -> Job[None]:
         if count or staleness.is_stale(effect):
             yield from nth_of(rebake(tx, effect, {"output": "OBJECTS"} if count else {}), 0, 3)
         for other in others:
-            if not record.is_newer(other.host) and (
-                changes := other.kind.changes_when_source_ends(other, effect)
-            ):
+            if record.is_newer(other.host) or not isinstance(other.kind, ReadsEvents):
+                continue
+            if changes := other.kind.changes_when_source_ends(other, effect):
                 yield from nth_of(rebake(tx, other, changes), 1, 3)
-        yield from nth_of(effect.kind.to_keyframes(tx, effect), 2, 3)
+        _, notes = yield from collecting(nth_of(effect.kind.to_keyframes(tx, effect), 2, 3))
     # The motion is the same, so whatever was baked from it still holds.
     for other in (other for other in fresh if not record.is_newer(other.host)):
         record.of(other.host).fingerprint = staleness.fingerprint(other)
     evaluate(effect.scene)
+    return notes
 
 
-def set_muted(effect: EffectData[Any], muted: bool) -> None:
+def set_muted(effect: AnyEffect, muted: bool) -> None:
     record.require_known_format(effect.host)
-    if not effect.kind.mutes:
+    if not isinstance(effect.kind, Mutable):
         raise MotionError(f"{effect.kind.label} effects cannot be muted.")
     if muted != effect.kind.is_muted(effect):
         effect.kind.set_muted(effect, muted)
         evaluate(effect.scene)
 
 
-def remove(effect: EffectData[Any]) -> None:
+def remove(effect: AnyEffect) -> None:
     record.require_known_format(effect.host)
     for obj in effect.created:
         require_not_in_edit_mode(obj)
     evaluate(effect.scene)
     others = [record.of(host) for host in record.hosts() if host != effect.host]
     still_read = {entry.object for other in others for entry in other.inputs}
-    keep: set[Object] = {obj for obj in effect.made("input") if obj in still_read}
+    keep: set[Object] = {obj for obj in effect.made(INPUT) if obj in still_read}
     effect.kind.remove(effect, keep)
     evaluate(effect.scene)
 
 
-def rebake(tx: Transaction, effect: EffectData[Any], changes: Mapping[str, Any]) -> Job[None]:
+def rebake(tx: Transaction, effect: AnyEffect, changes: Mapping[str, Any]) -> Job[None]:
     record.require_known_format(effect.host)
-    kind, settings = effect.kind, effect.settings
+    settings = effect.settings
     values = settings.clean(changes)
     for name, spec in settings.input_specs().items():
         if spec.fixed and values.get(name, settings[name]) != settings[name]:
@@ -162,7 +171,7 @@ def rebake(tx: Transaction, effect: EffectData[Any], changes: Mapping[str, Any])
     staleness.require_inputs(effect, replaced=values)
     require_not_in_edit_mode(effect.host)
     evaluate(effect.scene)
-    settings = replace(settings, **kind.stored_changes(effect, values))
+    settings = replace(settings, **protocols.stored_changes(effect, values))
     # The panel writes to the record directly, so stored values are checked too.
     effect.settings = replace(settings, **settings.clean(settings)).resolved(effect.scene)
     effect.settings.check()
@@ -173,8 +182,8 @@ def rebake(tx: Transaction, effect: EffectData[Any], changes: Mapping[str, Any])
     record.forget_cleared(effect.host, values)
 
 
-def _bake(tx: Transaction, effect: EffectData[Any]) -> Job[None]:
-    yield from effect.kind.bake(tx, effect)
+def _bake(tx: Transaction, effect: AnyEffect) -> Job[None]:
+    _, effect.remarks = yield from collecting(effect.kind.bake(tx, effect))
     effect.fingerprint = staleness.fingerprint(effect)
     record.save(effect)
 

@@ -8,21 +8,25 @@ from typing import Any
 
 from bpy.types import ID
 
+from ..blender.data.membership import still_in_scenes
 from ..blender.data.objects import objects_in_scenes
 from ..core.errors import MotionError
-from . import record
-from .base import EffectData
-from .specs import object_of
+from .base import AnyEffect
+from .declarations.specs import object_of
+from .protocols import DropsInputs, ReadsNames, public_settings
+from .storage import record
 
 
-def missing_inputs(effect: EffectData[Any], *, replaced: Collection[str] = ()) -> list[str]:
+def missing_inputs(effect: AnyEffect, *, replaced: Collection[str] = ()) -> list[str]:
     """The names of the stored inputs that are deleted, or in no scene."""
     if record.is_newer(effect.host):
         return []
-    present = objects_in_scenes()
+    entries = record.of(effect.host).inputs
+    present = still_in_scenes(entry.object for entry in entries)
     names, specs = [], effect.settings.input_specs()
-    for entry in record.of(effect.host).inputs:
-        obj, spec = entry.object, specs.get(entry.setting)
+    for entry in entries:
+        obj: Any = entry.object
+        spec = specs.get(entry.setting)
         if spec is None or entry.is_position or entry.data or entry.setting in replaced:
             continue
         if spec.optional and record.is_cleared(entry):
@@ -31,15 +35,15 @@ def missing_inputs(effect: EffectData[Any], *, replaced: Collection[str] = ()) -
             names.append(obj.name if obj else entry.last_name or spec.label)
         elif entry.bone and obj.type == "ARMATURE" and record.bone_of(entry) not in obj.data.bones:
             names.append(f"{obj.name}: {entry.bone}")
-    if names:
+    if names or not isinstance(effect.kind, ReadsNames):
         return names
-    within = effect.kind.missing(effect)
+    within = effect.kind.missing_names(effect)
     return [name for setting, gone in within.items() if setting not in replaced for name in gone]
 
 
-def without_missing(effect: EffectData[Any]) -> dict[str, Any]:
+def without_missing(effect: AnyEffect) -> dict[str, Any]:
     """The changes that leave out every missing input that the effect can do without."""
-    settings, present = effect.kind.public_settings(effect), objects_in_scenes()
+    settings, present = public_settings(effect), objects_in_scenes()
 
     def is_there(link: Any) -> bool:
         obj = object_of(link)
@@ -59,10 +63,12 @@ def without_missing(effect: EffectData[Any]) -> dict[str, Any]:
             changes[name] = list(filter(is_there, settings[name]))
         elif spec.optional and not is_there(settings[name]):
             changes[name] = None
-    return changes | effect.kind.without_missing(effect)
+    if isinstance(effect.kind, DropsInputs):
+        changes |= effect.kind.without_missing(effect)
+    return changes
 
 
-def require_inputs(effect: EffectData[Any], *, replaced: Collection[str] = ()) -> None:
+def require_inputs(effect: AnyEffect, *, replaced: Collection[str] = ()) -> None:
     if names := missing_inputs(effect, replaced=replaced):
         listed = ", ".join(f'"{name}"' for name in names[:5])
         raise MotionError(
@@ -71,7 +77,7 @@ def require_inputs(effect: EffectData[Any], *, replaced: Collection[str] = ()) -
         )
 
 
-def fingerprint(effect: EffectData[Any]) -> str:
+def fingerprint(effect: AnyEffect) -> str:
     settings = effect.settings.resolved(effect.scene)
     trace = effect.kind.trace(replace(effect, settings=settings))
     # Defaults are left out, so that a release with a new setting leaves old bakes up to date.
@@ -86,7 +92,7 @@ def fingerprint(effect: EffectData[Any]) -> str:
     return trace.fingerprint
 
 
-def is_stale(effect: EffectData[Any]) -> bool:
+def is_stale(effect: AnyEffect) -> bool:
     if record.is_newer(effect.host):
         return False
     return (

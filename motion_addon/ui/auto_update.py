@@ -13,7 +13,9 @@ from bpy.types import Scene
 from .. import api
 from ..core.jobs import Job, nth_of
 from ..effects.registry import KINDS
-from ..framework import duplicates, lifecycle, record, staleness
+from ..framework import duplicates, lifecycle, staleness
+from ..framework.protocols import Previews, is_unchosen_take
+from ..framework.storage import record, record_schema
 from . import summaries, undo_guard, watch
 from .job_operator import JobOperator
 
@@ -67,7 +69,7 @@ class MOTION_OT_auto_update(JobOperator):
 def _needs_bake(effect: Any) -> bool:
     return (
         record.of(effect.host).auto_update
-        and not (effect.kind.has_takes and effect.kind.is_muted(effect))
+        and not is_unchosen_take(effect)
         and not staleness.missing_inputs(effect)
         and staleness.is_stale(effect)
         and _failed_fingerprints.get(effect.id) != staleness.fingerprint(effect)
@@ -101,7 +103,7 @@ def _bake_when_idle() -> float | None:
         with context.temp_override(window=window):
             if not operators.motion.auto_update.poll():
                 continue
-            duplicates.separate_duplicates(window.scene)
+            lifecycle.prepare(window.scene)
             for host in record.hosts():
                 if not record.is_newer(host):
                     record.follow_renamed_bones(host)
@@ -148,8 +150,9 @@ def _preview_effects(scene: Scene, graph: Any, moved: set[Any]) -> None:
     for host in filter(record.is_host, scene.objects):
         stored = record.of(host)
         kind = KINDS[stored.kind]
-        follows = kind.previews and stored.auto_update and not record.is_newer(host)
-        follows = follows and stored.id not in _without_preview
+        if not isinstance(kind, Previews) or record.is_newer(host):
+            continue
+        follows = stored.auto_update and stored.id not in _without_preview
         if follows and moved & {host, *(entry.object for entry in stored.inputs)}:
             kind.preview(record.load(host, scene), graph)
 
@@ -188,12 +191,12 @@ def _handlers() -> list[tuple[list[Any], Callable[..., None]]]:
 def register() -> None:
     for handlers, handler in _handlers():
         handlers.append(persistent(handler))
-    record.edit_listeners.append(_schedule_update)
+    record_schema.edit_listeners.append(_schedule_update)
     duplicates.listeners.append(_after_separating)
 
 
 def unregister() -> None:
-    record.edit_listeners.remove(_schedule_update)
+    record_schema.edit_listeners.remove(_schedule_update)
     duplicates.listeners.remove(_after_separating)
     for handlers, handler in _handlers():
         handlers.remove(handler)

@@ -83,7 +83,9 @@ class MOTION_OT_to_keyframes(EffectOperator):
     bl_label = "Convert to Keyframes"
 
     def job(self, context: Any) -> Job[None]:
-        yield from self.effect(context).to_keyframes_in_steps()
+        notes = yield from self.effect(context).to_keyframes_in_steps()
+        for note in notes:
+            self.report({"WARNING"}, note)
 
 
 class MOTION_OT_remove(EffectOperator):

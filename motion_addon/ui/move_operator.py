@@ -11,9 +11,9 @@ from .. import api
 from ..blender.animation import object_layers
 from ..core.jobs import Job
 from ..effects.registry import KINDS
-from ..framework import record
 from ..framework.moves.kind import HAND, MoveKind, hand_of, next_free_frame
 from ..framework.moves.sequence import SPEED
+from ..framework.storage import record
 from .add_operator import AddOperator, require_selection
 from .edit_operators import chosen_effect, effect_id_property
 from .effect_ui import effect_uis

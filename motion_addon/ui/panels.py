@@ -8,7 +8,8 @@ from typing import Any
 
 import bpy
 
-from ..framework import record
+from ..framework.protocols import HasTakes, Mutable
+from ..framework.storage import record
 from . import summaries
 from .effect_ui import button_groups, effect_uis
 from .settings_layout import draw_settings
@@ -54,7 +55,7 @@ class MOTION_PT_edit(MotionPanel):
             if ui.draw_object_tools:
                 ui.draw_object_tools(layout, context.active_object)
         for summary in involved:
-            if summary.kind.has_takes and summary.is_muted:
+            if isinstance(summary.kind, HasTakes) and summary.is_muted:
                 continue
             # A rename may not have reached the summary yet.
             host = bpy.data.objects.get((summary.host_name, None))
@@ -62,7 +63,7 @@ class MOTION_PT_edit(MotionPanel):
                 continue
             header, body = layout.panel(f"motion_effect_{summary.id}")
             header.label(text=summary.host_name, icon=summary.kind.icon)
-            if summary.kind.mutes and not summary.kind.has_takes:
+            if isinstance(summary.kind, Mutable) and not isinstance(summary.kind, HasTakes):
                 eye = "HIDE_ON" if summary.is_muted else "HIDE_OFF"
                 _button(header, "motion.mute", summary, text="", icon=eye, emboss=False)
             if body:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..framework.base import Kind
-from ..framework.specs import Input, Plain, Spec
+from ..framework.base import AnyKind
+from ..framework.declarations.specs import Input, Plain, Spec
 from .effect_ui import effect_uis
 
 _MAX_OPEN_LIST_LENGTH = 6
@@ -43,7 +43,7 @@ def use_form_layout(layout: Any) -> None:
     layout.use_property_decorate = False
 
 
-def draw_settings(layout: Any, kind: Kind[Any], values: Any, stored: Any = None) -> None:
+def draw_settings(layout: Any, kind: AnyKind, values: Any, stored: Any = None) -> None:
     """Inputs and custom widgets are drawn only if `stored`, the effect's record, is given."""
     widgets = effect_uis()[kind.name].widgets
     sections: dict[str, dict[str, Spec]] = {}
@@ -62,7 +62,7 @@ def draw_settings(layout: Any, kind: Kind[Any], values: Any, stored: Any = None)
 
 
 def _draw_section(
-    layout: Any, kind: Kind[Any], specs: dict[str, Spec], values: Any, stored: Any
+    layout: Any, kind: AnyKind, specs: dict[str, Spec], values: Any, stored: Any
 ) -> None:
     widgets = effect_uis()[kind.name].widgets
     column = None

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass
-from typing import Any
 
 from bpy.types import Object, Scene
 
-from ..framework import lifecycle, record, staleness
-from ..framework.base import EffectData, Kind
+from ..framework import lifecycle, staleness
+from ..framework.base import AnyEffect, AnyKind
+from ..framework.protocols import is_muted
+from ..framework.storage import record
 
 problems: dict[str, str] = {}
 """The reason why Auto Update could not bake an effect, by the effect's id."""
@@ -20,7 +21,7 @@ class Summary:
     """One effect's state. It holds no Blender data, which an undo could free at any time."""
 
     id: str
-    kind: Kind[Any]
+    kind: AnyKind
     host_name: str
     members: set[int]
     """The `session_uid` of each object that the effect reads or has created."""
@@ -84,7 +85,7 @@ def involving(scene: Scene, obj: Object | None) -> list[Summary]:
     return [summary for summary in in_scene(scene) if obj and obj.session_uid in summary.members]
 
 
-def _summarise(effect: EffectData[Any]) -> Summary:
+def _summarise(effect: AnyEffect) -> Summary:
     stored = record.of(effect.host)
     inputs = [entry.object for entry in stored.inputs if entry.object]
     return Summary(
@@ -95,6 +96,6 @@ def _summarise(effect: EffectData[Any]) -> Summary:
         is_newer=record.is_newer(effect.host),
         missing=staleness.missing_inputs(effect),
         is_stale=staleness.is_stale(effect),
-        is_muted=effect.kind.is_muted(effect),
-        notes=effect.kind.notes(effect),
+        is_muted=is_muted(effect),
+        notes=effect.notes,
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..framework import record
+from ..framework.storage import record
 from . import summaries
 
 

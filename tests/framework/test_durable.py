@@ -1,7 +1,5 @@
-"""What users keep: a saved showcase, and scripts that were written against a release."""
+"""What users keep: files that a release saved."""
 
-import inspect
-import json
 from pathlib import Path
 
 import bpy
@@ -9,11 +7,9 @@ import numpy as np
 import playback
 from examples import differs
 from numpy.testing import assert_allclose
-from scenery import cube, reload, snapshot
+from scenery import bone_matrices, cube, matrix, play, reload, snapshot
 
 from motion_addon import api
-from motion_addon.effects.registry import KINDS
-from motion_addon.framework.export import ExportSettings
 from motion_addon.framework.health import findings
 
 DATA = Path(__file__).parent.parent / "data"
@@ -28,6 +24,16 @@ EDITS = {
     "BURST": {"birth_size": 2},
     "WALK": {"forward_speed": 3},
 }
+
+
+def vertices_and_poses(frames):
+    """Poses count too, since a rig may have no skin and an eye no body."""
+    shown = [o for o in bpy.context.scene.objects if o.type != "MESH" and not o.hide_viewport]
+
+    def pose(objects):
+        return np.concatenate([bone_matrices(o) if o.pose else [matrix(o)] for o in objects])
+
+    return np.concatenate([playback.record(frames).ravel(), play(pose, shown, frames).ravel()])
 
 
 def test_the_showcase_of_format_1_plays_the_same_and_can_be_edited_and_baked():
@@ -45,9 +51,11 @@ def test_the_showcase_of_format_1_plays_the_same_and_can_be_edited_and_baked():
     api.bake_all()
     assert_allclose(playback.record(frames), played, atol=5e-3)
     for effect in effects:
-        before = playback.record(frames[1:5])
+        if effect.muted:
+            effect.muted = False
+        before = vertices_and_poses(frames[1:5])
         assert not effect.update(**EDITS[effect.kind]).is_stale
-        assert differs(playback.record(frames[1:5]), before) or effect.muted or effect.owner.pose
+        assert differs(vertices_and_poses(frames[1:5]), before), effect.owner.name
     for effect in effects:
         effect.remove()
     assert not bpy.data.node_groups and not any(obj.constraints for obj in bpy.data.objects)
@@ -65,47 +73,3 @@ def test_newer_data_is_never_read_or_written(tmp_path):
     assert [finding.state for finding in findings(bpy.context.scene)] == ["NEWER"] * 2
     assert snapshot() == before
     assert spring.created[0].motion_effect.state == "no JSON"
-
-
-def public_surface():
-    """One line for each name, argument, default and choice that a script can rely on."""
-    for name in api.__all__:
-        member = getattr(api, name)
-        yield f"api.{name}"
-        for field in getattr(member, "_fields", ()):
-            yield f"api.{name}.{field} at {member._fields.index(field)}"
-        arguments = inspect.signature(member).parameters if inspect.isfunction(member) else {}
-        for place, argument in enumerate(arguments.values()):
-            is_placed = argument.kind <= argument.POSITIONAL_OR_KEYWORD
-            yield f"api.{name}({argument.name}{f' at {place}' * is_placed})"
-    yield from (f"Effect.{name}" for name in vars(api.Effect) if name[0] != "_")
-    types = {name: kind.settings_type for name, kind in KINDS.items()} | {"EXPORT": ExportSettings}
-    for kind, settings in types.items():
-        for name, spec in settings.specs().items():
-            choices = list(getattr(spec, "items", ()))
-            yield f"{kind}.{name} = {json.dumps(getattr(settings, name))}"
-            yield from (f"{kind}.{name} {place}: {item}" for place, item in enumerate(choices))
-    for name in dir(bpy.ops.motion):
-        properties = getattr(bpy.ops.motion, name).get_rna_type().properties.keys()[1:]
-        yield f"ops.{name}"
-        is_own = [key for key in properties if not any(key in t.specs() for t in types.values())]
-        yield from (f"ops.{name}({key})" for key in is_own)
-
-
-def test_nothing_public_is_lost_or_changed():
-    """Lines are only ever added to the file."""
-    pinned = (DATA / "public.txt").read_text("utf-8").splitlines()
-    present = list(public_surface())
-    assert [line for line in pinned if line not in present] == []
-    assert [line for line in present if line not in pinned] == [], "Add these to public.txt"
-
-
-def test_everything_in_the_interface_has_a_tooltip():
-    for operator in dir(bpy.ops.motion):
-        rna = getattr(bpy.ops.motion, operator).get_rna_type()
-        assert rna.description
-        assert [
-            p.identifier for p in rna.properties[1:] if not (p.description or p.is_hidden)
-        ] == []
-    for kind in KINDS.values():
-        assert all(spec.label and spec.description for spec in kind.settings_type.specs().values())

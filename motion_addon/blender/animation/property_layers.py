@@ -10,17 +10,13 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import ID, FCurve, Object
 
-from ...core.errors import MotionError
 from ..data import data_paths
-from ..data.objects import require_editable
 from ..transaction import Transaction
 from . import drivers
 from .keys import all_played_curves
 
 VALUES = "motion_values"
 """The helper's custom property: an array with one element for each index of the number."""
-
-_NEVER_SAVED = {"WINDOWMANAGER", "SCREEN", "WORKSPACE"}
 
 
 class KeyedProperty(NamedTuple):
@@ -72,37 +68,14 @@ def find(root: ID, data_path: str) -> KeyedProperty | None:
     )
 
 
-def require_springable(root: ID, data_path: str, helper: Object | None) -> KeyedProperty:
-    number = find(root, data_path)
-    if number is None:
-        raise MotionError(
-            f'"{root.name}" has no number at {data_path!r}. Right-click the number and use Copy '
-            "Data Path. Paths look like data.lens or location[2]."
-        )
-    _require_saved(number)
-    indices = number.keyed_indices()
-    for curve in drivers.all_on(number.data):
-        taken = _path_of(curve) == number.path and curve.array_index in (indices or [0])
-        if taken and not _reads(curve, helper):
-            raise MotionError(
-                f"{data_path} already has a driver or a spring. Edit that, or spring the number "
-                "that the driver reads."
-            )
-    if not indices:
-        raise MotionError(
-            f'{data_path} of "{root.name}" has no keys to spring after. Key it first.'
-        )
-    return number
-
-
 def reading(data: Any, helper: Object) -> list[Any]:
     """The drivers on this data that play the helper's keys."""
-    return [curve for curve in drivers.all_on(data) if _reads(curve, helper)]
+    return [curve for curve in drivers.all_on(data) if reads(curve, helper)]
 
 
 def driven_places(data: Any, helper: Object) -> list[tuple[str, int]]:
     """The data path and array index of each driver that plays the helper's keys."""
-    return sorted((_path_of(curve), curve.array_index) for curve in reading(data, helper))
+    return sorted((path_of(curve), curve.array_index) for curve in reading(data, helper))
 
 
 def holders(helper: Object) -> list[Any]:
@@ -160,35 +133,16 @@ def _drive(data: Any, helper: Object, places: list[tuple[str, int]]) -> None:
     for path, index in places:
         is_array = hasattr(data.path_resolve(path), "__len__")
         source = drivers.Property(helper, f'["{VALUES}"][{index}]')
-        curve = drivers.drive(data, path, index if is_array else -1, "spring", spring=source)
+        curve = drivers.drive(data, path, index if is_array else -1, "value", value=source)
         if has_other_drivers and data_paths.is_custom(path):
             drivers.wait_for_others(curve)
 
 
-def _path_of(curve: FCurve) -> str:
+def path_of(curve: FCurve) -> str:
     """The driver's path without the dot that `drivers.wait_for_others` appends."""
     return curve.data_path.removesuffix(".")
 
 
-def _reads(curve: Any, helper: Object | None) -> bool:
+def reads(curve: Any, helper: Object | None) -> bool:
     targets = [variable.targets[0] for variable in curve.driver.variables]
     return len(targets) == 1 and targets[0].id == helper and VALUES in targets[0].data_path
-
-
-def _require_saved(number: KeyedProperty) -> None:
-    data, _ = data_paths.embedding(number.data)
-    require_editable(data)
-    if data.id_type in _NEVER_SAVED or not data.users or number.path.startswith("motion_effect"):
-        raise MotionError(f"A spring on {number.path} would not be saved. Choose another number.")
-    # Shape keys belong to their mesh's override.
-    override = getattr(data, "user", data).override_library
-    if override and _linked_original(number.data, override.reference).animation_data:
-        raise MotionError(
-            f'"{data.name}" overrides linked data with animation of its own, so Blender would '
-            "drop the spring's driver on reloading. Make it local, or add the spring in its file."
-        )
-
-
-def _linked_original(data: Any, reference: Any) -> Any:
-    inner = (getattr(reference, name, None) for name in ("node_tree", "shape_keys"))
-    return reference if reference.id_type == data.id_type else next(filter(None, inner))

@@ -1,4 +1,13 @@
-"""Fit a track to any motion that can be sampled, so that subframes are right too."""
+"""Fit Bezier keys to any motion that can be sampled, so that subframes are right too.
+
+The method is least-squares cubics with adaptive bisection. Each piece between two cuts is sampled
+at six places t. Its ends P0 and P3 are the first and the last sample, and its handles P1 and P2
+minimise the sum of |B(t) - sample(t)|² over the four inner places, where B is the Bezier cubic. A
+piece that misses by more than the tolerance is halved, and its halves reuse its samples.
+The error is judged from the samples alone, so a wave of eight cycles a frame goes unseen.
+
+Samples have the shape (pieces, 6, channels), and control points (pieces, 4, channels).
+"""
 
 from __future__ import annotations
 
@@ -11,6 +20,7 @@ from ..bezier import bernstein
 from ..errors import MotionError
 from ..geometry.vectors import FLOAT32_EPSILON, Array
 from ..jobs import Job, subrange
+from ..remarks import remark
 from .track import Track
 
 MotionFunction: TypeAlias = Callable[[Array], Array]
@@ -29,6 +39,9 @@ _HANDLES = np.linalg.pinv(_BASIS[:, 1:3]) @ _INNER
 _SOLVE = np.vstack([_HANDLES, _BASIS[:, 1:3] @ _HANDLES - _INNER])
 # Noise never fits. This bounds the keys that it can cost.
 _MAX_SPLITS_PER_PIECE = 16
+_SPARE_SPLITS = 256
+# Between the samples the error is somewhat larger than at them.
+_ERROR_MARGIN = 2
 
 
 def finest_step(frames: Array) -> float:
@@ -67,7 +80,8 @@ def fit(
 ) -> Job[Track]:
     """A track that is exact at the cuts, halving each piece until it is within tolerance.
 
-    `tolerance` gives each channel's allowed error from a first pass of samples.
+    `tolerance` gives each channel's allowed error from a first pass of samples. If the motion is
+    so noisy that the splits run out, a remark says where the track misses and by how much.
     """
     starts, widths = cuts[:-1], np.diff(cuts)
     grid = np.append((starts[:, None] + widths[:, None] * _PLACES[:-1]).ravel(), cuts[-1])
@@ -75,7 +89,7 @@ def fit(
     allowed = tolerance(first)
     samples = first[5 * np.arange(len(starts))[:, None] + np.arange(6)]
     shortest = 0.99 * finest_step(cuts)
-    budget = _MAX_SPLITS_PER_PIECE * len(starts) + 256
+    budget = _MAX_SPLITS_PER_PIECE * len(starts) + _SPARE_SPLITS
     done_starts, done_controls = [], []
     progress = 0.8
     while True:
@@ -85,7 +99,9 @@ def fit(
         controls[finest] = _lines_or_holds(samples[finest], allowed)
         split = failing & ~finest
         budget -= int(split.sum())
-        split &= budget >= 0
+        if budget < 0:
+            _remark_on_misses(starts[split], widths[split], error[split] / allowed)
+            split[:] = False
         done_starts.append(starts[~split])
         done_controls.append(controls[~split])
         if not split.any():
@@ -102,6 +118,19 @@ def fit(
     order = np.argsort(edges)
     return Track(
         np.append(edges[order], cuts[-1]), np.concatenate(done_controls)[order], first[-1], allowed
+    )
+
+
+def _remark_on_misses(starts: Array, widths: Array, excess: Array) -> None:
+    """`excess` is the error in multiples of the tolerance, by piece and channel."""
+    first, last = np.floor(starts.min()), np.ceil((starts + widths).max())
+    worst = float(excess.max())
+    remark(
+        f"The motion from frame {first:.0f} to {last:.0f} is too noisy to key exactly. Between "
+        f"frames, the keys are off by up to {np.ceil(worst):,.0f} times their usual tolerance. "
+        "Smooth the animation that the effect follows.",
+        topic="fitting",
+        severity=worst,
     )
 
 
@@ -126,8 +155,9 @@ def _cubics(samples: Array) -> tuple[Array, Array]:
     # One large product, since many small ones cost more in calls than in sums.
     solved = np.tensordot(_SOLVE, samples[:, 1:] - start, (1, 1)).swapaxes(0, 1)
     error = np.abs(solved[:, 2:], out=solved[:, 2:]).max(axis=1)
-    # Between the samples the error is somewhat larger than at them.
-    return np.concatenate([start, start + solved[:, :2], samples[:, -1:]], axis=1), 2 * error
+    return np.concatenate(
+        [start, start + solved[:, :2], samples[:, -1:]], axis=1
+    ), _ERROR_MARGIN * error
 
 
 def _lines_or_holds(samples: Array, allowed: Array) -> Array:

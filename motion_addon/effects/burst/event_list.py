@@ -11,9 +11,17 @@ import numpy as np
 
 from ...blender.data.bulk import read, write
 from ...core.errors import MotionError
-from ...framework.arguments import FloatLike, VectorLike
 from ...framework.base import Event
-from ...framework.specs import FARTHEST, LAST_FRAME, Plain, Position, as_position, as_stored, listed
+from ...framework.declarations.arguments import FloatLike, VectorLike
+from ...framework.declarations.specs import (
+    FARTHEST,
+    LAST_FRAME,
+    Plain,
+    Position,
+    as_position,
+    as_stored,
+    listed,
+)
 
 EventRow: TypeAlias = tuple[float, Position, Position]
 """The frame, the position and the normal."""

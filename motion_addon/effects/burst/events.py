@@ -13,27 +13,30 @@ from ...blender.evaluation.sampling import Sampler, matrix_rows
 from ...core.errors import MotionError
 from ...core.geometry.vectors import UP, unit
 from ...core.jobs import Job
-from ...framework import record
-from ...framework.base import EffectData, Event
+from ...framework import protocols
+from ...framework.base import AnyEffect, Event
+from ...framework.protocols import EmitsEvents
+from ...framework.storage import record
 from .settings import BurstSettings
+from .state import BurstData
 
 
-def effects_owned_by(obj: Object | None, scene: Scene) -> list[EffectData[Any]]:
+def effects_owned_by(obj: Object | None, scene: Scene) -> list[AnyEffect]:
     """Those that have events."""
     if obj is None:
         return []
-    hosts = [host for host in record.hosts() if record.kind_of(host).has_events]
+    hosts = [host for host in record.hosts() if isinstance(record.kind_of(host), EmitsEvents)]
     reading = [host for host in hosts if any(e.object == obj for e in record.of(host).inputs)]
     effects = (record.load(host, scene) for host in ([obj] if obj in hosts else reading))
-    return [effect for effect in effects if obj in {effect.host, effect.kind.owner(effect)}]
+    return [effect for effect in effects if obj in {effect.host, effect.owner}]
 
 
-def events_of(sources: list[EffectData[Any]]) -> list[Event]:
+def events_of(sources: list[AnyEffect]) -> list[Event]:
     """Of several takes, those that play."""
-    return [event for s in sources if not s.kind.is_muted(s) for event in s.kind.events(s)]
+    return [event for s in sources if not protocols.is_muted(s) for event in protocols.events(s)]
 
 
-def trace_events(trace: Trace, effect: EffectData[BurstSettings]) -> None:
+def trace_events(trace: Trace, effect: BurstData) -> None:
     settings = effect.settings
     if sources := effects_owned_by(settings.source, effect.scene):
         trace.reads.update((source.host, "events") for source in sources)
@@ -43,7 +46,7 @@ def trace_events(trace: Trace, effect: EffectData[BurstSettings]) -> None:
         trace.add(_marked_frames(effect))
 
 
-def all_events(effect: EffectData[BurstSettings]) -> Job[list[Event]]:
+def all_events(effect: BurstData) -> Job[list[Event]]:
     settings, events = effect.settings, [Event(*row) for row in effect.settings.events]
     if settings.source:
         sources = effects_owned_by(settings.source, effect.scene)
@@ -65,7 +68,7 @@ def all_events(effect: EffectData[BurstSettings]) -> Job[list[Event]]:
     return events
 
 
-def borrowed(sources: list[EffectData[Any]], settings: BurstSettings) -> list[Event]:
+def borrowed(sources: list[AnyEffect], settings: BurstSettings) -> list[Event]:
     only = set(settings.only)
 
     def is_wanted(obj: Object | None) -> bool:
@@ -75,13 +78,13 @@ def borrowed(sources: list[EffectData[Any]], settings: BurstSettings) -> list[Ev
     return [event for event in named if is_wanted(event.subject)]
 
 
-def _marked_frames(effect: EffectData[BurstSettings]) -> list[float]:
+def _marked_frames(effect: BurstData) -> list[float]:
     markers, prefix = effect.scene.timeline_markers, effect.settings.markers
     stretch = time_stretch(effect.scene)
     return sorted(marker.frame * stretch for marker in markers if marker.name.startswith(prefix))
 
 
-def _marked(effect: EffectData[BurstSettings]) -> Job[list[Event]]:
+def _marked(effect: BurstData) -> Job[list[Event]]:
     emitter: Any = effect.settings.emitter
     trace, frames, events = Trace(effect.scene), _marked_frames(effect), []
     trace.place(emitter)

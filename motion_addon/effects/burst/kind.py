@@ -24,9 +24,17 @@ from ...core.burst.particles import Particles, emit
 from ...core.burst.pool import peak
 from ...core.errors import MotionError
 from ...core.jobs import Job, subrange
-from ...framework.base import EffectData, Event, Kind
+from ...framework.base import AnyEffect, Event, Kind
+from ...framework.declarations.specs import LAST_FRAME, object_of
 from ...framework.moves.sampled_boxes import size_of
-from ...framework.specs import LAST_FRAME, object_of
+from ...framework.protocols import (
+    DropsInputs,
+    EmitsEvents,
+    HasEvents,
+    HasOutputs,
+    ReadsEvents,
+    TranslatesSettings,
+)
 from . import outputs
 from .events import all_events, borrowed, effects_owned_by, events_of, trace_events
 from .looks import trace_look
@@ -39,15 +47,24 @@ from .settings import (
     BurstSettings,
     motion_of_look,
 )
+from .state import BurstData, BurstState
 
 # In frames. Keys cannot be packed closer.
 _SHORTEST_LIFE = 0.25
 
 
-class Burst(Kind[BurstSettings]):
+class Burst(
+    Kind[BurstSettings, BurstState],
+    HasEvents[BurstSettings, BurstState],
+    ReadsEvents[BurstSettings, BurstState],
+    HasOutputs[BurstSettings, BurstState],
+    DropsInputs[BurstSettings, BurstState],
+    TranslatesSettings[BurstSettings, BurstState],
+):
     name = "BURST"
     icon = "PARTICLES"
     settings_type = BurstSettings
+    is_scenery = False
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         particle = given.get("particle")
@@ -67,14 +84,14 @@ class Burst(Kind[BurstSettings]):
             host.location = np.nan_to_num(world_matrix(neighbour)[:3, 3]).tolist()
         return host
 
-    def trace(self, effect: EffectData[BurstSettings]) -> Trace:
+    def trace(self, effect: BurstData) -> Trace:
         trace = Trace(effect.scene)
         trace.add(frames_per_second(effect.scene))
         trace_events(trace, effect)
         trace_look(trace, effect.settings)
         return trace
 
-    def bake(self, tx: Transaction, effect: EffectData[BurstSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: BurstData) -> Job[None]:
         events = yield from subrange(all_events(effect), 0.0, 0.1)
         settings = effect.settings
         if (count := len(events) * settings.count) > MAX_PARTICLES:
@@ -91,39 +108,38 @@ class Burst(Kind[BurstSettings]):
         yield from subrange(outputs.update(tx, effect, particles), 0.15, 1.0)
         effect.state["events"] = rows.round(7).tolist()
         effect.state["report"] = {
-            **{"output": effect.settings.output, "events": len(events), "particles": count},
-            **{"peak": alive, "objects": len(outputs.shown(effect))},
+            "output": effect.settings.output,
+            "events": len(events),
+            "particles": count,
+            "peak": alive,
+            "objects": len(outputs.shown(effect)),
         }
 
-    def events(self, effect: EffectData[BurstSettings]) -> list[Event]:
+    def events(self, effect: BurstData) -> list[Event]:
         rows = sorted(effect.state.get("events", ()))
-        return [Event(row[0], tuple(row[1:4]), tuple(row[4:])) for row in rows]
+        return [Event.from_row(row) for row in rows]
 
-    def stored_changes(
-        self, effect: EffectData[BurstSettings], changes: dict[str, Any]
-    ) -> dict[str, Any]:
+    def stored_changes(self, effect: BurstData, changes: dict[str, Any]) -> dict[str, Any]:
         if "output" in changes:
             effect.state.pop("automatic", None)
         return {"look": "OBJECT", **changes} if changes.get("particle") else changes
 
-    def without_missing(self, effect: EffectData[BurstSettings]) -> dict[str, Any]:
+    def without_missing(self, effect: BurstData) -> dict[str, Any]:
         particle = effect.settings.particle
         is_lost = effect.settings.look == "OBJECT" and not (particle and particle.users_scene)
         return {"look": "CONFETTI"} if is_lost else {}
 
-    def is_intact(self, effect: EffectData[BurstSettings]) -> bool:
+    def is_intact(self, effect: BurstData) -> bool:
         return outputs.is_whole(effect)
 
-    def outputs(self, effect: EffectData[BurstSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: BurstData) -> set[tuple[ID, Aspect]]:
         aspects: tuple[Aspect, ...] = ("transform", "geometry")
         return {(obj, aspect) for obj in outputs.shown(effect) for aspect in aspects}
 
-    def separate_objects(self, effect: EffectData[BurstSettings]) -> int:
+    def separate_objects(self, effect: BurstData) -> int:
         return int(effect.report.get("peak", 0)) if effect.made(outputs.SWARM) else 0
 
-    def changes_when_source_ends(
-        self, effect: EffectData[BurstSettings], ending: EffectData[Any]
-    ) -> dict[str, Any]:
+    def changes_when_source_ends(self, effect: BurstData, ending: AnyEffect) -> dict[str, Any]:
         settings = effect.settings
         sources = effects_owned_by(settings.source, effect.scene)
         if ending.id not in [source.id for source in sources]:
@@ -131,7 +147,7 @@ class Burst(Kind[BurstSettings]):
         events = [*settings.events, *borrowed(sources, settings)]
         return {"events": events, "source": None, "only": ()}
 
-    def to_keyframes(self, tx: Transaction, effect: EffectData[BurstSettings]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: BurstData) -> Job[None]:
         """The pool already has plain keys, so it only has to be handed over."""
         yield 1.0
         slots = outputs.shown(effect)
@@ -141,7 +157,7 @@ class Burst(Kind[BurstSettings]):
             tx.on_commit(functools.partial(unmark_generated, data))
         tx.on_commit(lambda: delete_objects([effect.host]))
 
-    def remove(self, effect: EffectData[BurstSettings], keep: set[Object]) -> None:
+    def remove(self, effect: BurstData, keep: set[Object]) -> None:
         worn, collections = outputs.materials(effect), effect.made(outputs.COLLECTION)
         super().remove(effect, keep)
         delete_unused(worn)
@@ -152,8 +168,9 @@ class Burst(Kind[BurstSettings]):
 def scale_for(settings: BurstSettings, scene: Scene) -> float:
     """The size of what sets the bursts off, or else a metre."""
     sources = effects_owned_by(settings.source, scene)
-    if sources and sources[0].kind.has_takes:
-        return float(sources[0].settings.radius)
+    for source in sources[:1]:
+        if isinstance(source.kind, EmitsEvents) and (given := source.kind.event_size(source)):
+            return given
     subjects = {event.subject for event in events_of(sources)}
     size = size_of(list(filter(None, subjects or [object_of(settings.emitter)])))
     return min(size if size > 1e-4 else 1 / scene.unit_settings.scale_length, 1e5)
@@ -167,7 +184,7 @@ def _shortest_life(particles: Particles) -> float:
     return max(_SHORTEST_LIFE, 32 * float(np.spacing(latest)))
 
 
-def _choose_output(effect: EffectData[BurstSettings], count: int, alive: int) -> None:
+def _choose_output(effect: BurstData, count: int, alive: int) -> None:
     """An automatic choice is stored. It only changes if the particles outgrow it."""
     output = effect.settings.output
     is_automatic = output == "AUTO" or (output == "OBJECTS" and effect.state.get("automatic"))

@@ -20,8 +20,8 @@ from ...blender.transaction import Transaction, is_generated, mark_generated
 from ...core.animation.transforms import axes_and_lengths
 from ...core.errors import MotionError
 from ...core.geometry import primitives
-from ...framework.base import EffectData
 from .settings import BurstSettings
+from .state import BurstData
 
 _LOOK = "motion_look"
 _SHAPES = {"SPARK": primitives.spark, "CONFETTI": primitives.confetti, "RING": primitives.ring}
@@ -43,7 +43,7 @@ def trace_look(trace: Trace, settings: BurstSettings) -> None:
 
 
 def particle_mesh(
-    tx: Transaction, effect: EffectData[BurstSettings], frame: float, worn: Sequence[Material]
+    tx: Transaction, effect: BurstData, frame: float, worn: Sequence[Material]
 ) -> Mesh:
     """A look's material is kept, with the user's changes, while it is among the `worn`."""
     settings, name = effect.settings, f"{effect.host.name} Particle"
@@ -61,7 +61,7 @@ def particle_mesh(
     return result
 
 
-def _copied(tx: Transaction, effect: EffectData[BurstSettings], frame: float) -> Any:
+def _copied(tx: Transaction, effect: BurstData, frame: float) -> Any:
     """As it is at the frame, scaled so that its longest side has the particles' size."""
     source: Any = effect.settings.particle
     if source.type not in SURFACE_TYPES or source in effect.created:

@@ -22,30 +22,29 @@ from ...blender.transaction import Transaction, delete_unused, is_generated
 from ...core.burst.particles import Particles
 from ...core.burst.pool import slot_tracks
 from ...core.jobs import Job, subrange
-from ...framework.base import EffectData
 from . import node_output
 from .looks import particle_mesh
-from .settings import BurstSettings
+from .state import BurstData
 
 SLOT, SWARM, COLLECTION = "slot", "swarm", "collection"
 
 
-def shown(effect: EffectData[BurstSettings]) -> list[Any]:
+def shown(effect: BurstData) -> list[Any]:
     return [*effect.made(SLOT), *effect.made(SWARM)]
 
 
-def materials(effect: EffectData[BurstSettings]) -> list[Material]:
+def materials(effect: BurstData) -> list[Material]:
     meshes = dict.fromkeys(obj.data for obj in shown(effect))
     return [material for mesh in meshes for material in mesh.materials if material]
 
 
-def is_whole(effect: EffectData[BurstSettings]) -> bool:
+def is_whole(effect: BurstData) -> bool:
     parts, present = [p.data for p in effect.parts if p.role in {SLOT, SWARM}], objects_in_scenes()
     is_counted = len(parts) == effect.report.get("objects")
     return is_counted and set(parts) <= present and all(map(_modifier_of, effect.made(SWARM)))
 
 
-def update(tx: Transaction, effect: EffectData[BurstSettings], particles: Particles) -> Job[None]:
+def update(tx: Transaction, effect: BurstData, particles: Particles) -> Job[None]:
     old, worn, present = shown(effect), materials(effect), objects_in_scenes()
     for obj in old:
         require_not_in_edit_mode(obj)
@@ -77,7 +76,7 @@ def update(tx: Transaction, effect: EffectData[BurstSettings], particles: Partic
 
 def _update_pool(
     tx: Transaction,
-    effect: EffectData[BurstSettings],
+    effect: BurstData,
     particles: Particles,
     mesh: Mesh,
     reusable: list[Object],
@@ -104,7 +103,7 @@ def _update_pool(
 
 def _update_swarm(
     tx: Transaction,
-    effect: EffectData[BurstSettings],
+    effect: BurstData,
     particles: Particles,
     mesh: Mesh,
     reusable: list[Object],

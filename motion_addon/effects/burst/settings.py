@@ -10,9 +10,9 @@ from bpy.types import Material, Object
 
 from ...core.burst.particles import Emission, ParticleParams
 from ...core.errors import MotionError
-from ...framework.eases import bounce_spec, ease_spec
-from ...framework.settings import Settings, setting
-from ...framework.specs import (
+from ...framework.declarations.eases import bounce_spec, ease_spec
+from ...framework.declarations.settings import Settings, setting
+from ...framework.declarations.specs import (
     FARTHEST,
     Choice,
     Input,
@@ -215,6 +215,7 @@ class BurstSettings(Settings):
         Input(
             "Only",
             "Use only the events of that effect that happen to these objects",
+            pulls=False,
             max_count=MAX_EVENTS,
             optional=True,
             section="More Events",

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Generic, Literal, Never, Self, TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 from ...core.jobs import Job
 from .event_list import EventLike, EventRow
-from ...framework.arguments import Default, FloatLike, IntLike
+from ...framework.declarations.arguments import Default, FloatLike, IntLike
+from ...framework.declarations.settings import Settings
 from ...framework.handle import Effect
-from ...framework.settings import Settings
 
 BurstLook: TypeAlias = Literal["SPARK", "CONFETTI", "RING", "OBJECT"]
 BurstOutput: TypeAlias = Literal["AUTO", "OBJECTS", "SINGLE"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import bpy
 import numpy as np
@@ -25,17 +25,20 @@ from ...core.bezier import Spline, even_tangents
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
-from ...framework import record
-from ...framework.base import EffectData, Kind
-from ...framework.specs import as_position, object_of
+from ...framework.base import INPUT, EffectData, Kind, NoState
+from ...framework.declarations.specs import as_position, object_of
+from ...framework.protocols import TranslatesSettings
+from ...framework.storage import record
 from . import point_drivers
 from .settings import CurveSettings
 from .to_keyframes import key_points
 
 _RESOLUTION = 32
 
+CurveData: TypeAlias = EffectData[CurveSettings, NoState]
 
-class Curve(Kind[CurveSettings]):
+
+class Curve(Kind[CurveSettings, NoState], TranslatesSettings[CurveSettings, NoState]):
     name = "CURVE"
     icon = "CURVE_BEZCURVE"
     settings_type = CurveSettings
@@ -48,13 +51,13 @@ class Curve(Kind[CurveSettings]):
         neighbour = next(filter(None, map(object_of, settings.points)), None)
         return new_object(tx, "Curve", curve, collections_beside(scene, neighbour))
 
-    def trace(self, effect: EffectData[CurveSettings]) -> Trace:
+    def trace(self, effect: CurveData) -> Trace:
         # The drivers follow the points, so nothing in the scene is baked in.
         trace = Trace(effect.scene)
         trace.add([link[1] for link in effect.settings.points if isinstance(link, tuple)])
         return trace
 
-    def bake(self, tx: Transaction, effect: EffectData[CurveSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: CurveData) -> Job[None]:
         host: Any = effect.host
         if any(object_of(link) == host for link in effect.settings.points):
             raise MotionError("A curve cannot be one of its own points. Choose another object.")
@@ -84,27 +87,25 @@ class Curve(Kind[CurveSettings]):
             point_drivers.Follower(host, curve, settings).build(local)
         tx.replace_data(host, curve)
 
-    def is_intact(self, effect: EffectData[CurveSettings]) -> bool:
+    def is_intact(self, effect: CurveData) -> bool:
         objects = list(filter(None, map(object_of, effect.settings.points)))
         curve: Any = effect.host.data
         # A linked duplicate would show its original's points in the wrong space.
         shared = bool(objects) and point_drivers.reader(curve) != effect.host
         return bool(curve.splines) and point_drivers.followed(curve) == objects and not shared
 
-    def outputs(self, effect: EffectData[CurveSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: CurveData) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "geometry")}
 
-    def to_keyframes(self, tx: Transaction, effect: EffectData[CurveSettings]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: CurveData) -> Job[None]:
         yield from key_points(tx, effect.scene, effect.host)
         tx.on_commit(lambda: record.erase(effect.host))
 
-    def public_settings(self, effect: EffectData[CurveSettings]) -> CurveSettings:
+    def public_settings(self, effect: CurveData) -> CurveSettings:
         evaluate(effect.scene)
         return _carried(effect.settings, finite_world_matrix(effect.host))
 
-    def stored_changes(
-        self, effect: EffectData[CurveSettings], changes: dict[str, Any]
-    ) -> dict[str, Any]:
+    def stored_changes(self, effect: CurveData, changes: dict[str, Any]) -> dict[str, Any]:
         if not changes.keys() & {"points", "tangents"}:
             return changes
         matrix = finite_world_matrix(effect.host)
@@ -146,9 +147,7 @@ def _carried(settings: CurveSettings, matrix: Array) -> CurveSettings:
     return replace(settings, points=points, tangents=tangents)
 
 
-def _make_controls(
-    tx: Transaction, effect: EffectData[CurveSettings], world: Array, matrix: Array
-) -> None:
+def _make_controls(tx: Transaction, effect: CurveData, world: Array, matrix: Array) -> None:
     collections = collections_beside(effect.scene, effect.host)
     size = float(np.ptp(world, axis=0).max()) / 30 or 0.1
     public = _carried(effect.settings, matrix)
@@ -161,7 +160,7 @@ def _make_controls(
             empty.location = world[index].tolist()
             points[index] = empty
             made.append(empty)
-    effect.set_made("input", [*effect.made("input"), *made])
+    effect.set_made(INPUT, [*effect.made(INPUT), *made])
     effect.settings = replace(public, points=tuple(points))
 
 

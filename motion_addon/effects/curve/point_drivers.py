@@ -23,7 +23,7 @@ from ...blender.animation.drivers import (
 from ...blender.data.objects import object_and_bone
 from ...core.bezier import SHORTEST_SPAN
 from ...core.geometry.vectors import Array
-from ...framework.specs import object_of
+from ...framework.declarations.specs import object_of
 from .settings import CurveSettings
 
 _PREFIX = "motion_"

@@ -9,8 +9,8 @@ import numpy as np
 from ...core import bezier
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
-from ...framework.settings import Settings, setting
-from ...framework.specs import Choice, Input, Link, Position, Toggle, object_of, where
+from ...framework.declarations.settings import Settings, setting
+from ...framework.declarations.specs import Choice, Input, Link, Position, Toggle, object_of, where
 
 MAX_POINTS = 10_000
 MAX_FOLLOWED_POINTS = 500

@@ -21,9 +21,9 @@ from ...core.errors import MotionError
 from ...core.geometry import primitives
 from ...core.jobs import Job
 from ...core.moves.stacking import AIR
+from ...framework.declarations.settings import Settings, setting
+from ...framework.declarations.specs import Folder, Input, Number, Position, Toggle, distance
 from ...framework.moves.settings import MAX_OBJECTS
-from ...framework.settings import Settings, setting
-from ...framework.specs import Folder, Input, Number, Position, Toggle, distance
 
 _PAPER_COLOUR = 0.85, 0.85, 0.82
 _BACK_COLOUR = 0.45, 0.02, 0.03

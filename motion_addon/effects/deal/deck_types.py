@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from os import PathLike
 from typing import Generic, TypedDict
-from ...framework.arguments import BoolLike, Default, FloatLike, VectorLike
+from ...framework.declarations.arguments import BoolLike, Default, FloatLike, VectorLike
 
 class DeckOptions(TypedDict, Generic[Default], total=False):
     folder: str | PathLike[str] | Default

@@ -17,20 +17,21 @@ from ...blender.transaction import Transaction
 from ...core.animation.layers import Layer
 from ...core.jobs import Job, nth_of, subrange
 from ...core.moves.deal import Flights, deal_layers, riding
-from ...framework.base import EffectData
+from ...framework.declarations.specs import as_position, object_of
 from ...framework.moves.kind import HAND, MoveKind, Timetable, store_events
 from ...framework.moves.sampled_boxes import boxes_at, trace_shapes
 from ...framework.moving_parents import moving_parents
-from ...framework.specs import as_position, object_of
+from ...framework.protocols import DropsInputs
 from . import places
 from .settings import DealSettings
+from .state import DealData, DealState
 
 _LONGEST_DEFAULT_SECONDS = 4.0
 # Cards that only spread out keep their order from the bottom up, and stay on the table.
 _SPREADING = {"height": 0.0, "stagger": 0.0, "order": "POSITION", "order_axis": "Z"}
 
 
-class Deal(MoveKind[DealSettings]):
+class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealState]):
     name = "DEAL"
     icon = "RENDERLAYERS"
     doing = "is dealt"
@@ -54,9 +55,7 @@ class Deal(MoveKind[DealSettings]):
     def host_name(self, settings: DealSettings) -> str:
         return {"STACK": "Gather", "FAN": "Fan"}.get(settings.layout, self.label)
 
-    def settings_for(
-        self, effect: EffectData[DealSettings], subject: Object, duplicate: Object
-    ) -> DealSettings:
+    def settings_for(self, effect: DealData, subject: Object, duplicate: Object) -> DealSettings:
         settings = super().settings_for(effect, subject, duplicate)
         origins = zip(
             (p.subject for p in effect.parts), effect.state.get("origins", ()), strict=False
@@ -64,7 +63,7 @@ class Deal(MoveKind[DealSettings]):
         target = as_position(dict(origins).get(subject, (0, 0, 0)))
         return replace(settings, layout="TARGETS", targets=(target,), centre=None)
 
-    def without_missing(self, effect: EffectData[DealSettings]) -> dict[str, Any]:
+    def without_missing(self, effect: DealData) -> dict[str, Any]:
         settings, present = effect.settings, objects_in_scenes()
         if settings.layout != "TARGETS":
             return {}
@@ -75,7 +74,7 @@ class Deal(MoveKind[DealSettings]):
         ]
         return {"objects": [obj for obj, _ in pairs], "targets": [target for _, target in pairs]}
 
-    def ignored_layers(self, effect: EffectData[DealSettings]) -> list[Any]:
+    def ignored_layers(self, effect: DealData) -> list[Any]:
         settings, own = effect.settings, set(self.helpers(effect).values())
         return super().ignored_layers(effect) + [
             layer
@@ -84,7 +83,7 @@ class Deal(MoveKind[DealSettings]):
             if layer.target in own or object_layers.order_of(layer) >= settings.frame_start
         ]
 
-    def trace(self, effect: EffectData[DealSettings]) -> Trace:
+    def trace(self, effect: DealData) -> Trace:
         settings, trace, cards = effect.settings, super().trace(effect), self.chosen(effect)
         trace_shapes(trace, [*cards, *places.bystanders(settings, cards)])
         if settings.layout == "TARGETS":
@@ -96,7 +95,7 @@ class Deal(MoveKind[DealSettings]):
             trace.add(scene_range(effect.scene)[1])
         return trace
 
-    def bake(self, tx: Transaction, effect: EffectData[DealSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: DealData) -> Job[None]:
         _take_centre(tx, effect)
         table = yield from subrange(self.schedule(effect), 0.0, 0.1)
         settings, landings = effect.settings, table.starts + table.frames
@@ -125,7 +124,7 @@ class Deal(MoveKind[DealSettings]):
         effect.state["origins"] = landed.origins.round(7).tolist()
 
 
-def _take_centre(tx: Transaction, effect: EffectData[DealSettings]) -> None:
+def _take_centre(tx: Transaction, effect: DealData) -> None:
     """A position moves the owner there, which then places the layout."""
     centre: Any = effect.settings.centre
     host = effect.host
@@ -140,7 +139,7 @@ def _take_centre(tx: Transaction, effect: EffectData[DealSettings]) -> None:
 
 
 def _with_parents(
-    sampler: Sampler, effect: EffectData[DealSettings], table: Timetable, planned: list[Layer]
+    sampler: Sampler, effect: DealData, table: Timetable, planned: list[Layer]
 ) -> Job[list[Layer]]:
     first = effect.settings.frame_start
     last = max(float(table.starts.max()) + table.frames, scene_range(effect.scene)[1] + 1)

@@ -16,14 +16,14 @@ from ...core.geometry.vectors import UP, Array
 from ...core.jobs import Job, subrange
 from ...core.moves import placing
 from ...core.moves.placing import Placing, Tables
-from ...framework.base import EffectData
+from ...framework.declarations.specs import as_position, object_of
 from ...framework.moves.kind import Timetable
 from ...framework.moves.sampled_boxes import boxes_at
-from ...framework.specs import as_position, object_of
 from .settings import DealSettings
+from .state import DealData
 
 
-def table_of(effect: EffectData[DealSettings]) -> Object:
+def table_of(effect: DealData) -> Object:
     return object_of(effect.settings.centre) or effect.host
 
 
@@ -53,7 +53,7 @@ def at_targets(
 
 
 def in_layout(
-    sampler: Sampler, effect: EffectData[DealSettings], table: Timetable, cards: Boxes
+    sampler: Sampler, effect: DealData, table: Timetable, cards: Boxes
 ) -> Job[tuple[Placing, Array]]:
     """Also each card's table axes."""
     settings, queue = effect.settings, np.argsort(table.ranks)
@@ -75,7 +75,7 @@ def in_layout(
 def place_owner(
     tx: Transaction,
     sampler: Sampler,
-    effect: EffectData[DealSettings],
+    effect: DealData,
     table: Timetable,
     cards: Boxes,
 ) -> Job[None]:

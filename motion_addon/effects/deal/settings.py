@@ -10,9 +10,18 @@ from typing import Any
 from ...core.errors import MotionError
 from ...core.moves.deal import Arc
 from ...core.moves.layouts import Layout
+from ...framework.declarations.settings import setting
+from ...framework.declarations.specs import (
+    Choice,
+    Input,
+    Link,
+    Number,
+    Toggle,
+    distance,
+    fraction,
+    where,
+)
 from ...framework.moves.settings import MAX_HANDS, MAX_OBJECTS, MoveSettings
-from ...framework.settings import setting
-from ...framework.specs import Choice, Input, Link, Number, Toggle, distance, fraction, where
 
 _LAYOUTS = {
     "ROW": ("Row", "Side by side, each taking its own width"),

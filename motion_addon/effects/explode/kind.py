@@ -25,22 +25,30 @@ from ...core.errors import MotionError
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, subrange
-from ...framework import record
-from ...framework.base import EffectData, Kind
+from ...framework.base import Kind, Part
+from ...framework.declarations.specs import FARTHEST, object_of
 from ...framework.input_empties import as_place
-from ...framework.specs import FARTHEST, object_of
+from ...framework.protocols import HasOutputs, TranslatesSettings
+from ...framework.storage import record
+from ...framework.storage.migrations import Migrates, Stored
 from . import flights, outputs, sliders, source_mesh, sources
 from .caveats import caveats
 from .piece_meshes import Surfaces
 from .settings import MAX_AUTOMATIC_OBJECTS, MAX_PIECES, ExplodeSettings
 from .source_mesh import Reading, Shards
+from .state import ExplodeData, ExplodeState
 from .to_keyframes import key_pieces
 
 _DEFAULT_SECONDS = 2.0
 EXPLODED_VIEW = {"pieces": "OBJECTS", "direction": "SPREAD", "spin": 0.0, "randomness": 0.0}
 
 
-class Explode(Kind[ExplodeSettings]):
+class Explode(
+    Kind[ExplodeSettings, ExplodeState],
+    HasOutputs[ExplodeSettings, ExplodeState],
+    TranslatesSettings[ExplodeSettings, ExplodeState],
+    Migrates,
+):
     name = "EXPLODE"
     icon = "MOD_EXPLODE"
     settings_type = ExplodeSettings
@@ -72,7 +80,7 @@ class Explode(Kind[ExplodeSettings]):
         sliders.add_progress(host)
         return host
 
-    def trace(self, effect: EffectData[ExplodeSettings]) -> Trace:
+    def trace(self, effect: ExplodeData) -> Trace:
         settings, trace = effect.settings, Trace(effect.scene)
         for source in sources.listed(effect):
             trace.follow(source, "geometry")
@@ -88,7 +96,7 @@ class Explode(Kind[ExplodeSettings]):
             trace.add(settings.inner_material.name)
         return trace
 
-    def bake(self, tx: Transaction, effect: EffectData[ExplodeSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: ExplodeData) -> Job[None]:
         _make_places(tx, effect)
         parts, courses = yield from subrange(self._cut(effect), 0.0, 0.1)
         settings, count = effect.settings, sum(part.moving for part in parts)
@@ -104,19 +112,26 @@ class Explode(Kind[ExplodeSettings]):
             for part, surfaces, _ in plans
             for warning in caveats(part.source, surfaces.materials, settings.output)
         )
-        report = {"output": settings.output, "pieces": count}
-        effect.state["report"] = report | {"warnings": list(dict.fromkeys(warnings))}
+        effect.state["report"] = {
+            "output": settings.output,
+            "pieces": count,
+            "warnings": list(dict.fromkeys(warnings)),
+        }
 
-    def notes(self, effect: EffectData[ExplodeSettings]) -> list[str]:
+    def migrate(self, stored: Stored) -> None:
+        # Some files of format 1 hold one "hiding", for their one source, and no part for it.
+        if "hiding" in stored.state:
+            stored.state["hidings"] = [stored.state.pop("hiding")]
+            stored.parts.append(Part(sources.HIDDEN, None, stored.settings["obj"]))
+
+    def notes(self, effect: ExplodeData) -> list[str]:
         return list(effect.report.get("warnings", ()))
 
-    def public_settings(self, effect: EffectData[ExplodeSettings]) -> ExplodeSettings:
+    def public_settings(self, effect: ExplodeData) -> ExplodeSettings:
         live: dict[str, Any] = sliders.live_values(effect)
         return replace(effect.settings, **live)
 
-    def stored_changes(
-        self, effect: EffectData[ExplodeSettings], changes: dict[str, Any]
-    ) -> dict[str, Any]:
+    def stored_changes(self, effect: ExplodeData, changes: dict[str, Any]) -> dict[str, Any]:
         # A value that is given takes over from its slider, even if it is the stored one.
         for name in changes:
             effect.state.get("sliders", {}).pop(name, None)
@@ -124,31 +139,31 @@ class Explode(Kind[ExplodeSettings]):
             effect.state.pop("automatic", None)
         return changes
 
-    def is_intact(self, effect: EffectData[ExplodeSettings]) -> bool:
+    def is_intact(self, effect: ExplodeData) -> bool:
         shown = any(map(visibility.showing_keys, sources.hidden(effect)))
         return outputs.is_whole(effect) and not shown
 
-    def outputs(self, effect: EffectData[ExplodeSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: ExplodeData) -> set[tuple[ID, Aspect]]:
         aspects: tuple[Aspect, ...] = ("transform", "geometry")
         return {(obj, aspect) for obj in effect.created for aspect in aspects}
 
-    def remove(self, effect: EffectData[ExplodeSettings], keep: set[Object]) -> None:
+    def remove(self, effect: ExplodeData, keep: set[Object]) -> None:
         hidings, collections = sources.to_reveal(effect), effect.made(outputs.COLLECTION)
         super().remove(effect, keep)
         for collection in collections:
             dissolve_collection(collection)
         sources.reveal(effect, hidings)
 
-    def separate_objects(self, effect: EffectData[ExplodeSettings]) -> int:
+    def separate_objects(self, effect: ExplodeData) -> int:
         is_single = effect.made(outputs.MESH) and effect.settings.obj
         return int(effect.report.get("pieces", 0)) if is_single else 0
 
-    def to_keyframes(self, tx: Transaction, effect: EffectData[ExplodeSettings]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: ExplodeData) -> Job[None]:
         parts, courses = yield from subrange(self._cut(effect), 0.0, 0.1)
         yield from subrange(key_pieces(tx, effect, parts, courses), 0.1, 1.0)
         tx.on_commit(lambda: record.erase(effect.host))
 
-    def _cut(self, effect: EffectData[ExplodeSettings]) -> Job[tuple[list[Shards], list[Flight]]]:
+    def _cut(self, effect: ExplodeData) -> Job[tuple[list[Shards], list[Flight]]]:
         listed = sources.listed(effect)
         sources.require_usable(effect, listed)
         readings, places = yield from self._read(effect, listed)
@@ -160,7 +175,7 @@ class Explode(Kind[ExplodeSettings]):
         return parts, flights.plan(effect.settings, parts, places)
 
     def _read(
-        self, effect: EffectData[ExplodeSettings], listed: list[Object]
+        self, effect: ExplodeData, listed: list[Object]
     ) -> Job[tuple[list[Reading], dict[str, Array]]]:
         settings, trace = effect.settings, self.trace(effect)
         for source in listed:
@@ -205,7 +220,7 @@ def _trace_choice(trace: Trace, source: Any, settings: ExplodeSettings) -> None:
             trace.add(source_mesh.group_weights(source, mesh, group))
 
 
-def _make_places(tx: Transaction, effect: EffectData[ExplodeSettings]) -> None:
+def _make_places(tx: Transaction, effect: ExplodeData) -> None:
     settings, size = effect.settings, effect.host.empty_display_size / 10
     effect.settings = replace(
         settings,
@@ -227,7 +242,7 @@ def _require_pieces(settings: ExplodeSettings, readings: list[Reading]) -> None:
     raise MotionError(f'No face of "{name}" is selected. Select some in Edit Mode.')
 
 
-def _require_room(effect: EffectData[ExplodeSettings], count: int) -> None:
+def _require_room(effect: ExplodeData, count: int) -> None:
     is_wanted = effect.settings.output == "OBJECTS" and not effect.state.get("automatic")
     if is_wanted and count > MAX_PIECES:
         raise MotionError(
@@ -236,7 +251,7 @@ def _require_room(effect: EffectData[ExplodeSettings], count: int) -> None:
         )
 
 
-def _choose_output(effect: EffectData[ExplodeSettings], count: int) -> None:
+def _choose_output(effect: ExplodeData, count: int) -> None:
     """An automatic choice is stored. It only changes if the pieces outgrow it."""
     _require_room(effect, count)
     output = effect.settings.output

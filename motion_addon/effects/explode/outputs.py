@@ -22,13 +22,13 @@ from ...blender.data.objects import (
 from ...blender.transaction import Transaction, mark_generated
 from ...core.explode.trajectories import Flight
 from ...core.jobs import Job, nth_of
-from ...framework.base import EffectData, Part
+from ...framework.base import Part
 from . import node_output
 from .flights import up_in
 from .object_output import Rigging, build_pieces, redirect_pieces
 from .piece_meshes import Surfaces, copy_object_looks
-from .settings import ExplodeSettings
 from .source_mesh import Shards
+from .state import ExplodeData
 
 PIECE, MESH, COLLECTION = "piece", "mesh", "collection"
 
@@ -41,9 +41,7 @@ class Plan(NamedTuple):
     flight: Flight
 
 
-def update(
-    tx: Transaction, effect: EffectData[ExplodeSettings], plans: Sequence[Plan]
-) -> Job[None]:
+def update(tx: Transaction, effect: ExplodeData, plans: Sequence[Plan]) -> Job[None]:
     old = [*effect.made(PIECE), *effect.made(MESH)]
     if effect.settings.output == "OBJECTS":
         effect.set_made(MESH, [])
@@ -62,7 +60,7 @@ def update(
         tx.set(effect.host, "matrix_parent_inverse", _unscaling(plans[0].shards))
 
 
-def is_whole(effect: EffectData[ExplodeSettings]) -> bool:
+def is_whole(effect: ExplodeData) -> bool:
     """Single pieces may be deleted on purpose."""
     meshes = [part.data for part in effect.parts if part.role == MESH]
     if not meshes:
@@ -76,7 +74,7 @@ def _unscaling(shards: Shards) -> Matrix:
     return Matrix.Diagonal([*(1 / shards.scale), 1.0])
 
 
-def _parenting(effect: EffectData[ExplodeSettings], shards: Shards) -> tuple[Object, Matrix]:
+def _parenting(effect: ExplodeData, shards: Shards) -> tuple[Object, Matrix]:
     if effect.settings.is_assembly:
         return shards.source, _unscaling(shards)
     return effect.host, Matrix()
@@ -86,9 +84,7 @@ def _new_object(name: str) -> Any:
     return bpy.data.objects.new(name, mark_generated(bpy.data.meshes.new(name)))
 
 
-def _update_pieces(
-    tx: Transaction, effect: EffectData[ExplodeSettings], plans: Sequence[Plan]
-) -> Job[None]:
+def _update_pieces(tx: Transaction, effect: ExplodeData, plans: Sequence[Plan]) -> Job[None]:
     settings = effect.settings
     riggings = [Rigging(settings.style, up_in(plan.shards)) for plan in plans]
     layout = [*riggings[0].expressions], riggings[0].variables(), settings.is_assembly
@@ -125,9 +121,7 @@ def _update_pieces(
     effect.state["shards"] = digest.hexdigest()
 
 
-def _update_meshes(
-    tx: Transaction, effect: EffectData[ExplodeSettings], plans: Sequence[Plan]
-) -> Job[None]:
+def _update_meshes(tx: Transaction, effect: ExplodeData, plans: Sequence[Plan]) -> Job[None]:
     present, host, made = objects_in_scenes(), effect.host, []
     known = {p.subject: p.data for p in effect.parts if p.role == MESH and p.data in present}
     has_rest = any(plan.shards.moving < plan.shards.fragments.count for plan in plans)

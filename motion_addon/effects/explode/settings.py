@@ -12,9 +12,9 @@ from bpy.types import Collection, Object
 from ...core.errors import MotionError
 from ...core.explode.piece_motion import Style
 from ...core.geometry.vectors import Array
-from ...framework.eases import bounce_spec, ease_spec
-from ...framework.settings import Settings, setting
-from ...framework.specs import (
+from ...framework.declarations.eases import bounce_spec, ease_spec
+from ...framework.declarations.settings import Settings, setting
+from ...framework.declarations.specs import (
     FARTHEST,
     Choice,
     Frame,

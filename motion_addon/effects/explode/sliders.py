@@ -10,9 +10,8 @@ from ...blender.animation import drivers
 from ...blender.animation.keys import Channel, replace_curves
 from ...blender.transaction import Transaction
 from ...core.explode.trajectories import progress_keys
-from ...framework.base import EffectData
-from ...framework.specs import Number, as_stored
-from .settings import ExplodeSettings
+from ...framework.declarations.specs import Number, as_stored
+from .state import ExplodeData
 
 PROGRESS = "progress"
 VARIABLES = {"p": PROGRESS, "d": "distance", "s": "spin", "w": "sweep_width"}
@@ -31,14 +30,14 @@ def add_progress(host: Object) -> None:
     _describe(host, PROGRESS, _PROGRESS)
 
 
-def live_values(effect: EffectData[ExplodeSettings]) -> dict[str, float]:
+def live_values(effect: ExplodeData) -> dict[str, float]:
     """Of the settings whose sliders are in charge: those that have not changed since a bake."""
     written, host = effect.state.get("sliders", {}), effect.host
     live = [name for name in written if written[name] == effect.settings[name]]
     return {name: as_stored(host[name]) for name in live if isinstance(host.get(name), int | float)}
 
 
-def write(tx: Transaction, effect: EffectData[ExplodeSettings]) -> None:
+def write(tx: Transaction, effect: ExplodeData) -> None:
     host, settings, specs = effect.host, effect.settings, effect.settings.specs()
     for name in set(SETTINGS) - live_values(effect).keys():
         tx.set_custom(host, name, settings[name])
@@ -60,11 +59,13 @@ def _describe(host: Object, name: str, spec: Any) -> None:
     host.property_overridable_library_set(_path(name), True)
 
 
-def _key_progress(tx: Transaction, effect: EffectData[ExplodeSettings]) -> None:
+def _key_progress(tx: Transaction, effect: ExplodeData) -> None:
     """Only when the timing settings change, since the user may have keyed Progress since."""
     settings, style, keys = effect.settings, effect.settings.style, []
     start, end = settings.frame_start, settings.frame_end
-    timing = [start, end, *["inward"] * settings.assemble] if settings.animate else None
+    timing: list[int | str] | None = None
+    if settings.animate:
+        timing = [start, end, "inward"] if settings.assemble else [start, end]
     if effect.state.get("timing") == timing:
         return
     if timing:

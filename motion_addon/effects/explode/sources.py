@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from bpy.types import Collection, Object
 
 from ...blender.animation import visibility
@@ -15,15 +13,16 @@ from ...blender.data.objects import (
 )
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
-from ...framework import record
-from ...framework.base import EffectData, Part
+from ...framework.base import Part
+from ...framework.storage import record
 from .settings import ExplodeSettings
+from .state import ExplodeData, Hiding
 
 # A part of this role holds no data, and only points at a hidden source.
-_HIDDEN = "hidden"
+HIDDEN = "hidden"
 
 
-def listed(effect: EffectData[ExplodeSettings]) -> list[Object]:
+def listed(effect: ExplodeData) -> list[Object]:
     return members(effect.settings, {*effect.created}, {*hidden(effect)})
 
 
@@ -36,7 +35,7 @@ def members(settings: ExplodeSettings, made: set[Object], kept: set[Object]) -> 
     return [obj for obj in dict.fromkeys([*first, *settings.others]) if obj]
 
 
-def require_usable(effect: EffectData[ExplodeSettings], sources: list[Object]) -> None:
+def require_usable(effect: ExplodeData, sources: list[Object]) -> None:
     if not sources:
         raise MotionError(f'"{effect.settings.obj.name}" holds nothing to explode. Add a mesh.')
     made = set(effect.created)
@@ -47,11 +46,11 @@ def require_usable(effect: EffectData[ExplodeSettings], sources: list[Object]) -
         require_not_in_edit_mode(obj)
 
 
-def hide_only(tx: Transaction, effect: EffectData[ExplodeSettings], sources: list[Object]) -> None:
+def hide_only(tx: Transaction, effect: ExplodeData, sources: list[Object]) -> None:
     """Those that are sources no more come back."""
     before, elsewhere, after = hidden(effect), _hidden_by_others(effect), {}
     selected = set(evaluate(effect.scene).objects.selected)
-    fresh: dict[Object, Any] = {}
+    fresh: dict[Object, Hiding] = {}
     tx.on_rollback(lambda: reveal(effect, fresh))
     for obj in sources:
         if obj not in before and obj not in elsewhere:
@@ -60,19 +59,18 @@ def hide_only(tx: Transaction, effect: EffectData[ExplodeSettings], sources: lis
         visibility.override_keys(tx, obj)
     freed = {obj: how for obj, how in before.items() if obj not in after and obj not in elsewhere}
     tx.on_commit(lambda: reveal(effect, freed))
-    effect.parts = [part for part in effect.parts if part.role != _HIDDEN]
-    effect.state.pop("hiding", None)
+    effect.parts = [part for part in effect.parts if part.role != HIDDEN]
     effect.state["hidings"] = list(after.values())
-    effect.parts += [Part(_HIDDEN, None, obj) for obj in after]
+    effect.parts += [Part(HIDDEN, None, obj) for obj in after]
 
 
-def to_reveal(effect: EffectData[ExplodeSettings]) -> dict[Object, Any]:
+def to_reveal(effect: ExplodeData) -> dict[Object, Hiding]:
     """A source returns with the last of its explosions."""
     elsewhere = _hidden_by_others(effect)
     return {obj: how for obj, how in hidden(effect).items() if obj not in elsewhere}
 
 
-def reveal(effect: EffectData[ExplodeSettings], hidings: dict[Object, Any]) -> None:
+def reveal(effect: ExplodeData, hidings: dict[Object, Hiding]) -> None:
     if not hidings:
         return
     for obj, hiding in hidings.items():
@@ -83,17 +81,14 @@ def reveal(effect: EffectData[ExplodeSettings], hidings: dict[Object, Any]) -> N
         obj.select_set(True, view_layer=layer)
 
 
-def hidden(effect: EffectData[ExplodeSettings]) -> dict[Object, Any]:
+def hidden(effect: ExplodeData) -> dict[Object, Hiding]:
     """Each with what it takes to show it again."""
-    if "hiding" in effect.state:
-        # A file may hold just this, for its one source.
-        return {effect.settings.obj: effect.state["hiding"]} if effect.settings.obj else {}
-    subjects = [part.subject for part in effect.parts if part.role == _HIDDEN]
+    subjects = [part.subject for part in effect.parts if part.role == HIDDEN]
     pairs = zip(subjects, effect.state.get("hidings", ()), strict=True)
     return {obj: hiding for obj, hiding in pairs if obj}
 
 
-def _hidden_by_others(effect: EffectData[ExplodeSettings]) -> dict[Object, Any]:
+def _hidden_by_others(effect: ExplodeData) -> dict[Object, Hiding]:
     hosts = [h for h in record.hosts() if record.of(h).kind == effect.kind.name]
     others = [record.load(host, effect.scene) for host in hosts if host != effect.host]
     return {obj: hiding for other in others for obj, hiding in hidden(other).items()}

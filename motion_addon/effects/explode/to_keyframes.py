@@ -24,14 +24,13 @@ from ...core.explode.piece_motion import Sliders, Style, stage
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of, subrange
-from ...framework.base import EffectData
 from . import sliders
 from .flights import up_in
 from .object_output import Rigging
 from .outputs import PIECE
 from .piece_meshes import WHOLE_BELOW
-from .settings import ExplodeSettings
 from .source_mesh import Shards
+from .state import ExplodeData
 
 _ANGLE_TOLERANCE = 2e-4
 _PROGRESS = f'["{sliders.PROGRESS}"]'
@@ -39,7 +38,7 @@ _PROGRESS = f'["{sliders.PROGRESS}"]'
 
 def key_pieces(
     tx: Transaction,
-    effect: EffectData[ExplodeSettings],
+    effect: ExplodeData,
     parts: Sequence[Shards],
     flights: Sequence[Flight],
 ) -> Job[None]:
@@ -61,7 +60,7 @@ def key_pieces(
                 tx.on_commit(functools.partial(unmark_generated, piece.data))
 
 
-def _slider_track(effect: EffectData[ExplodeSettings]) -> Job[Track]:
+def _slider_track(effect: ExplodeData) -> Job[Track]:
     host, trace = effect.host, Trace(effect.scene)
     paths = [sliders.variable(host, letter).path for letter in sliders.VARIABLES]
     for path in paths:

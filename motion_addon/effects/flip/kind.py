@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -23,41 +23,43 @@ from ...core.geometry.vectors import UP, Array
 from ...core.jobs import Job, nth_of, subrange
 from ...core.moves.flip import FlipParams, Sway, flip_layer, long_axis
 from ...framework.base import EffectData
-from ...framework.moves.kind import MoveKind, Timetable, store_events
+from ...framework.moves.kind import MoveKind, MoveState, Timetable, store_events
 from ...framework.moves.sampled_boxes import boxes_at, carried, size_of, trace_shapes
+from ...framework.protocols import DropsInputs
 from .settings import FlipSettings
 from .sides import HIDES, Side, idle_frames, sides_of, was_hidden
 
 # Neighbours then never sway in step.
 _GOLDEN = 0.381966
 
+FlipData: TypeAlias = EffectData[FlipSettings, MoveState]
 
-class Flip(MoveKind[FlipSettings]):
+
+class Flip(MoveKind[FlipSettings, MoveState], DropsInputs[FlipSettings, MoveState]):
     name = "FLIP"
     icon = "FILE_REFRESH"
     doing = "flips"
+    travels = False
     settings_type = FlipSettings
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         lift = 0.0 if given.get("style") == "SWAP" else size_of(given.get("objects", ())) / 10
         return {**super().defaults(scene, given), "lift": lift, "together": bool(given.get("hand"))}
 
-    def subjects(self, effect: EffectData[FlipSettings]) -> list[tuple[Object, float]]:
+    def subjects(self, effect: FlipData) -> list[tuple[Object, float]]:
         return [(s.obj, s.start) for s in sides_of(effect.settings, self.timetable(effect))]
 
-    def settings_for(
-        self, effect: EffectData[FlipSettings], subject: Object, duplicate: Object
-    ) -> FlipSettings:
+    def settings_for(self, effect: FlipData, subject: Object, duplicate: Object) -> FlipSettings:
         return replace(super().settings_for(effect, subject, duplicate), fronts=())
 
-    def without_missing(self, effect: EffectData[FlipSettings]) -> dict[str, Any]:
+    def without_missing(self, effect: FlipData) -> dict[str, Any]:
         settings, present = effect.settings, objects_in_scenes()
         if len(settings.fronts) != len(settings.objects):
             return {}
         pairs = [p for p in zip(settings.objects, settings.fronts, strict=True) if {*p} <= present]
         return {"objects": [back for back, _ in pairs], "fronts": [front for _, front in pairs]}
 
-    def trace(self, effect: EffectData[FlipSettings]) -> Trace:
+    def trace(self, effect: FlipData) -> Trace:
         trace, table = super().trace(effect), self.timetable(effect)
         sides = sides_of(effect.settings, table)
         trace_shapes(trace, [side.obj for side in sides])
@@ -65,7 +67,7 @@ class Flip(MoveKind[FlipSettings]):
             trace.add([sway and sway.span for sway in self._sways(effect, table, sides)])
         return trace
 
-    def bake(self, tx: Transaction, effect: EffectData[FlipSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: FlipData) -> Job[None]:
         table = yield from subrange(self.schedule(effect), 0.0, 0.05)
         settings, own = effect.settings, set(self.helpers(effect).values())
         sides, children = sides_of(settings, table), children_by_parent()
@@ -93,9 +95,7 @@ class Flip(MoveKind[FlipSettings]):
         rows = zip(sides, planned, strict=True)
         store_events(effect, [None if side.swap == "OUT" else row for side, (_, row) in rows])
 
-    def _sways(
-        self, effect: EffectData[FlipSettings], table: Timetable, sides: list[Side]
-    ) -> list[Sway | None]:
+    def _sways(self, effect: FlipData, table: Timetable, sides: list[Side]) -> list[Sway | None]:
         settings, own = effect.settings, set(self.helpers(effect).values())
         if not settings.sway:
             return [None] * len(sides)

@@ -10,9 +10,9 @@ from typing import Any
 from bpy.types import Object
 
 from ...core.errors import MotionError
+from ...framework.declarations.settings import setting
+from ...framework.declarations.specs import Choice, Input, Number, Toggle, distance, seconds, where
 from ...framework.moves.settings import MAX_OBJECTS, MoveSettings
-from ...framework.settings import setting
-from ...framework.specs import Choice, Input, Number, Toggle, distance, seconds, where
 
 _AXES = {
     "AUTO": ("Long Edge", "Each object's longest side, as a page turns"),
@@ -36,6 +36,7 @@ class FlipSettings(MoveSettings):
         Input(
             "Fronts",
             "One front for each of the objects. The objects themselves are then the backs",
+            pulls=False,
             max_count=MAX_OBJECTS,
             optional=True,
             shown=where("style", "SWAP"),

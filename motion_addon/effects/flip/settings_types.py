@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic, Literal, Never, Self, TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 from ...core.jobs import Job
-from ...framework.arguments import BoolLike, Default, FloatLike, IntLike
+from ...framework.declarations.arguments import BoolLike, Default, FloatLike, IntLike
+from ...framework.declarations.settings import Settings
 from ...framework.handle import Effect
-from ...framework.settings import Settings
 
 FlipTiming: TypeAlias = Literal["STAGGER", "TOTAL"]
 FlipEase: TypeAlias = Literal["LINEAR", "IN", "OUT", "IN_OUT", "SPRING"]

@@ -10,8 +10,8 @@ from bpy.types import Object
 from ...blender.animation import object_layers
 from ...blender.data.objects import children_by_parent
 from ...core.animation.stagger import natural_key
-from ...framework import record
 from ...framework.moves.kind import Timetable
+from ...framework.storage import record
 from .settings import FlipSettings
 
 HIDES = "motion_hides"

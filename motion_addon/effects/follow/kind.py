@@ -22,11 +22,11 @@ from ...core.geometry.vectors import UP, Array
 from ...core.jobs import Job, nth_of, subrange
 from ...core.moves.follow import Course, Journey, Traveller, follow_layer
 from ...core.moves.path_frames import Steering
-from ...framework.base import EffectData
-from ...framework.moves.kind import MoveKind, Timetable, store_events
+from ...framework.moves.kind import MoveKind, Timetable, store_events, travels
 from ...framework.moves.sampled_boxes import boxes_at
 from ...framework.moving_parents import moving_parents
 from .settings import FollowSettings
+from .state import FollowData, FollowState
 
 _GRAVITY = 9.81
 # The steps of a route. A curve that bends has a route for each half frame, and so fewer.
@@ -35,7 +35,7 @@ _MAX_BENDING_FRAMES = 10_000
 _AIMED_TYPES = {"CAMERA", "LIGHT"}
 
 
-class Follow(MoveKind[FollowSettings]):
+class Follow(MoveKind[FollowSettings, FollowState]):
     name = "FOLLOW"
     icon = "CON_FOLLOWPATH"
     doing = "follows a path"
@@ -65,7 +65,7 @@ class Follow(MoveKind[FollowSettings]):
             "up": "Y" if forward[-1] == "Z" else "Z",
         }
 
-    def ends(self, effect: EffectData[FollowSettings], table: Timetable) -> Array:
+    def ends(self, effect: FollowData, table: Timetable) -> Array:
         settings = effect.settings
         if settings.repeat == "ONCE":
             return table.starts + table.frames
@@ -74,11 +74,11 @@ class Follow(MoveKind[FollowSettings]):
         )
 
     def settings_for(
-        self, effect: EffectData[FollowSettings], subject: Object, duplicate: Object
+        self, effect: FollowData, subject: Object, duplicate: Object
     ) -> FollowSettings:
         return replace(super().settings_for(effect, subject, duplicate), spread="NONE")
 
-    def trace(self, effect: EffectData[FollowSettings]) -> Trace:
+    def trace(self, effect: FollowData) -> Trace:
         trace, settings = super().trace(effect), effect.settings
         trace.place(settings.curve)
         trace.follow(settings.curve, "geometry")
@@ -88,7 +88,7 @@ class Follow(MoveKind[FollowSettings]):
             trace.add(effect.scene.unit_settings.scale_length)
         return trace
 
-    def bake(self, tx: Transaction, effect: EffectData[FollowSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: FollowData) -> Job[None]:
         table = yield from subrange(self.schedule(effect), 0.0, 0.05)
         settings, scene, ends = effect.settings, effect.scene, self.ends(effect, table)
         first, last = scene_range(scene)
@@ -107,8 +107,7 @@ class Follow(MoveKind[FollowSettings]):
         for index, journey in enumerate(_journeys(settings, table, ends, course)):
             moves = [m for m in object_layers.moves_on(table.objects[index]) if m.target not in own]
             has_moved = any(
-                object_layers.kind_of(m) != "FLIP" and object_layers.order_of(m) <= journey.start
-                for m in moves
+                travels(m) and object_layers.order_of(m) <= journey.start for m in moves
             )
             traveller = Traveller(
                 standing.origins[index], facings[index], parents[index], not has_moved
@@ -125,7 +124,7 @@ class Follow(MoveKind[FollowSettings]):
 
 def _course(
     sampler: Sampler,
-    effect: EffectData[FollowSettings],
+    effect: FollowData,
     table: Timetable,
     baked: tuple[float, float],
 ) -> Job[Course]:

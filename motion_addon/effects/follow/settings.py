@@ -11,9 +11,9 @@ from bpy.types import Object, Scene
 from ...blender.data.curves import require_curve
 from ...blender.data.timeline import scene_range
 from ...core.errors import MotionError
+from ...framework.declarations.settings import setting
+from ...framework.declarations.specs import Choice, Frame, Input, Number, Toggle, distance, where
 from ...framework.moves.settings import MoveSettings
-from ...framework.settings import setting
-from ...framework.specs import Choice, Frame, Input, Number, Toggle, distance, where
 
 _REPEATS = {
     "ONCE": ("Once", "Stop at the end"),

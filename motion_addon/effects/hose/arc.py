@@ -15,14 +15,13 @@ from ...core.geometry import quaternions
 from ...core.geometry.vectors import Array, norm, reject, unit
 from ...core.hose.arc_chain import REACH_TOLERANCE, Chain, Plane
 from ...core.jobs import Job, subrange
-from ...framework import record
-from ...framework.base import EffectData
+from ...framework.storage import record
 from .ends import Ends
 from .keying import HoseBake
-from .settings import HoseSettings
+from .state import HoseData
 
 
-def bake(effect: EffectData[HoseSettings], trace: Trace) -> Job[HoseBake]:
+def bake(effect: HoseData, trace: Trace) -> Job[HoseBake]:
     settings = effect.settings
     ends = yield from subrange(_sample_ends(effect, trace), 0.0, 0.4)
     chain = Chain(settings.segments, settings.length, settings.roll)
@@ -32,7 +31,7 @@ def bake(effect: EffectData[HoseSettings], trace: Trace) -> Job[HoseBake]:
     return HoseBake(np.append(_pose_for(chain, plane, first), np.ones(chain.segments)), track)
 
 
-def follow(effect: EffectData[HoseSettings], current: Ends) -> None:
+def follow(effect: HoseData, current: Ends) -> None:
     """Pose it for where its ends are now. A keyed hose returns to its keys on the next frame."""
     segments, length = effect.state["bones"]
     now = armatures.read_pose(effect.host)[:-segments]
@@ -58,7 +57,7 @@ def _local_ends(host: Array, anchor: Array, target: Array) -> Array:
         return np.linalg.solve(host, np.column_stack([anchor[:, 3], target[:, 3]]))[:3].T.ravel()
 
 
-def _start_plane(effect: EffectData[HoseSettings], ends: Array) -> Plane:
+def _start_plane(effect: HoseData, ends: Array) -> Plane:
     """The plane of the last pose, carried to these ends and remembered for the next."""
     reach, known = ends[3:] - ends[:3], effect.state.get("plane")
     plane = Plane(*np.array(known)).toward(reach) if known else Plane.arching_up(reach)
@@ -71,9 +70,7 @@ def _pose_for(chain: Chain, plane: Plane, ends: Array) -> Array:
     return np.append(ends[:3], rotations)
 
 
-def _plane_unless_arrived(
-    effect: EffectData[HoseSettings], chain: Chain, pose: Array, ends: Array
-) -> Plane | None:
+def _plane_unless_arrived(effect: HoseData, chain: Chain, pose: Array, ends: Array) -> Plane | None:
     reach = ends[3:] - ends[:3]
     wanted_tip = ends[:3] + unit(reach) * np.minimum(norm(reach), chain.length)
     tip = np.array(armatures.chain_bones(effect.host)[-1].tail)
@@ -85,7 +82,7 @@ def _plane_unless_arrived(
     return Plane(chord, side).rolled(-chain.roll).toward(reach)
 
 
-def _sample_ends(effect: EffectData[HoseSettings], trace: Trace) -> Job[Track]:
+def _sample_ends(effect: HoseData, trace: Trace) -> Job[Track]:
     settings = effect.settings
 
     def tolerance(rows: Array) -> Array:

@@ -21,10 +21,10 @@ from ...core.geometry.vectors import Array, norm, unit
 from ...core.hose.bone_pose import Fittings
 from ...core.jobs import Job
 from ...core.physics.timesteps import Steps
-from ...framework.base import EffectData
+from ...framework.declarations.specs import FARTHEST, as_stored, object_of
 from ...framework.input_empties import as_place
-from ...framework.specs import FARTHEST, as_stored, object_of
 from .settings import HoseSettings
+from .state import HoseData
 
 # A snake with nothing else to go by is this share of its trail long.
 _BODY_PER_TRAIL = 1 / 3
@@ -87,7 +87,7 @@ class Ends:
         return -leaving if name.startswith("NEG") else leaving, side
 
 
-def sample_ends(sampler: Sampler, effect: EffectData[HoseSettings], steps: Steps) -> Job[Ends]:
+def sample_ends(sampler: Sampler, effect: HoseData, steps: Steps) -> Job[Ends]:
     settings = effect.settings.in_use()
     probes = [sampler.probe(place) for place in (effect.host, *route(settings))]
     rows = yield from sampler.at_steps(
@@ -103,7 +103,7 @@ def sample_ends(sampler: Sampler, effect: EffectData[HoseSettings], steps: Steps
     return Ends(settings, matrices[:, 0], matrices[:, 1:])
 
 
-def current_ends(effect: EffectData[HoseSettings], graph: Depsgraph) -> Ends | None:
+def current_ends(effect: HoseData, graph: Depsgraph) -> Ends | None:
     """As evaluated now, as one step. None if any is missing or not finite."""
     settings = effect.settings.in_use()
     places = [effect.host, *route(settings)]
@@ -114,7 +114,7 @@ def current_ends(effect: EffectData[HoseSettings], graph: Depsgraph) -> Ends | N
     return Ends(settings, matrices[:, 0], matrices[:, 1:]) if _usable(matrices)[0] else None
 
 
-def make_ends(tx: Transaction, effect: EffectData[HoseSettings]) -> None:
+def make_ends(tx: Transaction, effect: HoseData) -> None:
     settings, size = effect.settings, 3 * effect.settings.radius
     effect.settings = replace(
         settings,

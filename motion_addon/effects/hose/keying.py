@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from bpy.types import Object
 
@@ -12,24 +11,23 @@ from ...blender.data import armatures
 from ...blender.transaction import Transaction
 from ...core.animation.track import Track
 from ...core.geometry.vectors import Array
-from ...framework.base import EffectData
 from . import rig
-from .settings import HoseSettings
+from .state import HoseData, HoseReport
 
 
 @dataclass(frozen=True)
 class HoseBake:
-    """Poses are rows as in `core.hose_pose`. A track may leave the stretch out."""
+    """Poses are rows as in `core.hose.bone_pose`. A track may leave the stretch out."""
 
     first: Array
     track: Track | None
     held: tuple[int, ...] = ()
     """The joints that the pins hold. There are none for the plain chain."""
     stretches: bool = False
-    report: dict[str, Any] = field(default_factory=dict)
+    report: HoseReport = field(default_factory=HoseReport)
 
 
-def apply(tx: Transaction, effect: EffectData[HoseSettings], motion: HoseBake) -> None:
+def apply(tx: Transaction, effect: HoseData, motion: HoseBake) -> None:
     """Build the rig, and pose and key it. The bones' scale is the user's unless it stretches."""
     host, state = effect.host, effect.state
     stretched = state.get("stretched", False)
@@ -41,8 +39,12 @@ def apply(tx: Transaction, effect: EffectData[HoseSettings], motion: HoseBake) -
     outdated |= _paths(host, stretch=stretched)
     keyed = _channels(host, motion.track, motion, effect.settings.loop) if motion.track else []
     replace_curves(tx, host, outdated.__contains__, keyed)
-    state.update(keyed=bool(motion.track), stretched=motion.stretches, report=motion.report)
-    state.update(mode=effect.settings.mode, held=motion.held, roll=effect.settings.roll)
+    state["keyed"] = bool(motion.track)
+    state["stretched"] = motion.stretches
+    state["report"] = motion.report
+    state["mode"] = effect.settings.mode
+    state["held"] = motion.held
+    state["roll"] = effect.settings.roll
     state.pop("dragged", None)
 
 

@@ -15,24 +15,25 @@ from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.transaction import Transaction, mark_generated, unmark_generated
 from ...core.errors import MotionError
 from ...core.jobs import Job
-from ...framework import record
-from ...framework.base import EffectData, Kind
+from ...framework.base import Kind
+from ...framework.declarations.settings import scene_range_defaults
+from ...framework.declarations.specs import object_of
 from ...framework.environment import trace_environment
 from ...framework.notes import listed_frames, seam_notes
-from ...framework.settings import scene_range_defaults
-from ...framework.specs import object_of
+from ...framework.protocols import Previews
+from ...framework.storage import record
 from . import arc, ends, keying, link_mesh, live, rig, simulated
 from .settings import HoseSettings
+from .state import HoseData, HoseState
 
 _SEGMENTS = {"CHAIN": 16, "ROPE": 32, "TRAIL": 32}
 _LENGTH_PER_RADIUS = {"CHAIN": 40, "ROPE": 100, "TRAIL": 40}
 
 
-class Hose(Kind[HoseSettings]):
+class Hose(Kind[HoseSettings, HoseState], Previews[HoseSettings, HoseState]):
     name = "HOSE"
     icon = "LINK_BLEND"
     settings_type = HoseSettings
-    previews = True
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         mode = given.get("mode", "CHAIN")
@@ -58,7 +59,7 @@ class Hose(Kind[HoseSettings]):
         host.location = np.nan_to_num(start, posinf=0.0, neginf=0.0).tolist()
         return host
 
-    def trace(self, effect: EffectData[HoseSettings]) -> Trace:
+    def trace(self, effect: HoseData) -> Trace:
         trace, settings = motion_trace(effect), effect.settings.in_use()
         if settings.shape:
             trace.place(settings.shape)
@@ -67,7 +68,7 @@ class Hose(Kind[HoseSettings]):
             link_mesh.trace_link(trace, settings.link)
         return trace
 
-    def bake(self, tx: Transaction, effect: EffectData[HoseSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: HoseData) -> Job[None]:
         ends.make_ends(tx, effect)
         host = effect.host
         if (host, "pose") in self.trace(effect).reads:
@@ -84,11 +85,11 @@ class Hose(Kind[HoseSettings]):
         keying.apply(tx, effect, (yield from solve(effect, motion_trace(effect))))
         live.forget_drag(effect)
 
-    def preview(self, effect: EffectData[HoseSettings], graph: Depsgraph) -> None:
+    def preview(self, effect: HoseData, graph: Depsgraph) -> None:
         live.preview(effect, graph)
 
-    def notes(self, effect: EffectData[HoseSettings]) -> list[str]:
-        report, notes = effect.report, []
+    def notes(self, effect: HoseData) -> list[str]:
+        report, notes = effect.state.get("report", {}), []
         if report.get("blocked"):
             notes.append("It starts through a collider. Give it a shape that leads around.")
         if taut := report.get("taut"):
@@ -102,17 +103,17 @@ class Hose(Kind[HoseSettings]):
             notes.append("A trail goes where its head went, so it ignores the colliders.")
         return notes + seam_notes(report, effect.settings.length)
 
-    def is_intact(self, effect: EffectData[HoseSettings]) -> bool:
+    def is_intact(self, effect: HoseData) -> bool:
         return rig.is_whole(effect) and not effect.state.get("dragged")
 
-    def outputs(self, effect: EffectData[HoseSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: HoseData) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "pose")}
 
-    def remove(self, effect: EffectData[HoseSettings], keep: set[Object]) -> None:
+    def remove(self, effect: HoseData, keep: set[Object]) -> None:
         live.forget_drag(effect)
         super().remove(effect, keep)
 
-    def to_keyframes(self, tx: Transaction, effect: EffectData[HoseSettings]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: HoseData) -> Job[None]:
         """The bones already hold plain keys, so they only have to be handed over."""
         yield 1.0
         animation = effect.host.animation_data
@@ -121,7 +122,7 @@ class Hose(Kind[HoseSettings]):
         record.erase(effect.host)
 
 
-def motion_trace(effect: EffectData[HoseSettings]) -> Trace:
+def motion_trace(effect: HoseData) -> Trace:
     """What is read at every frame."""
     trace, settings = Trace(effect.scene), effect.settings.in_use()
     for place in (effect.host, *ends.route(settings)):

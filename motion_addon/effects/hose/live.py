@@ -21,12 +21,11 @@ from ...core.hose import bone_pose, stepping
 from ...core.hose.arc_chain import REACH_TOLERANCE
 from ...core.jobs import finish
 from ...core.physics.environment import Environment
-from ...framework import record
-from ...framework.base import EffectData
 from ...framework.environment import current_environment, sample_environment
+from ...framework.storage import record
 from . import arc, bodies
 from .ends import Ends, current_ends
-from .settings import HoseSettings
+from .state import HoseData
 
 _STEP_SECONDS = 1 / 60
 # A slow viewport gets longer steps, since more of them would make it slower still.
@@ -37,7 +36,7 @@ _NO_HURRY = 1e3
 class Live:
     """A solved hose that goes on from its present pose. It holds no Blender data."""
 
-    def __init__(self, effect: EffectData[HoseSettings], ends: Ends, around: Environment) -> None:
+    def __init__(self, effect: HoseData, ends: Ends, around: Environment) -> None:
         settings, self.row = ends.settings, armatures.read_pose(effect.host)
         steps = bodies.steps_for(effect.scene, settings)
         self._body = bodies.new_body(ends, tuple(effect.state["held"]), around, steps)
@@ -70,7 +69,7 @@ class Live:
 class Performance:
     """A hose that moves with the clock, among its sampled surroundings."""
 
-    def __init__(self, effect: EffectData[HoseSettings], trace: Trace, graph: Depsgraph) -> None:
+    def __init__(self, effect: HoseData, trace: Trace, graph: Depsgraph) -> None:
         ends = _ends_if_as_baked(effect, graph)
         if ends is None:
             raise MotionError(f'"{effect.host.name}" is not ready. Bake it first.')
@@ -101,7 +100,7 @@ class Performance:
 _drags: dict[str, tuple[object, Live]] = {}
 
 
-def preview(effect: EffectData[HoseSettings], graph: Depsgraph) -> None:
+def preview(effect: HoseData, graph: Depsgraph) -> None:
     """Follow a drag. A keyed hose returns to its keys when the frame changes."""
     ends = _ends_if_as_baked(effect, graph)
     if ends is None:
@@ -121,15 +120,16 @@ def preview(effect: EffectData[HoseSettings], graph: Depsgraph) -> None:
     live.drag(ends, frame)
     armatures.write_pose(effect.host, live.row)
     # With no keys to bring the baked pose back, that takes another bake.
-    effect.state.update(dragged=not effect.state["keyed"], pins=_local_pins(ends).tolist())
+    effect.state["dragged"] = not effect.state["keyed"]
+    effect.state["pins"] = _local_pins(ends).tolist()
     record.save_state(effect)
 
 
-def forget_drag(effect: EffectData[HoseSettings]) -> None:
+def forget_drag(effect: HoseData) -> None:
     _drags.pop(effect.id, None)
 
 
-def _ends_if_as_baked(effect: EffectData[HoseSettings], graph: Depsgraph) -> Ends | None:
+def _ends_if_as_baked(effect: HoseData, graph: Depsgraph) -> Ends | None:
     """None while a changed setting, or a missing input, is waiting for a bake."""
     state, settings = effect.state, effect.settings.in_use()
     segments, length = state["bones"]
@@ -150,14 +150,15 @@ def _local_pins(ends: Ends) -> Array:
     return np.asarray(ends.local_points(ends.pins(link * ends.scale))[0])
 
 
-def _has_arrived(effect: EffectData[HoseSettings], ends: Ends, row: Array) -> bool:
+def _has_arrived(effect: HoseData, ends: Ends, row: Array) -> bool:
     """A chain that falls short has done what it can if it was posed for these very pins."""
     settings, state, pins = ends.settings, effect.state, _local_pins(ends)
     allowed, frame = 4 * REACH_TOLERANCE * settings.length, effect.scene.frame_float
     joints = bone_pose.posed(row[None], settings.length / settings.segments)[0][0]
     misses = norm(joints[list(state["held"])] - pins)[:, 0]
     is_as_posed = norm(pins - state.get("pins", np.inf)).max() < allowed
-    is_short = any(first - 1 < frame < last + 1 for first, last in effect.report.get("short", ()))
+    short = state.get("report", {}).get("short", ())
+    is_short = any(first - 1 < frame < last + 1 for first, last in short)
     if settings.mode == "CHAIN" and (is_as_posed or (is_short and state["keyed"])):
         misses = misses[: 1 + settings.fittings[0]]
     return bool(misses.max() < allowed)

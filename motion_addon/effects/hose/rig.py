@@ -19,9 +19,9 @@ from ...blender.data.objects import (
 from ...blender.evaluation.dependencies import Trace
 from ...blender.transaction import Transaction
 from ...core.hose.tube import balls_and_cylinders, smooth_tube
-from ...framework.base import EffectData
 from . import link_mesh
 from .settings import HoseSettings
+from .state import HoseData
 
 SKIN = "skin"
 
@@ -31,11 +31,11 @@ _BORROWED = "motion_link_materials"
 _COLLIDING_ROUNDING = 1.2
 
 
-def is_whole(effect: EffectData[HoseSettings]) -> bool:
+def is_whole(effect: HoseData) -> bool:
     return _has_bones(effect) and _skin_object(effect) is not None
 
 
-def build(tx: Transaction, effect: EffectData[HoseSettings], *, stretchy: bool) -> None:
+def build(tx: Transaction, effect: HoseData, *, stretchy: bool) -> None:
     settings, host, state = effect.settings, effect.host, effect.state
     skin = _skin_object(effect)
     if skin:
@@ -51,14 +51,14 @@ def build(tx: Transaction, effect: EffectData[HoseSettings], *, stretchy: bool) 
     look = _look(effect)
     if new_bones or skin is None or state.get("look") != look:
         _build_skin(tx, effect, skin)
-    state.update(bones=bones, look=look)
+    state["bones"], state["look"] = bones, look
 
 
-def _has_bones(effect: EffectData[HoseSettings]) -> bool:
+def _has_bones(effect: HoseData) -> bool:
     return len(armatures.chain_bones(effect.host)) == effect.settings.segments
 
 
-def _skin_object(effect: EffectData[HoseSettings]) -> Any:
+def _skin_object(effect: HoseData) -> Any:
     return next((obj for obj in effect.made(SKIN) if obj in objects_in_scenes()), None)
 
 
@@ -68,7 +68,7 @@ def _rounding(settings: HoseSettings) -> float:
     return min(_COLLIDING_ROUNDING * settings.radius * settings.segments / settings.length, 1.0)
 
 
-def _look(effect: EffectData[HoseSettings]) -> list[Any]:
+def _look(effect: HoseData) -> list[Any]:
     """All that the skin is built from. A plain look lists no more than its style and radius."""
     settings = effect.settings.in_use()
     details: list[Any] = [settings.taper, settings.caps, _rounding(settings)]
@@ -79,9 +79,7 @@ def _look(effect: EffectData[HoseSettings]) -> list[Any]:
     return [settings.style, settings.radius, *details * (details != [0.0, "FLAT", 1.0])]
 
 
-def _new_mesh(
-    tx: Transaction, effect: EffectData[HoseSettings], name: str
-) -> tuple[Mesh, list[Material | None]]:
+def _new_mesh(tx: Transaction, effect: HoseData, name: str) -> tuple[Mesh, list[Material | None]]:
     settings = effect.settings.in_use()
     names = [bone.name for bone in armatures.chain_bones(effect.host)]
     if settings.link:
@@ -109,7 +107,7 @@ def _fill_slots(mesh: Any, old: Any, borrowed: list[Material | None]) -> None:
         mesh[_BORROWED] = taken
 
 
-def _build_skin(tx: Transaction, effect: EffectData[HoseSettings], skin: Any) -> None:
+def _build_skin(tx: Transaction, effect: HoseData, skin: Any) -> None:
     host, name = effect.host, f"{effect.host.name} Skin"
     mesh, borrowed = _new_mesh(tx, effect, name)
     _fill_slots(mesh, skin.data if skin else None, borrowed)

@@ -8,8 +8,17 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ...core.errors import MotionError
-from ...framework.settings import RangedSettings, setting
-from ...framework.specs import FARTHEST, Choice, Input, Number, Toggle, as_stored, object_of, where
+from ...framework.declarations.settings import RangedSettings, setting
+from ...framework.declarations.specs import (
+    FARTHEST,
+    Choice,
+    Input,
+    Number,
+    Toggle,
+    as_stored,
+    object_of,
+    where,
+)
 
 MAX_SEGMENTS = 1024
 MAX_SEGMENT_FRAMES = 2_000_000
@@ -357,6 +366,7 @@ class HoseSettings(RangedSettings):
         Input(
             "Colliders",
             "The objects that the hose collides with",
+            pulls=False,
             max_count=100,
             optional=True,
             section="Collisions",

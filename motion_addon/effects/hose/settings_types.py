@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic, Literal, Never, Self, TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 from ...core.jobs import Job
-from ...framework.arguments import BoolLike, Default, FloatLike, IntLike, VectorLike
+from ...framework.declarations.arguments import BoolLike, Default, FloatLike, IntLike, VectorLike
+from ...framework.declarations.settings import Settings
+from ...framework.declarations.specs import Position
 from ...framework.handle import Effect
-from ...framework.settings import Settings
-from ...framework.specs import Position
 
 HoseMode: TypeAlias = Literal["CHAIN", "ROPE", "TRAIL"]
 HoseLengthFrom: TypeAlias = Literal["LENGTH", "SLACK", "SHAPE"]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from ...blender.evaluation.dependencies import Trace
@@ -16,12 +14,12 @@ from ...core.hose.rigid_links import Links
 from ...core.hose.stepping import Run
 from ...core.jobs import Job, subrange
 from ...core.physics.timesteps import Steps
-from ...framework.base import EffectData
 from ...framework.environment import sample_environment
 from . import bodies
 from .ends import Ends, drawn_line, sample_ends
 from .keying import HoseBake
 from .settings import HoseSettings
+from .state import HoseData, HoseReport
 
 # How far the keys may take a joint from its solved place: a share of the radius if it collides,
 # and else of the length.
@@ -29,7 +27,7 @@ _NEAR_OBSTACLES, _IN_THE_OPEN = 0.02, 5e-4
 _MISSED = 1e-3
 
 
-def bake(effect: EffectData[HoseSettings], trace: Trace) -> Job[HoseBake]:
+def bake(effect: HoseData, trace: Trace) -> Job[HoseBake]:
     scene, settings = effect.scene, effect.settings.in_use()
     steps = bodies.steps_for(scene, settings)
     with Sampler(scene, trace) as sampler:
@@ -41,7 +39,7 @@ def bake(effect: EffectData[HoseSettings], trace: Trace) -> Job[HoseBake]:
     body = bodies.new_body(ends, held, environment, steps)
     pins = ends.pins(body.link)
     yield from subrange(body.start(pins[0], steps.start, line), 0.1, 0.2)
-    blocked = {"blocked": True} if body.is_blocked(steps.start) else {}
+    is_blocked = body.is_blocked(steps.start)
     moves = trace.animated or environment.has_gusts(steps.start)
     if moves:
         running = stepping.run(
@@ -51,7 +49,9 @@ def bake(effect: EffectData[HoseSettings], trace: Trace) -> Job[HoseBake]:
     else:
         run, ends = stepping.still(body), Ends(settings, ends.host[:1], ends.places[:1])
     effect.state["pins"] = ends.local_points(pins[: len(ends.host)])[0].tolist()
-    report = _report(ends, run, steps) | blocked
+    report = _report(ends, run, steps)
+    if is_blocked:
+        report["blocked"] = True
     run = bodies.in_own_space(ends, run)
     rows, _ = bodies.poses(ends, run, steps.seconds, loop=moves and settings.loop)
     yield 0.95
@@ -68,9 +68,9 @@ def _allowed(settings: HoseSettings, links: Links) -> Array:
     return np.asarray(np.maximum(allowed, 4 * FLOAT32_EPSILON * np.abs(links.joints).max()))
 
 
-def _report(ends: Ends, run: Run, steps: Steps) -> dict[str, Any]:
+def _report(ends: Ends, run: Run, steps: Steps) -> HoseReport:
     settings = ends.settings
-    report: dict[str, Any] = {"seam": run.seam, "open": run.is_open} if settings.loop else {}
+    report: HoseReport = {"seam": run.seam, "open": run.is_open} if settings.loop else {}
     if settings.mode == "ROPE":
         report["taut"] = _frame_ranges(run.links.stretch.mean(axis=1) > 1, settings, steps)
         report["stretch"] = max(float(run.links.stretch.mean(axis=1).max() - 1), 0.0)

@@ -15,33 +15,35 @@ from ...core.animation.fitting import fit
 from ...core.animation.track import Track
 from ...core.errors import MotionError
 from ...core.jobs import Job
-from ...framework import record
-from ...framework.base import EffectData, Kind
+from ...framework.base import Kind
+from ...framework.declarations.settings import scene_range_defaults
 from ...framework.notes import seam_notes
-from ...framework.settings import scene_range_defaults
+from ...framework.protocols import Mutable, TranslatesSettings
+from ...framework.storage import record_schema
 from .settings import SpringSettings
+from .state import SpringData, SpringState
 
-_INFLUENCE = f"{record.ATTRIBUTE}.spring.influence"
+_INFLUENCE = f"{record_schema.ATTRIBUTE}.spring.influence"
 
 
-class SpringKind(Kind[SpringSettings]):
+class SpringKind(
+    Kind[SpringSettings, SpringState],
+    Mutable[SpringSettings, SpringState],
+    TranslatesSettings[SpringSettings, SpringState],
+):
     """The record lives on a hidden helper, since what springs may be a library override."""
 
     name = "SPRING"
     icon = "FORCE_HARMONIC"
     settings_type = SpringSettings
-    mutes = True
-    has_strays = True
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         return scene_range_defaults(scene)
 
-    def owner(self, effect: EffectData[SpringSettings]) -> Object:
+    def owner(self, effect: SpringData) -> Object:
         return effect.settings.obj if isinstance(effect.settings.obj, Object) else effect.host
 
-    def stored_changes(
-        self, effect: EffectData[SpringSettings], changes: dict[str, Any]
-    ) -> dict[str, Any]:
+    def stored_changes(self, effect: SpringData, changes: dict[str, Any]) -> dict[str, Any]:
         for name in changes.keys() & {"bones", "data_path"}:
             if bool(changes[name]) != bool(effect.settings[name]):
                 raise MotionError(
@@ -50,15 +52,15 @@ class SpringKind(Kind[SpringSettings]):
                 )
         return changes
 
-    def notes(self, effect: EffectData[SpringSettings]) -> list[str]:
+    def notes(self, effect: SpringData) -> list[str]:
         return seam_notes(effect.report)
 
 
-def report_seam(effect: EffectData[SpringSettings], seam: float) -> None:
+def report_seam(effect: SpringData, seam: float) -> None:
     effect.state["report"] = {"seam": seam} if effect.settings.loop else {}
 
 
-def trace_influence(trace: Trace, effect: EffectData[SpringSettings]) -> None:
+def trace_influence(trace: Trace, effect: SpringData) -> None:
     if _has_animated_influence(effect.host):
         trace.number(effect.host, _INFLUENCE)
     elif effect.settings.influence != 1:
@@ -66,7 +68,7 @@ def trace_influence(trace: Trace, effect: EffectData[SpringSettings]) -> None:
 
 
 def sample_influence(
-    sampler: Sampler, effect: EffectData[SpringSettings], start: float, end: float
+    sampler: Sampler, effect: SpringData, start: float, end: float
 ) -> Job[Track | None]:
     """None if it is always 1."""
     influence, tolerance = effect.settings.influence, np.array([1e-4])

@@ -23,10 +23,10 @@ from ...core.spring.bone_solver import plan as plan_bodies
 from ...core.spring.bone_solver import sway
 from ...core.spring.bone_tree import BoneSpringParams
 from ...core.spring.skeleton import Pose, spans
-from ...framework.base import EffectData
 from ...framework.environment import sample_environment
 from .base import report_seam, sample_influence
 from .settings import SpringSettings
+from .state import SpringData
 
 MAX_BONE_FRAMES = 2_000_000
 
@@ -41,7 +41,7 @@ def check_size(settings: SpringSettings, frames: int = 0) -> None:
 
 
 def plan(
-    effect: EffectData[SpringSettings], sprung: list[Any], trace: Trace, ignored: list[Any]
+    effect: SpringData, sprung: list[Any], trace: Trace, ignored: list[Any]
 ) -> Job[list[BoneLayer]]:
     """The layers, in the order of `sprung`."""
     settings = effect.settings
@@ -97,7 +97,7 @@ def plan(
     return [planned[bone] for bone in sprung]
 
 
-def _steps(effect: EffectData[SpringSettings], *, whole_scene: bool) -> Steps:
+def _steps(effect: SpringData, *, whole_scene: bool) -> Steps:
     settings = effect.settings
     fps, period = frames_per_second(effect.scene), settings.spring().as_damped().duration
     span = settings.frame_start, settings.frame_end
@@ -112,7 +112,7 @@ def _steps(effect: EffectData[SpringSettings], *, whole_scene: bool) -> Steps:
     return replace(steps, first=first, last=last)
 
 
-def _absolute(effect: EffectData[SpringSettings], ordered: list[Any], parents: Array) -> Array:
+def _absolute(effect: SpringData, ordered: list[Any], parents: Array) -> Array:
     """An offset is only exact on a bone that its sprung ancestor carries along rigidly."""
     if effect.settings.stretch:
         return np.ones(len(ordered), dtype=bool)

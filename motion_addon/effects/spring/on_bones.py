@@ -16,14 +16,21 @@ from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.jobs import Job
-from ...framework.base import EffectData
 from ...framework.environment import trace_environment
+from ...framework.protocols import DropsInputs, Duplicable, MutableByConstraints, ReadsNames
 from . import chains
 from .base import SpringKind, trace_influence
 from .settings import SpringSettings
+from .state import SpringData, SpringState
 
 
-class BoneSpring(SpringKind):
+class BoneSpring(
+    SpringKind,
+    MutableByConstraints[SpringSettings, SpringState],
+    Duplicable[SpringSettings, SpringState],
+    ReadsNames[SpringSettings, SpringState],
+    DropsInputs[SpringSettings, SpringState],
+):
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         rig = given["obj"]
         lengths = [bone.bone.length for bone in _pose_bones(rig, given["bones"])]
@@ -36,7 +43,7 @@ class BoneSpring(SpringKind):
         slots = bone_layers.new_slots(tx, f"{settings.obj.name} {self.label}", len(settings.bones))
         return object_layers.new_helper(tx, scene, settings.obj, self.label, slots)
 
-    def after_load(self, effect: EffectData[SpringSettings]) -> SpringSettings:
+    def with_current_names(self, effect: SpringData) -> SpringSettings:
         """A renamed bone still has its constraint."""
         found: dict[str, list[str]] = {}
         for bone, layer in bone_layers.reading(effect.settings.obj, effect.host):
@@ -47,19 +54,19 @@ class BoneSpring(SpringKind):
             names.append(name if name in readers else readers[0])
         return replace(effect.settings, bones=tuple(dict.fromkeys(names)))
 
-    def missing(self, effect: EffectData[SpringSettings]) -> dict[str, list[str]]:
+    def missing_names(self, effect: SpringData) -> dict[str, list[str]]:
         rig = effect.settings.obj
         known = set(rig.data.bones.keys())
         return {"bones": [f"{rig.name}: {n}" for n in effect.settings.bones if n not in known]}
 
-    def without_missing(self, effect: EffectData[SpringSettings]) -> dict[str, Any]:
+    def without_missing(self, effect: SpringData) -> dict[str, Any]:
         rig = effect.settings.obj
         return {"bones": [n for n in effect.settings.bones if n in rig.data.bones]} if rig else {}
 
-    def constraints(self, effect: EffectData[SpringSettings]) -> list[Any]:
+    def constraints(self, effect: SpringData) -> list[Any]:
         return [layer for _, layer in bone_layers.reading(effect.settings.obj, effect.host)]
 
-    def ignored_layers(self, effect: EffectData[SpringSettings]) -> list[Any]:
+    def ignored_layers(self, effect: SpringData) -> list[Any]:
         """Its own layers, and those of the rig's other springs that its bones do not hang from.
 
         Two springs that both collide with the rig's skin would otherwise read each other.
@@ -71,23 +78,23 @@ class BoneSpring(SpringKind):
         upstream = self._trace_bones(effect, own).reads
         return [layer for layer in every if (layer.target, "pose") not in upstream]
 
-    def trace(self, effect: EffectData[SpringSettings]) -> Trace:
+    def trace(self, effect: SpringData) -> Trace:
         return self._trace_all(effect, self.ignored_layers(effect))
 
-    def _trace_all(self, effect: EffectData[SpringSettings], ignored: list[Any]) -> Trace:
+    def _trace_all(self, effect: SpringData, ignored: list[Any]) -> Trace:
         trace = self._trace_bones(effect, ignored)
         trace.add(frames_per_second(effect.scene), scene_range(effect.scene))
         trace_environment(trace, effect.scene, effect.settings)
         trace_influence(trace, effect)
         return trace
 
-    def _trace_bones(self, effect: EffectData[SpringSettings], ignored: list[Any]) -> Trace:
+    def _trace_bones(self, effect: SpringData, ignored: list[Any]) -> Trace:
         trace = Trace(effect.scene, ignored)
         for name in effect.settings.bones:
             trace.place((effect.settings.obj, name))
         return trace
 
-    def bake(self, tx: Transaction, effect: EffectData[SpringSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: SpringData) -> Job[None]:
         settings = effect.settings
         sprung = _pose_bones(settings.obj, settings.bones)
         _require_free(settings.obj, sprung, effect.host)
@@ -96,34 +103,32 @@ class BoneSpring(SpringKind):
         planned = yield from chains.plan(effect, sprung, self._trace_all(effect, ignored), ignored)
         bone_layers.write_layers(tx, effect.host, planned, self.name, repeats=settings.loop)
 
-    def is_intact(self, effect: EffectData[SpringSettings]) -> bool:
+    def is_intact(self, effect: SpringData) -> bool:
         attached = [bone for bone, _ in bone_layers.reading(effect.settings.obj, effect.host)]
         return sorted(bone.name for bone in attached) == sorted(effect.settings.bones) and all(
             map(object_layers.is_in_order, attached)
         )
 
-    def outputs(self, effect: EffectData[SpringSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: SpringData) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "pose")}
 
-    def duplicate_settings(
-        self, effect: EffectData[SpringSettings], users: set[ID]
-    ) -> list[SpringSettings]:
+    def duplicate_settings(self, effect: SpringData, users: set[ID]) -> list[SpringSettings]:
         others = [user for user in users - {effect.settings.obj} if not user.library]
         rigs = [rig for rig in others if bone_layers.reading(rig, effect.host)]
         return [replace(effect.settings, obj=rig) for rig in sorted(rigs, key=lambda r: r.name)]
 
-    def rewire(self, copy: EffectData[SpringSettings], old_host: Object) -> None:
+    def rewire(self, copy: SpringData, old_host: Object) -> None:
         for _, layer in bone_layers.reading(copy.settings.obj, old_host):
             layer.target = copy.host
 
-    def remove(self, effect: EffectData[SpringSettings], keep: set[Object]) -> None:
+    def remove(self, effect: SpringData, keep: set[Object]) -> None:
         if rig := effect.settings.obj:
             require_editable(rig)
             require_not_in_edit_mode(rig)
             bone_layers.remove_layers(rig, effect.host)
         delete_objects([effect.host])
 
-    def to_keyframes(self, tx: Transaction, effect: EffectData[SpringSettings]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: SpringData) -> Job[None]:
         rig = effect.settings.obj
         sprung = _pose_bones(rig, effect.settings.bones)
         plans = yield from flatten.plan_bone_keys(effect.scene, rig, sprung, effect.host)

@@ -23,24 +23,28 @@ from ...core.geometry.vectors import Array
 from ...core.jobs import Job, subrange
 from ...core.spring.number_spring import sprung_numbers
 from ...core.spring.transform_spring import GOAL_TOLERANCE
-from ...framework import record
-from ...framework.base import EffectData
+from ...framework.protocols import Duplicable, ReadsNames
+from ...framework.storage import record
 from .base import SpringKind, report_seam, sample_influence, trace_influence
 from .settings import SpringSettings
+from .springable import require_springable
+from .state import SpringData, SpringState
 
 _VALUES = f'["{property_layers.VALUES}"]'
 
 
-class NumberSpring(SpringKind):
+class NumberSpring(
+    SpringKind, Duplicable[SpringSettings, SpringState], ReadsNames[SpringSettings, SpringState]
+):
     def new_host(self, tx: Transaction, scene: Scene, settings: SpringSettings) -> Object:
-        property_layers.require_springable(settings.obj, settings.data_path, None)
+        require_springable(settings.obj, settings.data_path, None)
         if isinstance(settings.obj, Object):
             return object_layers.new_helper(tx, scene, settings.obj, self.label)
         # With no object to select, the host is the owner, and so it is shown.
         name = f"{settings.obj.name} {self.label}"
         return new_empty(tx, name, collections_beside(scene, None), "PLAIN_AXES", 0.3)
 
-    def after_load(self, effect: EffectData[SpringSettings]) -> SpringSettings:
+    def with_current_names(self, effect: SpringData) -> SpringSettings:
         """When a shape key, a bone or a node is renamed, Blender corrects the driver's path."""
         settings = effect.settings
         if not settings.obj or settings.data_path != effect.state.get("path"):
@@ -52,12 +56,12 @@ class NumberSpring(SpringKind):
             return replace(settings, data_path=renamed.whole_path)
         return settings
 
-    def missing(self, effect: EffectData[SpringSettings]) -> dict[str, list[str]]:
+    def missing_names(self, effect: SpringData) -> dict[str, list[str]]:
         settings = effect.settings
         gone = _number(effect) is None
         return {"data_path": [f"{settings.obj.name}: {settings.data_path}"] * gone}
 
-    def trace(self, effect: EffectData[SpringSettings]) -> Trace:
+    def trace(self, effect: SpringData) -> Trace:
         number = _number(effect)
         trace = Trace(
             effect.scene, property_layers.reading(number.data, effect.host) if number else ()
@@ -69,9 +73,9 @@ class NumberSpring(SpringKind):
         trace_influence(trace, effect)
         return trace
 
-    def bake(self, tx: Transaction, effect: EffectData[SpringSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: SpringData) -> Job[None]:
         settings, host = effect.settings, effect.host
-        number = property_layers.require_springable(settings.obj, settings.data_path, host)
+        number = require_springable(settings.obj, settings.data_path, host)
         span = settings.frame_start, settings.frame_end
         start, end = span if settings.loop else _frames(effect, number)
         sampler = Sampler(effect.scene, self.trace(effect))
@@ -90,34 +94,30 @@ class NumberSpring(SpringKind):
         effect.state["path"] = number.whole_path
         report_seam(effect, 0.0)
 
-    def is_intact(self, effect: EffectData[SpringSettings]) -> bool:
+    def is_intact(self, effect: SpringData) -> bool:
         number = _number(effect)
         wanted = [(number.path, index) for index in number.keyed_indices()] if number else []
         attached = property_layers.driven_places(number.data, effect.host) if number else None
         return self.is_muted(effect) or attached == wanted
 
-    def outputs(self, effect: EffectData[SpringSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: SpringData) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "number")}
 
-    def is_muted(self, effect: EffectData[SpringSettings]) -> bool:
+    def is_muted(self, effect: SpringData) -> bool:
         return bool(effect.state.get("muted"))
 
-    def set_muted(self, effect: EffectData[SpringSettings], muted: bool) -> None:
+    def set_muted(self, effect: SpringData, muted: bool) -> None:
         if muted:
             self._give_back(effect)
         else:
             settings = effect.settings
             with Transaction() as tx:
-                number = property_layers.require_springable(
-                    settings.obj, settings.data_path, effect.host
-                )
+                number = require_springable(settings.obj, settings.data_path, effect.host)
                 property_layers.attach(tx, number, effect.host)
-        effect.state.update(muted=muted, path=effect.settings.data_path)
+        effect.state["muted"], effect.state["path"] = muted, effect.settings.data_path
         record.save(effect)
 
-    def duplicate_settings(
-        self, effect: EffectData[SpringSettings], users: set[ID]
-    ) -> list[SpringSettings]:
+    def duplicate_settings(self, effect: SpringData, users: set[ID]) -> list[SpringSettings]:
         settings, own = effect.settings, _number(effect)
         if own is None:
             return []
@@ -135,18 +135,18 @@ class NumberSpring(SpringKind):
             found.append(replace(settings, obj=owner or root, data_path=path))
         return found
 
-    def rewire(self, copy: EffectData[SpringSettings], old_host: Object) -> None:
+    def rewire(self, copy: SpringData, old_host: Object) -> None:
         data = property_layers.locate(copy.settings.obj, copy.settings.data_path)[0]
         property_layers.repoint(data, old_host, copy.host)
         copy.state = {**copy.state, "path": copy.settings.data_path, "muted": False}
 
-    def remove(self, effect: EffectData[SpringSettings], keep: set[Object]) -> None:
+    def remove(self, effect: SpringData, keep: set[Object]) -> None:
         self._give_back(effect)
         delete_objects([effect.host])
 
-    def to_keyframes(self, tx: Transaction, effect: EffectData[SpringSettings]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: SpringData) -> Job[None]:
         settings = effect.settings
-        number = property_layers.require_springable(settings.obj, settings.data_path, effect.host)
+        number = require_springable(settings.obj, settings.data_path, effect.host)
         flatten.check_nla(number.data)
         trace = Trace(effect.scene)
         trace.number(number.data, number.path)
@@ -155,7 +155,7 @@ class NumberSpring(SpringKind):
         flatten.hand_over(tx, number.data, _channels(number.path, number, track, None))
         tx.on_commit(lambda: self.remove(effect, set()))
 
-    def _give_back(self, effect: EffectData[SpringSettings]) -> None:
+    def _give_back(self, effect: SpringData) -> None:
         """Take the drivers off. Their last value would stay until the frame changes."""
         for data in property_layers.holders(effect.host):
             places = property_layers.detach(data, effect.host)
@@ -165,14 +165,12 @@ class NumberSpring(SpringKind):
                     _show_keyed_value(effect.scene, number, index)
 
 
-def _number(effect: EffectData[SpringSettings]) -> property_layers.KeyedProperty | None:
+def _number(effect: SpringData) -> property_layers.KeyedProperty | None:
     settings = effect.settings
     return property_layers.find(settings.obj, settings.data_path) if settings.obj else None
 
 
-def _frames(
-    effect: EffectData[SpringSettings], number: property_layers.KeyedProperty
-) -> tuple[int, int]:
+def _frames(effect: SpringData, number: property_layers.KeyedProperty) -> tuple[int, int]:
     """The driver hides the user's keys at every frame, so it has to repeat all of them."""
     settings, (first, last) = effect.settings, scene_range(effect.scene)
     wanted = min(first, settings.frame_start), max(last, settings.frame_end)

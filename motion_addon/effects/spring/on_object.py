@@ -20,14 +20,19 @@ from ...core.physics.timesteps import Steps
 from ...core.spring.point_mass import PointMass
 from ...core.spring.pull import pull_track
 from ...core.spring.transform_spring import Extras, spring_layer
-from ...framework.base import EffectData
 from ...framework.environment import sample_environment, trace_environment
 from ...framework.layered import LayeredKind
+from ...framework.protocols import MutableByConstraints
 from .base import SpringKind, report_seam, sample_influence, trace_influence
 from .settings import SpringSettings
+from .state import SpringData, SpringState
 
 
-class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
+class ObjectSpring(
+    SpringKind,
+    LayeredKind[SpringSettings, SpringState],
+    MutableByConstraints[SpringSettings, SpringState],
+):
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         obj = given["obj"]
         if not isinstance(obj, Object):
@@ -53,25 +58,25 @@ class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
     def new_helper(
         self,
         tx: Transaction,
-        effect: EffectData[SpringSettings],
+        effect: SpringData,
         subject: Object,
         home: Sequence[Collection] = (),
     ) -> Object:
         return effect.host
 
-    def subjects(self, effect: EffectData[SpringSettings]) -> list[tuple[Object, float]]:
+    def subjects(self, effect: SpringData) -> list[tuple[Object, float]]:
         return [(effect.settings.obj, object_layers.LAST)]
 
     def settings_for(
-        self, effect: EffectData[SpringSettings], subject: Object, duplicate: Object
+        self, effect: SpringData, subject: Object, duplicate: Object
     ) -> SpringSettings:
         return replace(effect.settings, obj=duplicate)
 
-    def constraints(self, effect: EffectData[SpringSettings]) -> list[Any]:
+    def constraints(self, effect: SpringData) -> list[Any]:
         obj = effect.settings.obj
         return [layer] if obj and (layer := object_layers.layer_from(obj, effect.host)) else []
 
-    def trace(self, effect: EffectData[SpringSettings]) -> Trace:
+    def trace(self, effect: SpringData) -> Trace:
         trace = super().trace(effect)
         if effect.settings.follow:
             trace.place(effect.settings.follow)
@@ -79,7 +84,7 @@ class ObjectSpring(SpringKind, LayeredKind[SpringSettings]):
         trace_influence(trace, effect)
         return trace
 
-    def bake(self, tx: Transaction, effect: EffectData[SpringSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: SpringData) -> Job[None]:
         settings, fps = effect.settings, frames_per_second(effect.scene)
         object_layers.require_layerable(settings.obj)
         if settings.follow == settings.obj:

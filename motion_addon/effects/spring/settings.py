@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 
 from ...core.errors import MotionError
 from ...core.spring.oscillator import ClassicSpring, DampedSpring
-from ...framework.settings import RangedSettings, setting
-from ...framework.specs import (
+from ...framework.declarations.settings import RangedSettings, setting
+from ...framework.declarations.specs import (
     FARTHEST,
     Choice,
     Input,
@@ -264,6 +264,7 @@ class SpringSettings(RangedSettings):
         Input(
             "Colliders",
             "The objects to collide with",
+            pulls=False,
             max_count=100,
             optional=True,
             section="Collisions",

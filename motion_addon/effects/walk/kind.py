@@ -21,37 +21,50 @@ from ...core.animation.layers import Layer
 from ...core.errors import MotionError
 from ...core.geometry.vectors import UP, Array
 from ...core.jobs import Job, nth_of, subrange
-from ...core.walk.camera import Mover, eye_rows, take_layer
+from ...core.walk.camera import EYE, FEET, LOOK, Mover, eye_rows, take_layer
 from ...core.walk.controller import STEPS_PER_SECOND, Walker
 from ...core.walk.inputs import InputPilot
 from ...core.walk.path_pilot import PathPilot
 from ...core.walk.take import Pilot, Take, solve
-from ...framework import record
-from ...framework.base import EffectData, Event
+from ...framework.base import Event
+from ...framework.declarations.settings import scene_range_defaults
+from ...framework.declarations.specs import as_stored
 from ...framework.layered import LayeredKind
 from ...framework.moves.sampled_boxes import boxes_at
 from ...framework.moving_parents import moving_parents
-from ...framework.settings import scene_range_defaults
-from ...framework.specs import as_stored
+from ...framework.protocols import (
+    EmitsEvents,
+    HasTakes,
+    MutableByConstraints,
+    Sequenced,
+    TranslatesSettings,
+)
+from ...framework.storage import record
 from . import takes
 from .report import notes_on, store_report
 from .settings import WalkSettings, preset_values, unit_defaults
 from .start import Start, set_out, trace_walk
+from .state import WalkData, WalkState
 
 _PATH_POINTS = 4096
 # Of the keys, in radii.
 _TOLERANCE = 1 / 200
 
 
-class Walk(LayeredKind[WalkSettings]):
+class Walk(
+    LayeredKind[WalkSettings, WalkState],
+    MutableByConstraints[WalkSettings, WalkState],
+    HasTakes[WalkSettings, WalkState],
+    Sequenced[WalkSettings, WalkState],
+    EmitsEvents[WalkSettings, WalkState],
+    TranslatesSettings[WalkSettings, WalkState],
+):
     """The record lives on the eye's hidden helper, since the eye may be a library override."""
 
     name = takes.KIND
     icon = "VIEW_CAMERA"
     settings_type = WalkSettings
-    mutes = True
-    has_events = True
-    has_takes = True
+    is_scenery = False
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         paces = preset_values(given.get("preset", "GAME"), scene)
@@ -59,8 +72,8 @@ class Walk(LayeredKind[WalkSettings]):
         height = given.get("height", defaults["height"])
         return defaults | {"eye_height": defaults["eye_height"] * height / defaults["height"]}
 
-    def begin(self, effect: EffectData[WalkSettings], given: Container[str]) -> None:
-        effect.state |= {"preset": effect.settings.preset, "measures": "eye_height" not in given}
+    def initial_state(self, settings: WalkSettings, given: Container[str]) -> WalkState:
+        return {"preset": settings.preset, "measures": "eye_height" not in given}
 
     def new_host(self, tx: Transaction, scene: Scene, settings: WalkSettings) -> Object:
         names = {host.name for host in takes.takes_of(settings.obj)}
@@ -71,30 +84,28 @@ class Walk(LayeredKind[WalkSettings]):
     def new_helper(
         self,
         tx: Transaction,
-        effect: EffectData[WalkSettings],
+        effect: WalkData,
         subject: Object,
         home: Sequence[Collection] = (),
     ) -> Object:
         is_eye = subject == effect.settings.obj
         return effect.host if is_eye else super().new_helper(tx, effect, subject, home)
 
-    def owner(self, effect: EffectData[WalkSettings]) -> Object:
+    def owner(self, effect: WalkData) -> Object:
         return effect.settings.obj or effect.host
 
-    def subjects(self, effect: EffectData[WalkSettings]) -> list[tuple[Object, float]]:
+    def subjects(self, effect: WalkData) -> list[tuple[Object, float]]:
         settings = effect.settings
         return [(obj, settings.frame_start) for obj in (settings.obj, settings.body) if obj]
 
-    def start_frame(self, effect: EffectData[WalkSettings]) -> float:
+    def start_frame(self, effect: WalkData) -> float:
         return effect.settings.frame_start
 
     def adopts(self, host: Object, helper: Object) -> bool:
         """A duplicate of just the body goes on following the same walker."""
         return helper == host
 
-    def settings_for(
-        self, effect: EffectData[WalkSettings], subject: Object, duplicate: Object
-    ) -> WalkSettings:
+    def settings_for(self, effect: WalkData, subject: Object, duplicate: Object) -> WalkSettings:
         """A body that was duplicated along with the eye belongs to the new walker."""
         body = effect.settings.body
         helper = self.helpers(effect).get(body) if body else None
@@ -109,9 +120,7 @@ class Walk(LayeredKind[WalkSettings]):
     def companions(self, settings: WalkSettings) -> list[Object]:
         return [settings.body] if settings.body else []
 
-    def stored_changes(
-        self, effect: EffectData[WalkSettings], changes: dict[str, Any]
-    ) -> dict[str, Any]:
+    def stored_changes(self, effect: WalkData, changes: dict[str, Any]) -> dict[str, Any]:
         """The panel writes a new preset straight into the record."""
         preset = changes.get("preset", effect.settings.preset)
         is_new = "preset" in changes or preset != effect.state.get("preset", preset)
@@ -121,21 +130,21 @@ class Walk(LayeredKind[WalkSettings]):
         pilot |= {"inputs": ()} if changes.get("path") else {}
         return paces | pilot | changes
 
-    def constraints(self, effect: EffectData[WalkSettings]) -> list[Any]:
+    def constraints(self, effect: WalkData) -> list[Any]:
         helpers = self.helpers(effect).items()
         return list(
             filter(None, (object_layers.layer_from(obj, helper) for obj, helper in helpers))
         )
 
-    def set_muted(self, effect: EffectData[WalkSettings], muted: bool) -> None:
+    def set_muted(self, effect: WalkData, muted: bool) -> None:
         super().set_muted(effect, muted)
         for rival in () if muted else self._rivals(effect):
             rival.enabled = False
 
-    def ignored_layers(self, effect: EffectData[WalkSettings]) -> list[Any]:
+    def ignored_layers(self, effect: WalkData) -> list[Any]:
         return [*super().ignored_layers(effect), *self._rivals(effect)]
 
-    def trace(self, effect: EffectData[WalkSettings]) -> Trace:
+    def trace(self, effect: WalkData) -> Trace:
         scene, settings = effect.scene, effect.settings
         trace = trace_walk(scene, settings, self.ignored_layers(effect))
         trace.add(frames_per_second(scene), settings.frame_start <= scene_range(scene)[0])
@@ -143,18 +152,21 @@ class Walk(LayeredKind[WalkSettings]):
             trace.add(scene_range(scene)[1])
         return trace
 
-    def outputs(self, effect: EffectData[WalkSettings]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: WalkData) -> set[tuple[ID, Aspect]]:
         return {*super().outputs(effect), (effect.host, "events")}
 
-    def events(self, effect: EffectData[WalkSettings]) -> list[Event]:
+    def events(self, effect: WalkData) -> list[Event]:
         eye = effect.settings.obj
         rows = effect.state.get("events", ())
-        return [Event(r[1], tuple(r[2:5]), tuple(r[5:]), eye, r[0]) for r in rows]
+        return [Event.from_row(row, eye, name) for name, *row in rows]
 
-    def notes(self, effect: EffectData[WalkSettings]) -> list[str]:
+    def event_size(self, effect: WalkData) -> float:
+        return effect.settings.radius
+
+    def notes(self, effect: WalkData) -> list[str]:
         return notes_on(effect)
 
-    def bake(self, tx: Transaction, effect: EffectData[WalkSettings]) -> Job[None]:
+    def bake(self, tx: Transaction, effect: WalkData) -> Job[None]:
         scene, is_muted = effect.scene, self.is_muted(effect)
         effect.settings.check_time(scene)
         sampler = Sampler(scene, self.trace(effect))
@@ -178,7 +190,7 @@ class Walk(LayeredKind[WalkSettings]):
             tx.set(constraint, "enabled", False)
         store_report(effect, take, pilot, start)
 
-    def remove(self, effect: EffectData[WalkSettings], keep: set[Object]) -> None:
+    def remove(self, effect: WalkData, keep: set[Object]) -> None:
         """The newest of the takes that it had replaced plays again."""
         eye, was_playing = effect.settings.obj, not self.is_muted(effect)
         rivals = {layer.target for layer in self._rivals(effect)}
@@ -189,14 +201,14 @@ class Walk(LayeredKind[WalkSettings]):
             if not any(layer.enabled for layer in self._rivals(other)):
                 self.set_muted(other, False)
 
-    def to_keyframes(self, tx: Transaction, effect: EffectData[WalkSettings]) -> Job[None]:
+    def to_keyframes(self, tx: Transaction, effect: WalkData) -> Job[None]:
         if self._rivals(effect):
             raise MotionError(
                 "The other takes of these frames would be added to the keys. Remove them first."
             )
         yield from super().to_keyframes(tx, effect)
 
-    def _rivals(self, effect: EffectData[WalkSettings]) -> list[Any]:
+    def _rivals(self, effect: WalkData) -> list[Any]:
         settings = effect.settings
         span = settings.frame_start, settings.last_frame(effect.scene)
         return takes.rival_layers(settings.obj, span, effect.host) if settings.obj else []
@@ -212,9 +224,7 @@ def _pilot(
     return PathPilot(line.points, walker, start.gaze.heading)
 
 
-def _movers(
-    sampler: Sampler, effect: EffectData[WalkSettings], start: Start
-) -> Job[list[tuple[Mover, float]]]:
+def _movers(sampler: Sampler, effect: WalkData, start: Start) -> Job[list[tuple[Mover, float]]]:
     """The eye and any body, each with the height of its origin above its soles."""
     settings, (first, last) = effect.settings, scene_range(effect.scene)
     places = [(start.eye, 0.0)]
@@ -231,7 +241,7 @@ def _movers(
 
 
 def _layers(
-    effect: EffectData[WalkSettings],
+    effect: WalkData,
     take: Take,
     rows: Array,
     start: Start,
@@ -239,8 +249,8 @@ def _layers(
 ) -> Job[list[Layer]]:
     settings, planned = effect.settings, []
     timing = settings.frame_start, frames_per_second(effect.scene)
-    look = rows[:, 3:5]
-    motions = (rows[:, :3], look), (rows[:, 5:], look * np.array([1, 0]))
+    look = rows[:, LOOK]
+    motions = (rows[:, EYE], look), (rows[:, FEET], look * np.array([1, 0]))
     for index, ((mover, lift), (points, angles)) in enumerate(zip(movers, motions, strict=False)):
         poses = points + lift * UP, start.gaze.turns(angles)
         fitting = take_layer(take, *poses, mover, timing, _TOLERANCE * settings.radius)

@@ -8,13 +8,12 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
-from ...blender.physics.level import can_be_walked_on, visible_objects
-from ...framework import record
+from ...framework.storage import record
+from .level import can_be_walked_on, visible_objects
 from .settings import WalkSettings
+from .takes import KIND
 
 _CARRYING = {"ARMATURE", "CHILD_OF", "COPY_LOCATION", "COPY_TRANSFORMS"}
-# A deal is not dragged along by its own objects, nor a rope by what it bumps into.
-_UNPULLING = {"objects", "fronts", "colliders", "only", "path"}
 
 
 def level_objects(scene: Scene, settings: WalkSettings) -> list[Object]:
@@ -32,16 +31,17 @@ def _dragged(walkers: Iterable[Object], body: Object | None) -> set[Object]:
     for host in record.hosts():
         stored = record.of(host)
         links = [(entry.setting, entry.object) for entry in stored.inputs if entry.object]
-        results = [host, *(item for part in stored.parts for item in (part.data, part.subject))]
-        results = [item for item in results if isinstance(item, Object)]
-        if stored.kind == "WALK":
+        items = [host, *(item for part in stored.parts for item in (part.data, part.subject))]
+        results = [item for item in items if isinstance(item, Object)]
+        if stored.kind == KIND:
             found += [obj for name, obj in links if name in {"obj", "body"}]
-        elif stored.kind == "BURST":
+        elif not record.kind_of(host).is_scenery:
             found += results
         else:
             results += [obj for name, obj in links if name == "obj"]
+            specs = record.kind_of(host).settings_type.input_specs()
             for name, obj in links:
-                if name not in _UNPULLING or (name == "colliders" and obj == body):
+                if name not in specs or specs[name].pulls or (name == "colliders" and obj == body):
                     followers.setdefault(obj, []).append(host)
             followers.setdefault(host, []).extend(results)
     for obj in found:

@@ -14,7 +14,7 @@ import numpy as np
 from ...blender.data.bulk import read, write
 from ...core.errors import MotionError
 from ...core.walk.inputs import KEYS, Entry, checked_entries
-from ...framework.specs import Listing, Plain, as_stored, listed
+from ...framework.declarations.specs import Listing, Plain, as_stored, listed
 
 MAX_SLOPE_POINTS = 32
 _MAX_SPEED_FACTOR = 10

@@ -17,8 +17,8 @@ from ...core.geometry import quaternions
 from ...core.geometry.vectors import UP
 from ...core.jobs import finish
 from ...core.walk.recorder import Recorder
-from ...framework import record
-from ...framework.specs import LAST_FRAME
+from ...framework.declarations.specs import LAST_FRAME
+from ...framework.storage import record
 from . import takes
 from .kind import Walk
 from .settings import MAX_SECONDS, WalkSettings

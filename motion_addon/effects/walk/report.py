@@ -12,19 +12,18 @@ from ...blender.data.timeline import frames_per_second, scene_range
 from ...core.geometry.polyline import link_lengths
 from ...core.walk.path_pilot import PathPilot
 from ...core.walk.take import Pilot, Take, WalkEvent
-from ...framework.base import EffectData
 from ...framework.notes import listed_frames
-from .settings import WalkSettings
 from .start import Start
+from .state import Incident, WalkData, WalkReport
 
 
-def store_report(effect: EffectData[WalkSettings], take: Take, pilot: Pilot, start: Start) -> None:
+def store_report(effect: WalkData, take: Take, pilot: Pilot, start: Start) -> None:
     first, fps = effect.settings.frame_start, frames_per_second(effect.scene)
 
     def frame(seconds: float) -> float:
         return round(first + seconds * fps, 4)
 
-    def places(happenings: list[WalkEvent]) -> list[dict[str, Any]]:
+    def places(happenings: list[WalkEvent]) -> list[Incident]:
         return [{"frame": frame(h.seconds), "position": _rounded(h.point)} for h in happenings]
 
     effect.state["events"] = [
@@ -32,7 +31,7 @@ def store_report(effect: EffectData[WalkSettings], take: Take, pilot: Pilot, sta
         for h in take.named("FOOTFALL", "LANDING")
     ]
     blocked = places(take.named("BLOCKED"))
-    report: dict[str, Any] = {
+    report: WalkReport = {
         "last_frame": frame(take.seconds),
         "distance": round(sum(link_lengths(take.feet[life, :2]).sum() for life in take.lives), 5),
         "start_shift": round(math.dist(take.feet[0, :2], start.eye[:2]), 5),
@@ -43,11 +42,12 @@ def store_report(effect: EffectData[WalkSettings], take: Take, pilot: Pilot, sta
         if pilot.is_blocked and not blocked:
             blocked = places([WalkEvent("BLOCKED", take.seconds, tuple(take.feet[-1]))])
         report["is_stuck"] = pilot.is_blocked
-    effect.state["report"] = report | {"blocked": blocked}
+    report["blocked"] = blocked
+    effect.state["report"] = report
 
 
-def notes_on(effect: EffectData[WalkSettings]) -> list[str]:
-    report, eye, notes = effect.report, effect.settings.obj, []
+def notes_on(effect: WalkData) -> list[str]:
+    report, eye, notes = effect.state.get("report", {}), effect.settings.obj, []
     if shift := report.get("start_shift"):
         notes.append(f"It would start in a wall, so it starts {shift:.2g} units away.")
     if blocked := report.get("blocked"):
@@ -66,7 +66,7 @@ def notes_on(effect: EffectData[WalkSettings]) -> list[str]:
     return notes
 
 
-def _frames(places: list[dict[str, Any]]) -> str:
+def _frames(places: list[Incident]) -> str:
     return listed_frames([[round(place["frame"])] * 2 for place in places])
 
 

@@ -15,8 +15,8 @@ from ...core.errors import MotionError
 from ...core.walk.camera import CameraParams
 from ...core.walk.controller import ControllerParams
 from ...core.walk.inputs import Entry
-from ...framework.settings import RangedSettings, setting
-from ...framework.specs import (
+from ...framework.declarations.settings import RangedSettings, setting
+from ...framework.declarations.specs import (
     FARTHEST,
     LAST_FRAME,
     Choice,
@@ -115,7 +115,14 @@ class WalkSettings(RangedSettings):
         ),
     )
     path: Object | None = setting(
-        None, Input("Path", "A curve to walk along, instead of inputs", optional=True, effects=True)
+        None,
+        Input(
+            "Path",
+            "A curve to walk along, instead of inputs",
+            pulls=False,
+            optional=True,
+            effects=True,
+        ),
     )
     level: Collection | None = setting(
         None,

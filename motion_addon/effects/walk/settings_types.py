@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Generic, Literal, Never, Required, Self, TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 from ...core.jobs import Job
-from ...framework.arguments import BoolLike, Default, FloatLike, IntLike, VectorLike
+from ...framework.declarations.arguments import BoolLike, Default, FloatLike, IntLike, VectorLike
+from ...framework.declarations.settings import Settings
 from ...framework.handle import Effect
-from ...framework.settings import Settings
 
 WalkPreset: TypeAlias = Literal["GAME", "STROLL"]
 WalkRespawn: TypeAlias = Literal["START", "SAFE", "NONE"]

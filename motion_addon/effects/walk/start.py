@@ -11,7 +11,6 @@ from bpy.types import Object, Scene
 from ...blender.animation import object_layers
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
-from ...blender.physics.level import MeshLevel, read_level, trace_level
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, subrange
 from ...core.walk.camera import Gaze
@@ -19,6 +18,7 @@ from ...core.walk.capsule import Capsule
 from ...core.walk.controller import Walker
 from ...core.walk.spawn import height_above_floor, starting_place
 from ...framework.moves.sampled_boxes import boxes_at
+from .level import MeshLevel, read_level, trace_level
 from .level_objects import level_objects
 from .settings import WalkSettings
 

@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Object
 
 from ...blender.animation import object_layers
-from ...framework import record
+from ...framework.storage import record
 
 KIND = "WALK"
 

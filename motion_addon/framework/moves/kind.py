@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypedDict, TypeVar
 
 import numpy as np
 from bpy.types import ID, Object, Scene
@@ -21,12 +21,23 @@ from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
 from ..base import EffectData, Event
+from ..declarations.specs import LAST_FRAME, as_stored
 from ..layered import LAYER, LayeredKind
-from ..specs import LAST_FRAME, as_stored
+from ..protocols import EmitsEvents, Sequenced
+from ..storage.record_schema import KINDS
 from .sampled_boxes import boxes_at, size_of
 from .settings import MoveSettings
 
+
+class MoveState(TypedDict, total=False):
+    ranks: list[int]
+    """The objects' order at the last bake, if it goes by their positions."""
+    events: list[list[float] | None]
+    """For each layer: None, or its frame, position and normal in one row."""
+
+
 M = TypeVar("M", bound=MoveSettings)
+MS = TypeVar("MS", bound=MoveState)
 
 HAND = "motion_hand"
 """On the helper of a deal into hands: the card's hand, and the frame at which the deal starts."""
@@ -34,18 +45,21 @@ HAND = "motion_hand"
 
 class Timetable(NamedTuple):
     objects: list[Object]
-    """As they are listed."""
+    """In the order of the settings' list, as are the ranks and the starts."""
     ranks: Array
+    """0 for the object that starts first."""
     starts: Array
     frames: float
-    """How long each takes."""
+    """How many frames each object's move takes."""
 
 
-class MoveKind(LayeredKind[M]):
+class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
     shape: ClassVar[str] = "SINGLE_ARROW"
-    """Of the owner."""
+    """How the owner's empty is drawn."""
     doing: ClassVar[str]
-    has_events = True
+    """Completes the sentence "The object already …", in the message about an overlap."""
+    travels: ClassVar[bool] = True
+    """Whether it takes its objects elsewhere, rather than turning them where they are."""
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         return {"frame_start": next_free_frame(given.get("objects", ()), scene_range(scene)[0])}
@@ -61,23 +75,25 @@ class MoveKind(LayeredKind[M]):
         host.location = np.nan_to_num(middle).tolist()
         return host
 
-    def chosen(self, effect: EffectData[M]) -> list[Object]:
+    def chosen(self, effect: EffectData[M, MS]) -> list[Object]:
+        """The listed objects that move: all of them, or those of one hand."""
         settings, own = effect.settings, set(self.helpers(effect).values())
         listed = [obj for obj in settings.objects if obj]
         if not settings.hand:
             return listed
         return [o for o in listed if hand_of(o, settings.frame_start, own) == settings.hand]
 
-    def timetable(self, effect: EffectData[M]) -> Timetable:
+    def timetable(self, effect: EffectData[M, MS]) -> Timetable:
         settings, objects = effect.settings, self.chosen(effect)
+        state: MoveState = effect.state
         ranks = np.arange(len(objects))
         if settings.order == "NAME":
             ranks = stagger.ranks_by_name([obj.name for obj in objects])
         elif settings.order == "RANDOM":
             ranks = stagger.ranks_at_random(len(objects), settings.seed)
-        elif settings.order != "LIST" and len(effect.state.get("ranks", ())) == len(objects):
+        elif settings.order != "LIST" and len(state.get("ranks", ())) == len(objects):
             # Positions take sampling, so the last bake's order stands until the next.
-            ranks = np.array(effect.state["ranks"], dtype=int)
+            ranks = np.array(state["ranks"], dtype=int)
         if settings.reverse_order:
             ranks = len(objects) - 1 - ranks
         fps = frames_per_second(effect.scene)
@@ -86,17 +102,17 @@ class MoveKind(LayeredKind[M]):
             objects, ranks, settings.frame_start + ranks * (delay * fps), duration * fps
         )
 
-    def subjects(self, effect: EffectData[M]) -> list[tuple[Object, float]]:
+    def subjects(self, effect: EffectData[M, MS]) -> list[tuple[Object, float]]:
         table = self.timetable(effect)
         return list(zip(table.objects, table.starts.tolist(), strict=True))
 
-    def ends(self, effect: EffectData[M], table: Timetable) -> Array:
+    def ends(self, effect: EffectData[M, MS], table: Timetable) -> Array:
         return table.starts + table.frames
 
-    def start_frame(self, effect: EffectData[M]) -> float:
+    def start_frame(self, effect: EffectData[M, MS]) -> float:
         return effect.settings.frame_start
 
-    def settings_for(self, effect: EffectData[M], subject: Object, duplicate: Object) -> M:
+    def settings_for(self, effect: EffectData[M, MS], subject: Object, duplicate: Object) -> M:
         helper = self.helpers(effect)[subject]
         layer = object_layers.layer_from(subject, helper)
         start = object_layers.order_of(layer) if layer else effect.settings.frame_start
@@ -104,26 +120,23 @@ class MoveKind(LayeredKind[M]):
         alone = replace(effect.settings, objects=(duplicate,), hand=0, timing="STAGGER")
         return replace(alone, frame_start=as_stored(start), duration=as_stored(duration))
 
-    def trace(self, effect: EffectData[M]) -> Trace:
+    def trace(self, effect: EffectData[M, MS]) -> Trace:
         trace = super().trace(effect)
         if effect.settings.order == "NAME":
             trace.add(self.timetable(effect).ranks.tolist())
         return trace
 
-    def outputs(self, effect: EffectData[M]) -> set[tuple[ID, Aspect]]:
+    def outputs(self, effect: EffectData[M, MS]) -> set[tuple[ID, Aspect]]:
         return {*super().outputs(effect), (effect.host, "events")}
 
-    def events(self, effect: EffectData[M]) -> list[Event]:
+    def events(self, effect: EffectData[M, MS]) -> list[Event]:
         subjects = [part.subject for part in effect.parts if part.role == LAYER]
-        rows = zip(subjects, effect.state.get("events", ()), strict=False)
-        events = [
-            Event(row[0], tuple(row[1:4]), tuple(row[4:]), obj, "LANDING")
-            for obj, row in rows
-            if obj and row
-        ]
+        state: MoveState = effect.state
+        rows = zip(subjects, state.get("events", ()), strict=False)
+        events = [Event.from_row(row, obj, "LANDING") for obj, row in rows if obj and row]
         return sorted(events, key=lambda event: event.frame)
 
-    def schedule(self, effect: EffectData[M]) -> Job[Timetable]:
+    def schedule(self, effect: EffectData[M, MS]) -> Job[Timetable]:
         """Put the objects in order, and refuse a timing that cannot be."""
         settings, objects = effect.settings, self.chosen(effect)
         if not objects:
@@ -131,23 +144,24 @@ class MoveKind(LayeredKind[M]):
                 f"None of the objects is in hand {settings.hand} by frame "
                 f"{settings.frame_start:g}. Deal them into hands first, or choose another hand."
             )
-        effect.state.pop("ranks", None)
+        state: MoveState = effect.state
+        state.pop("ranks", None)
         if settings.order in {"POSITION", "DISTANCE"}:
             with self.sampler(effect, before=settings.frame_start) as sampler:
                 boxes = yield from boxes_at(sampler, objects, settings.frame_start)
             ranks = stagger.ranks_along(boxes.centres, "XYZ".index(settings.order_axis))
             if settings.order == "DISTANCE":
                 ranks = stagger.ranks_outward(boxes.centres)
-            effect.state["ranks"] = ranks.tolist()
+            state["ranks"] = ranks.tolist()
         table = self.timetable(effect)
         self._check_timing(effect, table)
         return table
 
     @contextmanager
     def sampler(
-        self, effect: EffectData[M], before: float = object_layers.LAST
+        self, effect: EffectData[M, MS], before: float = object_layers.LAST
     ) -> Iterator[Sampler]:
-        """It sees the objects without this move, and without any that starts after `before`."""
+        """A sampler that sees neither this move nor any that starts after `before`."""
         later = [
             layer
             for obj in effect.settings.objects
@@ -158,7 +172,7 @@ class MoveKind(LayeredKind[M]):
         with object_layers.muted([*self.ignored_layers(effect), *later]), sampler:
             yield sampler
 
-    def _check_timing(self, effect: EffectData[M], table: Timetable) -> None:
+    def _check_timing(self, effect: EffectData[M, MS], table: Timetable) -> None:
         last, own = float(self.ends(effect, table).max()), set(self.helpers(effect).values())
         check_range(effect.settings.frame_start, last)
         if last > LAST_FRAME:
@@ -176,21 +190,27 @@ class MoveKind(LayeredKind[M]):
                     )
 
 
-def store_events(effect: EffectData[Any], rows: Sequence[Any]) -> None:
+def store_events(effect: EffectData[Any, MS], rows: Sequence[Any]) -> None:
     """For each layer in turn: None, or its frame, position and normal in one row."""
     effect.state["events"] = [None if row is None else np.round(row, 7).tolist() for row in rows]
 
 
+def travels(layer: Any) -> bool:
+    """Whether this layer's constraint takes its object elsewhere."""
+    kind = KINDS.get(object_layers.kind_of(layer))
+    return kind.travels if isinstance(kind, MoveKind) else True
+
+
 def next_free_frame(objects: Iterable[Object], earliest: float) -> float:
-    """Once objects have been dealt or sent along a path, the next move follows their last."""
+    """Once a move has taken the objects elsewhere, the next one starts after their last."""
     moves = [layer for obj in objects for layer in object_layers.moves_on(obj)]
-    if all(object_layers.kind_of(layer) == "FLIP" for layer in moves):
+    if not any(map(travels, moves)):
         return earliest
     return max(earliest, float(np.ceil(max(map(object_layers.end_of, moves)) - 1e-3)))
 
 
 def hand_of(obj: Object, frame: float, own: Collection[Object] = ()) -> int:
-    """As the last deal into hands before the frame has it, or 0."""
+    """The hand that the object was last dealt into before this frame, or 0."""
     helpers = [layer.target for layer in object_layers.moves_on(obj) if layer.target not in own]
     dealt = [helper[HAND] for helper in helpers if HAND in helper]
     return next((round(hand) for hand, start in reversed(dealt) if start <= frame), 0)

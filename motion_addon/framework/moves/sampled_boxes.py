@@ -19,8 +19,8 @@ from ...core.errors import MotionError
 from ...core.geometry.boxes import Boxes
 from ...core.geometry.vectors import Array, unit
 from ...core.jobs import Job
-from .. import record
-from ..specs import FARTHEST
+from ..declarations.specs import FARTHEST
+from ..storage import record
 
 # Every frame evaluates all that is probed, and every batch rebuilds the graph.
 _BATCH = 48

@@ -9,29 +9,31 @@ from ...blender.data.objects import evaluate
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.jobs import Job, nth_of, subrange
-from .. import lifecycle, record, staleness
-from ..base import EffectData
-from ..specs import Number
+from .. import lifecycle, staleness
+from ..base import AnyEffect
+from ..declarations.specs import Number
+from ..storage import record
 from .kind import HAND, MoveKind
 
 SPEED = Number("Speed", "1.2 plays it 20% faster, and 0.5 at half the speed", 0.01, 100, (0.25, 4))
 
 
-def sequence_of(effect: EffectData[Any]) -> list[EffectData[Any]]:
-    """In order of their starts."""
+def sequence_of(effect: AnyEffect) -> list[AnyEffect]:
+    """The moves that share objects with this one, directly or not, in order of their starts."""
     if not isinstance(effect.kind, MoveKind):
         raise MotionError("Only a deal, a flip or a Follow Path is part of a sequence. Choose one.")
     others = [e for e in lifecycle.in_scene(effect.scene) if isinstance(e.kind, MoveKind)]
     objects = {e.id: {*e.settings.objects, *(p.subject for p in e.parts)} - {None} for e in others}
     found = {effect.id: effect}
-    for key in (queue := [effect.id]):
+    queue = [effect.id]
+    for key in queue:
         linked = [e for e in others if e.id not in found and objects[e.id] & objects[key]]
         found |= {e.id: e for e in linked}
         queue += [e.id for e in linked]
     return sorted(found.values(), key=lambda move: move.settings.frame_start)
 
 
-def retime(effect: EffectData[Any], speed: Any) -> Job[list[EffectData[Any]]]:
+def retime(effect: AnyEffect, speed: Any) -> Job[list[AnyEffect]]:
     """The first move keeps its start. All are baked, or none."""
     speed, moves = SPEED.clean("speed", speed), sequence_of(effect)
     about = moves[0].settings.frame_start
@@ -49,13 +51,17 @@ def retime(effect: EffectData[Any], speed: Any) -> Job[list[EffectData[Any]]]:
     return moves
 
 
-def _shift_marks(tx: Transaction, move: EffectData[Any], speed: float, about: float) -> None:
+def _shift_marks(tx: Transaction, move: AnyEffect, speed: float, about: float) -> None:
+    """Retime the frames that the helpers record, ahead of the bakes."""
+
     def shifted(frame: float) -> float:
         return about + (frame - about) / speed
 
     for part in move.parts:
         if part.subject and (layer := object_layers.layer_from(part.subject, part.data)):
-            span = map(shifted, (object_layers.order_of(layer), object_layers.end_of(layer)))
-            object_layers.mark_helper(tx, part.data, move.kind.name, *span)
+            start = shifted(object_layers.order_of(layer))
+            end = shifted(object_layers.end_of(layer))
+            object_layers.mark_helper(tx, part.data, move.kind.name, start, end)
             if HAND in part.data:
-                tx.set_custom(part.data, HAND, [part.data[HAND][0], shifted(part.data[HAND][1])])
+                hand, dealt_at = part.data[HAND]
+                tx.set_custom(part.data, HAND, [hand, shifted(dealt_at)])

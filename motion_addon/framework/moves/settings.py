@@ -11,9 +11,9 @@ from bpy.types import Object
 from ...blender.animation import object_layers
 from ...core.animation.stagger import within_total
 from ...core.errors import MotionError
-from ..eases import bounce_spec, ease_spec
-from ..settings import Settings, setting
-from ..specs import Choice, Frame, Input, Number, Toggle, seconds, seed_spec, where
+from ..declarations.eases import bounce_spec, ease_spec
+from ..declarations.settings import Settings, setting
+from ..declarations.specs import Choice, Frame, Input, Number, Toggle, seconds, seed_spec, where
 
 MAX_OBJECTS = 5000
 MAX_HANDS = 100
@@ -40,7 +40,7 @@ class MoveSettings(Settings):
     """Completes the message "There is nothing to ..."."""
 
     objects: tuple[Object, ...] = setting(
-        (), Input("Objects", "The objects that move", max_count=MAX_OBJECTS)
+        (), Input("Objects", "The objects that move", max_count=MAX_OBJECTS, pulls=False)
     )
     frame_start: float = setting(
         1.0, Frame("Start", "The frame at which the first object starts to move", whole=False)

@@ -10,7 +10,7 @@ from motion_addon.blender.animation.steering import Steered
 from motion_addon.blender.transaction import Transaction
 from motion_addon.effects.hose.kind import motion_trace
 from motion_addon.effects.hose.live import Performance
-from motion_addon.framework import record
+from motion_addon.framework.storage import record
 
 TAKE = np.array([(10, 0, 0, 0), (11, 1, 0, 0), (12, 1, 2, 3.0)])
 TURNED = {"location": (1, 2, 3), "rotation_euler": (0.4, 0.5, 0.6), "scale": (2, 3, 0.5)}

@@ -14,7 +14,7 @@ from ....blender.data.timeline import frames_per_second, time_stretch
 from ....core.burst.particles import emit, poses
 from ....core.burst.playhead import Playhead
 from ....core.geometry.vectors import UP
-from ....framework import record
+from ....framework.storage import record
 from ....ui import overlay
 from ....ui.add_operator import select_visible
 from ....ui.edit_operators import chosen_effect, effect_id_property

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Object
 
 from ....core.jobs import Job
-from ....framework import record
+from ....framework.storage import record
 from ....ui.edit_operators import EffectOperator, chosen_effect
 from ..kind import scale_for
 from ..settings import motion_of_look
@@ -94,7 +94,7 @@ class MOTION_UL_events(bpy.types.UIList):
 
 def draw_tools(layout: Any, host: Object) -> None:
     stored = record.of(host)
-    values = stored.burst
+    values = record.settings_group(host)
     row = layout.row()
 
     def button(parent: Any, operator: Any, **options: Any) -> None:

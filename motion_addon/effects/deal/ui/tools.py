@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from .... import api
 from ....core.jobs import Job
-from ....framework import record
+from ....framework.storage import record
 from ....ui.add_operator import selected_objects
 from ....ui.edit_operators import EffectOperator, chosen_effect
 from ....ui.move_operator import draw_retime
@@ -33,7 +33,7 @@ def draw_tools(layout: Any, host: Object) -> None:
     stored = record.of(host)
     column = layout.column(align=True)
     draw_retime(column, host)
-    if stored.deal.layout == "TARGETS":
+    if record.settings_group(host).layout == "TARGETS":
         column.operator(MOTION_OT_deal_to_selected.bl_idname).effect_id = stored.id
 
 

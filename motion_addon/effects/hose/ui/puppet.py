@@ -17,7 +17,7 @@ from ....blender.data.objects import world_matrix
 from ....blender.data.timeline import frames_per_second, time_stretch
 from ....blender.transaction import Transaction
 from ....core.hose.puppet import Puppet
-from ....framework import record
+from ....framework.storage import record
 from ....ui import auto_update, undo_guard
 from ....ui.edit_operators import chosen_effect, effect_id_property
 from ....ui.live_tool import (

@@ -11,7 +11,7 @@ from bpy.types import WindowManager
 
 from ....api import MotionError
 from ....core.jobs import Job
-from ....framework import record
+from ....framework.storage import record
 from ....ui.edit_operators import EffectOperator, chosen_effect, effect_id_property
 from ..presets import DESCRIPTIONS, SAVED
 from ..settings import SpringSettings

@@ -12,7 +12,7 @@ from .... import api
 from ....blender.data import data_paths
 from ....blender.data.objects import select_only
 from ....core.jobs import Job
-from ....framework import record
+from ....framework.storage import record
 from ....ui.edit_operators import EffectOperator, chosen_effect
 from ....ui.job_operator import JobOperator
 from ..settings import SpringSettings

@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Object
 
 from ....core.jobs import Job
-from ....framework import record
+from ....framework.storage import record
 from ....ui.edit_operators import EffectOperator, chosen_effect, effect_id_property
 from ....ui.settings_layout import use_form_layout
 from .. import takes

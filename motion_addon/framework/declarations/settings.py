@@ -11,8 +11,8 @@ from typing import Any, ClassVar, Self
 
 from bpy.types import Scene
 
-from ..blender.data.timeline import check_range, scene_range
-from ..core.errors import MotionError
+from ...blender.data.timeline import check_range, scene_range
+from ...core.errors import MotionError
 from .specs import Frame, Input, Link, Plain, Spec, Toggle
 
 

@@ -13,18 +13,18 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 from mathutils.bvhtree import BVHTree
 
+from ...blender.animation import drivers
+from ...blender.animation.keys import all_played_curves
+from ...blender.data.bulk import read
+from ...blender.data.objects import SURFACE_TYPES
+from ...blender.evaluation.dependencies import Trace
+from ...blender.evaluation.sampling import Sampler
+from ...blender.physics.colliders import evaluated_shape
+from ...blender.physics.mesh_collider import TriangleMesh
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array, cross, dot
 from ...core.jobs import Job
 from ...core.walk.capsule import Hit, Point
-from ..animation import drivers
-from ..animation.keys import all_played_curves
-from ..data.bulk import read
-from ..data.objects import SURFACE_TYPES
-from ..evaluation.dependencies import Trace
-from ..evaluation.sampling import Sampler
-from .colliders import evaluated_shape
-from .mesh_collider import TriangleMesh
 
 MAX_TRIANGLES = 10_000_000
 # In units of the longest sideways query: a tile's side, and how far its tree extends beyond it.

@@ -15,8 +15,8 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object
 
-from ..blender.data.objects import Place
-from ..core.errors import MotionError
+from ...blender.data.objects import Place
+from ...core.errors import MotionError
 
 Position: TypeAlias = tuple[float, float, float]
 Link: TypeAlias = Place | Position | ID
@@ -313,6 +313,8 @@ class Input(Spec):
     """Whether it may be a world, a material or any other data."""
     effects: bool = False
     """Whether an `Effect` may be given in place of its owner."""
+    pulls: bool = True
+    """Whether the result follows this input around, as it does not follow a collider."""
     among: str = ""
     """The collection of `bpy.data` that it must come from, if that is not the objects."""
 

@@ -1,0 +1,39 @@
+"""What an explosion remembers between bakes. Files store these keys, so they never change."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias, TypedDict
+
+from ...framework.base import EffectData
+from .settings import ExplodeSettings
+
+
+class ExplodeReport(TypedDict, total=False):
+    output: str
+    pieces: int
+    warnings: list[str]
+
+
+class Hiding(TypedDict):
+    """What it takes to show a hidden source again."""
+
+    selected: bool
+    by: Any
+    """As `visibility.hide` returned it."""
+
+
+class ExplodeState(TypedDict, total=False):
+    report: ExplodeReport
+    automatic: bool
+    """Whether the output OBJECTS was chosen automatically, and so may change."""
+    hidings: list[Hiding]
+    """One for each hidden source among the parts."""
+    shards: str
+    """A digest of all that the pieces' meshes were built from."""
+    sliders: dict[str, float]
+    """The settings that were last written to the owner's sliders."""
+    timing: list[int | str] | None
+    """What Progress was last keyed from: the start, the end, and "inward" if it assembles."""
+
+
+ExplodeData: TypeAlias = EffectData[ExplodeSettings, ExplodeState]

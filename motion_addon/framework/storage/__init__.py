@@ -1,0 +1,1 @@
+"""How an effect is stored in a .blend file, and found again."""
