@@ -51,7 +51,7 @@ def build_advert(location: Any = (0, 0, 0), width: float = 0.064) -> Advert:
     return Advert(cards, deal, flip, fan, sparks, gather)
 
 
-def please_the_client(advert: Advert) -> None:
+def apply_client_changes(advert: Advert) -> None:
     """Makes the deal 20% faster, and for six players."""
     advert.deal.retime(1.2)
     advert.deal.update(hands=6)
@@ -62,7 +62,7 @@ def please_the_client(advert: Advert) -> None:
 def _main(filepath: str) -> None:
     register()
     bpy.ops.wm.read_homefile(use_empty=True)
-    please_the_client(build_advert())
+    apply_client_changes(build_advert())
     bpy.ops.wm.save_as_mainfile(filepath=str(Path(filepath).resolve()))
 
 

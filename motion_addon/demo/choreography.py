@@ -9,7 +9,7 @@ import numpy as np
 from mathutils import Vector
 
 from .. import api
-from .card_advert import build_advert, please_the_client
+from .card_advert import apply_client_changes, build_advert
 from .stage import CORAL, GOLD, TEAL, WHITE, plain_material, prop, rounded
 
 
@@ -23,7 +23,7 @@ def build_card_table(at: Vector) -> None:
         depth=0.1,
         vertices=96,
     )
-    please_the_client(build_advert(at + Vector((0, 0, 0.05)), width=0.68))
+    apply_client_changes(build_advert(at + Vector((0, 0, 0.05)), width=0.68))
 
 
 def build_coaster(at: Vector) -> None:

@@ -7,10 +7,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import bpy
+from bpy.types import Material
 from mathutils import Vector
 
 from .. import api
 from ..core.jobs import Job, finish
+from ..effects.hose.settings_types import HoseStyle
 from . import stage
 from .choreography import build_bursts, build_card_table, build_coaster
 from .contact_sheet import Shot
@@ -48,7 +50,7 @@ def _curves(at: Vector) -> None:
 
 
 def _hoses(at: Vector) -> None:
-    looks = {
+    looks: dict[HoseStyle, tuple[float, Material, int]] = {
         "TUBE": (-0.6, stage.checker_material(CORAL, 2, 14), 20),
         "BALLS": (1.2, plain_material(TEAL), 8),
     }

@@ -84,7 +84,7 @@ def export_clip(scene: Scene, filepath: Any, given: Mapping[str, Any]) -> Job[Cl
     frames = recording.sampled_frames(settings.frame_start, settings.frame_end, settings.samples)
     effects = [e for e in effects if not objects.keys().isdisjoint(_result_objects(e))]
     single_outputs = [effect for effect in effects if separate_objects(effect)]
-    recording.require_room(sum(separate_objects(e) for e in single_outputs), len(frames))
+    recording.require_within_limits(sum(separate_objects(e) for e in single_outputs), len(frames))
     notes = [f'"{e.host.name}" is stale. Bake it.' for e in effects if staleness.is_stale(e)]
     is_gltf = path.suffix.lower() == ".glb"
     try:

@@ -10,7 +10,7 @@ from .base import INPUT, AnyEffect
 from .declarations.specs import object_of
 
 
-def as_place(
+def empty_at(
     tx: Transaction, effect: AnyEffect, link: Any, label: str, shape: str, size: float
 ) -> Any:
     """An empty at a position. Any other link is returned as it is."""

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scenery import card, select, snapshot
 
 from motion_addon import api
-from motion_addon.demo.card_advert import build_advert, please_the_client
+from motion_addon.demo.card_advert import apply_client_changes, build_advert
 
 FRAMES = np.arange(1, 80, 0.75)
 
@@ -128,4 +128,4 @@ def test_the_card_advert_and_its_two_edits():
         assert_allclose(stacked[:, :2, 3], 0, atol=1e-6)
         assert_apart(fanned)
         if players == 4:
-            please_the_client(advert)
+            apply_client_changes(advert)

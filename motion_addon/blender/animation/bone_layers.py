@@ -65,7 +65,7 @@ def layered_bones(rig: Any) -> list[tuple[Any, Any]]:
     ]
 
 
-def reading(rig: Any, helper: Object) -> list[tuple[Any, Any]]:
+def layers_reading(rig: Any, helper: Object) -> list[tuple[Any, Any]]:
     """The layers on the rig's bones that copy from this helper, as (pose bone, constraint)."""
     return [(bone, layer) for bone, layer in layered_bones(rig) if layer.target == helper]
 
@@ -74,7 +74,7 @@ def write_layers(
     tx: Transaction, helper: Any, planned: Sequence[BoneLayer], kind: str, *, repeats: bool
 ) -> None:
     rig = planned[0].bone.id_data
-    old = reading(rig, helper)
+    old = layers_reading(rig, helper)
     enabled = not old or any(layer.enabled for _, layer in old)
     _reset_pose(tx, helper)
     if len(helper.data.bones) != len(planned):
@@ -101,7 +101,7 @@ def write_layers(
 
 
 def remove_layers(rig: Any, helper: Object) -> None:
-    _detach(reading(rig, helper))
+    _detach(layers_reading(rig, helper))
 
 
 def _detach(attached: Sequence[tuple[Any, Any]]) -> None:

@@ -88,7 +88,7 @@ def write_keys(tx: Transaction, obj: Object, plans: Mapping[Any, ChannelFit]) ->
                 keyed += channels(subject.path_from_id(name), plan.track, columns, group)
     if not keyed:
         return
-    hand_over(tx, obj, keyed)
+    write_user_keys(tx, obj, keyed)
     animation: Any = obj.animation_data
     changed = {channel.path for channel in keyed}
     for driver in animation.drivers:
@@ -96,7 +96,7 @@ def write_keys(tx: Transaction, obj: Object, plans: Mapping[Any, ChannelFit]) ->
             drivers.park(tx, obj, driver)
 
 
-def hand_over(tx: Transaction, owner: Any, keyed: Sequence[Channel]) -> None:
+def write_user_keys(tx: Transaction, owner: Any, keyed: Sequence[Channel]) -> None:
     """Write keys into a copy of the action, which then belongs to the user."""
     original = owner.animation_data.action if owner.animation_data else None
     replace_curves(tx, owner, lambda _: False, keyed)

@@ -68,14 +68,14 @@ def find(root: ID, data_path: str) -> KeyedProperty | None:
     )
 
 
-def reading(data: Any, helper: Object) -> list[Any]:
+def drivers_reading(data: Any, helper: Object) -> list[Any]:
     """The drivers on this data that play the helper's keys."""
     return [curve for curve in drivers.all_on(data) if reads(curve, helper)]
 
 
-def driven_places(data: Any, helper: Object) -> list[tuple[str, int]]:
+def driven_channels(data: Any, helper: Object) -> list[tuple[str, int]]:
     """The data path and array index of each driver that plays the helper's keys."""
-    return sorted((path_of(curve), curve.array_index) for curve in reading(data, helper))
+    return sorted((path_of(curve), curve.array_index) for curve in drivers_reading(data, helper))
 
 
 def holders(helper: Object) -> list[Any]:
@@ -85,12 +85,12 @@ def holders(helper: Object) -> list[Any]:
 
 def holders_among(users: set[ID], helper: Object) -> list[Any]:
     within = [data for user in users for data in (user, getattr(user, "node_tree", None))]
-    return [data for data in within if reading(data, helper)]
+    return [data for data in within if drivers_reading(data, helper)]
 
 
 def attach(tx: Transaction, number: KeyedProperty, helper: Object) -> None:
     """Drive the number's keyed indices, and nothing else, from the helper."""
-    is_attached = bool(reading(number.data, helper))
+    is_attached = bool(drivers_reading(number.data, helper))
     affected = {number.data} if is_attached else {number.data, *holders(helper)}
     for data in affected:
         old = detach(data, helper)
@@ -103,14 +103,14 @@ def detach(data: Any, helper: Object) -> list[tuple[str, int]]:
 
     Muting them is not enough: see `drivers.park`.
     """
-    places = driven_places(data, helper)
-    for curve in reading(data, helper):
+    places = driven_channels(data, helper)
+    for curve in drivers_reading(data, helper):
         drivers.remove(data, curve)
     return places
 
 
 def repoint(data: Any, old: Object, new: Object) -> None:
-    for curve in reading(data, old):
+    for curve in drivers_reading(data, old):
         curve.driver.variables[0].targets[0].id = new
 
 

@@ -58,7 +58,7 @@ def carried_by(rig: Any, bones: Collection[Any]) -> set[str]:
     return set(pending)
 
 
-def bone_mark(rig: Any, name: str) -> str:
+def bone_signature(rig: Any, name: str) -> str:
     """A signature that identifies a bone after a rename: its index and its rest position."""
     bones = rig.data.bones if rig and rig.type == "ARMATURE" else None
     index = bones.find(name) if bones else -1
@@ -70,10 +70,10 @@ def bone_mark(rig: Any, name: str) -> str:
     return f"{index} of {len(bones)} at {coordinates}"
 
 
-def present_name(rig: Any, name: str, mark: str) -> str:
+def current_bone_name(rig: Any, name: str, mark: str) -> str:
     """The bone's current name: `name` if that still exists, or else the bone that fits `mark`."""
     if not (mark and rig and rig.type == "ARMATURE") or name in rig.data.bones:
         return name
     index = int(mark.partition(" ")[0])
     candidates = [bone.name for bone in rig.data.bones[index : index + 1]]
-    return next((other for other in candidates if bone_mark(rig, other) == mark), name)
+    return next((other for other in candidates if bone_signature(rig, other) == mark), name)

@@ -12,9 +12,8 @@ from bpy.types import Depsgraph, Object
 
 from ...core.animation.transforms import transform_points
 from ...core.errors import MotionError
-from ...core.geometry.polyline import distances
+from ...core.geometry.polyline import Line, distances
 from ...core.geometry.vectors import Array, cross, dot, unit
-from ...core.moves.path_frames import Line
 from .bulk import read, write
 
 _MAX_POINTS = 8192

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 from bpy.types import Mesh
 
-from ...core.geometry.primitives import Shape
+from ...core.geometry.primitives import MeshArrays
 from ...core.geometry.vectors import Array
 from ..transaction import Transaction, mark_generated
 from .bulk import read, write
@@ -121,7 +121,7 @@ def new_mesh(
     return result
 
 
-def shaped_mesh(name: str, shape: Shape) -> Any:
+def shaped_mesh(name: str, shape: MeshArrays) -> Any:
     mesh: Any = new_mesh(name, shape.positions, shape.face_sizes, shape.corners)
     mesh.shade_flat()
     write(mesh.polygons, "material_index", shape.materials, np.int32)

@@ -91,11 +91,11 @@ class Sampler:
             probe.matrix_parent_inverse = obj.matrix_parent_inverse
         return probe
 
-    def need(self, objects: Iterable[Object], *, shaped: bool) -> None:
-        """Have these objects' transforms evaluated, and if `shaped` their geometry too."""
+    def need(self, objects: Iterable[Object], *, with_geometry: bool) -> None:
+        """Have these objects' transforms evaluated, and if `with_geometry` their geometry too."""
         for obj in objects:
             self.probe(obj)
-            if shaped:
+            if with_geometry:
                 self.need_geometry(obj)
 
     @contextmanager

@@ -59,7 +59,7 @@ class Recording:
     notes: list[str] = field(default_factory=list)
 
 
-def require_room(nodes: int, samples: int) -> None:
+def require_within_limits(nodes: int, samples: int) -> None:
     if nodes > MAX_NODES or nodes * samples > MAX_NODE_SAMPLES:
         raise MotionError(
             f"The clip would have {nodes:,} moving objects and bones over {samples:,} samples. "
@@ -88,9 +88,11 @@ def record(
     )
     movers = [obj for obj in objects if roles.may_move(obj)]
     nodes = len(movers) + sum(len(rig.pose.bones) for rig in objects if rig.pose)
-    require_room(nodes, len(frames))
+    require_within_limits(nodes, len(frames))
     with Sampler(scene, trace) as sampler, sampler.showing(objects):
-        sampler.need([o for o in objects if o.hide_viewport or o in recording.hidden], shaped=True)
+        sampler.need(
+            [o for o in objects if o.hide_viewport or o in recording.hidden], with_geometry=True
+        )
         for rig in (obj for obj in recording.poses if obj.hide_viewport):
             sampler.need_bones(rig, rig.data.bones.keys())  # type: ignore[union-attr]
         yield from sampler.run_up(frames[0] * time_stretch(scene))
@@ -102,7 +104,7 @@ def record(
             if instancers and (index == 0 or trace.animated):
                 _read_instances(tx, recording, graph, instancers, index)
                 moving_instances = len(recording.instances) if trace.animated else 0
-                require_room(nodes + moving_instances, len(frames))
+                require_within_limits(nodes + moving_instances, len(frames))
             yield index / len(frames)
     if not trace.animated:
         for instance in recording.instances.values():

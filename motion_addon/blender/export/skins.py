@@ -57,7 +57,7 @@ class Skeleton:
         hangings = {}
         for name, bone in self.bones.items():
             parent = self.bones.get(bone.parent)
-            hanging = clip.hang(bone.poses, parent.poses if parent else None)
+            hanging = clip.place_in_hierarchy(bone.poses, parent.poses if parent else None)
             hangings[name] = hanging
             bone.poses = hanging.world
             if not hanging.has_parent:

@@ -92,7 +92,7 @@ class Stage:
         if obj in recording.hidden:
             world = np.where(np.array(recording.hidden[obj])[:, None, None], world @ _TINY, world)
         parent, bone, parent_world = self._parent_of(obj)
-        hanging = clip.hang(world, parent_world, only_fixed=bool(bone))
+        hanging = clip.place_in_hierarchy(world, parent_world, only_fixed=bool(bone))
         node = self._nodes[obj] = self._new_node(obj.name, self._data_of(obj, hanging))
         self.originals[node] = obj
         self._worlds[obj] = hanging.world
@@ -127,7 +127,7 @@ class Stage:
         tail = np.array(Matrix.Translation((0.0, bone.length, 0.0)))
         return parent, obj.parent_bone, self._worlds[parent] @ bone.poses @ tail
 
-    def _data_of(self, obj: Any, hanging: clip.Hanging) -> Any:
+    def _data_of(self, obj: Any, hanging: clip.Placement) -> Any:
         if obj.pose:
             return self._tx.new(bpy.data.armatures.new(obj.data.name))
         if not roles.has_surface(obj):
@@ -149,7 +149,7 @@ class Stage:
         self.has_wires |= bool(is_wire)
         return mesh if mesh.polygons or is_wire else None
 
-    def _deform(self, obj: Object, node: Any, shear: Array, hanging: clip.Hanging) -> None:
+    def _deform(self, obj: Object, node: Any, shear: Array, hanging: clip.Placement) -> None:
         """Key the mesh's shape. `shear` holds what the node's own transform cannot express."""
         recorded = self._recording.shapes
         is_sheared = hanging.distortion > clip.MAX_DISTORTION
@@ -201,7 +201,7 @@ class Stage:
         world = np.array(list(instance.matrices.values()), dtype=float)[upcoming]
         is_absent = existing[upcoming] != samples
         world[is_absent] = world[is_absent] @ _TINY
-        hanging = clip.hang(np.nan_to_num(world), self._worlds.get(instance.owner))
+        hanging = clip.place_in_hierarchy(np.nan_to_num(world), self._worlds.get(instance.owner))
         node = self._new_node(instance.name, instance.mesh)
         node.parent = self._nodes[instance.owner] if hanging.has_parent else None
         replace_curves(self._tx, node, lambda _: False, pose(node, hanging.motion, self._frames))

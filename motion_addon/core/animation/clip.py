@@ -54,7 +54,7 @@ class SampledTRS(NamedTuple):
         return matrices
 
 
-class Hanging(NamedTuple):
+class Placement(NamedTuple):
     """Where a node goes in the exported hierarchy, and its motion relative to that place."""
 
     has_parent: bool
@@ -65,7 +65,9 @@ class Hanging(NamedTuple):
     """Their largest error, as a fraction of the node's size."""
 
 
-def hang(world: Array, parent: Array | None, *, only_fixed: bool = False) -> Hanging:
+def place_in_hierarchy(
+    world: Array, parent: Array | None, *, only_fixed: bool = False
+) -> Placement:
     """Keep a node under its parent, unless that distorts it and being a root distorts it less.
 
     With `only_fixed`, it also becomes a root if it would move relative to its parent.
@@ -88,10 +90,10 @@ def hang(world: Array, parent: Array | None, *, only_fixed: bool = False) -> Han
     return min(options, key=lambda option: option.distortion)
 
 
-def _under(parent: Array, local: Array, world: Array, *, has_parent: bool) -> Hanging:
+def _under(parent: Array, local: Array, world: Array, *, has_parent: bool) -> Placement:
     motion = SampledTRS.of(local)
     result = parent @ motion.matrices
-    return Hanging(has_parent, motion, result, _distortion(result, world))
+    return Placement(has_parent, motion, result, _distortion(result, world))
 
 
 def inverses(matrices: Array) -> Array:

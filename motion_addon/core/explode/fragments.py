@@ -51,7 +51,7 @@ OUTSIDE, INSIDE, RIM = range(3)
 class Fragments:
     """Polygons in which each piece's vertices, edges, corners and faces are contiguous runs."""
 
-    patchwork: TaggedPolygons
+    tagged: TaggedPolygons
     edges: Array
     corner_edges: Array
     edge_corners: Array
@@ -68,7 +68,7 @@ class Fragments:
 
     def without_thickness(self) -> Array | None:
         """The positions with inner faces and rims collapsed to a point. None if there are none."""
-        polygons, layer = self.patchwork.polygons, self.patchwork.layer
+        polygons, layer = self.tagged.polygons, self.tagged.layer
         if not layer.any():
             return None
         hidden = polygons.corners[np.repeat(layer != OUTSIDE, polygons.sizes)]
@@ -81,11 +81,11 @@ class Fragments:
 
         A closed piece has the normal 0, and a piece without area faces up.
         """
-        centres, vectors = self.patchwork.polygons.centres_and_areas
+        centres, vectors = self.tagged.polygons.centres_and_areas
         if len(centres) == self.count:
             return centres, unit(vectors, UP, shortest=1e-24)
-        outside = (self.patchwork.layer == OUTSIDE)[:, None]
-        piece = self.patchwork.piece
+        outside = (self.tagged.layer == OUTSIDE)[:, None]
+        piece = self.tagged.piece
         areas = areas_of(vectors)[:, None] * outside
         totals = sums(piece, np.hstack([areas, areas * centres, vectors * outside]), self.count)
         area, moment, facing = totals[:, :1], totals[:, 1:4], totals[:, 4:]
@@ -99,7 +99,7 @@ class Fragments:
         """
         pieces = self.vertex_pieces()
         starts = self.bounds["POINT"][:-1]
-        arms = self.patchwork.polygons.positions - centres[pieces]
+        arms = self.tagged.polygons.positions - centres[pieces]
         flat = normals.copy()
         closed = np.flatnonzero(~normals.any(axis=1))
         if len(closed):

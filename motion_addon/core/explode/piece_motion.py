@@ -57,7 +57,7 @@ class PieceState(NamedTuple):
     size: Any
 
 
-def stage(style: Style, sliders: Sliders, piece: Any, maths: Maths = NUMBERS) -> PieceState:
+def piece_state(style: Style, sliders: Sliders, piece: Any, maths: Maths = NUMBERS) -> PieceState:
     """`piece` has the scalar fields of a `Flight`, as values of the kind that `maths` works on."""
     time = sliders.progress
     if style.sweeps:
@@ -103,7 +103,7 @@ def moved(
     """The points after the motion. `pieces` gives the piece that each one belongs to."""
     count = len(flight.centre)
     travel, fall, angle, size = (
-        np.broadcast_to(value, count)[pieces, None] for value in stage(style, sliders, flight)
+        np.broadcast_to(value, count)[pieces, None] for value in piece_state(style, sliders, flight)
     )
     centre = flight.centre[pieces]
     turn = quaternions.from_vector(flight.axis[pieces] * angle)

@@ -84,7 +84,7 @@ def facing(normals: Array, outward: Array) -> Array:
     return unit(normals, unit(outward, UP))
 
 
-def ranked(values: Array) -> Array:
+def normalised(values: Array) -> Array:
     """The values mapped linearly onto 0 to 1. If they hardly differ, all become 0."""
     extent = float(np.ptp(values))
     if extent <= 1e-6 * float(np.abs(values).max()):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .vectors import Array, norm
@@ -25,3 +27,11 @@ def resample(points: Array, links: int) -> Array:
     """`links` + 1 points that are evenly spaced along the line."""
     along = distances(points)
     return interpolate(np.linspace(0.0, along[-1], links + 1), along, points)
+
+
+@dataclass(frozen=True)
+class Line:
+    points: Array
+    """A closed line ends where it starts."""
+    tilts: Array
+    closed: bool

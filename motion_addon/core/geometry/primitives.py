@@ -14,7 +14,7 @@ _RING_STEPS = 48
 FRONT, BACK, EDGE = range(3)
 
 
-class Shape(NamedTuple):
+class MeshArrays(NamedTuple):
     positions: Array
     face_sizes: Array
     corners: Array
@@ -24,7 +24,7 @@ class Shape(NamedTuple):
     """For each face."""
 
 
-def card(width: float, length: float, thickness: float, radius: float) -> Shape:
+def card(width: float, length: float, thickness: float, radius: float) -> MeshArrays:
     """Its front faces up. Its back reads the right way round once it is turned about Y."""
     size = np.array([width, length])
     radius = min(radius, 0.499 * size.min())
@@ -42,10 +42,10 @@ def card(width: float, length: float, thickness: float, radius: float) -> Shape:
     uvs[count : 2 * count, 0] = 1 - uvs[count : 2 * count, 0]
     face_sizes = np.append([count, count], np.full(count, 4))
     materials = np.append([FRONT, BACK], np.full(count, EDGE))
-    return Shape(positions, face_sizes, corners, uvs, materials)
+    return MeshArrays(positions, face_sizes, corners, uvs, materials)
 
 
-def spark(size: float) -> Shape:
+def spark(size: float) -> MeshArrays:
     """A needle along Z, thickest near its tip."""
     waist = np.column_stack([0.07 * _circle(np.arange(4) * np.pi / 2), np.full(4, 0.3)])
     tip, tail = 4, 5
@@ -58,12 +58,12 @@ def spark(size: float) -> Shape:
     )
 
 
-def confetti(size: float) -> Shape:
+def confetti(size: float) -> MeshArrays:
     outline = [[0.5, 0.3, 0.0], [-0.5, 0.3, 0.0], [-0.5, -0.3, 0.0], [0.5, -0.3, 0.0]]
     return _with_planar_uvs(size * np.array(outline), np.arange(4)[None], size)
 
 
-def ring(size: float) -> Shape:
+def ring(size: float) -> MeshArrays:
     """A thin band with a ridge, so that it shows above the surface that it lies on."""
     around = _circle(np.arange(_RING_STEPS) * 2 * np.pi / _RING_STEPS)
     section = (0.5, 0.0), (0.475, 0.012), (0.45, 0.0)
@@ -75,10 +75,10 @@ def ring(size: float) -> Shape:
     return _with_planar_uvs(size * positions, np.vstack([band, band + _RING_STEPS]), size)
 
 
-def _with_planar_uvs(positions: Array, faces: Array, size: float) -> Shape:
+def _with_planar_uvs(positions: Array, faces: Array, size: float) -> MeshArrays:
     corners, face_sizes = faces.ravel(), np.full(len(faces), faces.shape[1])
     uvs = 0.5 + positions[corners, :2] / size
-    return Shape(positions, face_sizes, corners, uvs, np.zeros(len(faces)))
+    return MeshArrays(positions, face_sizes, corners, uvs, np.zeros(len(faces)))
 
 
 def _circle(angles: Array) -> Array:

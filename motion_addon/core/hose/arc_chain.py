@@ -43,7 +43,7 @@ REACH_TOLERANCE = 1e-4
 """How far the tip may be from a reachable target, as a fraction of the length."""
 
 
-class Plane(NamedTuple):
+class ArcPlane(NamedTuple):
     """The arc's plane. It is carried from one pose to the next, so the roll never flips."""
 
     chord: Array
@@ -52,12 +52,12 @@ class Plane(NamedTuple):
     """The plane's normal, about which the joints bend."""
 
     @classmethod
-    def arching_up(cls, reach: Array) -> Plane:
+    def arching_up(cls, reach: Array) -> ArcPlane:
         chord = unit(reach, _Y)
         level = unit(np.cross(chord, UP), _X, shortest=1e-4)
         return cls(chord, unit(reject(level, chord)))
 
-    def toward(self, reach: Array, max_swing: Array | float = np.pi) -> Plane:
+    def toward(self, reach: Array, max_swing: Array | float = np.pi) -> ArcPlane:
         """Swung toward `reach` the short way, and eased upright as it goes."""
         aim = unit(reach, self.chord, shortest=1e-7)
         turn = quaternions.turn_between(self.chord, aim, np.cross(self.side, self.chord))
@@ -69,11 +69,11 @@ class Plane(NamedTuple):
         lean = np.arctan2(dot(np.cross(side, level), chord), dot(side, level))
         # A steep chord has no upright, and chasing one would spin the arc around it.
         max_twist = 2 * swing * np.clip(norm(level) / _MIN_HORIZONTAL - 1, 0.0, 1.0)
-        return Plane(chord, side).rolled(np.clip(lean, -max_twist, max_twist))
+        return ArcPlane(chord, side).rolled(np.clip(lean, -max_twist, max_twist))
 
-    def rolled(self, angle: Array | float) -> Plane:
+    def rolled(self, angle: Array | float) -> ArcPlane:
         side = self.side * np.cos(angle) + np.cross(self.chord, self.side) * np.sin(angle)
-        return Plane(self.chord, side)
+        return ArcPlane(self.chord, side)
 
     def rotation(self) -> Array:
         axes = [self.side, self.chord, np.cross(self.side, self.chord)]
@@ -87,7 +87,7 @@ class Chain:
     roll: float = 0.0
     """Turns the arc about the line between its ends."""
 
-    def pose(self, plane: Plane, reach: Array) -> Array:
+    def pose(self, plane: ArcPlane, reach: Array) -> Array:
         """For each row of `reach`, every segment's rotation relative to the one before it."""
         fraction = np.clip(dot(reach, plane.chord) / self.length, 0.0, 1.0)
         pitch = _pitches(self.segments, fraction)
@@ -102,7 +102,7 @@ class Chain:
         joints = quaternions.multiply(quaternions.inverse(rotations[:, :-1]), rotations[:, 1:])
         return np.concatenate([root[:, None], joints], axis=1)
 
-    def follow(self, ends: Track, start: Plane) -> Job[Track]:
+    def follow(self, ends: Track, start: ArcPlane) -> Job[Track]:
         """From a track of the anchor and the target, one of the root's position and the pose."""
         grid = ends.grid
         on_grid = ends(grid)
@@ -114,7 +114,7 @@ class Chain:
             positions = ends(frames)
             before = index_before(grid, frames)
             reach = positions[:, _TARGET] - positions[:, _ANCHOR]
-            earlier = Plane(planes.chord[before], planes.side[before])
+            earlier = ArcPlane(planes.chord[before], planes.side[before])
             plane = earlier.toward(reach, self.max_swing(reach - reaches[before]))
             pose = self.pose(plane, reach)
             reversed_sign = dot(plane.rolled(self.roll).rotation(), signs[before]) < 0
@@ -132,7 +132,7 @@ class Chain:
         """The angle that the plane may swing while the reach changes by `travel`."""
         return np.asarray(_MAX_SWING_RATE * norm(travel) / self.length)
 
-    def _carried_planes(self, start: Plane, reaches: Array) -> Job[Plane]:
+    def _carried_planes(self, start: ArcPlane, reaches: Array) -> Job[ArcPlane]:
         """The plane at each reach in turn."""
         max_swings = self.max_swing(np.diff(reaches, axis=0))
         planes = [start.toward(reaches[0])]
@@ -142,7 +142,7 @@ class Chain:
                 yield index / len(reaches)
         chords = np.array([plane.chord for plane in planes])
         sides = np.array([plane.side for plane in planes])
-        return Plane(chords, sides)
+        return ArcPlane(chords, sides)
 
     def _pull_tip(self, rotations: Array, reach: Array) -> Array:
         """Turn the segments as little as will bring the tip to `reach`."""

@@ -27,7 +27,7 @@ from ..jobs import Job
 from ..physics.collision import Obstacles
 from ..physics.strand import Strand, StrandProblem, StrandSolution
 from ..physics.strand_contacts import MAX_PENETRATION, StrandContacts
-from .arc_chain import REACH_TOLERANCE, Chain, Plane, arc_joints
+from .arc_chain import REACH_TOLERANCE, ArcPlane, Chain, arc_joints
 from .body import Body
 
 # The most force on the tip, in multiples of the force that bends the chain into a loop. Pushing
@@ -57,7 +57,7 @@ _RAMP_ITERATIONS = 8
 _STEPS_PER_DRAG = 12
 
 
-class GuidedChain(Body):
+class ElasticChain(Body):
     def __init__(
         self,
         chain: Chain,
@@ -88,7 +88,7 @@ class GuidedChain(Body):
 
     def start(self, pins: Array, frame: float, shape: Array | None) -> Job[None]:
         chain = self._chain
-        self._plane = Plane.arching_up(pins[-1] - pins[0])
+        self._plane = ArcPlane.arching_up(pins[-1] - pins[0])
         if shape is not None:
             self._store_shape(resample(shape, chain.segments))
         self._pins = pins
@@ -110,8 +110,8 @@ class GuidedChain(Body):
         self._pins = joints[list(self.held)]
         chord = unit(joints[-1] - joints[0], np.array([0.0, 1.0, 0.0]))
         bulge = reject((joints - joints[0]).mean(axis=0), chord)
-        side = unit(cross(chord, bulge), Plane.arching_up(chord).side, shortest=self.link / 100)
-        self._plane = Plane(chord, side)
+        side = unit(cross(chord, bulge), ArcPlane.arching_up(chord).side, shortest=self.link / 100)
+        self._plane = ArcPlane(chord, side)
 
     def step(self, pins: Array, frames: tuple[float, float], seconds: float) -> None:
         moves = pins - self._pins

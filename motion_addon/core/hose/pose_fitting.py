@@ -36,7 +36,7 @@ def pose_track(steps: Steps, rows: Array, links: Links, max_error: Array) -> Tra
 
     tolerance = np.full(rows.shape[1], max_error.min() / (link * len(max_error) ** 2))
     tolerance[:3] = max_error.min()
-    track = steps.joint_track(rows, tolerance, misses)
+    track = steps.coupled_track(rows, tolerance, misses)
     # Smooth rotations overshoot at an impact, and cut corners where links turn fast. Pieces of
     # one step cannot be split, so those that stray are made to pass through two more exact poses.
     edges = np.rint((track.frames - steps.first) * steps.per_frame).astype(int)

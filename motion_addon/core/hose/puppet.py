@@ -66,7 +66,7 @@ class Puppet:
     def release(self) -> None:
         self._drag_point = None
 
-    def let_go_of_everything(self) -> None:
+    def release_all(self) -> None:
         self._held_directions.clear()
         self.release()
 

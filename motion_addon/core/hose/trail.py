@@ -18,7 +18,7 @@ import numpy as np
 from ..geometry.polyline import distances, interpolate, link_lengths
 from ..geometry.vectors import Array, cross, norm, reject, unit
 from ..jobs import Job
-from .arc_chain import Plane
+from .arc_chain import ArcPlane
 from .body import Body
 
 # A row of the trail: the distance along it, the point, and the side and up axes of the stretch that
@@ -57,7 +57,7 @@ class TrailBody(Body):
         line = pins + [[-self._length], [0.0]] * self._heading if shape is None else shape
         line = line[np.append(True, link_lengths(line) > 1e-9 * self._length)]
         line = line + pins[0] - line[-1]
-        first = Plane.arching_up(line[1] - line[0])
+        first = ArcPlane.arching_up(line[1] - line[0])
         axes = np.concatenate([first.side, cross(first.side, first.chord)])
         self._trail = np.column_stack([distances(line[:2]), line[:2], [axes, axes]])
         for point in line[2:]:

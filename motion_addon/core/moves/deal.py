@@ -111,7 +111,7 @@ def deal_layers(flights: Flights, starts: Array, frames: float) -> Job[list[Laye
     return layers
 
 
-def riding(layer: Layer, parent: MovingFrame) -> Job[Layer]:
+def under_turning_parent(layer: Layer, parent: MovingFrame) -> Job[Layer]:
     """The same layer for a card whose parent turns, with which the offsets must turn."""
     flight: Track = layer.track
     landing = flight.frames[-1:]

@@ -11,10 +11,10 @@ from ..animation.fitting import finest_step, fit, merge_cuts, whole_frames
 from ..animation.layers import LOCATION, NO_OFFSET, ROTATION, Layer, Mix, layer_tolerance
 from ..animation.moving_frame import MovingFrame, carry
 from ..geometry import quaternions
-from ..geometry.polyline import link_lengths
+from ..geometry.polyline import Line, link_lengths
 from ..geometry.vectors import UP, Array, dot, index_before, unit
 from ..jobs import Job
-from .path_frames import Line, Steering, route
+from .path_frames import Steering, route
 
 # A lap that ends this close to a frame is taken to end on it.
 _ROUNDING = 1e-6
@@ -111,7 +111,7 @@ class Journey:
     is_relative: bool = False
     """Whether `behind` and `train` are fractions of the path's length, and not distances."""
 
-    def shares(self, frames: Array, course: Course) -> Array:
+    def fractions(self, frames: Array, course: Course) -> Array:
         """Where the object is at each frame, as a fraction of the path's length."""
         trips = (np.clip(frames, self.start, self.end) - self.start) / self.frames
         if self.repeat == "LOOP":
@@ -155,7 +155,7 @@ def follow_layer(
     end = journey.end
 
     def motion(frames: Array) -> Array:
-        points, turns = course.poses(journey.shares(frames, course), frames)
+        points, turns = course.poses(journey.fractions(frames, course), frames)
         rest, facing = traveller.position, traveller.facing
         if traveller.parent:
             matrices, moved = traveller.parent.since(start, frames)

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..geometry import quaternions
 from ..geometry.frames import parallel_transport, upright_frames
-from ..geometry.polyline import distances, interpolate
+from ..geometry.polyline import Line, distances, interpolate
 from ..geometry.vectors import Array, dot, norm, perpendicular, reject, unit
 
 _X, _Y, _ = np.eye(3)
@@ -24,14 +24,6 @@ _MAX_LEVELLED_SLOPE = 0.8
 _MIN_BLUR = 3
 # The time over which the bank follows a change of curvature.
 _BANKING_SECONDS = 0.2
-
-
-@dataclass(frozen=True)
-class Line:
-    points: Array
-    """A closed line ends where it starts."""
-    tilts: Array
-    closed: bool
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from ..geometry.boxes import Boxes
 from ..geometry.vectors import UP, Array
 
 # As a fraction of the cards' size: the gap between two, which keeps their faces from Z-fighting.
-AIR = 1e-3
+CARD_GAP = 1e-3
 # Outlines that overlap by less than this fraction count as apart.
 _OVERLAP_TOLERANCE = 1e-4
 # The highest few neighbours are tested first. If one of them is hit, the rest cannot matter.
@@ -35,7 +35,7 @@ def overlaps(card: Boxes, others: Boxes) -> Array:
 def settled(cards: Boxes, lying: Boxes) -> Boxes:
     """The cards lowered or raised, one after another, onto the table and all that lies on it."""
     boxes = Boxes.joined([lying, cards])
-    gap = AIR * cards.size
+    gap = CARD_GAP * cards.size
     thickness = 2 * boxes.reach(UP)
     tops = boxes.lowest(UP) + thickness
     x, y = boxes.centres.T[:2].copy()

@@ -95,7 +95,9 @@ class Steps:
         """`fit_steps` on these steps."""
         return fit_steps(self.frames, rows, tolerance, self.per_frame, loop=self.loop)
 
-    def joint_track(self, rows: Array, tolerance: Array, misses: Callable[[Array], Array]) -> Track:
+    def coupled_track(
+        self, rows: Array, tolerance: Array, misses: Callable[[Array], Array]
+    ) -> Track:
         """`fit_coupled_steps` on these steps."""
         return fit_coupled_steps(
             self.frames, rows, tolerance, self.per_frame, misses, loop=self.loop

@@ -41,7 +41,7 @@ class BoneBends(NamedTuple):
     """For a loop, the distance that had to be blended away to close it."""
 
 
-def plan(parents: Array) -> list[list[list[int]]]:
+def split_into_stages(parents: Array) -> list[list[list[int]]]:
     """Split the bones into stages. A stage is a list of trees, and a tree is a list of bones.
 
     The trees of a stage hang from those of the stage before, which are solved first.
@@ -75,7 +75,7 @@ def plan(parents: Array) -> list[list[list[int]]]:
     return stages
 
 
-def sway(
+def simulate_bones(
     pose: Pose,
     parents: Array,
     world: Array,
@@ -87,7 +87,7 @@ def sway(
     bends = np.zeros((*pose.lengths.shape[:2], 2))
     stretch = np.ones(pose.lengths.shape)
     seam = 0.0
-    stages = plan(parents)
+    stages = split_into_stages(parents)
     to_pose = np.linalg.pinv(world[:, :, :3]).swapaxes(1, 2)
     for number, stage in enumerate(stages):
         # Each stage is animated by the result of those before it.

@@ -62,7 +62,7 @@ def sprung_matrices(
     return np.concatenate([axes, result.heads[..., None]], axis=-1)
 
 
-def is_even(matrices: Array) -> Array:
+def has_uniform_scale(matrices: Array) -> Array:
     """For each bone, whether its scale is always uniform and positive, with no shear."""
     x, y, z = (matrices[..., column] for column in range(3))
     size = dot(y, y)

@@ -30,7 +30,7 @@ class PointMass:
     seam: float = 0.0
     """Once a loop is simulated, the distance that had to be blended away to close it."""
 
-    def push(self, free_path: MotionFunction) -> Job[MotionFunction]:
+    def simulate(self, free_path: MotionFunction) -> Job[MotionFunction]:
         """Simulate, and return the offset from the free path."""
         steps, obstacles = self.steps, self.environment.obstacles
         frames = steps.frames[steps.simulated]

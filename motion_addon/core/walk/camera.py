@@ -104,7 +104,7 @@ def eye_rows(take: Take, capsule: Capsule, gaze: Gaze, params: CameraParams) -> 
     yaws, pitches = take.look.T
     look = np.column_stack([yaws, np.clip(pitches, *gaze.pitch_range(params.pitch_limit))])
     rows = np.empty((len(look), FEET.stop))
-    for life in take.lives:
+    for life in take.continuous_ranges:
         feet = take.feet[life]
         is_grounded = take.is_grounded[life]
         smooth_feet = smoothed(_with_smooth_stairs(feet, is_grounded), params.smoothing)
@@ -150,7 +150,7 @@ def take_layer(
     first, fps = timing
     poses = np.hstack([points, turns])
     indices = np.arange(len(poses))
-    respawns = np.array([life.start for life in take.lives[1:]])
+    respawns = np.array([life.start for life in take.continuous_ranges[1:]])
 
     def motion(frames: Array) -> Array:
         steps = (frames - first) / fps / STEP

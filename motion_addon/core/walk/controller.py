@@ -70,7 +70,7 @@ class ControllerParams:
         sin, cos = math.sin(heading), math.cos(heading)
         return speed * (right * cos - forward * sin), speed * (right * sin + forward * cos)
 
-    def slope_share(self, angle: float) -> float:
+    def slope_factor(self, angle: float) -> float:
         """The factor on the speed: `slope_curve` interpolated linearly, and constant beyond it."""
         points = self.slope_curve
         if not points:
@@ -152,7 +152,7 @@ class Walker:
             nx, ny, nz = ground.normal
             slope = math.atan2(-(nx * wish_x + ny * wish_y) / wish_speed, nz)
             # Speeds are measured along the slope, and the cosine gives their horizontal part.
-            factor = self.params.slope_share(slope) * math.cos(slope)
+            factor = self.params.slope_factor(slope) * math.cos(slope)
         elif math.hypot(*self.velocity) < self.capsule.slop:
             self.velocity = 0.0, 0.0, 0.0
             return

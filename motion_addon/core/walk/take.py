@@ -70,7 +70,7 @@ class Take:
         return [event for event in self.events if event.name in names]
 
     @property
-    def lives(self) -> list[slice]:
+    def continuous_ranges(self) -> list[slice]:
         """The ranges of rows between respawns. Within each, the motion is continuous."""
         respawns = [round(event.seconds / STEP) for event in self.named("RESPAWN")]
         bounds = [0, *respawns, len(self.feet)]

@@ -14,8 +14,8 @@ from ...core.errors import MotionError
 from ...framework.base import Event
 from ...framework.declarations.arguments import FloatLike, VectorLike
 from ...framework.declarations.specs import (
-    FARTHEST,
     LAST_FRAME,
+    MAX_DISTANCE,
     Plain,
     Position,
     as_position,
@@ -100,7 +100,7 @@ def _event(name: str, value: Any) -> EventRow:
         is_valid_frame = isinstance(frame, numbers.Real) and abs(float(frame)) <= LAST_FRAME
     except (TypeError, ValueError, OverflowError):
         is_valid_frame = False
-    if not (is_valid_frame and vectors.shape == (2, 3) and np.all(np.abs(vectors) <= FARTHEST)):
+    if not (is_valid_frame and vectors.shape == (2, 3) and np.all(np.abs(vectors) <= MAX_DISTANCE)):
         raise MotionError(
             f"{name} must be (frame, position) or (frame, position, normal), with finite "
             f"vectors of 3 numbers, not {value!r}."

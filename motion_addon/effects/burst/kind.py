@@ -45,7 +45,7 @@ from .settings import (
     MAX_PARTICLES,
     MAX_SLOTS,
     BurstSettings,
-    motion_of_look,
+    defaults_for_look,
 )
 from .state import BurstData, BurstState
 
@@ -69,7 +69,7 @@ class Burst(
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         particle = given.get("particle")
         look = given.get("look", "OBJECT" if particle else "SPARK")
-        motion = motion_of_look(look, scale_for(BurstSettings(**given), scene))
+        motion = defaults_for_look(look, scale_for(BurstSettings(**given), scene))
         if particle and look == "OBJECT" and longest_side(particle) > 1e-6:
             motion["size"] = min(longest_side(particle), 1e6)
         return {**motion, "look": look}

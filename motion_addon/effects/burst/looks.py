@@ -71,7 +71,7 @@ def _copied(tx: Transaction, effect: BurstData, frame: float) -> Any:
     trace = Trace(effect.scene)
     trace_look(trace, effect.settings)
     with Sampler(effect.scene, trace) as sampler:
-        sampler.need([source], shaped=True)
+        sampler.need([source], with_geometry=True)
         graph = sampler.at(frame)
         evaluated = source.evaluated_get(graph)
         scale = axes_and_lengths(np.array(evaluated.matrix_world))[1]

@@ -33,17 +33,19 @@ def add_points(mesh: Mesh, particles: Particles) -> None:
     own.update()
 
 
-def new_group(tx: Transaction, name: str, air: ParticleParams, fps: float) -> Any:
+def new_group(tx: Transaction, name: str, particle_params: ParticleParams, fps: float) -> Any:
     graph, each = Graph(tx, name), SimpleNamespace()
     for field in fields(Particles):
         kind = "FLOAT_VECTOR" if field.name in _VECTORS else "FLOAT"
         setattr(each, field.name, graph.attribute(f"{_PREFIX}_{field.name}", kind))
     since = graph.output_of(graph.add("GeometryNodeInputSceneTime", {}), "Frame") - each.birth
     age = graph.keep("age", since / fps)
-    now = state(air, age, graph.keep("share_of_life", graph.clamp(since / each.life)), graph)
+    now = state(
+        particle_params, age, graph.keep("share_of_life", graph.clamp(since / each.life)), graph
+    )
     up = graph.add("ShaderNodeCombineXYZ", {}, 0, 0, 1)
     place = graph.keep("place", each.origin + each.velocity * now.travel - up * now.fall)
-    if air.points_ahead:
+    if particle_params.points_ahead:
         heading = each.velocity * now.travel_rate - up * now.fall_rate
         turn = graph.add("FunctionNodeAlignRotationToVector", {"axis": "Z"}, Vector=heading)
     else:

@@ -81,7 +81,9 @@ def _update_pool(
     mesh: Mesh,
     reusable: list[Object],
 ) -> Job[list[Object]]:
-    fitting = slot_tracks(particles, effect.settings.air, frames_per_second(effect.scene))
+    fitting = slot_tracks(
+        particles, effect.settings.particle_params, frames_per_second(effect.scene)
+    )
     tracks = yield from subrange(fitting, 0.0, 0.4)
     if not effect.made(COLLECTION):
         collection = tx.new(bpy.data.collections.new(f"{effect.host.name} Particles"))
@@ -115,7 +117,7 @@ def _update_swarm(
     )
     tx.set(swarm, "data", mesh)
     tree = node_output.new_group(
-        tx, host.name, effect.settings.air, frames_per_second(effect.scene)
+        tx, host.name, effect.settings.particle_params, frames_per_second(effect.scene)
     )
     modifier = _modifier_of(swarm)
     if modifier is None:

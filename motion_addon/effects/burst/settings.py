@@ -13,7 +13,7 @@ from ...core.errors import MotionError
 from ...framework.declarations.eases import bounce_spec, ease_spec
 from ...framework.declarations.settings import Settings, setting
 from ...framework.declarations.specs import (
-    FARTHEST,
+    MAX_DISTANCE,
     Choice,
     Input,
     Number,
@@ -106,7 +106,7 @@ _DEFAULTS_BY_LOOK = {
 }
 
 
-def motion_of_look(look: str, scale: float) -> dict[str, Any]:
+def defaults_for_look(look: str, scale: float) -> dict[str, Any]:
     """The settings that suit a look, in a scene whose objects are about `scale` across."""
     values = asdict(_DEFAULTS_BY_LOOK[look])
     for name in ("speed", "gravity", "size"):
@@ -165,7 +165,7 @@ class BurstSettings(Settings):
             "Size",
             "The length of a particle's longest side",
             low=1e-6,
-            high=FARTHEST,
+            high=MAX_DISTANCE,
             soft=(0.001, 5),
             subtype="DISTANCE",
         ),
@@ -176,7 +176,7 @@ class BurstSettings(Settings):
             "Speed",
             "The speed of a particle at birth",
             low=0,
-            high=FARTHEST,
+            high=MAX_DISTANCE,
             soft=(0, 20),
             unit="VELOCITY",
         ),
@@ -250,8 +250,8 @@ class BurstSettings(Settings):
         Number(
             "Gravity",
             "The downward acceleration of the particles",
-            low=-FARTHEST,
-            high=FARTHEST,
+            low=-MAX_DISTANCE,
+            high=MAX_DISTANCE,
             soft=(-20, 20),
             unit="ACCELERATION",
             section="Flight",
@@ -346,7 +346,7 @@ class BurstSettings(Settings):
         )
 
     @property
-    def air(self) -> ParticleParams:
+    def particle_params(self) -> ParticleParams:
         points_ahead = self.look == "SPARK"
         return ParticleParams(
             self.gravity,

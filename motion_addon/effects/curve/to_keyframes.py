@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
-from ...blender.animation.flatten import hand_over
+from ...blender.animation.flatten import write_user_keys
 from ...blender.animation.keys import channels, frames_in_use
 from ...blender.data.bulk import read, write
 from ...blender.data.timeline import check_range, scene_range
@@ -35,7 +35,7 @@ def key_points(tx: Transaction, scene: Scene, host: Any) -> Job[None]:
         return list(np.hstack([read(knots, name, 3) for name in _FIELDS]).ravel().tolist())
 
     with Sampler(scene, trace) as sampler:
-        sampler.need([host], shaped=True)
+        sampler.need([host], with_geometry=True)
         track = yield from sampler.track(points, *frames, lambda r: travel_tolerance(r, TOLERANCE))
     curve = tx.new(host.data.copy())
     point_drivers.clear(curve)
@@ -48,6 +48,6 @@ def key_points(tx: Transaction, scene: Scene, host: Any) -> Job[None]:
             path = f"splines[0].bezier_points[{index}].{name}"
             keyed += channels(path, track, columns, f"Point {index + 1}")
     if keyed := [channel for channel in keyed if len(channel.keys.points) > 1]:
-        hand_over(tx, curve, keyed)
+        write_user_keys(tx, curve, keyed)
     tx.replace_data(host, curve)
     unmark_generated(curve)

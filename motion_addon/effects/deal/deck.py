@@ -20,7 +20,7 @@ from ...core.animation.stagger import natural_key
 from ...core.errors import MotionError
 from ...core.geometry import primitives
 from ...core.jobs import Job
-from ...core.moves.stacking import AIR
+from ...core.moves.stacking import CARD_GAP
 from ...framework.declarations.settings import Settings, setting
 from ...framework.declarations.specs import Folder, Input, Number, Position, Toggle, distance
 from ...framework.moves.settings import MAX_OBJECTS
@@ -116,7 +116,7 @@ def _card(
     for material in materials:
         mesh.materials.append(material)
     card = new_object(tx, name, mesh, [collection])
-    step = settings.thickness + AIR * max(settings.width, settings.length)
+    step = settings.thickness + CARD_GAP * max(settings.width, settings.length)
     card.location = settings.location
     card.location.z += settings.thickness / 2 + step * (settings.count - 1 - index)
     card.rotation_euler.y = math.pi if settings.face_down else 0.0

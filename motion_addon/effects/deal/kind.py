@@ -16,7 +16,7 @@ from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
 from ...core.animation.layers import Layer
 from ...core.jobs import Job, nth_of, subrange
-from ...core.moves.deal import Flights, deal_layers, riding
+from ...core.moves.deal import Flights, deal_layers, under_turning_parent
 from ...framework.declarations.specs import as_position, object_of
 from ...framework.moves.kind import HAND, MoveKind, Timetable, store_events
 from ...framework.moves.sampled_boxes import boxes_at, trace_shapes
@@ -149,6 +149,6 @@ def _with_parents(
     parents = yield from nth_of(sampling, 0, 2)
     for index, parent in enumerate(parents):
         if parent and not parent.only_slides:
-            fitting = nth_of(riding(planned[index], parent), index, len(parents))
+            fitting = nth_of(under_turning_parent(planned[index], parent), index, len(parents))
             planned[index] = yield from nth_of(fitting, 1, 2)
     return planned

@@ -47,7 +47,9 @@ def at_targets(
     origins = np.array([(0.0, 0.0, 0.0) if object_of(target) else target for target in targets])
     level = np.tile(np.eye(3), (len(targets), 1, 1))
     axes, landings = level.copy(), (table.starts + table.frames)[is_object]
-    found = yield from boxes_at(sampler, list(filter(object_of, targets)), landings, shaped=False)
+    found = yield from boxes_at(
+        sampler, list(filter(object_of, targets)), landings, with_geometry=False
+    )
     origins[is_object], axes[is_object] = found.origins, found.axes
     return placing.at_targets(cards, Tables(origins, axes), is_object & settings.align), level
 
@@ -58,7 +60,7 @@ def in_layout(
     """Also each card's table axes."""
     settings, queue = effect.settings, np.argsort(table.ranks)
     landings = (table.starts + table.frames)[queue]
-    sampling = boxes_at(sampler, [table_of(effect)] * len(cards), landings, shaped=False)
+    sampling = boxes_at(sampler, [table_of(effect)] * len(cards), landings, with_geometry=False)
     frames = yield from subrange(sampling, 0.0, 0.5)
     tables = Tables(frames.origins, upright_frames(frames.axes[:, 1], frames.axes[:, 2]))
     if settings.in_place:

@@ -73,4 +73,4 @@ def _order(settings: ExplodeSettings, centres: Array, origin: Array, random_valu
     elif settings.sweep == "DISTANCE":
         random_values = norm(centres - origin)[:, 0]
     # Progress runs down to assemble, so the first to arrive is the last to leave.
-    return trajectories.ranked(-random_values if settings.assemble else random_values)
+    return trajectories.normalised(-random_values if settings.assemble else random_values)

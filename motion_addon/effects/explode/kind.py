@@ -26,8 +26,8 @@ from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, subrange
 from ...framework.base import Kind, Part
-from ...framework.declarations.specs import FARTHEST, object_of
-from ...framework.input_empties import as_place
+from ...framework.declarations.specs import MAX_DISTANCE, object_of
+from ...framework.input_empties import empty_at
 from ...framework.protocols import HasOutputs, TranslatesSettings
 from ...framework.storage import record
 from ...framework.storage.migrations import Migrates, Stored
@@ -203,9 +203,9 @@ class Explode(
 def _middle_and_size(settings: ExplodeSettings) -> tuple[Array, float]:
     members = sources.members(settings, set(), set())
     if not (settings.is_assembly and members):
-        return np.zeros(3), min(max(map(longest_side, members), default=0.0), FARTHEST) or 1.0
+        return np.zeros(3), min(max(map(longest_side, members), default=0.0), MAX_DISTANCE) or 1.0
     boxes = [np.c_[obj.bound_box, np.ones(8)] @ world_matrix(obj)[:3].T for obj in members]
-    corners = np.clip(np.nan_to_num(np.concatenate(boxes)), -FARTHEST / 2, FARTHEST / 2)
+    corners = np.clip(np.nan_to_num(np.concatenate(boxes)), -MAX_DISTANCE / 2, MAX_DISTANCE / 2)
     low, high = corners.min(axis=0), corners.max(axis=0)
     return (low + high) / 2, float((high - low).max()) or 1.0
 
@@ -224,8 +224,8 @@ def _make_places(tx: Transaction, effect: ExplodeData) -> None:
     settings, size = effect.settings, effect.host.empty_display_size / 10
     effect.settings = replace(
         settings,
-        centre=as_place(tx, effect, settings.centre, "Centre", "SPHERE", size),
-        sweep_origin=as_place(tx, effect, settings.sweep_origin, "Sweep Origin", "SPHERE", size),
+        centre=empty_at(tx, effect, settings.centre, "Centre", "SPHERE", size),
+        sweep_origin=empty_at(tx, effect, settings.sweep_origin, "Sweep Origin", "SPHERE", size),
     )
 
 

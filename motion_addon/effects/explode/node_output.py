@@ -17,7 +17,7 @@ from ...blender.data.bulk import read, write
 from ...blender.data.materials import coordinates_used
 from ...blender.data.nodes import Graph, Wire
 from ...blender.transaction import Transaction, is_generated
-from ...core.explode.piece_motion import Sliders, Style, stage
+from ...core.explode.piece_motion import Sliders, Style, piece_state
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from . import sliders
@@ -62,7 +62,7 @@ def new_group(tx: Transaction, name: str, style: Style, *, has_rest: bool) -> Gr
     for field in fields(Flight):
         kind = "FLOAT_VECTOR" if field.name in _VECTORS else "FLOAT"
         setattr(piece, field.name, graph.attribute(f"{OWN_PREFIX}_{field.name}", kind))
-    now = stage(style, values, piece, graph)
+    now = piece_state(style, values, piece, graph)
     travel, fall, angle, size = (graph.keep(*named) for named in now._asdict().items())
     rotation = graph.add("FunctionNodeAxisAngleToRotation", {}, piece.axis, angle)
     pivot = graph.add("FunctionNodeRotateVector", {}, piece.centre, rotation) * size
@@ -153,7 +153,7 @@ def _shift_texture_space(obj: Any) -> tuple[float, float]:
 
 def _write_flights(mesh: Any, shards: Shards, flight: Flight, names: list[str]) -> None:
     fragments = shards.fragments
-    piece = np.minimum(fragments.patchwork.piece, shards.moving)
+    piece = np.minimum(fragments.tagged.piece, shards.moving)
     for name in names:
         values, is_vector = getattr(flight, name), name in _VECTORS
         kind, field = ("FLOAT_VECTOR", "vector") if is_vector else ("FLOAT", "value")

@@ -16,7 +16,7 @@ from bpy.types import Object
 from ...blender.animation import drivers
 from ...blender.animation.driver_formulas import Expression, Formulas, text_of
 from ...blender.transaction import Transaction
-from ...core.explode.piece_motion import Sliders, Style, stage
+from ...core.explode.piece_motion import Sliders, Style, piece_state
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
@@ -34,7 +34,7 @@ class Rigging:
     def __init__(self, style: Style, up: Array) -> None:
         maths = Formulas()
         piece = SimpleNamespace(**{f.name: Expression(f"{{{f.name}}}") for f in fields(Flight)})
-        now = stage(style, Sliders(*map(Expression, sliders.VARIABLES)), piece, maths)
+        now = piece_state(style, Sliders(*map(Expression, sliders.VARIABLES)), piece, maths)
         self._kept = list(maths.kept)
         self.expressions = {(f'["{name}"]', -1): text for name, text in maths.kept.items()}
         for axis in range(3):

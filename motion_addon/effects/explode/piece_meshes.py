@@ -36,22 +36,22 @@ _FOLDED, _WHILE_WHOLE = "Whole", f"abs(p)<{WHOLE_BELOW:g}"
 class Surfaces:
     def __init__(self, shards: Shards, inner_material: Material | None) -> None:
         fragments, looks = shards.fragments, shards.looks
-        patchwork = fragments.patchwork
-        self._fragments, self._looks, self._polygons = fragments, looks, patchwork.polygons
+        tagged = fragments.tagged
+        self._fragments, self._looks, self._polygons = fragments, looks, tagged.polygons
         self._origins = {
-            "POINT": patchwork.vertex_origins,
-            "EDGE": looks.corner_edges[patchwork.corner_origins[fragments.edge_corners]],
-            "CORNER": patchwork.corner_origins,
-            "FACE": patchwork.face_origins,
+            "POINT": tagged.vertex_origins,
+            "EDGE": looks.corner_edges[tagged.corner_origins[fragments.edge_corners]],
+            "CORNER": tagged.corner_origins,
+            "FACE": tagged.face_origins,
         }
         self._folded = fragments.without_thickness()
-        self.materials, self._slots = [*looks.materials], looks.face_slots[patchwork.face_origins]
+        self.materials, self._slots = [*looks.materials], looks.face_slots[tagged.face_origins]
         if inner_material and self._folded is not None:
             self.materials = [*(self.materials or [None]), inner_material]
-            self._slots[patchwork.layer != OUTSIDE] = len(self.materials) - 1
-        self._smooth = looks.smooth[patchwork.face_origins] & (patchwork.layer != RIM)
+            self._slots[tagged.layer != OUTSIDE] = len(self.materials) - 1
+        self._smooth = looks.smooth[tagged.face_origins] & (tagged.layer != RIM)
         own = unit(self._polygons.centres_and_areas[1], shortest=1e-24).astype(np.float32)
-        turned = np.abs(patchwork.normals - np.repeat(own, self._polygons.sizes, axis=0)) > 1e-4
+        turned = np.abs(tagged.normals - np.repeat(own, self._polygons.sizes, axis=0)) > 1e-4
         self._bent = np.logical_or.reduceat(turned.any(axis=1), self._polygons.starts)
         self._bent &= own.any(axis=1)
 
@@ -67,7 +67,7 @@ class Surfaces:
         """Equal digests mean that the same meshes would be built."""
         digest, looks = hashlib.blake2b(digest_size=16), self._looks
         arrays = [self._polygons.positions, self._polygons.sizes, self._polygons.corners]
-        arrays += [self._fragments.patchwork.normals, self._fragments.bounds["FACE"], self._slots]
+        arrays += [self._fragments.tagged.normals, self._fragments.bounds["FACE"], self._slots]
         for array in [*arrays, looks.texture_space, *(a.values for a in looks.attributes)]:
             digest.update(array.tobytes())
         names = [item.name if item else "" for item in [*looks.attributes, *self.materials]]
@@ -129,7 +129,7 @@ class Surfaces:
         # Copies of a mesh share their cached normals until they are told of a change.
         mesh.transform(Matrix())
         if is_bent:
-            normals = self._fragments.patchwork.normals[span["CORNER"]]
+            normals = self._fragments.tagged.normals[span["CORNER"]]
             mesh.normals_split_custom_set(unit(normals * stretch.astype(np.float32)))
 
     def add_fold(self, obj: Any, span: Span, origin: Array, stretch: Array, host: Object) -> None:

@@ -15,7 +15,7 @@ from ...core.geometry.vectors import Array
 from ...framework.declarations.eases import bounce_spec, ease_spec
 from ...framework.declarations.settings import Settings, setting
 from ...framework.declarations.specs import (
-    FARTHEST,
+    MAX_DISTANCE,
     Choice,
     Frame,
     Input,
@@ -117,8 +117,8 @@ class ExplodeSettings(Settings):
         Number(
             "Distance",
             "How far the fastest piece flies",
-            low=-FARTHEST,
-            high=FARTHEST,
+            low=-MAX_DISTANCE,
+            high=MAX_DISTANCE,
             soft=(0, 100),
             subtype="DISTANCE",
         ),
@@ -179,8 +179,8 @@ class ExplodeSettings(Settings):
         Number(
             "Gravity",
             "How far a piece has fallen by the end of its flight",
-            low=-FARTHEST,
-            high=FARTHEST,
+            low=-MAX_DISTANCE,
+            high=MAX_DISTANCE,
             soft=(0, 100),
             subtype="DISTANCE",
             section="Flight",
@@ -197,8 +197,8 @@ class ExplodeSettings(Settings):
         Number(
             "Height",
             "The height of the floor on the world's Z axis",
-            low=-FARTHEST,
-            high=FARTHEST,
+            low=-MAX_DISTANCE,
+            high=MAX_DISTANCE,
             soft=(-10, 10),
             subtype="DISTANCE",
             section="Flight",
@@ -264,7 +264,7 @@ class ExplodeSettings(Settings):
             "Thickness",
             "How far the pieces extend inward from the surface",
             low=0,
-            high=FARTHEST,
+            high=MAX_DISTANCE,
             soft=(0, 1),
             subtype="DISTANCE",
             section="Surface",

@@ -48,13 +48,13 @@ class Reading:
     frame: Array
     """Its world matrix without that scale."""
     scale: Array
-    patchwork: TaggedPolygons
+    tagged: TaggedPolygons
     moving: int
     """The number of pieces that fly. One more after them holds any faces that stay."""
     looks: Looks
 
     def joined(self) -> Polygons:
-        polygons = self.patchwork.polygons
+        polygons = self.tagged.polygons
         return polygons if self.source.type == "MESH" else polygons.welded()
 
 
@@ -91,24 +91,27 @@ def read_source(source: Object, graph: Depsgraph, settings: ExplodeSettings) -> 
     try:
         if mesh is None or not len(mesh.polygons):
             return None
-        patchwork, looks = _patchwork(source, mesh, scale, settings), _looks(evaluated, mesh, scale)
-        chosen = _chosen(source, mesh, settings)[patchwork.face_origins]
+        tagged, looks = (
+            _tagged_polygons(source, mesh, scale, settings),
+            _looks(evaluated, mesh, scale),
+        )
+        chosen = _chosen(source, mesh, settings)[tagged.face_origins]
     finally:
         evaluated.to_mesh_clear()
-    reading = Reading(source, frame, scale, patchwork, 0, looks)
+    reading = Reading(source, frame, scale, tagged, 0, looks)
     labels = _labels(reading, np.flatnonzero(chosen), settings) if chosen.any() else np.empty(0)
     moving = int(labels.max(initial=-1)) + 1
     piece = np.full(len(chosen), moving, dtype=np.int32)
     piece[chosen] = labels
-    return replace(reading, patchwork=replace(patchwork, piece=piece), moving=moving)
+    return replace(reading, tagged=replace(tagged, piece=piece), moving=moving)
 
 
 def cut(reading: Reading, thickness: float) -> Shards:
-    patchwork = reading.patchwork
+    tagged = reading.tagged
     if thickness:
-        patchwork = thickened(patchwork, reading.joined(), thickness)
+        tagged = thickened(tagged, reading.joined(), thickness)
     placed = reading.source, reading.frame, reading.scale
-    return Shards(*placed, reading.moving, reading.looks, split(patchwork))
+    return Shards(*placed, reading.moving, reading.looks, split(tagged))
 
 
 def _face_count(mesh: Any, settings: ExplodeSettings) -> int:
@@ -116,7 +119,7 @@ def _face_count(mesh: Any, settings: ExplodeSettings) -> int:
     return len(mesh.loops) - 2 * faces if settings.pieces == "TRIANGLES" else faces
 
 
-def _patchwork(
+def _tagged_polygons(
     source: Object, mesh: Any, scale: Array, settings: ExplodeSettings
 ) -> TaggedPolygons:
     count = _face_count(mesh, settings)

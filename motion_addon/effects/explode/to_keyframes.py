@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...blender.animation import drivers
-from ...blender.animation.flatten import hand_over
+from ...blender.animation.flatten import write_user_keys
 from ...blender.animation.keys import Channel, channels, frames_in_use
 from ...blender.data.timeline import check_range, scene_range
 from ...blender.evaluation.dependencies import Trace
@@ -20,7 +20,7 @@ from ...blender.transaction import Transaction, unmark_generated
 from ...core.animation.fitting import fit, scale_tolerance, travel_tolerance
 from ...core.animation.layers import TOLERANCE
 from ...core.animation.track import Track
-from ...core.explode.piece_motion import Sliders, Style, stage
+from ...core.explode.piece_motion import Sliders, Style, piece_state
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of, subrange
@@ -89,7 +89,7 @@ def _flight_track(
     piece = SimpleNamespace(**{f.name: getattr(flight, f.name)[index] for f in fields(Flight)})
 
     def motion(frames: Array) -> Array:
-        now = stage(style, Sliders(*values(frames).T), piece)
+        now = piece_state(style, Sliders(*values(frames).T), piece)
         travel, fall, angle, size = (np.broadcast_to(v, len(frames))[:, None] for v in now)
         return np.hstack([piece.centre + travel * piece.course - fall * up, angle, *[size] * 3])
 
@@ -115,7 +115,7 @@ def _key_flight(tx: Transaction, piece: Any, rigging: Rigging, track: Track) -> 
         *channels("scale", track, slice(4, 7)),
     ]
     if keyed := [channel for channel in keyed if curves.get((channel.path, channel.index))]:
-        hand_over(tx, piece, keyed)
+        write_user_keys(tx, piece, keyed)
 
     def take_drivers_off() -> None:
         for (path, index), curve in curves.items():
@@ -131,5 +131,5 @@ def _key_fold(tx: Transaction, piece: Any, track: Track) -> None:
     keys = piece.data.shape_keys
     for curve in drivers.all_on(keys):
         if curve.driver.variables and curve.driver.variables[0].targets[0].data_path == _PROGRESS:
-            hand_over(tx, keys, [Channel(curve.data_path, 0, track.keys(0), "")])
+            write_user_keys(tx, keys, [Channel(curve.data_path, 0, track.keys(0), "")])
             tx.on_commit(functools.partial(drivers.remove, keys, curve))

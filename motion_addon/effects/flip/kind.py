@@ -156,7 +156,7 @@ def _plan(
     if packet:
         turn, size = _about_packet(turn, packet, matrices[0])
     else:
-        sampler.need([card, *held], shaped=True)
+        sampler.need([card, *held], with_geometry=True)
         centre, half_size = local_box(card, held, sampler.at(start))
         if not np.isfinite([centre, half_size]).all():
             raise MotionError(f'The shape of "{card.name}" is not finite. Check its vertices.')

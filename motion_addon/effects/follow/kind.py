@@ -98,7 +98,7 @@ class Follow(MoveKind[FollowSettings, FollowState]):
             if sampler.is_animated:
                 check_range(*baked)
             course = yield from subrange(_course(sampler, effect, table, baked), 0.05, 0.4)
-            reading = boxes_at(sampler, table.objects, table.starts, shaped=False)
+            reading = boxes_at(sampler, table.objects, table.starts, with_geometry=False)
             standing = yield from subrange(reading, 0.4, 0.45)
             sampling = moving_parents(sampler, scene, table.objects, baked)
             parents = yield from subrange(sampling, 0.45, 0.5)
@@ -115,7 +115,7 @@ class Follow(MoveKind[FollowSettings, FollowState]):
             fitting = nth_of(follow_layer(course, journey, traveller, baked), index, len(parents))
             planned.append((yield from subrange(fitting, 0.5, 0.9)))
             end = np.array([journey.end])
-            (point,), (turn,) = course.poses(journey.shares(end, course), end)
+            (point,), (turn,) = course.poses(journey.fractions(end, course), end)
             events.append([journey.end, *point, *quaternions.rotate(turn, UP)])
         yield from subrange(self.write_in_steps(tx, effect, planned), 0.9, 1.0)
         store_events(effect, events)

@@ -13,7 +13,7 @@ from ...core.animation.track import Track
 from ...core.animation.transforms import as_matrices
 from ...core.geometry import quaternions
 from ...core.geometry.vectors import Array, norm, reject, unit
-from ...core.hose.arc_chain import REACH_TOLERANCE, Chain, Plane
+from ...core.hose.arc_chain import REACH_TOLERANCE, ArcPlane, Chain
 from ...core.jobs import Job, subrange
 from ...framework.storage import record
 from .ends import Ends
@@ -57,20 +57,24 @@ def _local_ends(host: Array, anchor: Array, target: Array) -> Array:
         return np.linalg.solve(host, np.column_stack([anchor[:, 3], target[:, 3]]))[:3].T.ravel()
 
 
-def _start_plane(effect: HoseData, ends: Array) -> Plane:
+def _start_plane(effect: HoseData, ends: Array) -> ArcPlane:
     """The plane of the last pose, carried to these ends and remembered for the next."""
     reach, known = ends[3:] - ends[:3], effect.state.get("plane")
-    plane = Plane(*np.array(known)).toward(reach) if known else Plane.arching_up(reach)
+    plane = ArcPlane(*np.array(known)).toward(reach) if known else ArcPlane.arching_up(reach)
     effect.state["plane"] = np.array(plane).tolist()
     return plane
 
 
-def _pose_for(chain: Chain, plane: Plane, ends: Array) -> Array:
-    rotations = chain.pose(Plane(plane.chord[None], plane.side[None]), (ends[3:] - ends[:3])[None])
+def _pose_for(chain: Chain, plane: ArcPlane, ends: Array) -> Array:
+    rotations = chain.pose(
+        ArcPlane(plane.chord[None], plane.side[None]), (ends[3:] - ends[:3])[None]
+    )
     return np.append(ends[:3], rotations)
 
 
-def _plane_unless_arrived(effect: HoseData, chain: Chain, pose: Array, ends: Array) -> Plane | None:
+def _plane_unless_arrived(
+    effect: HoseData, chain: Chain, pose: Array, ends: Array
+) -> ArcPlane | None:
     reach = ends[3:] - ends[:3]
     wanted_tip = ends[:3] + unit(reach) * np.minimum(norm(reach), chain.length)
     tip = np.array(armatures.chain_bones(effect.host)[-1].tail)
@@ -79,7 +83,7 @@ def _plane_unless_arrived(effect: HoseData, chain: Chain, pose: Array, ends: Arr
         return None
     side, forward, _ = quaternions.rotate(unit(pose[3:7]), np.eye(3))
     chord = unit(reject(tip - pose[:3], side), forward)
-    return Plane(chord, side).rolled(-chain.roll).toward(reach)
+    return ArcPlane(chord, side).rolled(-chain.roll).toward(reach)
 
 
 def _sample_ends(effect: HoseData, trace: Trace) -> Job[Track]:

@@ -15,7 +15,7 @@ from ...core.hose import bone_pose
 from ...core.hose.arc_chain import Chain
 from ...core.hose.body import Body
 from ...core.hose.clips import clip_joints, spans_along
-from ...core.hose.elastic_chain import GuidedChain
+from ...core.hose.elastic_chain import ElasticChain
 from ...core.hose.rigid_links import Links
 from ...core.hose.rope import Rope
 from ...core.hose.rope_body import RopeBody
@@ -72,7 +72,7 @@ def new_body(ends: Ends, held: tuple[int, ...], environment: Environment, steps:
     obstacles = environment.obstacles and replace(environment.obstacles, radius=radius)
     if settings.mode == "CHAIN":
         chain = Chain(n, length, settings.roll)
-        return GuidedChain(chain, radius, settings.bend_limit, settings.fittings, obstacles)
+        return ElasticChain(chain, radius, settings.bend_limit, settings.fittings, obstacles)
     rope = Rope(n, length, radius, held, settings.stiffness, settings.damping, settings.fittings)
     return RopeBody(rope, replace(environment, obstacles=obstacles), steps)
 

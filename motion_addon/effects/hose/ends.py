@@ -21,8 +21,8 @@ from ...core.geometry.vectors import Array, norm, unit
 from ...core.hose.bone_pose import Fittings
 from ...core.jobs import Job
 from ...core.physics.timesteps import Steps
-from ...framework.declarations.specs import FARTHEST, as_stored, object_of
-from ...framework.input_empties import as_place
+from ...framework.declarations.specs import MAX_DISTANCE, as_stored, object_of
+from ...framework.input_empties import empty_at
 from .settings import HoseSettings
 from .state import HoseData
 
@@ -118,9 +118,9 @@ def make_ends(tx: Transaction, effect: HoseData) -> None:
     settings, size = effect.settings, 3 * effect.settings.radius
     effect.settings = replace(
         settings,
-        anchor=as_place(tx, effect, settings.anchor, "Anchor", "CUBE", size),
-        target=as_place(tx, effect, settings.target, "Target", "SPHERE", size),
-        clips=tuple(as_place(tx, effect, clip, "Clip", "CIRCLE", size) for clip in settings.clips),
+        anchor=empty_at(tx, effect, settings.anchor, "Anchor", "CUBE", size),
+        target=empty_at(tx, effect, settings.target, "Target", "SPHERE", size),
+        clips=tuple(empty_at(tx, effect, clip, "Clip", "CIRCLE", size) for clip in settings.clips),
     )
 
 
@@ -156,7 +156,7 @@ def fitted_length(scene: Scene, settings: HoseSettings, scale: float = 1.0) -> f
             length = link_lengths(positions[:1]).sum()
         else:
             length = _BODY_PER_TRAIL * link_lengths(positions[:, -1]).sum()
-    return as_stored(np.clip(length / scale, 1e-3, FARTHEST)) if length > 1e-6 else None
+    return as_stored(np.clip(length / scale, 1e-3, MAX_DISTANCE)) if length > 1e-6 else None
 
 
 def _route_positions(scene: Scene, settings: HoseSettings) -> Array:

@@ -10,7 +10,7 @@ from typing import Any, Self
 from ...core.errors import MotionError
 from ...framework.declarations.settings import RangedSettings, setting
 from ...framework.declarations.specs import (
-    FARTHEST,
+    MAX_DISTANCE,
     Choice,
     Input,
     Number,
@@ -135,7 +135,7 @@ class HoseSettings(RangedSettings):
             "Length",
             "The length of the whole hose",
             low=1e-3,
-            high=FARTHEST,
+            high=MAX_DISTANCE,
             soft=(0.1, 100),
             subtype="DISTANCE",
             shown=where("length_from", "LENGTH"),
@@ -158,7 +158,7 @@ class HoseSettings(RangedSettings):
             "Radius",
             "Half the thickness of the hose",
             low=1e-6,
-            high=FARTHEST,
+            high=MAX_DISTANCE,
             soft=(1e-3, 2),
             subtype="DISTANCE",
         ),
@@ -216,7 +216,7 @@ class HoseSettings(RangedSettings):
             "Slither",
             "How far the body winds to each side of the trail",
             low=0,
-            high=FARTHEST,
+            high=MAX_DISTANCE,
             soft=(0, 1),
             subtype="DISTANCE",
             shown=_in_modes_using("slither"),
@@ -387,8 +387,8 @@ class HoseSettings(RangedSettings):
         Number(
             "Height",
             "The height of the floor on the world's Z axis",
-            low=-FARTHEST,
-            high=FARTHEST,
+            low=-MAX_DISTANCE,
+            high=MAX_DISTANCE,
             soft=(-10, 10),
             subtype="DISTANCE",
             section="Collisions",

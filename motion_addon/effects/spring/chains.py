@@ -19,8 +19,7 @@ from ...core.geometry.vectors import Array, cross, dot
 from ...core.jobs import Job, subrange
 from ...core.physics.timesteps import Steps, fade
 from ...core.spring import bone_tracks
-from ...core.spring.bone_solver import plan as plan_bodies
-from ...core.spring.bone_solver import sway
+from ...core.spring.bone_solver import simulate_bones, split_into_stages
 from ...core.spring.bone_tree import BoneSpringParams
 from ...core.spring.skeleton import Pose, spans
 from ...framework.environment import sample_environment
@@ -46,7 +45,7 @@ def plan(
     """The layers, in the order of `sprung`."""
     settings = effect.settings
     ordered, parents = bones.parents_first(sprung)
-    plan_bodies(parents)
+    split_into_stages(parents)
     absolute = _absolute(effect, ordered, parents)
     anchors = _anchors(ordered, parents)
     extra = list(dict.fromkeys(filter(None, anchors))) if absolute.any() else []
@@ -67,7 +66,7 @@ def plan(
     feel = BoneSpringParams(
         spring, settings.falloff, settings.drag, settings.stretch, settings.angle_limit
     )
-    swaying = sway(pose, parents, world, feel, environment, steps)
+    swaying = simulate_bones(pose, parents, world, feel, environment, steps)
     bends, stretch, seam = yield from subrange(swaying, 0.3, 0.8)
     report_seam(effect, seam)
     weight = fade(steps.frames, settings.frame_end)[:, None, None]
@@ -146,7 +145,9 @@ def _absolute_layers(
     chosen: list[Any], anchors: list[Any], spaces: dict[Any, Array], matrices: Array, steps: Steps
 ) -> Job[dict[Any, BoneLayer]]:
     """Keyed in the anchor's space, so that the chain still follows while that is posed."""
-    usable = {bone for bone, space in spaces.items() if bone_tracks.is_even(space[:, None])[0]}
+    usable = {
+        bone for bone, space in spaces.items() if bone_tracks.has_uniform_scale(space[:, None])[0]
+    }
     for index, anchor in enumerate(anchors):
         if anchor in usable:
             matrices[:, index] = bone_tracks.relative_to(spaces[anchor], matrices[:, index])

@@ -46,7 +46,7 @@ class BoneSpring(
     def with_current_names(self, effect: SpringData) -> SpringSettings:
         """A renamed bone still has its constraint."""
         found: dict[str, list[str]] = {}
-        for bone, layer in bone_layers.reading(effect.settings.obj, effect.host):
+        for bone, layer in bone_layers.layers_reading(effect.settings.obj, effect.host):
             found.setdefault(layer.subtarget, []).append(bone.name)
         names = []
         for index, name in enumerate(effect.settings.bones):
@@ -64,7 +64,7 @@ class BoneSpring(
         return {"bones": [n for n in effect.settings.bones if n in rig.data.bones]} if rig else {}
 
     def constraints(self, effect: SpringData) -> list[Any]:
-        return [layer for _, layer in bone_layers.reading(effect.settings.obj, effect.host)]
+        return [layer for _, layer in bone_layers.layers_reading(effect.settings.obj, effect.host)]
 
     def ignored_layers(self, effect: SpringData) -> list[Any]:
         """Its own layers, and those of the rig's other springs that its bones do not hang from.
@@ -104,7 +104,9 @@ class BoneSpring(
         bone_layers.write_layers(tx, effect.host, planned, self.name, repeats=settings.loop)
 
     def is_intact(self, effect: SpringData) -> bool:
-        attached = [bone for bone, _ in bone_layers.reading(effect.settings.obj, effect.host)]
+        attached = [
+            bone for bone, _ in bone_layers.layers_reading(effect.settings.obj, effect.host)
+        ]
         return sorted(bone.name for bone in attached) == sorted(effect.settings.bones) and all(
             map(object_layers.is_in_order, attached)
         )
@@ -114,11 +116,11 @@ class BoneSpring(
 
     def duplicate_settings(self, effect: SpringData, users: set[ID]) -> list[SpringSettings]:
         others = [user for user in users - {effect.settings.obj} if not user.library]
-        rigs = [rig for rig in others if bone_layers.reading(rig, effect.host)]
+        rigs = [rig for rig in others if bone_layers.layers_reading(rig, effect.host)]
         return [replace(effect.settings, obj=rig) for rig in sorted(rigs, key=lambda r: r.name)]
 
     def rewire(self, copy: SpringData, old_host: Object) -> None:
-        for _, layer in bone_layers.reading(copy.settings.obj, old_host):
+        for _, layer in bone_layers.layers_reading(copy.settings.obj, old_host):
             layer.target = copy.host
 
     def remove(self, effect: SpringData, keep: set[Object]) -> None:

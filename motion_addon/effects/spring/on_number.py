@@ -51,7 +51,7 @@ class NumberSpring(
             return settings
         data, lead, rest = property_layers.locate(settings.obj, settings.data_path)
         index = data_paths.without_index(rest)[1]
-        for path, _ in property_layers.driven_places(data, effect.host)[:1]:
+        for path, _ in property_layers.driven_channels(data, effect.host)[:1]:
             renamed = property_layers.KeyedProperty(data, path, index, False, lead)
             return replace(settings, data_path=renamed.whole_path)
         return settings
@@ -64,7 +64,8 @@ class NumberSpring(
     def trace(self, effect: SpringData) -> Trace:
         number = _number(effect)
         trace = Trace(
-            effect.scene, property_layers.reading(number.data, effect.host) if number else ()
+            effect.scene,
+            property_layers.drivers_reading(number.data, effect.host) if number else (),
         )
         trace.add(frames_per_second(effect.scene), scene_range(effect.scene))
         if number:
@@ -97,7 +98,7 @@ class NumberSpring(
     def is_intact(self, effect: SpringData) -> bool:
         number = _number(effect)
         wanted = [(number.path, index) for index in number.keyed_indices()] if number else []
-        attached = property_layers.driven_places(number.data, effect.host) if number else None
+        attached = property_layers.driven_channels(number.data, effect.host) if number else None
         return self.is_muted(effect) or attached == wanted
 
     def outputs(self, effect: SpringData) -> set[tuple[ID, Aspect]]:
@@ -152,7 +153,7 @@ class NumberSpring(
         trace.number(number.data, number.path)
         with Sampler(effect.scene, trace) as sampler:
             track = yield from _sample(sampler, number, *_frames(effect, number))
-        flatten.hand_over(tx, number.data, _channels(number.path, number, track, None))
+        flatten.write_user_keys(tx, number.data, _channels(number.path, number, track, None))
         tx.on_commit(lambda: self.remove(effect, set()))
 
     def _give_back(self, effect: SpringData) -> None:

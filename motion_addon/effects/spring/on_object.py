@@ -107,7 +107,7 @@ class ObjectSpring(
             influence = yield from subrange(sample_influence(sampler, effect, start, end), 0.6, 0.7)
         bob = PointMass(damped, around, steps)
         pull = pull_track(np.array(settings.pull)) if settings.pull else None
-        push = bob.push if around else None
+        push = bob.simulate if around else None
         extras = Extras(settings.loop, influence, leader, settings.keep_offset, pull, push)
         parts = settings.use_location, settings.use_rotation, settings.use_scale
         layer = yield from subrange(spring_layer(world, spring, fps, parts, extras), 0.7, 1.0)

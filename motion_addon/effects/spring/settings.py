@@ -11,7 +11,7 @@ from ...core.errors import MotionError
 from ...core.spring.oscillator import ClassicSpring, DampedSpring
 from ...framework.declarations.settings import RangedSettings, setting
 from ...framework.declarations.specs import (
-    FARTHEST,
+    MAX_DISTANCE,
     Choice,
     Input,
     Names,
@@ -279,8 +279,8 @@ class SpringSettings(RangedSettings):
         Number(
             "Height",
             "The height of the floor on the world's Z axis",
-            low=-FARTHEST,
-            high=FARTHEST,
+            low=-MAX_DISTANCE,
+            high=MAX_DISTANCE,
             soft=(-10, 10),
             subtype="DISTANCE",
             section="Collisions",
@@ -293,7 +293,7 @@ class SpringSettings(RangedSettings):
             "Radius",
             "How far the bones, or the object's origin, stay from what they hit",
             low=0,
-            high=FARTHEST,
+            high=MAX_DISTANCE,
             soft=(0, 1),
             subtype="DISTANCE",
             section="Collisions",

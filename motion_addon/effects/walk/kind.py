@@ -43,7 +43,7 @@ from ...framework.storage import record
 from . import takes
 from .report import notes_on, store_report
 from .settings import WalkSettings, preset_values, unit_defaults
-from .start import Start, set_out, trace_walk
+from .start import Start, read_start, trace_walk
 from .state import WalkData, WalkState
 
 _PATH_POINTS = 4096
@@ -171,7 +171,7 @@ class Walk(
         effect.settings.check_time(scene)
         sampler = Sampler(scene, self.trace(effect))
         with object_layers.muted(self.ignored_layers(effect)), sampler:
-            start = yield from subrange(set_out(sampler, scene, effect.settings), 0.0, 0.2)
+            start = yield from subrange(read_start(sampler, scene, effect.settings), 0.0, 0.2)
             if effect.state.pop("measures", False):
                 height = as_stored(start.fitting_eye_height(effect.settings))
                 effect.settings = replace(effect.settings, eye_height=height)
@@ -182,7 +182,7 @@ class Walk(
             pilot = _pilot(sampler, settings, start, walker, steps)
             movers = yield from subrange(_movers(sampler, effect, start), 0.2, 0.25)
         take = yield from subrange(solve(walker, pilot, steps, settings.stride), 0.25, 0.75)
-        seeing = eye_rows(take, walker.capsule, start.gaze, settings.manner)
+        seeing = eye_rows(take, walker.capsule, start.gaze, settings.camera_params)
         rows = yield from subrange(seeing, 0.75, 0.85)
         planned = yield from subrange(_layers(effect, take, rows, start, movers), 0.85, 1.0)
         self.write(tx, effect, [replace(layer, end=last) for layer in planned])
@@ -219,7 +219,7 @@ def _pilot(
 ) -> Pilot:
     if settings.path is None:
         return InputPilot(settings.inputs, start.gaze.heading, steps)
-    sampler.need([settings.path], shaped=True)
+    sampler.need([settings.path], with_geometry=True)
     line = path_line(settings.path, sampler.at(settings.frame_start), _PATH_POINTS)
     return PathPilot(line.points, walker, start.gaze.heading)
 

@@ -131,7 +131,7 @@ def read_level(
 ) -> Job[TriangleMesh]:
     """All their triangles and those of their instances, in world space less `origin`."""
     hidden = [o for o in objects if hidden_too and o.hide_viewport and o.type in SURFACE_TYPES]
-    sampler.need(hidden, shaped=True)
+    sampler.need(hidden, with_geometry=True)
     # Each distinct mesh, with the world matrix of each of its instances.
     groups: dict[int, tuple[TriangleMesh, list[Any]]] = {}
     with sampler.showing(objects):

@@ -22,7 +22,7 @@ from ...framework.storage import record
 from . import takes
 from .kind import Walk
 from .settings import MAX_SECONDS, WalkSettings
-from .start import layers_above, set_out, trace_walk
+from .start import layers_above, read_start, trace_walk
 
 _OF_THE_TAKE = {"obj", "inputs", "path", "duration", "use_scene_range", "frame_start", "frame_end"}
 # In seconds. It takes the tremble out of a hand on the mouse.
@@ -42,7 +42,7 @@ class LiveWalk:
             object_layers.muted(ignored),
             Sampler(scene, trace_walk(scene, settings, ignored)) as sampler,
         ):
-            self._start = finish(set_out(sampler, scene, settings))
+            self._start = finish(read_start(sampler, scene, settings))
         if "eye_height" not in given:
             settings = replace(settings, eye_height=self._start.fitting_eye_height(settings))
         frames = min(MAX_FRAMES, LAST_FRAME - frame) - 1

@@ -33,7 +33,9 @@ def store_report(effect: WalkData, take: Take, pilot: Pilot, start: Start) -> No
     blocked = places(take.named("BLOCKED"))
     report: WalkReport = {
         "last_frame": frame(take.seconds),
-        "distance": round(sum(link_lengths(take.feet[life, :2]).sum() for life in take.lives), 5),
+        "distance": round(
+            sum(link_lengths(take.feet[life, :2]).sum() for life in take.continuous_ranges), 5
+        ),
         "start_shift": round(math.dist(take.feet[0, :2], start.eye[:2]), 5),
         "respawns": places(take.named("RESPAWN")),
     }

@@ -17,8 +17,8 @@ from ...core.walk.controller import ControllerParams
 from ...core.walk.inputs import Entry
 from ...framework.declarations.settings import RangedSettings, setting
 from ...framework.declarations.specs import (
-    FARTHEST,
     LAST_FRAME,
+    MAX_DISTANCE,
     Choice,
     Input,
     Number,
@@ -75,7 +75,7 @@ def _speed(label: str, description: str, minimum: float = 0.0) -> Number:
         label,
         description,
         low=minimum,
-        high=FARTHEST,
+        high=MAX_DISTANCE,
         soft=(0, 15),
         unit="VELOCITY",
         section="Speed",
@@ -87,7 +87,7 @@ def _length(label: str, description: str, section: str = "", minimum: float = 0.
         label,
         description,
         low=minimum,
-        high=FARTHEST,
+        high=MAX_DISTANCE,
         soft=(minimum, 3),
         subtype="DISTANCE",
         section=section,
@@ -245,7 +245,7 @@ class WalkSettings(RangedSettings):
             "Gravity",
             "The downward acceleration of the walker",
             low=1e-6,
-            high=FARTHEST,
+            high=MAX_DISTANCE,
             soft=(1, 30),
             unit="ACCELERATION",
             section="Air",
@@ -323,7 +323,7 @@ class WalkSettings(RangedSettings):
             "Head Bob",
             "How far the eye dips at each footfall",
             low=0,
-            high=FARTHEST,
+            high=MAX_DISTANCE,
             soft=(0, 0.1),
             subtype="DISTANCE",
             section="Walker",
@@ -331,12 +331,12 @@ class WalkSettings(RangedSettings):
     )
 
     @property
-    def gait(self) -> ControllerParams:
+    def controller_params(self) -> ControllerParams:
         values = {field.name: self[field.name] for field in fields(ControllerParams)}
         return replace(ControllerParams(**values), slope_curve=tuple(sorted(self.slope_curve)))
 
     @property
-    def manner(self) -> CameraParams:
+    def camera_params(self) -> CameraParams:
         return CameraParams(
             self.eye_height, self.pitch_limit, self.smoothing, self.head_bob, self.forward_speed
         )

@@ -35,7 +35,7 @@ class Start:
     def walker(self, settings: WalkSettings) -> Walker:
         capsule, (x, y, z) = Capsule(self.level, *settings.capsule_shape), self.eye.tolist()
         feet = starting_place(capsule, (x, y, z), settings.eye_height, settings.obj.name)
-        return Walker(capsule, settings.gait, feet)
+        return Walker(capsule, settings.controller_params, feet)
 
     def fitting_eye_height(self, settings: WalkSettings) -> float:
         """Its present height, if a walker of this size could have that."""
@@ -55,8 +55,8 @@ def trace_walk(scene: Scene, settings: WalkSettings, ignored: Collection[Any]) -
     return trace
 
 
-def set_out(sampler: Sampler, scene: Scene, settings: WalkSettings) -> Job[Start]:
-    reading = boxes_at(sampler, [settings.obj], settings.frame_start, shaped=False)
+def read_start(sampler: Sampler, scene: Scene, settings: WalkSettings) -> Job[Start]:
+    reading = boxes_at(sampler, [settings.obj], settings.frame_start, with_geometry=False)
     pose = yield from subrange(reading, 0.0, 0.1)
     (x, y, z), axes = pose.origins[0].tolist(), pose.axes[0]
     objects, is_chosen = level_objects(scene, settings), settings.level is not None

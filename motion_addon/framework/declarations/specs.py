@@ -23,7 +23,7 @@ Link: TypeAlias = Place | Position | ID
 
 LAST_FRAME = 1_048_574
 """Blender's own limit."""
-FARTHEST = 1e7
+MAX_DISTANCE = 1e7
 """The largest coordinate or distance that a setting may have."""
 _FLOAT32_TOLERANCE = 1e-7
 
@@ -378,9 +378,9 @@ class Input(Spec):
                 )
             return armature, bone
         if self.positions and len(items) == 3 and all(isinstance(i, numbers.Real) for i in items):
-            if not all(abs(item) <= FARTHEST for item in items):
+            if not all(abs(item) <= MAX_DISTANCE for item in items):
                 raise MotionError(
-                    f"{name} must be finite and within {FARTHEST:,.0f} of the origin."
+                    f"{name} must be finite and within {MAX_DISTANCE:,.0f} of the origin."
                 )
             return as_position(items)
         forms = {
@@ -398,7 +398,7 @@ def fraction(label: str, description: str, **options: Any) -> Number:
 
 def distance(label: str, description: str, **options: Any) -> Number:
     return Number(
-        label, description, low=0, high=FARTHEST, soft=(0, 10), subtype="DISTANCE", **options
+        label, description, low=0, high=MAX_DISTANCE, soft=(0, 10), subtype="DISTANCE", **options
     )
 
 

@@ -19,7 +19,7 @@ from ...core.errors import MotionError
 from ...core.geometry.boxes import Boxes
 from ...core.geometry.vectors import Array, unit
 from ...core.jobs import Job
-from ..declarations.specs import FARTHEST
+from ..declarations.specs import MAX_DISTANCE
 from ..storage import record
 
 # Every frame evaluates all that is probed, and every batch rebuilds the graph.
@@ -38,7 +38,7 @@ def size_of(objects: Sequence[Object]) -> float:
     """The longest side among the objects and what they carry."""
     children = children_by_parent()
     sides = [longest_side(o) for card in objects for o in [card, *carried(card, children)]]
-    return min(max(sides, default=0.0), FARTHEST)
+    return min(max(sides, default=0.0), MAX_DISTANCE)
 
 
 def trace_shapes(trace: Trace, cards: Sequence[Object]) -> None:
@@ -50,23 +50,23 @@ def trace_shapes(trace: Trace, cards: Sequence[Object]) -> None:
 
 
 def boxes_at(
-    sampler: Sampler, objects: Sequence[Object], frames: Any, *, shaped: bool = True
+    sampler: Sampler, objects: Sequence[Object], frames: Any, *, with_geometry: bool = True
 ) -> Job[Boxes]:
-    """At one frame, or one for each. Unless `shaped`, each box is just the object's origin."""
+    """At one frame, or at one for each object. Without geometry, a box is only an origin."""
     frames = np.broadcast_to(frames, len(objects)).astype(float)
     if len(frames) and not sampler.is_animated:
         frames[:] = frames[0]
-    children = children_by_parent() if shaped else {}
+    children = children_by_parent() if with_geometry else {}
     matrices, axes = np.empty((len(objects), 4, 4)), np.empty((len(objects), 3, 3))
     centres, halves = np.zeros((2, len(objects), 3))
-    plain = {o for o in objects if shaped and is_plain_mesh(o) and o not in children}
+    plain = {o for o in objects if with_geometry and is_plain_mesh(o) and o not in children}
     by_mesh = {mesh: mesh_box(mesh) for mesh in {obj.data for obj in plain}}
     queue = []
     for index in np.argsort(frames, kind="stable").tolist():
         card = objects[index]
         if card in plain:
             centres[index], halves[index] = by_mesh[card.data]
-        if (card in plain or not shaped) and _stands_alone(card):
+        if (card in plain or not with_geometry) and _stands_alone(card):
             matrices[index], axes[index] = _pose(card, card.matrix_basis)
         else:
             queue.append(index)
@@ -75,7 +75,9 @@ def boxes_at(
         batch = queue[first : first + size]
         sampler.clear()
         for card in {objects[index] for index in batch}:
-            sampler.need([card, *carried(card, children)], shaped=shaped and card not in plain)
+            sampler.need(
+                [card, *carried(card, children)], with_geometry=with_geometry and card not in plain
+            )
         yield from sampler.run_up(frames[batch[-1]])
         frame = graph = None
         for index in batch:
@@ -84,7 +86,7 @@ def boxes_at(
             card = objects[index]
             posed = card.evaluated_get(graph)
             matrices[index], axes[index] = _pose(posed, posed.matrix_world)
-            if shaped and card not in plain and np.isfinite(matrices[index]).all():
+            if with_geometry and card not in plain and np.isfinite(matrices[index]).all():
                 centres[index], halves[index] = local_box(card, carried(card, children), graph)
         yield (first + len(batch)) / len(queue)
     is_finite = np.isfinite(matrices).all(axis=(1, 2)) & np.isfinite(centres + halves).all(axis=1)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import bpy
 from bpy.types import Object, Scene
 
-from ...blender.data.bones import bone_mark, present_name
+from ...blender.data.bones import bone_signature, current_bone_name
 from ...blender.data.objects import object_and_bone
 from ...core.errors import MotionError
 from ..base import AnyEffect, AnyKind, EffectData, Part
@@ -128,7 +128,7 @@ def is_cleared(entry: InputEntry) -> bool:
 
 def bone_of(entry: InputEntry) -> str:
     """The bone's present name. Blender does not update a stored name when a bone is renamed."""
-    return present_name(entry.object, entry.bone, entry.bone_mark)
+    return current_bone_name(entry.object, entry.bone, entry.bone_mark)
 
 
 def follow_renamed_bones(host: Object) -> None:
@@ -198,7 +198,7 @@ def _save_link(entry: InputEntry, name: str, link: Any) -> None:
         _fill(entry, object=None)
     else:
         obj, bone = object_and_bone(link)
-        _fill(entry, object=obj, bone=bone, bone_mark=bone_mark(obj, bone), last_name=obj.name)
+        _fill(entry, object=obj, bone=bone, bone_mark=bone_signature(obj, bone), last_name=obj.name)
 
 
 def _resized(collection: Entries[Entry], length: int) -> Entries[Entry]:

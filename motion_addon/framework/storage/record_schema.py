@@ -17,7 +17,7 @@ from bpy.props import (
 from bpy.types import ID, Object
 from mathutils import Vector
 
-from ...blender.data.bones import bone_mark
+from ...blender.data.bones import bone_signature
 from ..base import AnyKind
 
 ATTRIBUTE = "motion_effect"
@@ -104,7 +104,7 @@ def _input_chosen(entry: Any, context: object) -> None:
 
 
 def _bone_chosen(entry: Any, context: object) -> None:
-    entry.bone_mark = bone_mark(entry.object, entry.bone)
+    entry.bone_mark = bone_signature(entry.object, entry.bone)
     _edited(entry, context)
 
 

@@ -7,7 +7,7 @@ from strategies import directions, numbers, vectors
 
 from motion_addon.core.animation.fitting import fit, whole_frames
 from motion_addon.core.geometry import quaternions
-from motion_addon.core.hose.arc_chain import Chain, Plane
+from motion_addon.core.hose.arc_chain import ArcPlane, Chain
 from motion_addon.core.hose.tube import balls_and_cylinders, smooth_tube
 from motion_addon.core.jobs import finish
 
@@ -29,14 +29,14 @@ def follow(chain, path, frames):
         return np.hstack([np.zeros((len(at), 3)), path(at)])
 
     track = finish(fit(ends, whole_frames(0, 40), lambda _: np.full(6, 1e-6)))
-    baked = finish(chain.follow(track, Plane.arching_up(path(np.zeros(1))[0])))
+    baked = finish(chain.follow(track, ArcPlane.arching_up(path(np.zeros(1))[0])))
     return baked(frames)[:, 3:].reshape(len(frames), -1, 4)
 
 
 @given(st.integers(2, 200), directions, numbers(0, 2), numbers(-3, 3))
 def test_the_tip_arrives_or_points_straight(segments, direction, share, roll):
     chain, reach = Chain(segments, 40.0, roll), (direction * share * 40)[None]
-    pose = chain.pose(Plane.arching_up(reach), reach)
+    pose = chain.pose(ArcPlane.arching_up(reach), reach)
     assert_allclose(tips(chain, pose)[0], direction * min(share, 1) * 40, atol=1e-6)
 
 

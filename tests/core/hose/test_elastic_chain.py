@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from motion_addon.core.geometry.polyline import link_lengths
 from motion_addon.core.geometry.vectors import dot, norm, unit
 from motion_addon.core.hose.arc_chain import REACH_TOLERANCE, Chain
-from motion_addon.core.hose.elastic_chain import GuidedChain
+from motion_addon.core.hose.elastic_chain import ElasticChain
 from motion_addon.core.jobs import finish
 from motion_addon.core.physics.collision import Floor, Obstacles
 
@@ -14,7 +14,7 @@ LINK = LENGTH / LINKS
 
 
 def started(pins, *, bend_limit=np.pi, fittings=(False, False), obstacles=None, roll=0.0):
-    chain = GuidedChain(Chain(LINKS, LENGTH, roll), RADIUS, bend_limit, fittings, obstacles)
+    chain = ElasticChain(Chain(LINKS, LENGTH, roll), RADIUS, bend_limit, fittings, obstacles)
     finish(chain.start(np.array(pins, dtype=float), 0.0, None))
     return chain
 

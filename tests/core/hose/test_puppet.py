@@ -16,7 +16,7 @@ def test_keys_steer_over_the_ground_at_one_speed_whatever_the_viewports(rate):
             puppet.steer(way, True)
         for _ in range(rate):
             puppet.advance(1 / rate, RIGHT)
-        puppet.let_go_of_everything()
+        puppet.release_all()
     rows = puppet.performance
     assert_allclose(
         rows[[0, 12, 48]], [(5, 0, 0, 0), (17, -1, 0, 0), (53, -2, 2**0.5, 2**0.5)], atol=1e-9

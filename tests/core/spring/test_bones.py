@@ -11,7 +11,7 @@ from motion_addon.core.physics.collision import Floor, Obstacles
 from motion_addon.core.physics.environment import Environment
 from motion_addon.core.physics.timesteps import Steps
 from motion_addon.core.spring.bone_constraints import BoneConstraints
-from motion_addon.core.spring.bone_solver import sway
+from motion_addon.core.spring.bone_solver import simulate_bones
 from motion_addon.core.spring.bone_tree import BoneSpringParams, BoneTrees
 from motion_addon.core.spring.oscillator import DampedSpring
 from motion_addon.core.spring.skeleton import MAX_BEND, Pose, bends_toward, bent
@@ -72,7 +72,7 @@ class Rig:
         if root:
             world[..., 3] = root(times[:, None])
         params = BoneSpringParams(**{"spring": SPRING, **params})
-        result = finish(sway(pose, self.parents, world, params, environment, steps))
+        result = finish(simulate_bones(pose, self.parents, world, params, environment, steps))
         tails = bent(pose, self.parents, result.bends, result.stretch)[0].tails
         return times[steps.simulated], result.bends[steps.simulated], tails[steps.simulated]
 

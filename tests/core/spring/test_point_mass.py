@@ -31,7 +31,7 @@ def floor(friction, collider=Floor):
 def simulate(spring, environment, *, rate=120, loop=False, path=lambda t: 0 * t[:, None] * Z):
     """The times and positions over one second, which is one frame."""
     steps = Steps(0, 0, 1, 1, per_frame=rate, fps=1, loop=loop)
-    offset = finish(PointMass(spring, environment, steps).push(path))
+    offset = finish(PointMass(spring, environment, steps).simulate(path))
     return steps.frames, path(steps.frames) + offset(steps.frames)
 
 

@@ -116,7 +116,7 @@ def test_a_fall_off_the_level_respawns_at_the_start():
     take = finish(solve(walker, InputPilot([{"forward": 1}], 0.0, 200), 200, 0.8))
     (respawn,) = take.named("RESPAWN")
     assert respawn.point[2] == pytest.approx(-1 - 3, abs=0.1)
-    assert_allclose(take.feet[take.lives[1].start], 0)
+    assert_allclose(take.feet[take.continuous_ranges[1].start], 0)
 
 
 def test_footfalls_alternate_a_stride_apart_until_a_wall_blocks():

@@ -41,7 +41,7 @@ def test_every_vertex_is_where_the_core_puts_it(output, settings):
         np.tile(up, (16, 1)),
         random_values,
         0.5,
-        trajectories.ranked(random_values[:, 4]),
+        trajectories.normalised(random_values[:, 4]),
     )
     for progress in (0.15, 0.5, 1.0):
         sliders = Sliders(progress, 3, math.tau, 0.4)

@@ -10,7 +10,7 @@ from ....blender.data.timeline import time_stretch
 from ....core.jobs import Job
 from ....ui.add_operator import AddOperator, selected_objects
 from ..events import effects_owned_by
-from ..settings import BurstSettings, motion_of_look
+from ..settings import BurstSettings, defaults_for_look
 
 
 def event_at_cursor(scene: Any) -> tuple[Any, ...]:
@@ -22,7 +22,7 @@ def event_at_cursor(scene: Any) -> tuple[Any, ...]:
 def _reset_motion(properties: Any, _context: object) -> None:
     """When the look is changed in the redo panel, let the new look supply the motion."""
     if properties.is_filled_in:
-        for name in motion_of_look("SPARK", 1.0):
+        for name in defaults_for_look("SPARK", 1.0):
             properties.property_unset(name)
 
 

@@ -115,7 +115,7 @@ class MOTION_OT_record_bursts(LiveTool):
             if 0 <= fraction < 1:
                 streak = np.array([max(fraction - _STREAK_FRACTION, 0.0), fraction])
                 particles = emit(row[None], emission, fps)
-                (tails, heads), _, _ = poses(particles, settings.air, streak, fps)
+                (tails, heads), _, _ = poses(particles, settings.particle_params, streak, fps)
                 overlay.lines(tails, heads, overlay.ORANGE)
 
 

@@ -11,7 +11,7 @@ from ....core.jobs import Job
 from ....framework.storage import record
 from ....ui.edit_operators import EffectOperator, chosen_effect
 from ..kind import scale_for
-from ..settings import motion_of_look
+from ..settings import defaults_for_look
 from .add import event_at_cursor
 
 
@@ -71,7 +71,7 @@ class MOTION_OT_suit_look(BurstOperator):
     def job(self, context: Any) -> Job[None]:
         effect = self.effect(context)
         scale = scale_for(effect.settings, context.scene)
-        yield from effect.update_in_steps(**motion_of_look(effect.settings.look, scale))
+        yield from effect.update_in_steps(**defaults_for_look(effect.settings.look, scale))
 
 
 class MOTION_UL_events(bpy.types.UIList):

@@ -73,11 +73,11 @@ class MOTION_OT_draw_curve(LiveTool):
         pen = self._pen
         if len(pen.points) < 2:
             return False
-        kind = "SMOOTH" if all(handle is None for handle in pen.handles) else "HERMITE"
+        has_handles = any(handle is not None for handle in pen.handles)
         curve = api.add_curve(
             pen.points,
             scene=context.scene,
-            kind=kind,
+            kind="HERMITE" if has_handles else "SMOOTH",
             tangents=pen.tangents(),
             cyclic=pen.is_closed,
         )

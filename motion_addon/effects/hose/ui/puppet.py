@@ -86,7 +86,7 @@ class MOTION_OT_puppet(LiveTool):
         puppet = self._puppet
         position = world_matrix(self._steered_end)[:3, 3].tolist()
         if event.type == "WINDOW_DEACTIVATE":
-            puppet.let_go_of_everything()
+            puppet.release_all()
         elif pressed == "R" and not event.is_repeat:
             puppet.toggle_recording()
         elif pressed == "LEFTMOUSE" and self._is_under_mouse(event, position):

@@ -34,7 +34,9 @@ class MOTION_OT_slope_point(EffectOperator):
             edges = sorted({-math.pi / 2, *(angle for angle, _ in points), math.pi / 2})
             low, high = max(itertools.pairwise(edges), key=lambda gap: gap[1] - gap[0])
             angle = (low + high) / 2
-            points = sorted([*points, (angle, effect.settings.gait.slope_share(angle))])
+            points = sorted(
+                [*points, (angle, effect.settings.controller_params.slope_factor(angle))]
+            )
         yield from effect.update_in_steps(slope_curve=points)
 
 
