@@ -1,4 +1,8 @@
-"""The plain chain, whose pose is a formula. Baking and dragging share it, so they agree."""
+"""The plain chain: a circular arc between the ends, which needs no simulation.
+
+Baking and dragging share this code, so they agree. `ends` is a row of six numbers: the positions of
+the anchor and the target in the armature's space.
+"""
 
 from __future__ import annotations
 
@@ -32,7 +36,7 @@ def bake(effect: HoseData, trace: Trace) -> Job[HoseBake]:
 
 
 def follow(effect: HoseData, current: Ends) -> None:
-    """Pose it for where its ends are now. A keyed hose returns to its keys on the next frame."""
+    """Pose the chain for its ends as they are now. Any keys take over again on the next frame."""
     segments, length = effect.state["bones"]
     now = armatures.read_pose(effect.host)[:-segments]
     ends = _local_ends(current.host[0], *current.places[0])
@@ -50,7 +54,7 @@ def follow(effect: HoseData, current: Ends) -> None:
 
 
 def _local_ends(host: Array, anchor: Array, target: Array) -> Array:
-    """The positions of two world matrices in the space of the first, or NaN if it is flat."""
+    """The ends in the armature's space, from three world matrices. NaN if its scale is 0."""
     if not abs(np.linalg.det(np.nan_to_num(host))) > 1e-30:
         return np.full(6, np.nan)
     with np.errstate(invalid="ignore"):
@@ -58,9 +62,10 @@ def _local_ends(host: Array, anchor: Array, target: Array) -> Array:
 
 
 def _start_plane(effect: HoseData, ends: Array) -> ArcPlane:
-    """The plane of the last pose, carried to these ends and remembered for the next."""
-    reach, known = ends[3:] - ends[:3], effect.state.get("plane")
-    plane = ArcPlane(*np.array(known)).toward(reach) if known else ArcPlane.arching_up(reach)
+    """The last pose's bending plane, turned toward these ends and stored for the next pose."""
+    reach = ends[3:] - ends[:3]
+    stored = effect.state.get("plane")
+    plane = ArcPlane(*np.array(stored)).toward(reach) if stored else ArcPlane.arching_up(reach)
     effect.state["plane"] = np.array(plane).tolist()
     return plane
 
@@ -75,6 +80,7 @@ def _pose_for(chain: Chain, plane: ArcPlane, ends: Array) -> Array:
 def _plane_unless_arrived(
     effect: HoseData, chain: Chain, pose: Array, ends: Array
 ) -> ArcPlane | None:
+    """The present pose's plane, turned toward the ends. None if the pose already meets them."""
     reach = ends[3:] - ends[:3]
     wanted_tip = ends[:3] + unit(reach) * np.minimum(norm(reach), chain.length)
     tip = np.array(armatures.chain_bones(effect.host)[-1].tail)
@@ -99,6 +105,6 @@ def _sample_ends(effect: HoseData, trace: Trace) -> Job[Track]:
             matrices = as_matrices(np.reshape(matrix_rows(probes, graph), (3, -1)))
             return list(_local_ends(*matrices))
 
-        # Half a frame more at each end serves motion blur.
+        # Motion blur looks half a frame beyond each end of the range.
         start, end = settings.frame_start - 0.5, settings.frame_end + 0.5
         return (yield from sampler.track(read, start, end, tolerance))

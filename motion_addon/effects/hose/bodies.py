@@ -1,4 +1,4 @@
-"""Make the body that a hose's settings describe, and turn its joints into poses."""
+"""Make the simulated body that a hose's settings describe, and turn its joints into poses."""
 
 from __future__ import annotations
 
@@ -28,57 +28,75 @@ from .settings import HoseSettings
 
 # A smaller difference in length is rounding, and not worth a bone's scale.
 _MIN_STRETCH = 1e-5
-# Edges of meshes and corners of trails need shorter steps than a rope in the open.
-_STEPS_PER_SECOND, _IN_THE_OPEN = 96, 48
-_NEARLY = 0.95
+# Edges of meshes and corners of trails need shorter steps than a rope that touches nothing.
+_STEPS_PER_SECOND = 96
+_FREE_ROPE_STEPS_PER_SECOND = 48
+# A rate may fall this far short, so that 23.976 fps does not take twice the steps of 24 fps.
+_RATE_MARGIN = 0.95
 
 
 def steps_for(scene: Scene, settings: HoseSettings) -> Steps:
     start, end, fps = settings.frame_start, settings.frame_end, frames_per_second(scene)
     steps = Steps.over(start, end, fps, 1.0, settings.segments, loop=settings.loop)
     # A power of two puts a step on each half and quarter frame, where motion blur looks.
-    is_simple = settings.mode == "ROPE" and not settings.colliders
-    rate = _NEARLY * (_IN_THE_OPEN if is_simple else _STEPS_PER_SECOND)
+    is_free_rope = settings.mode == "ROPE" and not settings.colliders
+    rate = _RATE_MARGIN * (_FREE_ROPE_STEPS_PER_SECOND if is_free_rope else _STEPS_PER_SECOND)
     wanted = math.ceil(math.log2(max(rate / fps, 1.0)))
     per_frame = 2 ** min(wanted, round(math.log2(steps.per_frame)))
     return replace(steps, first=start, per_frame=per_frame)
 
 
 def fixed_rate(settings: HoseSettings) -> float | None:
-    """Steps a second, if they need not fall on the frames, as contacts do."""
-    return _IN_THE_OPEN if settings.mode == "ROPE" and not settings.collides else None
+    """Steps per second, or None if the steps must fall on the frames, as they must for contacts."""
+    return (
+        _FREE_ROPE_STEPS_PER_SECOND if settings.mode == "ROPE" and not settings.collides else None
+    )
 
 
 def held_joints(ends: Ends, line: Array | None) -> tuple[int, ...]:
-    settings, n = ends.settings, ends.settings.segments
+    """The indices of the joints that the ends, the fittings and the clips hold, in order."""
+    settings = ends.settings
+    tip = settings.segments
     if settings.mode == "TRAIL":
-        return (n,)
-    clips, fittings, loose = [], settings.fittings, settings.target is None
+        return (tip,)
+    is_loose = settings.target is None
+    clips = []
     if settings.clips:
         spans = link_lengths(ends.positions).max(axis=0)
         if line is not None:
             spans = spans_along(line, ends.positions[0, 1 : 1 + len(settings.clips)])
         length = settings.length * ends.scale
-        clips = clip_joints(spans, n, length, fittings, loose=loose and line is None)
-    return (0, *[1] * fittings[0], *clips, *[n - 1] * fittings[1], *[n] * (not loose))
+        clips = clip_joints(spans, tip, length, settings.fittings, loose=is_loose and line is None)
+    has_anchor_fitting, has_target_fitting = settings.fittings
+    held = [0, 1] if has_anchor_fitting else [0]
+    held += clips
+    if has_target_fitting:
+        held.append(tip - 1)
+    if not is_loose:
+        held.append(tip)
+    return tuple(held)
 
 
 def new_body(ends: Ends, held: tuple[int, ...], environment: Environment, steps: Steps) -> Body:
     settings, scale = ends.settings, ends.scale
-    n, length, radius = settings.segments, settings.length * scale, settings.radius * scale
+    segments = settings.segments
+    length = settings.length * scale
+    radius = settings.radius * scale
     if settings.mode == "TRAIL":
         slither = Slither(settings.slither * scale, settings.wavelength * length)
-        return TrailBody(n, length, _heading(ends, length), slither)
+        return TrailBody(segments, length, _heading(ends, length), slither)
     obstacles = environment.obstacles and replace(environment.obstacles, radius=radius)
     if settings.mode == "CHAIN":
-        chain = Chain(n, length, settings.roll)
+        chain = Chain(segments, length, settings.roll)
         return ElasticChain(chain, radius, settings.bend_limit, settings.fittings, obstacles)
-    rope = Rope(n, length, radius, held, settings.stiffness, settings.damping, settings.fittings)
+    rope = Rope(
+        segments, length, radius, held, settings.stiffness, settings.damping, settings.fittings
+    )
     return RopeBody(rope, replace(environment, obstacles=obstacles), steps)
 
 
-def in_own_space(ends: Ends, run: Run) -> Run:
-    """That of the armature. If it is scaled unevenly, the bones stretch to make up for that."""
+def in_armature_space(ends: Ends, run: Run) -> Run:
+    """The run in the armature's space. If that is scaled unevenly, the bones stretch to match."""
     link = ends.settings.length / ends.settings.segments
     joints = ends.local_points(run.links.joints)
     stretch = link_lengths(joints) / link
@@ -90,7 +108,7 @@ def in_own_space(ends: Ends, run: Run) -> Run:
 def poses(
     ends: Ends, run: Run, seconds: float, before: Array | None = None, *, loop: bool = False
 ) -> tuple[Array, Array]:
-    """By step, the pose and the links' rotations, which go on from those `before`."""
+    """The pose and the links' rotations at each step, continuing from the rotations `before`."""
     joints, fittings = run.links.joints, ends.sides()
     directions = unit(np.diff(joints, axis=1), np.array([0.0, 1.0, 0.0]))
     if run.sides is not None:
@@ -109,7 +127,7 @@ def poses(
 
 
 def _heading(ends: Ends, length: float) -> Array:
-    """From the anchor to the head, or else the way that the head first goes."""
+    """The direction from the anchor to the head, or else that of the head's first movement."""
     head = ends.positions[:, -1]
-    ways = np.vstack([head[:1] - ends.positions[0, :1], head - head[0]])
-    return np.asarray(ways[np.argmax(norm(ways) > 1e-3 * length)])
+    offsets = np.vstack([head[:1] - ends.positions[0, :1], head - head[0]])
+    return np.asarray(offsets[np.argmax(norm(offsets) > 1e-3 * length)])

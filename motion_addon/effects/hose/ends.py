@@ -26,23 +26,25 @@ from ...framework.input_empties import empty_at
 from .settings import HoseSettings
 from .state import HoseData
 
-# A snake with nothing else to go by is this share of its trail long.
+# The default length of a snake without an anchor, as a fraction of its head's path.
 _BODY_PER_TRAIL = 1 / 3
 
 
 def route(settings: HoseSettings) -> list[Any]:
-    """What holds the hose, in order."""
+    """The anchor, the clips and the target, in order, without those that are not set."""
     return [p for p in (settings.anchor, *settings.clips, settings.target) if p is not None]
 
 
 @dataclass(frozen=True)
 class Ends:
-    """World matrices by step. The settings are those in use."""
+    """The world matrices of the armature and of the route, at each step."""
 
     settings: HoseSettings
+    """As `HoseSettings.in_use` gives them."""
     host: Array
+    """(steps, 4, 4)."""
     places: Array
-    """By step and by place on the route."""
+    """(steps, places on the route, 4, 4)."""
 
     @property
     def positions(self) -> Array:
@@ -54,12 +56,10 @@ class Ends:
         return float(np.cbrt(abs(np.linalg.det(self.host[0]))))
 
     def pins(self, link: float) -> Array:
-        """By step, the positions of the held joints. A fitting holds two."""
+        """The positions of the held joints at each step. An end with a fitting holds two."""
         pins = self.positions[:, -1:] if self.settings.mode == "TRAIL" else self.positions
-        first, last = (
-            pins[:, :0] if axes is None else (pins[:, end] + link * axes[0])[:, None]
-            for end, axes in ((0, self._axes(0)), (-1, self._axes(-1)))
-        )
+        first = self._fitting_pins(pins, 0, link)
+        last = self._fitting_pins(pins, -1, link)
         if self.settings.target is None or self.settings.mode == "TRAIL":
             return np.concatenate([pins[:, :1], first, pins[:, 1:]], axis=1)
         return np.concatenate([pins[:, :1], first, pins[:, 1:-1], last, pins[:, -1:]], axis=1)
@@ -69,7 +69,7 @@ class Ends:
         return first and self.local_vectors(first[1]), last and self.local_vectors(last[1])
 
     def local_vectors(self, vectors: Array) -> Array:
-        """Directions or offsets by step, into the armature's space."""
+        """Transform directions or offsets, given for each step, into the armature's space."""
         flat = vectors.reshape(len(vectors), -1, 3)
         inverses = np.linalg.inv(self.host[:, :3, :3])
         return np.asarray((flat @ inverses.swapaxes(1, 2)).reshape(vectors.shape))
@@ -77,8 +77,16 @@ class Ends:
     def local_points(self, points: Array) -> Array:
         return self.local_vectors(points - self.host[:, None, :3, 3])
 
+    def _fitting_pins(self, pins: Array, end: int, link: float) -> Array:
+        """The joint next to an end, (steps, 1, 3), or (steps, 0, 3) if the end has no fitting."""
+        axes = self._axes(end)
+        if axes is None:
+            return pins[:, :0]
+        leaving, _ = axes
+        return np.asarray(pins[:, end] + link * leaving)[:, None]
+
     def _axes(self, end: int) -> tuple[Array, Array] | None:
-        """Of a fitting: the direction in which the hose leaves, and one to its side."""
+        """The direction in which the hose leaves a fitting, and a perpendicular one."""
         name = (self.settings.anchor_axis, self.settings.target_axis)[end]
         if name == "NONE":
             return None
@@ -104,7 +112,7 @@ def sample_ends(sampler: Sampler, effect: HoseData, steps: Steps) -> Job[Ends]:
 
 
 def current_ends(effect: HoseData, graph: Depsgraph) -> Ends | None:
-    """As evaluated now, as one step. None if any is missing or not finite."""
+    """The ends as they are evaluated now, as one step. None if any is missing or not finite."""
     settings = effect.settings.in_use()
     places = [effect.host, *route(settings)]
     if not all(map(_exists, places)):
@@ -125,7 +133,7 @@ def make_ends(tx: Transaction, effect: HoseData) -> None:
 
 
 def drawn_line(scene: Scene, settings: HoseSettings, ends: Array | None = None) -> Array | None:
-    """The shape at the first frame. Given the route's positions, it is turned to run along that."""
+    """The starting shape at the first frame, reversed if that fits the positions `ends` better."""
     if settings.shape is None:
         return None
     require_curve(settings.shape)
@@ -143,7 +151,7 @@ def drawn_line(scene: Scene, settings: HoseSettings, ends: Array | None = None) 
 
 
 def fitted_length(scene: Scene, settings: HoseSettings, scale: float = 1.0) -> float | None:
-    """What the slack or the shape gives, or None if there is nothing to go by."""
+    """The length that the slack or the shape gives, or None if that is zero."""
     settings = settings.in_use()
     line = drawn_line(scene, settings) if settings.length_from == "SHAPE" else None
     if line is not None:
@@ -160,7 +168,7 @@ def fitted_length(scene: Scene, settings: HoseSettings, scale: float = 1.0) -> f
 
 
 def _route_positions(scene: Scene, settings: HoseSettings) -> Array:
-    """By frame, for a few hundred frames of the range."""
+    """The route's positions, (frames, places, 3), on up to 256 frames of the range."""
     check_range(settings.frame_start, settings.frame_end)
     places, trace = route(settings), Trace(scene)
     for place in filter(object_of, places):
@@ -178,7 +186,7 @@ def _route_positions(scene: Scene, settings: HoseSettings) -> Array:
 
 
 def _every_step(rows: Array) -> Array:
-    """A tolerance that nothing meets, since an end must hold whatever it does between frames."""
+    """A tolerance that nothing meets, so that the ends are sampled and never interpolated."""
     return np.full(rows.shape[1], -1.0)
 
 

@@ -123,7 +123,7 @@ class Hose(Kind[HoseSettings, HoseState], Previews[HoseSettings, HoseState]):
 
 
 def motion_trace(effect: HoseData) -> Trace:
-    """What is read at every frame."""
+    """The inputs that are read at every frame, unlike the starting shape and the link."""
     trace, settings = Trace(effect.scene), effect.settings.in_use()
     for place in (effect.host, *ends.route(settings)):
         trace.place(place)
@@ -134,7 +134,7 @@ def motion_trace(effect: HoseData) -> Trace:
 
 
 def _ends_of(line: Any, settings: HoseSettings) -> dict[str, Any]:
-    """A drawn shape supplies the ends that the mode cannot do without."""
-    needless = {"TRAIL": "anchor", "ROPE": "target"}.get(settings.mode)
+    """The ends that the mode requires, taken from the ends of the starting shape."""
+    optional = {"TRAIL": "anchor", "ROPE": "target"}.get(settings.mode)
     places = {"anchor": tuple(line[0].tolist()), "target": tuple(line[-1].tolist())}
-    return {name: place for name, place in places.items() if name != needless}
+    return {name: place for name, place in places.items() if name != optional}

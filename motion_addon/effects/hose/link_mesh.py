@@ -33,7 +33,7 @@ def trace_link(trace: Trace, link: Object) -> None:
 def linked_mesh(
     tx: Transaction, name: str, scene: Scene, settings: HoseSettings, bone_names: Sequence[str]
 ) -> tuple[Mesh, list[Material | None]]:
-    """With the link's materials, as it is at the first frame."""
+    """The skin and the link's materials. The link is read at the first frame."""
     link, trace = settings.link, Trace(scene)
     if link.type not in SURFACE_TYPES:
         raise MotionError(f'"{link.name}" has no surface to repeat. Choose a mesh as the link.')
@@ -49,8 +49,8 @@ def linked_mesh(
         finally:
             evaluated.to_mesh_clear()
         materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
-    each = len(mesh.vertices) // settings.segments
-    rigid = [(range(each * i, each * (i + 1)), i, 1.0) for i in range(settings.segments)]
+    per_link = len(mesh.vertices) // settings.segments
+    rigid = [(range(per_link * i, per_link * (i + 1)), i, 1.0) for i in range(settings.segments)]
     meshes.add_weights(mesh, rigid, bone_names)
     return mesh, materials
 
@@ -65,7 +65,7 @@ def _repeated(tx: Transaction, name: str, source: Any, scale: Array, settings: H
             f'Use fewer segments, or decimate "{label}".'
         )
     points = read(source.vertices, "co", 3) * scale
-    turns, positions = _placed(points, settings)
+    matrices, positions = _placed(points, settings)
     shifts = len(points) * np.arange(count)[:, None]
     mesh: Any = tx.new(
         meshes.new_mesh(
@@ -88,14 +88,14 @@ def _repeated(tx: Transaction, name: str, source: Any, scale: Array, settings: H
     mesh.attributes.default_color_name = source.attributes.default_color_name
     if source.has_custom_normals:
         normals = unit(read(source.corner_normals, "vector", 3) / np.maximum(scale, 1e-9))
-        mesh.normals_split_custom_set((normals @ turns).reshape(-1, 3))
+        mesh.normals_split_custom_set((normals @ matrices).reshape(-1, 3))
     return mesh
 
 
 def _placed(points: Array, settings: HoseSettings) -> tuple[Array, Array]:
-    """For each segment: the rotation, to multiply rows by, and the points on the straight hose."""
+    """For each segment: its rotation matrix, for row vectors, and its points at rest."""
     count, extent = settings.segments, np.ptp(points, axis=0)
-    # Where sides tie, Y is the one that needs no turn.
+    # If sides are equally long, Y wins, since it needs no rotation.
     longest = int(np.argmax(extent * [1.0, 1.0001, 1.0]))
     axis = longest if settings.link_axis == "AUTO" else "XYZ".index(settings.link_axis)
     if not 1e-9 < extent[axis] < np.inf:
@@ -105,10 +105,10 @@ def _placed(points: Array, settings: HoseSettings) -> tuple[Array, Array]:
     order, up = np.arange(count), np.array([0.0, 1.0, 0.0])
     twists = quaternions.from_vector(settings.link_twist * order[:, None] * up)
     rotations = quaternions.multiply(twists, quaternions.between(np.eye(3)[axis], up))
-    turns = quaternions.to_matrix(rotations).swapaxes(1, 2)
+    matrices = quaternions.to_matrix(rotations).swapaxes(1, 2)
     step = settings.length / count
     centred = points - (points.min(axis=0) + points.max(axis=0)) / 2
-    positions = centred * (settings.link_scale * step / extent[axis]) @ turns
+    positions = centred * (settings.link_scale * step / extent[axis]) @ matrices
     positions[..., ::2] *= tapered((order + 0.5) / count, settings.taper)[:, None, None]
     positions[..., 1] += step * (order[:, None] + 0.5)
-    return turns, positions
+    return matrices, positions

@@ -1,4 +1,4 @@
-"""Let a hose answer to its ends at once, while one is dragged or steered. This writes no keys."""
+"""Pose a hose at once while one of its ends is dragged or steered. This writes no keys."""
 
 from __future__ import annotations
 
@@ -30,16 +30,18 @@ from .state import HoseData
 _STEP_SECONDS = 1 / 60
 # A slow viewport gets longer steps, since more of them would make it slower still.
 _MAX_STEPS = 4
-_NO_HURRY = 1e3
+# A step so long that any twist has spread evenly after it.
+_SETTLING_SECONDS = 1e3
 
 
-class Live:
-    """A solved hose that goes on from its present pose. It holds no Blender data."""
+class LiveBody:
+    """A simulated hose that continues from its present pose. It holds no Blender data."""
 
-    def __init__(self, effect: HoseData, ends: Ends, around: Environment) -> None:
-        settings, self.row = ends.settings, armatures.read_pose(effect.host)
+    def __init__(self, effect: HoseData, ends: Ends, environment: Environment) -> None:
+        settings = ends.settings
+        self.row = armatures.read_pose(effect.host)
         steps = bodies.steps_for(effect.scene, settings)
-        self._body = bodies.new_body(ends, tuple(effect.state["held"]), around, steps)
+        self._body = bodies.new_body(ends, tuple(effect.state["held"]), environment, steps)
         joints, rotations = bone_pose.posed(self.row[None], settings.length / settings.segments)
         self._rotations = rotations[0]
         axes = quaternions.rotate(self._rotations[:, None], np.eye(3)[::2]) @ ends.host[0, :3, :3].T
@@ -49,11 +51,12 @@ class Live:
     def drag(self, ends: Ends, frame: float) -> None:
         self._pins = ends.pins(self._body.link)[0]
         self._body.drag(self._pins, frame)
-        self._pose(ends, _NO_HURRY)
+        self._pose(ends, _SETTLING_SECONDS)
 
     def advance(self, ends: Ends, frames: tuple[float, float], seconds: float) -> None:
         count = min(max(round(seconds / _STEP_SECONDS), 1), _MAX_STEPS)
-        old, self._pins = self._pins, ends.pins(self._body.link)[0]
+        old = self._pins
+        self._pins = ends.pins(self._body.link)[0]
         times = np.linspace(*frames, count + 1).tolist()
         for index in range(count):
             pins = old + (index + 1) / count * (self._pins - old)
@@ -61,25 +64,27 @@ class Live:
         self._pose(ends, _STEP_SECONDS)
 
     def _pose(self, ends: Ends, seconds: float) -> None:
-        run = bodies.in_own_space(ends, stepping.still(self._body))
+        run = bodies.in_armature_space(ends, stepping.still(self._body))
         rows, rotations = bodies.poses(ends, run, seconds, self._rotations)
         self.row, self._rotations = rows[0], rotations[0]
 
 
 class Performance:
-    """A hose that moves with the clock, among its sampled surroundings."""
+    """A hose that is simulated in real time for the Puppet tool, in its sampled environment."""
 
     def __init__(self, effect: HoseData, trace: Trace, graph: Depsgraph) -> None:
         ends = _ends_if_as_baked(effect, graph)
         if ends is None:
             raise MotionError(f'"{effect.host.name}" is not ready. Bake it first.')
-        self._effect, self._live = effect, None
+        self._effect = effect
+        self._live = None
         if effect.state.get("held"):
             scene, steps = effect.scene, bodies.steps_for(effect.scene, ends.settings)
             with Sampler(scene, trace) as sampler:
-                around = sample_environment(sampler, scene, ends.settings, steps, effect.host)
-                self._live = Live(effect, ends, finish(around))
-        self._row, self._state = armatures.read_pose(effect.host), copy.deepcopy(effect.state)
+                sampling = sample_environment(sampler, scene, ends.settings, steps, effect.host)
+                self._live = LiveBody(effect, ends, finish(sampling))
+        self._row = armatures.read_pose(effect.host)
+        self._state = copy.deepcopy(effect.state)
 
     def advance(self, graph: Depsgraph, frames: tuple[float, float], seconds: float) -> None:
         host = self._effect.host
@@ -96,8 +101,8 @@ class Performance:
         record.save_state(replace(self._effect, state=self._state))
 
 
-# By effect id, the last drag, and what it was set up for. Colliders are slow to read anew.
-_drags: dict[str, tuple[object, Live]] = {}
+# By effect id, the conditions of the last drag and its body, kept since colliders are slow to read.
+_drags: dict[str, tuple[object, LiveBody]] = {}
 
 
 def preview(effect: HoseData, graph: Depsgraph) -> None:
@@ -108,18 +113,20 @@ def preview(effect: HoseData, graph: Depsgraph) -> None:
     if not effect.state.get("held"):
         arc.follow(effect, ends)
         return
-    row, frame, settings = armatures.read_pose(effect.host), effect.scene.frame_float, ends.settings
+    row = armatures.read_pose(effect.host)
+    frame = effect.scene.frame_float
+    settings = ends.settings
     if _has_arrived(effect, ends, row):
         return
     colliders = [world_matrix(obj).tobytes() for obj in settings.colliders if obj]
     setup = effect.fingerprint, frame, colliders, ends.scale
-    known, live = _drags.get(effect.id, (None, None))
-    if live is None or known != setup or not np.allclose(live.row, row, atol=1e-5):
-        live = Live(effect, ends, current_environment(effect.scene, settings, graph))
+    last_setup, live = _drags.get(effect.id, (None, None))
+    if live is None or last_setup != setup or not np.allclose(live.row, row, atol=1e-5):
+        live = LiveBody(effect, ends, current_environment(effect.scene, settings, graph))
     _drags[effect.id] = setup, live
     live.drag(ends, frame)
     armatures.write_pose(effect.host, live.row)
-    # With no keys to bring the baked pose back, that takes another bake.
+    # Without keys, only another bake brings the baked pose back.
     effect.state["dragged"] = not effect.state["keyed"]
     effect.state["pins"] = _local_pins(ends).tolist()
     record.save_state(effect)
@@ -130,7 +137,7 @@ def forget_drag(effect: HoseData) -> None:
 
 
 def _ends_if_as_baked(effect: HoseData, graph: Depsgraph) -> Ends | None:
-    """None while a changed setting, or a missing input, is waiting for a bake."""
+    """The present ends, or None if a changed setting or a missing input needs a bake first."""
     state, settings = effect.state, effect.settings.in_use()
     segments, length = state["bones"]
     if effect.host.mode == "EDIT" or len(armatures.chain_bones(effect.host)) != segments:
@@ -141,7 +148,7 @@ def _ends_if_as_baked(effect: HoseData, graph: Depsgraph) -> Ends | None:
     if not state.get("held"):
         return ends if ends.places.shape[1] == 2 else None
     is_same = settings.segments == segments and math.isclose(settings.length, length, rel_tol=1e-6)
-    has_ends = settings[{"TRAIL": "target"}.get(settings.mode, "anchor")] is not None
+    has_ends = (settings.target if settings.mode == "TRAIL" else settings.anchor) is not None
     return ends if is_same and has_ends and ends.pins(1.0).shape[1] == len(state["held"]) else None
 
 
@@ -151,14 +158,19 @@ def _local_pins(ends: Ends) -> Array:
 
 
 def _has_arrived(effect: HoseData, ends: Ends, row: Array) -> bool:
-    """A chain that falls short has done what it can if it was posed for these very pins."""
-    settings, state, pins = ends.settings, effect.state, _local_pins(ends)
-    allowed, frame = 4 * REACH_TOLERANCE * settings.length, effect.scene.frame_float
+    """Whether the held joints are at their pins.
+
+    The tip of a chain that cannot reach is excused, if the chain was posed for these very pins.
+    """
+    settings, state = ends.settings, effect.state
+    pins = _local_pins(ends)
+    tolerance = 4 * REACH_TOLERANCE * settings.length
+    frame = effect.scene.frame_float
     joints = bone_pose.posed(row[None], settings.length / settings.segments)[0][0]
     misses = norm(joints[list(state["held"])] - pins)[:, 0]
-    is_as_posed = norm(pins - state.get("pins", np.inf)).max() < allowed
+    is_as_posed = norm(pins - state.get("pins", np.inf)).max() < tolerance
     short = state.get("report", {}).get("short", ())
     is_short = any(first - 1 < frame < last + 1 for first, last in short)
     if settings.mode == "CHAIN" and (is_as_posed or (is_short and state["keyed"])):
         misses = misses[: 1 + settings.fittings[0]]
-    return bool(misses.max() < allowed)
+    return bool(misses.max() < tolerance)

@@ -21,10 +21,12 @@ from .keying import HoseBake
 from .settings import HoseSettings
 from .state import HoseData, HoseReport
 
-# How far the keys may take a joint from its solved place: a share of the radius if it collides,
-# and else of the length.
-_NEAR_OBSTACLES, _IN_THE_OPEN = 0.02, 5e-4
-_MISSED = 1e-3
+# How far the keys may take a joint from its solved position, as a fraction of the length.
+_KEY_ERROR_PER_LENGTH = 5e-4
+# The same for a hose that collides, as a fraction of the radius.
+_KEY_ERROR_PER_RADIUS = 0.02
+# A chain whose tip is farther from the target than this fraction of its length has missed it.
+_MAX_MISS = 1e-3
 
 
 def bake(effect: HoseData, trace: Trace) -> Job[HoseBake]:
@@ -32,16 +34,16 @@ def bake(effect: HoseData, trace: Trace) -> Job[HoseBake]:
     steps = bodies.steps_for(scene, settings)
     with Sampler(scene, trace) as sampler:
         ends = yield from subrange(sample_ends(sampler, effect, steps), 0.0, 0.05)
-        around = sample_environment(sampler, scene, settings, steps, effect.host)
-        environment = yield from subrange(around, 0.05, 0.1)
+        sampling = sample_environment(sampler, scene, settings, steps, effect.host)
+        environment = yield from subrange(sampling, 0.05, 0.1)
     line = drawn_line(scene, settings, ends.positions[0])
     held = bodies.held_joints(ends, line)
     body = bodies.new_body(ends, held, environment, steps)
     pins = ends.pins(body.link)
     yield from subrange(body.start(pins[0], steps.start, line), 0.1, 0.2)
     is_blocked = body.is_blocked(steps.start)
-    moves = trace.animated or environment.has_gusts(steps.start)
-    if moves:
+    is_moving = trace.animated or environment.has_gusts(steps.start)
+    if is_moving:
         running = stepping.run(
             body, pins, steps, bodies.fixed_rate(settings), on_ground=settings.collides
         )
@@ -52,20 +54,25 @@ def bake(effect: HoseData, trace: Trace) -> Job[HoseBake]:
     report = _report(ends, run, steps)
     if is_blocked:
         report["blocked"] = True
-    run = bodies.in_own_space(ends, run)
-    rows, _ = bodies.poses(ends, run, steps.seconds, loop=moves and settings.loop)
+    run = bodies.in_armature_space(ends, run)
+    rows, _ = bodies.poses(ends, run, steps.seconds, loop=is_moving and settings.loop)
     yield 0.95
-    track = pose_track(steps, rows, run.links, _allowed(settings, run.links)) if moves else None
+    track = (
+        pose_track(steps, rows, run.links, _key_tolerances(settings, run.links))
+        if is_moving
+        else None
+    )
     return HoseBake(rows[0], track, held, bool(np.any(run.links.stretch != 1)), report)
 
 
-def _allowed(settings: HoseSettings, links: Links) -> Array:
-    allowed = np.full(settings.segments + 1, _IN_THE_OPEN * settings.length)
-    allowed[list(links.held)] = REACH_TOLERANCE * settings.length
-    allowed = np.minimum(
-        allowed, _NEAR_OBSTACLES * settings.radius if settings.collides else np.inf
+def _key_tolerances(settings: HoseSettings, links: Links) -> Array:
+    """For each joint, how far the keys may take it from its solved position."""
+    tolerances = np.full(settings.segments + 1, _KEY_ERROR_PER_LENGTH * settings.length)
+    tolerances[list(links.held)] = REACH_TOLERANCE * settings.length
+    tolerances = np.minimum(
+        tolerances, _KEY_ERROR_PER_RADIUS * settings.radius if settings.collides else np.inf
     )
-    return np.asarray(np.maximum(allowed, 4 * FLOAT32_EPSILON * np.abs(links.joints).max()))
+    return np.asarray(np.maximum(tolerances, 4 * FLOAT32_EPSILON * np.abs(links.joints).max()))
 
 
 def _report(ends: Ends, run: Run, steps: Steps) -> HoseReport:
@@ -76,12 +83,12 @@ def _report(ends: Ends, run: Run, steps: Steps) -> HoseReport:
         report["stretch"] = max(float(run.links.stretch.mean(axis=1).max() - 1), 0.0)
     elif settings.mode == "CHAIN":
         misses = norm(run.links.joints[:, -1] - ends.positions[:, -1])[:, 0]
-        report["short"] = _frame_ranges(misses > _MISSED * settings.length, settings, steps)
+        report["short"] = _frame_ranges(misses > _MAX_MISS * settings.length, settings, steps)
     return report
 
 
 def _frame_ranges(flags: Array, settings: HoseSettings, steps: Steps) -> list[list[int]]:
-    """The first and last frame of each run of flagged frames. One flag stands for all."""
+    """The first and last frame of each run of flagged frames. A single flag covers them all."""
     count = settings.frame_end - settings.frame_start + 1
     by_frame = np.resize(flags[:: steps.per_frame], count)
     edges = np.flatnonzero(np.diff(np.pad(by_frame, 1))).reshape(-1, 2)
