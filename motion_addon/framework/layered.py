@@ -1,4 +1,7 @@
-"""What the effects that lay motion over the user's own objects have in common."""
+"""The base of the effects that add motion to the user's own objects.
+
+Each moved object, called a subject, gets a layer: a constraint that reads a hidden, keyed helper.
+"""
 
 from __future__ import annotations
 
@@ -43,7 +46,7 @@ class LayeredKind(Kind[S, T]):
         return {p.subject: p.data for p in effect.parts if p.role == LAYER and p.subject and p.data}
 
     def ignored_layers(self, effect: EffectData[S, T]) -> list[Any]:
-        """The effect's own layers and those above them."""
+        """The constraints that a bake must not see: its own layers, and those that come later."""
         own = set(self.helpers(effect).values())
         return [
             constraint
@@ -65,11 +68,12 @@ class LayeredKind(Kind[S, T]):
     def write_in_steps(
         self, tx: Transaction, effect: EffectData[S, T], planned: Sequence[Layer]
     ) -> Job[None]:
-        old, homes = self.helpers(effect), collections_by_object(effect.scene)
+        old = self.helpers(effect)
+        collections = collections_by_object(effect.scene)
         parts = []
         for (subject, order), layer in zip(self.subjects(effect), planned, strict=True):
             helper = old.pop(subject, None) or self.new_helper(
-                tx, effect, subject, homes.get(subject, ())
+                tx, effect, subject, collections.get(subject, ())
             )
             object_layers.connect_layer(tx, subject, helper, layer, self.name, order)
             parts.append(Part(LAYER, helper, subject))
@@ -123,7 +127,7 @@ class LayeredKind(Kind[S, T]):
 
 
 def _remove_layers(parts: Sequence[Part], *others: Object) -> None:
-    """From every object that reads them, which may be a duplicate too."""
+    """Delete the helpers and `others`, and take the layers off their objects and duplicates."""
     helpers = {part.data for part in parts if part.data}
     for obj in [obj for obj in bpy.data.objects if obj.constraints and not obj.library]:
         for helper in helpers.intersection(layer.target for layer in object_layers.layers_on(obj)):

@@ -53,8 +53,6 @@ class EffectUI:
     """Draws in the panel of one effect, above its settings. It gets the effect's host."""
     widgets: Mapping[str, Callable[[Any, Any], None]] = field(default_factory=dict)
     """By setting name, functions that replace the standard widget. They get the effect's record."""
-    deals_hands: bool = False
-    """Whether the effect splits its objects into hands, which a later move can then follow."""
     register: Callable[[], None] | None = None
     """Adds menu entries or properties, after the classes have been registered."""
     unregister: Callable[[], None] | None = None

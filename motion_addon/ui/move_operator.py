@@ -16,7 +16,6 @@ from ..framework.moves.sequence import SPEED
 from ..framework.storage import record
 from .add_operator import AddOperator, require_selection
 from .edit_operators import chosen_effect, effect_id_property
-from .effect_ui import effect_uis
 from .job_operator import JobOperator
 
 
@@ -45,7 +44,8 @@ class MoveOperator(AddOperator):
         hands = {hand_of(obj, start) for obj in objects}
         hand = hands.pop() if len(hands) == 1 else 0
         for effect in api.effects(scene=context.scene):
-            if not (hand and effect_uis()[effect.kind].deals_hands):
+            kind = KINDS[effect.kind]
+            if not (hand and isinstance(kind, MoveKind) and kind.deals_hands):
                 continue
             dealt = effect.settings.objects
             if all(dealt) and {obj for obj in dealt if hand_of(obj, start) == hand} == set(objects):

@@ -1,4 +1,4 @@
-"""The deal effect."""
+"""The deal effect: each object flies along an arc to its place in a layout, or to a target."""
 
 from __future__ import annotations
 
@@ -28,18 +28,20 @@ from .state import DealData, DealState
 
 _LONGEST_DEFAULT_SECONDS = 4.0
 # Cards that only spread out keep their order from the bottom up, and stay on the table.
-_SPREADING = {"height": 0.0, "stagger": 0.0, "order": "POSITION", "order_axis": "Z"}
+_IN_PLACE_DEFAULTS = {"height": 0.0, "stagger": 0.0, "order": "POSITION", "order_axis": "Z"}
 
 
 class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealState]):
     name = "DEAL"
     icon = "RENDERLAYERS"
-    doing = "is dealt"
-    shape = "ARROWS"
+    overlap_phrase = "is dealt"
+    owner_shape = "ARROWS"
+    deals_hands = True
     settings_type = DealSettings
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
-        count, layout = len(given.get("objects", ())) or 1, given.get("layout")
+        count = len(given.get("objects", ())) or 1
+        layout = given.get("layout")
         is_hand = (
             given.get("hand") and not given.get("centre") and layout not in {"STACK", "TARGETS"}
         )
@@ -49,7 +51,7 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
             "timing": "STAGGER",
             "stagger": min(DealSettings.stagger, _LONGEST_DEFAULT_SECONDS / count),
             "in_place": in_place,
-            **(_SPREADING if in_place else {}),
+            **(_IN_PLACE_DEFAULTS if in_place else {}),
         }
 
     def host_name(self, settings: DealSettings) -> str:
@@ -57,10 +59,9 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
 
     def settings_for(self, effect: DealData, subject: Object, duplicate: Object) -> DealSettings:
         settings = super().settings_for(effect, subject, duplicate)
-        origins = zip(
-            (p.subject for p in effect.parts), effect.state.get("origins", ()), strict=False
-        )
-        target = as_position(dict(origins).get(subject, (0, 0, 0)))
+        subjects = [part.subject for part in effect.parts]
+        origins = dict(zip(subjects, effect.state.get("origins", ()), strict=False))
+        target = as_position(origins.get(subject, (0, 0, 0)))
         return replace(settings, layout="TARGETS", targets=(target,), centre=None)
 
     def without_missing(self, effect: DealData) -> dict[str, Any]:
@@ -75,17 +76,20 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
         return {"objects": [obj for obj, _ in pairs], "targets": [target for _, target in pairs]}
 
     def ignored_layers(self, effect: DealData) -> list[Any]:
-        settings, own = effect.settings, set(self.helpers(effect).values())
+        settings = effect.settings
+        own = set(self.helpers(effect).values())
         return super().ignored_layers(effect) + [
             layer
-            for obj in places.bystanders(settings, self.chosen(effect))
+            for obj in places.other_hands(settings, self.chosen(effect))
             for layer in object_layers.layers_on(obj)
             if layer.target in own or object_layers.order_of(layer) >= settings.frame_start
         ]
 
     def trace(self, effect: DealData) -> Trace:
-        settings, trace, cards = effect.settings, super().trace(effect), self.chosen(effect)
-        trace_shapes(trace, [*cards, *places.bystanders(settings, cards)])
+        settings = effect.settings
+        trace = super().trace(effect)
+        cards = self.chosen(effect)
+        trace_shapes(trace, [*cards, *places.other_hands(settings, cards)])
         if settings.layout == "TARGETS":
             for target in filter(object_of, places.targets_of(settings, cards)):
                 trace.place(target)
@@ -96,9 +100,10 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
         return trace
 
     def bake(self, tx: Transaction, effect: DealData) -> Job[None]:
-        _take_centre(tx, effect)
+        _move_owner_to_centre(tx, effect)
         table = yield from subrange(self.schedule(effect), 0.0, 0.1)
-        settings, landings = effect.settings, table.starts + table.frames
+        settings = effect.settings
+        landings = table.starts + table.frames
         with self.sampler(effect) as sampler:
             cards = yield from subrange(boxes_at(sampler, table.objects, landings), 0.1, 0.3)
             if settings.layout == "TARGETS":
@@ -113,7 +118,9 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
             planned = yield from subrange(
                 deal_layers(flights, table.starts, table.frames), 0.4, 0.7
             )
-            planned = yield from subrange(_with_parents(sampler, effect, table, planned), 0.7, 0.8)
+            planned = yield from subrange(
+                _under_moving_parents(sampler, effect, table, planned), 0.7, 0.8
+            )
         yield from subrange(self.write_in_steps(tx, effect, planned), 0.8, 1.0)
         for rank, helper in zip(table.ranks.tolist(), self.helpers(effect).values(), strict=True):
             hand = [rank % settings.hands + 1.0, settings.frame_start]
@@ -124,8 +131,8 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
         effect.state["origins"] = landed.origins.round(7).tolist()
 
 
-def _take_centre(tx: Transaction, effect: DealData) -> None:
-    """A position moves the owner there, which then places the layout."""
+def _move_owner_to_centre(tx: Transaction, effect: DealData) -> None:
+    """If `centre` is a position, move the owner there and clear it. The owner is the table."""
     centre: Any = effect.settings.centre
     host = effect.host
     if centre is None or object_of(centre):
@@ -138,7 +145,7 @@ def _take_centre(tx: Transaction, effect: DealData) -> None:
     effect.state["placed"] = None, ()
 
 
-def _with_parents(
+def _under_moving_parents(
     sampler: Sampler, effect: DealData, table: Timetable, planned: list[Layer]
 ) -> Job[list[Layer]]:
     first = effect.settings.frame_start

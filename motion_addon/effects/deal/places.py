@@ -1,4 +1,4 @@
-"""From the scene to each card's place."""
+"""Read the table or the targets from the scene, and find the place where each card lands."""
 
 from __future__ import annotations
 
@@ -32,8 +32,8 @@ def targets_of(settings: DealSettings, cards: list[Object]) -> list[Any]:
     return [targets.get(card) for card in cards]
 
 
-def bystanders(settings: DealSettings, cards: list[Object]) -> list[Object]:
-    """The other hands, on which a card may come to lie."""
+def other_hands(settings: DealSettings, cards: list[Object]) -> list[Object]:
+    """The listed objects that stay where they are. A dealt card may come to lie on them."""
     moved = set(cards)
     return [] if settings.layout == "TARGETS" else [o for o in settings.objects if o not in moved]
 
@@ -41,35 +41,38 @@ def bystanders(settings: DealSettings, cards: list[Object]) -> list[Object]:
 def at_targets(
     sampler: Sampler, settings: DealSettings, table: Timetable, cards: Boxes
 ) -> Job[tuple[Placing, Array]]:
-    """Also the axes that tell each card which way is up."""
+    """The cards' places at their targets, and for each card the axes that say which way is up."""
     targets = targets_of(settings, table.objects)
     is_object = np.array([object_of(target) is not None for target in targets])
     origins = np.array([(0.0, 0.0, 0.0) if object_of(target) else target for target in targets])
-    level = np.tile(np.eye(3), (len(targets), 1, 1))
-    axes, landings = level.copy(), (table.starts + table.frames)[is_object]
+    world_axes = np.tile(np.eye(3), (len(targets), 1, 1))
+    axes = world_axes.copy()
+    landings = (table.starts + table.frames)[is_object]
     found = yield from boxes_at(
         sampler, list(filter(object_of, targets)), landings, with_geometry=False
     )
     origins[is_object], axes[is_object] = found.origins, found.axes
-    return placing.at_targets(cards, Tables(origins, axes), is_object & settings.align), level
+    is_aligned = is_object & settings.align
+    return placing.at_targets(cards, Tables(origins, axes), is_aligned), world_axes
 
 
 def in_layout(
     sampler: Sampler, effect: DealData, table: Timetable, cards: Boxes
 ) -> Job[tuple[Placing, Array]]:
-    """Also each card's table axes."""
-    settings, queue = effect.settings, np.argsort(table.ranks)
-    landings = (table.starts + table.frames)[queue]
+    """The cards' places in the layout, and the table's axes as each card lands."""
+    settings = effect.settings
+    landing_order = np.argsort(table.ranks)
+    landings = (table.starts + table.frames)[landing_order]
     sampling = boxes_at(sampler, [table_of(effect)] * len(cards), landings, with_geometry=False)
-    frames = yield from subrange(sampling, 0.0, 0.5)
-    tables = Tables(frames.origins, upright_frames(frames.axes[:, 1], frames.axes[:, 2]))
+    poses = yield from subrange(sampling, 0.0, 0.5)
+    tables = Tables(poses.origins, upright_frames(poses.axes[:, 1], poses.axes[:, 2]))
     if settings.in_place:
         origin, axes = placing.where_they_lie(cards, tables.axes[0])
         tables = Tables(np.tile(origin, (len(cards), 1)), np.tile(axes, (len(cards), 1, 1)))
-    others = bystanders(settings, table.objects)
+    others = other_hands(settings, table.objects)
     lying = yield from subrange(boxes_at(sampler, others, landings[0]), 0.5, 1.0)
     travels, turns = placing.in_layout(
-        cards[queue], tables, settings.arrangement, lying, align=settings.align
+        cards[landing_order], tables, settings.arrangement, lying, align=settings.align
     )
     return Placing(travels[table.ranks], turns[table.ranks]), tables.axes[table.ranks]
 
@@ -81,7 +84,7 @@ def place_owner(
     table: Timetable,
     cards: Boxes,
 ) -> Job[None]:
-    """Find a spot for a new layout, unless the user has chosen one."""
+    """Move the owner to a free spot for a new layout, unless the user has placed it."""
     settings, host = effect.settings, effect.host
     layout, spot = effect.state.get("placed", (None, as_position(host.location[:])))
     is_untouched = tuple(spot) == as_position(host.location[:]) and not (
@@ -89,7 +92,8 @@ def place_owner(
     )
     if layout == settings.layout or not is_untouched or table_of(effect) != host:
         return
-    home, own = cards, set(effect.created)
+    home = cards
+    own = set(effect.created)
     moves = [m for obj in table.objects for m in object_layers.moves_on(obj) if m.target not in own]
     first = min(map(object_layers.order_of, moves), default=object_layers.LAST)
     # A stack goes back to where the deck was.

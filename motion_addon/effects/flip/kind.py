@@ -1,4 +1,4 @@
-"""The flip effect."""
+"""The flip effect: each object makes a half turn, or swaps with its front when it is edge on."""
 
 from __future__ import annotations
 
@@ -24,13 +24,13 @@ from ...core.jobs import Job, nth_of, subrange
 from ...core.moves.flip import FlipParams, Sway, flip_layer, long_axis
 from ...framework.base import EffectData
 from ...framework.moves.kind import MoveKind, MoveState, Timetable, store_events
-from ...framework.moves.sampled_boxes import boxes_at, carried, size_of, trace_shapes
+from ...framework.moves.sampled_boxes import boxes_at, descendants, size_of, trace_shapes
 from ...framework.protocols import DropsInputs
 from .settings import FlipSettings
 from .sides import HIDES, Side, idle_frames, sides_of, was_hidden
 
-# Neighbours then never sway in step.
-_GOLDEN = 0.381966
+# The golden angle as a fraction of a turn, so that neighbours never sway in step.
+_PHASE_STEP = 0.381966
 
 FlipData: TypeAlias = EffectData[FlipSettings, MoveState]
 
@@ -38,7 +38,7 @@ FlipData: TypeAlias = EffectData[FlipSettings, MoveState]
 class Flip(MoveKind[FlipSettings, MoveState], DropsInputs[FlipSettings, MoveState]):
     name = "FLIP"
     icon = "FILE_REFRESH"
-    doing = "flips"
+    overlap_phrase = "flips"
     travels = False
     settings_type = FlipSettings
 
@@ -69,24 +69,39 @@ class Flip(MoveKind[FlipSettings, MoveState], DropsInputs[FlipSettings, MoveStat
 
     def bake(self, tx: Transaction, effect: FlipData) -> Job[None]:
         table = yield from subrange(self.schedule(effect), 0.0, 0.05)
-        settings, own = effect.settings, set(self.helpers(effect).values())
-        sides, children = sides_of(settings, table), children_by_parent()
-        _require_whole(table, sides)
-        sways, planned, packet = self._sways(effect, table, sides), [], None
+        settings = effect.settings
+        own = set(self.helpers(effect).values())
+        sides = sides_of(settings, table)
+        children = children_by_parent()
+        _require_both_sides(table, sides)
+        sways = self._sways(effect, table, sides)
+        planned = []
+        packet = None
         with self.sampler(effect) as sampler:
             if settings.is_packet:
                 boxes = boxes_at(sampler, table.objects, settings.frame_start)
                 packet = yield from subrange(boxes, 0.05, 0.1)
             for index, (side, sway) in enumerate(zip(sides, sways, strict=True)):
-                turn = FlipParams(
-                    *(np.zeros(3), np.zeros(3), 0, settings.reverse, settings.lift),
-                    *(settings.ease, settings.bounce, (side.start, side.start + table.frames)),
+                params = FlipParams(
+                    centre=np.zeros(3),
+                    half_size=np.zeros(3),
+                    axis=0,
+                    reverse=settings.reverse,
+                    lift=settings.lift,
+                    ease=settings.ease,
+                    bounce=settings.bounce,
+                    span=(side.start, side.start + table.frames),
                     sway=sway,
                     swap=side.swap,
                     was_hidden=was_hidden(side, own),
                 )
                 planning = _plan(
-                    sampler, side.obj, carried(side.obj, children), turn, settings.axis, packet
+                    sampler,
+                    side.obj,
+                    descendants(side.obj, children),
+                    params,
+                    settings.axis,
+                    packet,
                 )
                 planned.append((yield from subrange(nth_of(planning, index, len(sides)), 0.1, 1.0)))
         self.write(tx, effect, [layer for layer, _ in planned])
@@ -96,20 +111,19 @@ class Flip(MoveKind[FlipSettings, MoveState], DropsInputs[FlipSettings, MoveStat
         store_events(effect, [None if side.swap == "OUT" else row for side, (_, row) in rows])
 
     def _sways(self, effect: FlipData, table: Timetable, sides: list[Side]) -> list[Sway | None]:
-        settings, own = effect.settings, set(self.helpers(effect).values())
+        settings = effect.settings
+        own = set(self.helpers(effect).values())
         if not settings.sway:
             return [None] * len(sides)
-        period, frames = (
-            settings.sway_period * frames_per_second(effect.scene),
-            scene_range(effect.scene),
-        )
+        period = settings.sway_period * frames_per_second(effect.scene)
+        frames = scene_range(effect.scene)
         spans = [
             idle_frames(side, side.start + table.frames, frames, own, reverse=settings.reverse)
             for side in sides
         ]
         if settings.is_packet and spans:
             spans = [(max(span[0] for span in spans), min(span[1] for span in spans))] * len(spans)
-        phase = 0.0 if settings.is_packet else _GOLDEN
+        phase = 0.0 if settings.is_packet else _PHASE_STEP
         return [
             Sway(settings.sway, period, phase * index, (round(first, 3), round(last, 3)))
             if last - first >= 1
@@ -118,10 +132,10 @@ class Flip(MoveKind[FlipSettings, MoveState], DropsInputs[FlipSettings, MoveStat
         ]
 
 
-def _require_whole(table: Timetable, sides: list[Side]) -> None:
-    whole = {side.card for side in sides}
+def _require_both_sides(table: Timetable, sides: list[Side]) -> None:
+    complete = {side.card for side in sides}
     for card in table.objects:
-        if card not in whole:
+        if card not in complete:
             raise MotionError(
                 f'"{card.name}" has no front to swap with. Give it one in fronts, or flip an '
                 "object whose two children are the back and the front."
@@ -133,15 +147,15 @@ def _require_whole(table: Timetable, sides: list[Side]) -> None:
 def _plan(
     sampler: Sampler,
     card: Object,
-    held: list[Object],
-    turn: FlipParams,
+    attached: list[Object],
+    params: FlipParams,
     axis: str,
     packet: Boxes | None,
 ) -> Job[tuple[Layer, Array]]:
-    """The layer, and the row of its event."""
-    assert turn.span
-    start, end = turn.span
-    frames = [start, end, *(turn.sway.span if turn.sway else ())]
+    """Fit one object's layer, after filling in its box and axis. Also returns its event's row."""
+    assert params.span
+    start, end = params.span
+    frames = [start, end, *(params.sway.span if params.sway else ())]
     check_range(min(frames), max(frames))
     sampler.clear()
     world = yield from nth_of(
@@ -149,30 +163,30 @@ def _plan(
     )
     grid = world.grid
     matrices = as_matrices(world(np.array([start, *grid[(grid > start) & (grid < end)], end])))
-    matrices[:, :3, :3] /= HIDDEN if turn.was_hidden else 1.0
+    matrices[:, :3, :3] /= HIDDEN if params.was_hidden else 1.0
     _, scales = axes_and_lengths(matrices)
     if scales.min() < 1e-9:
         raise MotionError(f'"{card.name}" has a scale of 0 during the flip. Give it some size.')
     if packet:
-        turn, size = _about_packet(turn, packet, matrices[0])
+        params, size = _about_packet(params, packet, matrices[0])
     else:
-        sampler.need([card, *held], with_geometry=True)
-        centre, half_size = local_box(card, held, sampler.at(start))
+        sampler.need([card, *attached], with_geometry=True)
+        centre, half_size = local_box(card, attached, sampler.at(start))
         if not np.isfinite([centre, half_size]).all():
             raise MotionError(f'The shape of "{card.name}" is not finite. Check its vertices.')
-        turn, size = replace(turn, centre=centre, half_size=half_size), half_size * scales[0]
-    turn = replace(turn, axis=long_axis(size) if axis == "AUTO" else "XYZ".index(axis))
-    layer = yield from nth_of(flip_layer(world, turn), 1, 2)
-    return layer, np.array([end, *transform_points(matrices[-1], turn.centre), *UP])
+        params, size = replace(params, centre=centre, half_size=half_size), half_size * scales[0]
+    params = replace(params, axis=long_axis(size) if axis == "AUTO" else "XYZ".index(axis))
+    layer = yield from nth_of(flip_layer(world, params), 1, 2)
+    return layer, np.array([end, *transform_points(matrices[-1], params.centre), *UP])
 
 
-def _about_packet(turn: FlipParams, packet: Boxes, matrix: Array) -> tuple[FlipParams, Array]:
-    """The packet's box has the axes of its first card, whose size is also returned."""
+def _about_packet(params: FlipParams, packet: Boxes, matrix: Array) -> tuple[FlipParams, Array]:
+    """Use one box around all the cards, on the first card's axes. Also returns that card's size."""
     axes, inverse = packet.axes[0], np.linalg.inv(matrix)
     low = np.array([packet.lowest(axis).min() for axis in axes])
     high = -np.array([packet.lowest(-axis).min() for axis in axes])
     centre = transform_points(inverse, np.linalg.solve(axes, (low + high) / 2))
-    turn = replace(
-        turn, centre=centre, half_size=(high - low) / 2, box_axes=inverse[:3, :3] @ axes.T
+    params = replace(
+        params, centre=centre, half_size=(high - low) / 2, box_axes=inverse[:3, :3] @ axes.T
     )
-    return turn, np.linalg.norm(packet.edges[0], axis=1)
+    return params, np.linalg.norm(packet.edges[0], axis=1)

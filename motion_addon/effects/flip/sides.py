@@ -23,18 +23,18 @@ class Side(NamedTuple):
     card: Object
     start: float
     swap: str = ""
+    """OUT for the side that disappears, IN for the side that appears, or empty for a solid card."""
 
 
 def sides_of(settings: FlipSettings, table: Timetable) -> list[Side]:
-    """A card that lacks a back or a front is left out."""
+    """The objects that turn. In a swap, a card that lacks a back or a front is left out."""
     timed = zip(table.objects, table.starts.tolist(), strict=True)
     if settings.style == "SOLID":
         return [Side(card, card, start) for card, start in timed]
-    fronts, children = (
-        dict(zip(settings.objects, settings.fronts, strict=False)),
-        children_by_parent(),
-    )
-    swaps, sides = ("IN", "OUT") if settings.reverse else ("OUT", "IN"), []
+    fronts = dict(zip(settings.objects, settings.fronts, strict=False))
+    children = children_by_parent()
+    swaps = ("IN", "OUT") if settings.reverse else ("OUT", "IN")
+    sides = []
     for card, start in timed:
         pair = [card, fronts.get(card)] if settings.fronts else held_by(card, children)
         if len(pair) == 2 and all(pair):
@@ -47,6 +47,8 @@ def held_by(card: Object, children: dict[Object, list[Object]]) -> list[Any]:
 
 
 def back_first(objects: Sequence[Object]) -> list[Object]:
+    """Sorted by name, with a name that says "back" first, and "front" or "face" last."""
+
     def order(obj: Object) -> tuple[int, list[Any]]:
         name = obj.name.lower()
         return ("front" in name or "face" in name) - ("back" in name), natural_key(obj.name)
@@ -55,6 +57,7 @@ def back_first(objects: Sequence[Object]) -> list[Object]:
 
 
 def was_hidden(side: Side, own: set[Object]) -> bool:
+    """Whether an earlier swap has hidden the object by the time that this flip starts."""
     marks = [
         layer.target[HIDES]
         for layer in object_layers.moves_on(side.obj)
@@ -68,7 +71,7 @@ def was_hidden(side: Side, own: set[Object]) -> bool:
 def idle_frames(
     side: Side, end: float, scene_frames: tuple[int, int], own: set[Object], *, reverse: bool
 ) -> tuple[float, float]:
-    """While it lies closed and nothing else moves it."""
+    """The frames in which a card may sway: it lies unflipped, and no other move is under way."""
     moves = [
         m for o in {side.obj, side.card} for m in object_layers.moves_on(o) if m.target not in own
     ]
@@ -80,7 +83,7 @@ def idle_frames(
     )
     if following is None:
         return end, scene_frames[1]
-    # The time before a flip belongs to that flip.
-    return end, end if object_layers.kind_of(following) == "FLIP" else object_layers.order_of(
-        following
-    )
+    if object_layers.kind_of(following) == "FLIP":
+        # The frames before a flip are left to that flip's own sway.
+        return end, end
+    return end, object_layers.order_of(following)

@@ -1,4 +1,4 @@
-"""The Follow Path effect."""
+"""The Follow Path effect: objects travel along a curve, which may move and deform."""
 
 from __future__ import annotations
 
@@ -29,16 +29,20 @@ from .settings import FollowSettings
 from .state import FollowData, FollowState
 
 _GRAVITY = 9.81
-# The steps of a route. A curve that bends has a route for each half frame, and so fewer.
-_MAX_STEPS, _FEWEST_STEPS, _STEPS_IN_ALL = 16_384, 256, 500_000
-_MAX_BENDING_FRAMES = 10_000
+# The curve is sampled in even steps. One that deforms is sampled again at each half frame, and so
+# in fewer steps each time.
+_MIN_STEPS = 256
+_MAX_STEPS = 16_384
+_MAX_DEFORMING_STEPS = 2048
+_TOTAL_STEPS = 500_000
+_MAX_DEFORMING_FRAMES = 10_000
 _AIMED_TYPES = {"CAMERA", "LIGHT"}
 
 
 class Follow(MoveKind[FollowSettings, FollowState]):
     name = "FOLLOW"
     icon = "CON_FOLLOWPATH"
-    doing = "follows a path"
+    overlap_phrase = "follows a path"
     settings_type = FollowSettings
 
     @property
@@ -46,20 +50,27 @@ class Follow(MoveKind[FollowSettings, FollowState]):
         return "Follow Path"
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
-        """The last arrives as the scene ends."""
-        objects, defaults = given.get("objects", ()), super().defaults(scene, given)
+        """By default, the last object arrives as the scene ends."""
+        objects = given.get("objects", ())
+        defaults = super().defaults(scene, given)
         start = given.get("frame_start", defaults["frame_start"])
-        left = (given.get("frame_end", scene_range(scene)[1]) - start) / frames_per_second(scene)
-        left, others = min(left, 600.0) if left > 0.1 else 2.0, max(len(objects) - 1, 0)
-        stagger = min(0.25, left / 2 / max(others, 1)) * (given.get("spread", "NONE") == "NONE")
-        duration = max(left - others * given.get("stagger", stagger), left / 2)
+        end = given.get("frame_end", scene_range(scene)[1])
+        seconds = (end - start) / frames_per_second(scene)
+        # With next to no time left in the scene, the trip runs beyond its end.
+        seconds = min(seconds, 600.0) if seconds > 0.1 else 2.0
+        followers = max(len(objects) - 1, 0)
+        is_spread = given.get("spread", "NONE") != "NONE"
+        stagger = 0.0 if is_spread else min(0.25, seconds / 2 / max(followers, 1))
+        duration = max(seconds - followers * given.get("stagger", stagger), seconds / 2)
         if given.get("repeat", "ONCE") != "ONCE" or "total" in given:
-            duration = min(given.get("total", left) / 2, 4.0)
+            duration = min(given.get("total", seconds) / 2, 4.0)
         is_aimed = bool(objects) and all(obj.type in _AIMED_TYPES for obj in objects)
         forward = given.get("forward", "-Z" if is_aimed else "Y")
         return {
             **defaults,
-            **{"ease": "LINEAR", "timing": "STAGGER", "stagger": stagger},
+            "ease": "LINEAR",
+            "timing": "STAGGER",
+            "stagger": stagger,
             "duration": max(duration, 0.01),
             "forward": "X" if given.get("up", "")[-1:] == forward[-1] else forward,
             "up": "Y" if forward[-1] == "Z" else "Z",
@@ -69,9 +80,9 @@ class Follow(MoveKind[FollowSettings, FollowState]):
         settings = effect.settings
         if settings.repeat == "ONCE":
             return table.starts + table.frames
-        return np.asarray(
-            np.maximum(table.starts + 1, settings.frame_end + settings.use_scene_range)
-        )
+        # In the scene's range, the motion goes on for a frame more, which motion blur looks at.
+        last = settings.frame_end + 1 if settings.use_scene_range else settings.frame_end
+        return np.asarray(np.maximum(table.starts + 1, last))
 
     def settings_for(
         self, effect: FollowData, subject: Object, duplicate: Object
@@ -97,13 +108,14 @@ class Follow(MoveKind[FollowSettings, FollowState]):
         with self.sampler(effect) as sampler:
             if sampler.is_animated:
                 check_range(*baked)
-            course = yield from subrange(_course(sampler, effect, table, baked), 0.05, 0.4)
+            course = yield from subrange(_sample_course(sampler, effect, table, baked), 0.05, 0.4)
             reading = boxes_at(sampler, table.objects, table.starts, with_geometry=False)
             standing = yield from subrange(reading, 0.4, 0.45)
             sampling = moving_parents(sampler, scene, table.objects, baked)
             parents = yield from subrange(sampling, 0.45, 0.5)
         facings = _facings(settings, standing.axes) if settings.align else [None] * len(parents)
-        own, planned, events = set(effect.created), [], []
+        own = set(effect.created)
+        planned, events = [], []
         for index, journey in enumerate(_journeys(settings, table, ends, course)):
             moves = [m for m in object_layers.moves_on(table.objects[index]) if m.target not in own]
             has_moved = any(
@@ -122,30 +134,32 @@ class Follow(MoveKind[FollowSettings, FollowState]):
         effect.state["report"] = {"length": float(course.length(table.starts[:1])[0])}
 
 
-def _course(
+def _sample_course(
     sampler: Sampler,
     effect: FollowData,
     table: Timetable,
     baked: tuple[float, float],
 ) -> Job[Course]:
     settings, scene, curve = effect.settings, effect.scene, effect.settings.curve
-    place, shape, mover = Trace(scene), Trace(scene), None
+    place, shape = Trace(scene), Trace(scene)
+    mover = None
     place.place(curve)
     shape.follow(curve, "geometry")
     sampler.clear()
     sampler.need_geometry(curve)
-    probe, frames = sampler.probe(curve), np.array([settings.frame_start])
+    probe = sampler.probe(curve)
+    frames = np.array([settings.frame_start])
     if place.animated:
         mover = MovingFrame((yield from nth_of(sampler.matrices([probe], *baked), 0, 2)))
     if shape.animated or (mover and mover.distorts(settings.frame_start)):
-        if baked[1] - baked[0] > _MAX_BENDING_FRAMES:
+        if baked[1] - baked[0] > _MAX_DEFORMING_FRAMES:
             raise MotionError(
                 f'"{curve.name}" changes its shape, and can be followed over at most '
-                f"{_MAX_BENDING_FRAMES:,} frames. Shorten the scene's range."
+                f"{_MAX_DEFORMING_FRAMES:,} frames. Shorten the scene's range."
             )
         frames = np.arange(np.floor(baked[0]), np.ceil(baked[1]) + 0.25, 0.5)
-    steps = int(np.clip(_STEPS_IN_ALL // len(frames), _FEWEST_STEPS, _MAX_STEPS))
-    steps = min(steps, _MAX_STEPS // 8) if len(frames) > 1 else steps
+    steps = int(np.clip(_TOTAL_STEPS // len(frames), _MIN_STEPS, _MAX_STEPS))
+    steps = min(steps, _MAX_DEFORMING_STEPS) if len(frames) > 1 else steps
     gravity = _GRAVITY / scene.unit_settings.scale_length
     seconds = table.frames / frames_per_second(scene)
     steering = Steering(settings.smoothing, settings.banking, seconds, gravity)
@@ -157,6 +171,7 @@ def _course(
 
 
 def _facings(settings: FollowSettings, axes: Array) -> Any:
+    """For each object, the quaternion of its right, forward and up directions."""
     forward, up = (
         axes[:, "XYZ".index(name[-1])] * (-1 if name[0] == "-" else 1)
         for name in (settings.forward, settings.up)
@@ -167,17 +182,28 @@ def _facings(settings: FollowSettings, axes: Array) -> Any:
 def _journeys(
     settings: FollowSettings, table: Timetable, ends: Array, course: Course
 ) -> list[Journey]:
-    count, goes_round = len(table.objects), course.closed or settings.repeat == "LOOP"
+    count = len(table.objects)
+    goes_round = course.closed or settings.repeat == "LOOP"
     even = 1 / count if goes_round else 0.5 / max(count - 1, 1)
     gap = {"NONE": 0.0, "DISTANCE": settings.spacing, "EVEN": even}[settings.spread]
-    train, length = gap * (count - 1), course.length(course.frames).min()
+    train = gap * (count - 1)
+    length = course.length(course.frames).min()
     if settings.spread == "DISTANCE" and not goes_round and train >= length:
         raise MotionError(
             f"{count} objects {gap:g} apart do not fit on a curve of length {length:.3g}. "
             "Lower the spacing."
         )
-    timing = settings.repeat, settings.ease, settings.bounce
     return [
-        Journey(start, table.frames, end, *timing, rank * gap, train, settings.spread == "EVEN")
+        Journey(
+            start=start,
+            frames=table.frames,
+            end=end,
+            repeat=settings.repeat,
+            ease=settings.ease,
+            bounce=settings.bounce,
+            behind=rank * gap,
+            train=train,
+            is_relative=settings.spread == "EVEN",
+        )
         for start, end, rank in zip(table.starts.tolist(), ends.tolist(), table.ranks, strict=True)
     ]

@@ -47,7 +47,7 @@ from .start import Start, read_start, trace_walk
 from .state import WalkData, WalkState
 
 _PATH_POINTS = 4096
-# Of the keys, in radii.
+# The error allowed in the keys' positions, in radii of the walker.
 _TOLERANCE = 1 / 200
 
 
@@ -67,8 +67,8 @@ class Walk(
     is_scenery = False
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
-        paces = preset_values(given.get("preset", "GAME"), scene)
-        defaults = {**scene_range_defaults(scene), **unit_defaults(scene), **paces}
+        from_preset = preset_values(given.get("preset", "GAME"), scene)
+        defaults = {**scene_range_defaults(scene), **unit_defaults(scene), **from_preset}
         height = given.get("height", defaults["height"])
         return defaults | {"eye_height": defaults["eye_height"] * height / defaults["height"]}
 
@@ -121,14 +121,14 @@ class Walk(
         return [settings.body] if settings.body else []
 
     def stored_changes(self, effect: WalkData, changes: dict[str, Any]) -> dict[str, Any]:
-        """The panel writes a new preset straight into the record."""
+        """A new preset sets its values, even if the panel wrote it straight into the record."""
         preset = changes.get("preset", effect.settings.preset)
         is_new = "preset" in changes or preset != effect.state.get("preset", preset)
         effect.state["preset"] = preset
-        paces = WalkSettings.clean(preset_values(preset, effect.scene)) if is_new else {}
+        from_preset = WalkSettings.clean(preset_values(preset, effect.scene)) if is_new else {}
         pilot: dict[str, Any] = {"path": None} if changes.get("inputs") else {}
         pilot |= {"inputs": ()} if changes.get("path") else {}
-        return paces | pilot | changes
+        return from_preset | pilot | changes
 
     def constraints(self, effect: WalkData) -> list[Any]:
         helpers = self.helpers(effect).items()
@@ -138,11 +138,11 @@ class Walk(
 
     def set_muted(self, effect: WalkData, muted: bool) -> None:
         super().set_muted(effect, muted)
-        for rival in () if muted else self._rivals(effect):
-            rival.enabled = False
+        for layer in () if muted else self._other_takes(effect):
+            layer.enabled = False
 
     def ignored_layers(self, effect: WalkData) -> list[Any]:
-        return [*super().ignored_layers(effect), *self._rivals(effect)]
+        return [*super().ignored_layers(effect), *self._other_takes(effect)]
 
     def trace(self, effect: WalkData) -> Trace:
         scene, settings = effect.scene, effect.settings
@@ -167,7 +167,8 @@ class Walk(
         return notes_on(effect)
 
     def bake(self, tx: Transaction, effect: WalkData) -> Job[None]:
-        scene, is_muted = effect.scene, self.is_muted(effect)
+        scene = effect.scene
+        is_muted = self.is_muted(effect)
         effect.settings.check_time(scene)
         sampler = Sampler(scene, self.trace(effect))
         with object_layers.muted(self.ignored_layers(effect)), sampler:
@@ -182,36 +183,37 @@ class Walk(
             pilot = _pilot(sampler, settings, start, walker, steps)
             movers = yield from subrange(_movers(sampler, effect, start), 0.2, 0.25)
         take = yield from subrange(solve(walker, pilot, steps, settings.stride), 0.25, 0.75)
-        seeing = eye_rows(take, walker.capsule, start.gaze, settings.camera_params)
-        rows = yield from subrange(seeing, 0.75, 0.85)
+        smoothing = eye_rows(take, walker.capsule, start.gaze, settings.camera_params)
+        rows = yield from subrange(smoothing, 0.75, 0.85)
         planned = yield from subrange(_layers(effect, take, rows, start, movers), 0.85, 1.0)
         self.write(tx, effect, [replace(layer, end=last) for layer in planned])
-        for constraint in self.constraints(effect) if is_muted else self._rivals(effect):
+        for constraint in self.constraints(effect) if is_muted else self._other_takes(effect):
             tx.set(constraint, "enabled", False)
         store_report(effect, take, pilot, start)
 
     def remove(self, effect: WalkData, keep: set[Object]) -> None:
-        """The newest of the takes that it had replaced plays again."""
+        """If this take was playing, the newest of those that it had replaced plays again."""
         eye, was_playing = effect.settings.obj, not self.is_muted(effect)
-        rivals = {layer.target for layer in self._rivals(effect)}
-        hosts = [host for host in record.hosts() if host in rivals]
+        others = {layer.target for layer in self._other_takes(effect)}
+        hosts = [host for host in record.hosts() if host in others]
         super().remove(effect, keep)
         if eye and was_playing and hosts:
             other = record.load(hosts[-1], effect.scene)
-            if not any(layer.enabled for layer in self._rivals(other)):
+            if not any(layer.enabled for layer in self._other_takes(other)):
                 self.set_muted(other, False)
 
     def to_keyframes(self, tx: Transaction, effect: WalkData) -> Job[None]:
-        if self._rivals(effect):
+        if self._other_takes(effect):
             raise MotionError(
                 "The other takes of these frames would be added to the keys. Remove them first."
             )
         yield from super().to_keyframes(tx, effect)
 
-    def _rivals(self, effect: WalkData) -> list[Any]:
+    def _other_takes(self, effect: WalkData) -> list[Any]:
+        """The layers of the eye's other takes whose frames overlap this one's."""
         settings = effect.settings
         span = settings.frame_start, settings.last_frame(effect.scene)
-        return takes.rival_layers(settings.obj, span, effect.host) if settings.obj else []
+        return takes.overlapping_layers(settings.obj, span, effect.host) if settings.obj else []
 
 
 def _pilot(
@@ -226,7 +228,8 @@ def _pilot(
 
 def _movers(sampler: Sampler, effect: WalkData, start: Start) -> Job[list[tuple[Mover, float]]]:
     """The eye and any body, each with the height of its origin above its soles."""
-    settings, (first, last) = effect.settings, scene_range(effect.scene)
+    settings = effect.settings
+    first, last = scene_range(effect.scene)
     places = [(start.eye, 0.0)]
     if settings.body:
         box = yield from nth_of(boxes_at(sampler, [settings.body], settings.frame_start), 0, 2)
@@ -247,12 +250,15 @@ def _layers(
     start: Start,
     movers: list[tuple[Mover, float]],
 ) -> Job[list[Layer]]:
-    settings, planned = effect.settings, []
+    settings = effect.settings
+    planned = []
     timing = settings.frame_start, frames_per_second(effect.scene)
     look = rows[:, LOOK]
-    motions = (rows[:, EYE], look), (rows[:, FEET], look * np.array([1, 0]))
+    yaw_only = look * np.array([1, 0])
+    motions = (rows[:, EYE], look), (rows[:, FEET], yaw_only)
     for index, ((mover, lift), (points, angles)) in enumerate(zip(movers, motions, strict=False)):
-        poses = points + lift * UP, start.gaze.turns(angles)
-        fitting = take_layer(take, *poses, mover, timing, _TOLERANCE * settings.radius)
+        turns = start.gaze.turns(angles)
+        tolerance = _TOLERANCE * settings.radius
+        fitting = take_layer(take, points + lift * UP, turns, mover, timing, tolerance)
         planned.append((yield from nth_of(fitting, index, len(movers))))
     return planned

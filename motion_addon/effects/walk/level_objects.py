@@ -13,21 +13,22 @@ from .level import can_be_walked_on, visible_objects
 from .settings import WalkSettings
 from .takes import KIND
 
-_CARRYING = {"ARMATURE", "CHILD_OF", "COPY_LOCATION", "COPY_TRANSFORMS"}
+_FOLLOWING_CONSTRAINTS = {"ARMATURE", "CHILD_OF", "COPY_LOCATION", "COPY_TRANSFORMS"}
 
 
 def level_objects(scene: Scene, settings: WalkSettings) -> list[Object]:
     context = bpy.context
     layer = (context.view_layer if scene == context.scene else None) or scene.view_layers[0]
     members = settings.level.all_objects[:] if settings.level else visible_objects(scene, layer)
-    left_out = _dragged(filter(None, (settings.obj, settings.body)), settings.body)
+    left_out = _moving_with_walkers(filter(None, (settings.obj, settings.body)), settings.body)
     left_out |= {settings.path} if settings.path else set()
     return [obj for obj in members if obj not in left_out and can_be_walked_on(obj)]
 
 
-def _dragged(walkers: Iterable[Object], body: Object | None) -> set[Object]:
-    """All walkers, what they carry or their effects pull, and particles."""
-    found, followers = list(walkers), _carried_by()
+def _moving_with_walkers(walkers: Iterable[Object], body: Object | None) -> set[Object]:
+    """What is no scenery: every walker, what it carries or pulls through effects, and particles."""
+    found = list(walkers)
+    followers = _followers_by_leader()
     for host in record.hosts():
         stored = record.of(host)
         links = [(entry.setting, entry.object) for entry in stored.inputs if entry.object]
@@ -49,17 +50,18 @@ def _dragged(walkers: Iterable[Object], body: Object | None) -> set[Object]:
     return set(found)
 
 
-def _carried_by() -> dict[Object, list[Object]]:
+def _followers_by_leader() -> dict[Object, list[Object]]:
     followers: dict[Object, list[Object]] = {}
     for obj in bpy.data.objects:
-        for carrier in filter(None, _carriers(obj)):
-            followers.setdefault(carrier, []).append(obj)
+        for leader in filter(None, _leaders(obj)):
+            followers.setdefault(leader, []).append(obj)
     return followers
 
 
-def _carriers(obj: Any) -> Iterator[Object | None]:
+def _leaders(obj: Any) -> Iterator[Object | None]:
+    """The objects that take this one along when they move."""
     yield obj.parent
     yield from (m.object for m in obj.modifiers if m.type in {"ARMATURE", "HOOK"})
     for constraint in obj.constraints:
-        if constraint.type in _CARRYING:
+        if constraint.type in _FOLLOWING_CONSTRAINTS:
             yield from (link.target for link in getattr(constraint, "targets", [constraint]))

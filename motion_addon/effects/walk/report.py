@@ -23,33 +23,37 @@ def store_report(effect: WalkData, take: Take, pilot: Pilot, start: Start) -> No
     def frame(seconds: float) -> float:
         return round(first + seconds * fps, 4)
 
-    def places(happenings: list[WalkEvent]) -> list[Incident]:
-        return [{"frame": frame(h.seconds), "position": _rounded(h.point)} for h in happenings]
+    def incidents(events: list[WalkEvent]) -> list[Incident]:
+        return [
+            {"frame": frame(event.seconds), "position": _rounded(event.point)} for event in events
+        ]
 
     effect.state["events"] = [
-        [h.name, frame(h.seconds), *_rounded(h.point), *_rounded(h.normal)]
-        for h in take.named("FOOTFALL", "LANDING")
+        [event.name, frame(event.seconds), *_rounded(event.point), *_rounded(event.normal)]
+        for event in take.named("FOOTFALL", "LANDING")
     ]
-    blocked = places(take.named("BLOCKED"))
+    blocked = incidents(take.named("BLOCKED"))
     report: WalkReport = {
         "last_frame": frame(take.seconds),
         "distance": round(
             sum(link_lengths(take.feet[life, :2]).sum() for life in take.continuous_ranges), 5
         ),
         "start_shift": round(math.dist(take.feet[0, :2], start.eye[:2]), 5),
-        "respawns": places(take.named("RESPAWN")),
+        "respawns": incidents(take.named("RESPAWN")),
     }
     if isinstance(pilot, PathPilot):
         report["arrived"] = pilot.has_arrived
         if pilot.is_blocked and not blocked:
-            blocked = places([WalkEvent("BLOCKED", take.seconds, tuple(take.feet[-1]))])
+            blocked = incidents([WalkEvent("BLOCKED", take.seconds, tuple(take.feet[-1]))])
         report["is_stuck"] = pilot.is_blocked
     report["blocked"] = blocked
     effect.state["report"] = report
 
 
 def notes_on(effect: WalkData) -> list[str]:
-    report, eye, notes = effect.state.get("report", {}), effect.settings.obj, []
+    report = effect.state.get("report", {})
+    eye = effect.settings.obj
+    notes = []
     if shift := report.get("start_shift"):
         notes.append(f"It would start in a wall, so it starts {shift:.2g} units away.")
     if blocked := report.get("blocked"):
@@ -68,8 +72,9 @@ def notes_on(effect: WalkData) -> list[str]:
     return notes
 
 
-def _frames(places: list[Incident]) -> str:
-    return listed_frames([[round(place["frame"])] * 2 for place in places])
+def _frames(incidents: list[Incident]) -> str:
+    frames = [round(incident["frame"]) for incident in incidents]
+    return listed_frames([[frame, frame] for frame in frames])
 
 
 def _rounded(point: Any) -> list[float]:

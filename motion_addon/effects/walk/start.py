@@ -33,12 +33,13 @@ class Start:
     gaze: Gaze
 
     def walker(self, settings: WalkSettings) -> Walker:
-        capsule, (x, y, z) = Capsule(self.level, *settings.capsule_shape), self.eye.tolist()
+        capsule = Capsule(self.level, *settings.capsule_shape)
+        x, y, z = self.eye.tolist()
         feet = starting_place(capsule, (x, y, z), settings.eye_height, settings.obj.name)
         return Walker(capsule, settings.controller_params, feet)
 
     def fitting_eye_height(self, settings: WalkSettings) -> float:
-        """Its present height, if a walker of this size could have that."""
+        """The eye's height above the floor if that suits the walker's size, or else the setting."""
         x, y, z = self.eye.tolist()
         height = height_above_floor(self.level, (x, y, z)) or 0.0
         fits = settings.height / 2 <= height <= settings.height - settings.radius / 6
@@ -58,8 +59,10 @@ def trace_walk(scene: Scene, settings: WalkSettings, ignored: Collection[Any]) -
 def read_start(sampler: Sampler, scene: Scene, settings: WalkSettings) -> Job[Start]:
     reading = boxes_at(sampler, [settings.obj], settings.frame_start, with_geometry=False)
     pose = yield from subrange(reading, 0.0, 0.1)
-    (x, y, z), axes = pose.origins[0].tolist(), pose.axes[0]
-    objects, is_chosen = level_objects(scene, settings), settings.level is not None
+    x, y, z = pose.origins[0].tolist()
+    axes = pose.axes[0]
+    objects = level_objects(scene, settings)
+    is_chosen = settings.level is not None
     shaping = read_level(sampler, objects, settings.frame_start, (x, y, z), hidden_too=is_chosen)
     shape = yield from subrange(shaping, 0.1, 1.0)
     level = MeshLevel(shape, (x, y, z), settings.capsule_shape[1])

@@ -13,7 +13,7 @@ KIND = "WALK"
 
 
 def takes_of(obj: Object) -> list[Object]:
-    """Their hosts, in the order of their names."""
+    """The hosts of this eye's takes, in the order of their names."""
     targets = [
         layer.target
         for layer in object_layers.layers_on(obj)
@@ -27,10 +27,10 @@ def constraints_of(host: Object) -> list[Any]:
     return list(filter(None, (object_layers.layer_from(part.subject, part.data) for part in parts)))
 
 
-def rival_layers(obj: Object, span: tuple[float, float], host: Object | None) -> list[Any]:
-    """The constraints of the other takes of this eye, on it and on their bodies."""
-    rivals = [
+def overlapping_layers(obj: Object, span: tuple[float, float], host: Object | None) -> list[Any]:
+    """The layers, on the eye and on bodies, of its takes that overlap `span`, except `host`'s."""
+    layers = [
         layer for layer in object_layers.overlapping(obj, KIND, *span) if layer.target != host
     ]
-    hosts = [layer.target for layer in rivals if record.is_host(layer.target)]
-    return list(dict.fromkeys([*rivals, *(c for other in hosts for c in constraints_of(other))]))
+    hosts = [layer.target for layer in layers if record.is_host(layer.target)]
+    return list(dict.fromkeys([*layers, *(c for other in hosts for c in constraints_of(other))]))

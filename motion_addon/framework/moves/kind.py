@@ -42,6 +42,9 @@ MS = TypeVar("MS", bound=MoveState)
 HAND = "motion_hand"
 """On the helper of a deal into hands: the card's hand, and the frame at which the deal starts."""
 
+# A move that ends this little after a whole frame counts as ending on it.
+_FRAME_ROUNDING = 1e-3
+
 
 class Timetable(NamedTuple):
     objects: list[Object]
@@ -54,12 +57,14 @@ class Timetable(NamedTuple):
 
 
 class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
-    shape: ClassVar[str] = "SINGLE_ARROW"
+    owner_shape: ClassVar[str] = "SINGLE_ARROW"
     """How the owner's empty is drawn."""
-    doing: ClassVar[str]
+    overlap_phrase: ClassVar[str]
     """Completes the sentence "The object already …", in the message about an overlap."""
     travels: ClassVar[bool] = True
     """Whether it takes its objects elsewhere, rather than turning them where they are."""
+    deals_hands: ClassVar[bool] = False
+    """Whether it can split its objects into hands, which a later move can then follow."""
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         return {"frame_start": next_free_frame(given.get("objects", ()), scene_range(scene)[0])}
@@ -70,14 +75,15 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
     def new_host(self, tx: Transaction, scene: Scene, settings: M) -> Object:
         collections = collections_beside(scene, settings.objects[0])
         size = size_of(settings.objects) or 1.0
-        host = new_empty(tx, self.host_name(settings), collections, self.shape, size)
+        host = new_empty(tx, self.host_name(settings), collections, self.owner_shape, size)
         middle = np.mean([world_matrix(obj)[:3, 3] for obj in settings.objects], axis=0)
         host.location = np.nan_to_num(middle).tolist()
         return host
 
     def chosen(self, effect: EffectData[M, MS]) -> list[Object]:
         """The listed objects that move: all of them, or those of one hand."""
-        settings, own = effect.settings, set(self.helpers(effect).values())
+        settings = effect.settings
+        own = set(self.helpers(effect).values())
         listed = [obj for obj in settings.objects if obj]
         if not settings.hand:
             return listed
@@ -92,7 +98,7 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
         elif settings.order == "RANDOM":
             ranks = stagger.ranks_at_random(len(objects), settings.seed)
         elif settings.order != "LIST" and len(state.get("ranks", ())) == len(objects):
-            # Positions take sampling, so the last bake's order stands until the next.
+            # Finding positions takes sampling, so the last bake's order is used until the next.
             ranks = np.array(state["ranks"], dtype=int)
         if settings.reverse_order:
             ranks = len(objects) - 1 - ranks
@@ -107,6 +113,7 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
         return list(zip(table.objects, table.starts.tolist(), strict=True))
 
     def ends(self, effect: EffectData[M, MS], table: Timetable) -> Array:
+        """The frame at which each object's move is over."""
         return table.starts + table.frames
 
     def start_frame(self, effect: EffectData[M, MS]) -> float:
@@ -137,7 +144,7 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
         return sorted(events, key=lambda event: event.frame)
 
     def schedule(self, effect: EffectData[M, MS]) -> Job[Timetable]:
-        """Put the objects in order, and refuse a timing that cannot be."""
+        """Put the objects in order, and refuse a timing that overlaps or runs too long."""
         settings, objects = effect.settings, self.chosen(effect)
         if not objects:
             raise MotionError(
@@ -173,7 +180,8 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
             yield sampler
 
     def _check_timing(self, effect: EffectData[M, MS], table: Timetable) -> None:
-        last, own = float(self.ends(effect, table).max()), set(self.helpers(effect).values())
+        last = float(self.ends(effect, table).max())
+        own = set(self.helpers(effect).values())
         check_range(effect.settings.frame_start, last)
         if last > LAST_FRAME:
             raise MotionError(
@@ -183,15 +191,15 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
         for obj, start in self.subjects(effect):
             for other in object_layers.overlapping(obj, self.name, start, ends[start]):
                 if other.target not in own:
-                    start = object_layers.order_of(other)
+                    other_start = object_layers.order_of(other)
                     raise MotionError(
-                        f'"{obj.name}" already {self.doing} from frame {start:g}, '
+                        f'"{obj.name}" already {self.overlap_phrase} from frame {other_start:g}, '
                         "and the two would overlap. Change the start or the duration."
                     )
 
 
 def store_events(effect: EffectData[Any, MS], rows: Sequence[Any]) -> None:
-    """For each layer in turn: None, or its frame, position and normal in one row."""
+    """`rows` has an entry for each layer: None, or a frame, a position and a normal."""
     effect.state["events"] = [None if row is None else np.round(row, 7).tolist() for row in rows]
 
 
@@ -206,7 +214,8 @@ def next_free_frame(objects: Iterable[Object], earliest: float) -> float:
     moves = [layer for obj in objects for layer in object_layers.moves_on(obj)]
     if not any(map(travels, moves)):
         return earliest
-    return max(earliest, float(np.ceil(max(map(object_layers.end_of, moves)) - 1e-3)))
+    last_end = max(map(object_layers.end_of, moves))
+    return max(earliest, float(np.ceil(last_end - _FRAME_ROUNDING)))
 
 
 def hand_of(obj: Object, frame: float, own: Collection[Object] = ()) -> int:

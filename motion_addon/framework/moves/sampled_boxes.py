@@ -1,4 +1,4 @@
-"""Read where objects stand, and how much room they take, each at a frame of its own."""
+"""Sample the poses and the oriented bounding boxes of objects, each at a frame of its own."""
 
 from __future__ import annotations
 
@@ -22,29 +22,29 @@ from ...core.jobs import Job
 from ..declarations.specs import MAX_DISTANCE
 from ..storage import record
 
-# Every frame evaluates all that is probed, and every batch rebuilds the graph.
-_BATCH = 48
+# A compromise: each frame evaluates the whole batch, and each batch rebuilds the dependency graph.
+_OBJECTS_PER_BATCH = 48
 
 
-def carried(card: Object, children: dict[Object, list[Object]]) -> list[Object]:
-    """Its descendants, such as a front and a back, but not the effects that ride on it."""
-    found = [card]
+def descendants(root: Object, children: dict[Object, list[Object]]) -> list[Object]:
+    """Such as a card's front and back. The hosts of effects are left out, with their children."""
+    found = [root]
     for obj in found:
         found.extend(child for child in children.get(obj, ()) if not record.is_host(child))
     return found[1:]
 
 
 def size_of(objects: Sequence[Object]) -> float:
-    """The longest side among the objects and what they carry."""
+    """The longest side among the objects and their descendants."""
     children = children_by_parent()
-    sides = [longest_side(o) for card in objects for o in [card, *carried(card, children)]]
+    sides = [longest_side(o) for obj in objects for o in [obj, *descendants(obj, children)]]
     return min(max(sides, default=0.0), MAX_DISTANCE)
 
 
-def trace_shapes(trace: Trace, cards: Sequence[Object]) -> None:
+def trace_shapes(trace: Trace, objects: Sequence[Object]) -> None:
     children = children_by_parent()
-    for card in cards:
-        for obj in [card, *carried(card, children)]:
+    for root in objects:
+        for obj in [root, *descendants(root, children)]:
             trace.follow(obj, "transform")
             trace.follow(obj, "geometry")
 
@@ -57,62 +57,70 @@ def boxes_at(
     if len(frames) and not sampler.is_animated:
         frames[:] = frames[0]
     children = children_by_parent() if with_geometry else {}
-    matrices, axes = np.empty((len(objects), 4, 4)), np.empty((len(objects), 3, 3))
-    centres, halves = np.zeros((2, len(objects), 3))
+    matrices = np.empty((len(objects), 4, 4))
+    axes = np.empty((len(objects), 3, 3))
+    centres, half_sizes = np.zeros((2, len(objects), 3))
     plain = {o for o in objects if with_geometry and is_plain_mesh(o) and o not in children}
     by_mesh = {mesh: mesh_box(mesh) for mesh in {obj.data for obj in plain}}
-    queue = []
+    to_sample = []
     for index in np.argsort(frames, kind="stable").tolist():
-        card = objects[index]
-        if card in plain:
-            centres[index], halves[index] = by_mesh[card.data]
-        if (card in plain or not with_geometry) and _stands_alone(card):
-            matrices[index], axes[index] = _pose(card, card.matrix_basis)
+        obj = objects[index]
+        if obj in plain:
+            centres[index], half_sizes[index] = by_mesh[obj.data]
+        if (obj in plain or not with_geometry) and _needs_no_evaluation(obj):
+            matrices[index], axes[index] = _pose(obj, obj.matrix_basis)
         else:
-            queue.append(index)
-    size = _BATCH if len(set(frames.tolist())) > 1 else max(len(objects), 1)
-    for first in range(0, len(queue), size):
-        batch = queue[first : first + size]
+            to_sample.append(index)
+    batch_size = _OBJECTS_PER_BATCH if len(set(frames.tolist())) > 1 else max(len(objects), 1)
+    for first in range(0, len(to_sample), batch_size):
+        batch = to_sample[first : first + batch_size]
         sampler.clear()
-        for card in {objects[index] for index in batch}:
+        for obj in {objects[index] for index in batch}:
             sampler.need(
-                [card, *carried(card, children)], with_geometry=with_geometry and card not in plain
+                [obj, *descendants(obj, children)], with_geometry=with_geometry and obj not in plain
             )
         yield from sampler.run_up(frames[batch[-1]])
         frame = graph = None
         for index in batch:
             if graph is None or frames[index] != frame:
                 frame, graph = frames[index], sampler.at(frames[index])
-            card = objects[index]
-            posed = card.evaluated_get(graph)
+            obj = objects[index]
+            posed = obj.evaluated_get(graph)
             matrices[index], axes[index] = _pose(posed, posed.matrix_world)
-            if with_geometry and card not in plain and np.isfinite(matrices[index]).all():
-                centres[index], halves[index] = local_box(card, carried(card, children), graph)
-        yield (first + len(batch)) / len(queue)
-    is_finite = np.isfinite(matrices).all(axis=(1, 2)) & np.isfinite(centres + halves).all(axis=1)
+            if with_geometry and obj not in plain and np.isfinite(matrices[index]).all():
+                centres[index], half_sizes[index] = local_box(
+                    obj, descendants(obj, children), graph
+                )
+        yield (first + len(batch)) / len(to_sample)
+    is_finite = np.isfinite(matrices).all(axis=(1, 2)) & np.isfinite(centres + half_sizes).all(
+        axis=1
+    )
     for index in np.flatnonzero(~is_finite):
         raise MotionError(
             f'"{objects[index].name}" is not finite. Check its transform and its vertices.'
         )
-    edges = np.swapaxes(matrices[:, :3, :3], 1, 2) * halves[:, :, None]
+    edges = np.swapaxes(matrices[:, :3, :3], 1, 2) * half_sizes[:, :, None]
     return Boxes(matrices[:, :3, 3], unit(axes), carry(matrices, centres), edges)
 
 
-def _stands_alone(obj: Object) -> bool:
-    """Whether its own channels say where it is, with nothing to evaluate."""
+def _needs_no_evaluation(obj: Object) -> bool:
+    """Whether its own channels alone give its world matrix."""
     is_moved = obj.parent or obj.animation_data or obj.rigid_body
     return not (is_moved or any(constraint.enabled for constraint in obj.constraints))
 
 
 def _pose(posed: Any, world: Any) -> tuple[Array, Array]:
-    """Its matrix, and its axes as rows, which a scale of 0 takes out of the matrix."""
+    """The world matrix, and the axes as rows. At a scale of 0, those come from the channels."""
     matrix = np.array([row[:] for row in world])
     axes = matrix[:3, :3].T
     if min(world.to_scale(), key=abs) != 0:
         return matrix, axes
-    turn = getattr(posed, rotation_path(posed.rotation_mode))
-    own = Matrix.Rotation(turn[0], 3, turn[1:]) if posed.rotation_mode == "AXIS_ANGLE" else None
-    rotation = (own or turn.to_matrix()).normalized()
+    channels = getattr(posed, rotation_path(posed.rotation_mode))
+    if posed.rotation_mode == "AXIS_ANGLE":
+        angle, *axis = channels
+        rotation = Matrix.Rotation(angle, 3, axis).normalized()
+    else:
+        rotation = channels.to_matrix().normalized()
     if posed.parent:
         parent = (posed.parent.matrix_world @ posed.matrix_parent_inverse).to_quaternion()
         rotation = parent.to_matrix() @ rotation

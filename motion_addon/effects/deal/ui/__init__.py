@@ -12,5 +12,4 @@ UI = EffectUI(
     ],
     section="cards",
     draw_tools=tools.draw_tools,
-    deals_hands=True,
 )
