@@ -22,7 +22,7 @@ from .state import BurstData
 
 
 def effects_owned_by(obj: Object | None, scene: Scene) -> list[AnyEffect]:
-    """Those that have events."""
+    """The effects of this owner that emit events."""
     if obj is None:
         return []
     hosts = [host for host in record.hosts() if isinstance(record.kind_of(host), EmitsEvents)]
@@ -32,7 +32,7 @@ def effects_owned_by(obj: Object | None, scene: Scene) -> list[AnyEffect]:
 
 
 def events_of(sources: list[AnyEffect]) -> list[Event]:
-    """Of several takes, those that play."""
+    """The events of the sources that are not muted, so that only a walk's chosen take counts."""
     return [event for s in sources if not protocols.is_muted(s) for event in protocols.events(s)]
 
 
@@ -40,14 +40,20 @@ def trace_events(trace: Trace, effect: BurstData) -> None:
     settings = effect.settings
     if sources := effects_owned_by(settings.source, effect.scene):
         trace.reads.update((source.host, "events") for source in sources)
-        trace.add([event[:3] for event in borrowed(sources, settings)])
+        trace.add(
+            [
+                (event.frame, event.position, event.normal)
+                for event in source_events(sources, settings)
+            ]
+        )
     if settings.emitter:
         trace.place(settings.emitter)
-        trace.add(_marked_frames(effect))
+        trace.add(_marker_frames(effect))
 
 
 def all_events(effect: BurstData) -> Job[list[Event]]:
-    settings, events = effect.settings, [Event(*row) for row in effect.settings.events]
+    settings = effect.settings
+    events = [Event(*row) for row in settings.events]
     if settings.source:
         sources = effects_owned_by(settings.source, effect.scene)
         if not sources:
@@ -57,9 +63,9 @@ def all_events(effect: BurstData) -> Job[list[Event]]:
             )
         if not (events or events_of(sources)):
             raise MotionError(f'"{settings.source.name}" has no events. Bake it, or unmute it.')
-        events += borrowed(sources, settings)
+        events += source_events(sources, settings)
     if settings.emitter:
-        events += yield from _marked(effect)
+        events += yield from _marker_events(effect)
     if not events:
         raise MotionError(
             "There are no events to burst from. Add one, or check that the emitter has timeline "
@@ -68,7 +74,8 @@ def all_events(effect: BurstData) -> Job[list[Event]]:
     return events
 
 
-def borrowed(sources: list[AnyEffect], settings: BurstSettings) -> list[Event]:
+def source_events(sources: list[AnyEffect], settings: BurstSettings) -> list[Event]:
+    """The sources' events that pass the filters Only and Which."""
     only = set(settings.only)
 
     def is_wanted(obj: Object | None) -> bool:
@@ -78,15 +85,18 @@ def borrowed(sources: list[AnyEffect], settings: BurstSettings) -> list[Event]:
     return [event for event in named if is_wanted(event.subject)]
 
 
-def _marked_frames(effect: BurstData) -> list[float]:
-    markers, prefix = effect.scene.timeline_markers, effect.settings.markers
+def _marker_frames(effect: BurstData) -> list[float]:
+    markers = effect.scene.timeline_markers
+    prefix = effect.settings.markers
     stretch = time_stretch(effect.scene)
     return sorted(marker.frame * stretch for marker in markers if marker.name.startswith(prefix))
 
 
-def _marked(effect: BurstData) -> Job[list[Event]]:
+def _marker_events(effect: BurstData) -> Job[list[Event]]:
     emitter: Any = effect.settings.emitter
-    trace, frames, events = Trace(effect.scene), _marked_frames(effect), []
+    frames = _marker_frames(effect)
+    events = []
+    trace = Trace(effect.scene)
     trace.place(emitter)
     with Sampler(effect.scene, trace) as sampler:
         probe = sampler.probe(emitter)

@@ -36,7 +36,7 @@ from ...framework.protocols import (
     TranslatesSettings,
 )
 from . import outputs
-from .events import all_events, borrowed, effects_owned_by, events_of, trace_events
+from .events import all_events, effects_owned_by, events_of, source_events, trace_events
 from .looks import trace_look
 from .settings import (
     MAX_AUTOMATIC_PARTICLES,
@@ -49,8 +49,8 @@ from .settings import (
 )
 from .state import BurstData, BurstState
 
-# In frames. Keys cannot be packed closer.
-_SHORTEST_LIFE = 0.25
+# In frames. The keys of a shorter life would be too close together for Blender.
+_MIN_LIFETIME = 0.25
 
 
 class Burst(
@@ -79,7 +79,7 @@ class Burst(
         size = scale_for(settings, scene) / 4
         host = new_empty(tx, "Burst", collections_beside(scene, neighbour), "SPHERE", size)
         if settings.events:
-            host.location = settings.events[0][1]
+            host.location = Event(*settings.events[0]).position
         elif neighbour:
             host.location = np.nan_to_num(world_matrix(neighbour)[:3, 3]).tolist()
         return host
@@ -101,7 +101,7 @@ class Burst(
             )
         rows = np.array([[event.frame, *event.position, *event.normal] for event in events])
         particles = emit(rows, settings.emission, frames_per_second(effect.scene))
-        particles = replace(particles, life=np.maximum(particles.life, _shortest_life(particles)))
+        particles = replace(particles, life=np.maximum(particles.life, _min_lifetime(particles)))
         alive = peak(particles)
         _choose_output(effect, count, alive)
         yield 0.15
@@ -112,7 +112,7 @@ class Burst(
             "events": len(events),
             "particles": count,
             "peak": alive,
-            "objects": len(outputs.shown(effect)),
+            "objects": len(outputs.particle_objects(effect)),
         }
 
     def events(self, effect: BurstData) -> list[Event]:
@@ -130,27 +130,27 @@ class Burst(
         return {"look": "CONFETTI"} if is_lost else {}
 
     def is_intact(self, effect: BurstData) -> bool:
-        return outputs.is_whole(effect)
+        return outputs.is_complete(effect)
 
     def outputs(self, effect: BurstData) -> set[tuple[ID, Aspect]]:
         aspects: tuple[Aspect, ...] = ("transform", "geometry")
-        return {(obj, aspect) for obj in outputs.shown(effect) for aspect in aspects}
+        return {(obj, aspect) for obj in outputs.particle_objects(effect) for aspect in aspects}
 
     def separate_objects(self, effect: BurstData) -> int:
-        return int(effect.report.get("peak", 0)) if effect.made(outputs.SWARM) else 0
+        return int(effect.report.get("peak", 0)) if effect.made(outputs.INSTANCER) else 0
 
     def changes_when_source_ends(self, effect: BurstData, ending: AnyEffect) -> dict[str, Any]:
         settings = effect.settings
         sources = effects_owned_by(settings.source, effect.scene)
         if ending.id not in [source.id for source in sources]:
             return {}
-        events = [*settings.events, *borrowed(sources, settings)]
+        events = [*settings.events, *source_events(sources, settings)]
         return {"events": events, "source": None, "only": ()}
 
     def to_keyframes(self, tx: Transaction, effect: BurstData) -> Job[None]:
-        """The pool already has plain keys, so it only has to be handed over."""
+        """The pool already has plain keys, so its data only has to become the user's."""
         yield 1.0
-        slots = outputs.shown(effect)
+        slots = outputs.particle_objects(effect)
         made = [*outputs.materials(effect), *(slot.data for slot in slots)]
         made += [slot.animation_data.action for slot in slots if slot.animation_data]
         for data in set(filter(None, made)):
@@ -158,15 +158,16 @@ class Burst(
         tx.on_commit(lambda: delete_objects([effect.host]))
 
     def remove(self, effect: BurstData, keep: set[Object]) -> None:
-        worn, collections = outputs.materials(effect), effect.made(outputs.COLLECTION)
+        materials = outputs.materials(effect)
+        collections = effect.made(outputs.COLLECTION)
         super().remove(effect, keep)
-        delete_unused(worn)
+        delete_unused(materials)
         for collection in collections:
             dissolve_collection(collection)
 
 
 def scale_for(settings: BurstSettings, scene: Scene) -> float:
-    """The size of what sets the bursts off, or else a metre."""
+    """The size of the objects that set the bursts off, or a metre if there are none."""
     sources = effects_owned_by(settings.source, scene)
     for source in sources[:1]:
         if isinstance(source.kind, EmitsEvents) and (given := source.kind.event_size(source)):
@@ -176,16 +177,16 @@ def scale_for(settings: BurstSettings, scene: Scene) -> float:
     return min(size if size > 1e-4 else 1 / scene.unit_settings.scale_length, 1e5)
 
 
-def _shortest_life(particles: Particles) -> float:
+def _min_lifetime(particles: Particles) -> float:
     last = float((particles.birth + particles.life).max())
     if last > LAST_FRAME:
         raise MotionError(f"The burst would end after frame {LAST_FRAME:,}. Start it earlier.")
     latest = np.float32(max(abs(last), np.abs(particles.birth).max()))
-    return max(_SHORTEST_LIFE, 32 * float(np.spacing(latest)))
+    return max(_MIN_LIFETIME, 32 * float(np.spacing(latest)))
 
 
 def _choose_output(effect: BurstData, count: int, alive: int) -> None:
-    """An automatic choice is stored. It only changes if the particles outgrow it."""
+    """Replace AUTO by an output. That choice changes only if the particles become too many."""
     output = effect.settings.output
     is_automatic = output == "AUTO" or (output == "OBJECTS" and effect.state.get("automatic"))
     if is_automatic:

@@ -25,8 +25,8 @@ from .state import BurstData
 
 _LOOK = "motion_look"
 _SHAPES = {"SPARK": primitives.spark, "CONFETTI": primitives.confetti, "RING": primitives.ring}
-# The colour, and how strongly it glows.
-_PAINTS = {
+# The colour and the emission strength of each look's material.
+_COLOURS = {
     "SPARK": ((1.0, 0.42, 0.06), 4.0),
     "CONFETTI": ((0.9, 0.06, 0.1), 0.0),
     "RING": ((0.5, 0.8, 1.0), 2.0),
@@ -43,17 +43,20 @@ def trace_look(trace: Trace, settings: BurstSettings) -> None:
 
 
 def particle_mesh(
-    tx: Transaction, effect: BurstData, frame: float, worn: Sequence[Material]
+    tx: Transaction, effect: BurstData, frame: float, old_materials: Sequence[Material]
 ) -> Mesh:
-    """A look's material is kept, with the user's changes, while it is among the `worn`."""
-    settings, name = effect.settings, f"{effect.host.name} Particle"
+    """A new mesh. An old material of the same look is reused, with the user's changes."""
+    settings = effect.settings
+    name = f"{effect.host.name} Particle"
     if settings.look == "OBJECT":
-        mesh = _copied(tx, effect, frame)
+        mesh = _object_mesh(tx, effect, frame)
         mesh.name = name
     else:
         mesh = tx.new(shaped_mesh(name, _SHAPES[settings.look](settings.size)))
-        own = (m for m in worn if is_generated(m) and m.get(_LOOK) == settings.look)
-        mesh.materials.append(settings.material or next(own, None) or _paint(tx, settings.look))
+        own = (m for m in old_materials if is_generated(m) and m.get(_LOOK) == settings.look)
+        mesh.materials.append(
+            settings.material or next(own, None) or _look_material(tx, settings.look)
+        )
     if settings.material:
         mesh.materials.clear()
         mesh.materials.append(settings.material)
@@ -61,8 +64,8 @@ def particle_mesh(
     return result
 
 
-def _copied(tx: Transaction, effect: BurstData, frame: float) -> Any:
-    """As it is at the frame, scaled so that its longest side has the particles' size."""
+def _object_mesh(tx: Transaction, effect: BurstData, frame: float) -> Any:
+    """The particle object's mesh at a frame, scaled so that its longest side is Size."""
     source: Any = effect.settings.particle
     if source.type not in SURFACE_TYPES or source in effect.created:
         raise MotionError(
@@ -95,16 +98,19 @@ def _copied(tx: Transaction, effect: BurstData, frame: float) -> Any:
     return mesh
 
 
-def _paint(tx: Transaction, look: str) -> Material:
-    colour, glow = _PAINTS[look]
+def _look_material(tx: Transaction, look: str) -> Material:
+    colour, emission = _COLOURS[look]
     material = mark_generated(tx.new(new_material(look.title(), colour)))
     material[_LOOK] = look
-    tree, shader = compat.shader_nodes(material), shader_of(material)
+    tree = compat.shader_nodes(material)
+    shader = shader_of(material)
     shader.inputs["Emission Color"].default_value = (*colour, 1.0)
-    shader.inputs["Emission Strength"].default_value = glow
+    shader.inputs["Emission Strength"].default_value = emission
     if look == "CONFETTI":
-        info, hue = map(tree.nodes.new, ("ShaderNodeObjectInfo", "ShaderNodeHueSaturation"))
-        info.location, hue.location = (-650, 300), (-450, 300)
+        info = tree.nodes.new("ShaderNodeObjectInfo")
+        info.location = (-650, 300)
+        hue = tree.nodes.new("ShaderNodeHueSaturation")
+        hue.location = (-450, 300)
         hue.inputs["Color"].default_value = (*colour, 1.0)
         tree.links.new(info.outputs["Random"], hue.inputs["Hue"])
         tree.links.new(hue.outputs[0], shader.inputs["Base Color"])

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from bpy.types import Mesh
 
 from ...blender.data.bulk import write
 from ...blender.data.nodes import Graph, Wire
@@ -20,53 +19,76 @@ _PREFIX = "motion_particle"
 _VECTORS = {"origin", "velocity", "spin", "pose"}
 
 
-def add_points(mesh: Mesh, particles: Particles) -> None:
-    """To the particle's own mesh, so that no second object is needed. Only points have a life."""
-    own: Any = mesh
-    before = len(own.vertices)
-    own.vertices.add(len(particles))
+def add_points(mesh: Any, particles: Particles) -> None:
+    """Add a loose point for each particle to the particle's mesh, so no second object is needed.
+
+    The node group tells the points from the shape by their lifetime, which is 0 on the shape.
+    """
+    shape_vertices = len(mesh.vertices)
+    mesh.vertices.add(len(particles))
     for field in fields(Particles):
-        values, is_vector = getattr(particles, field.name), field.name in _VECTORS
+        values = getattr(particles, field.name)
+        is_vector = field.name in _VECTORS
         kind, key = ("FLOAT_VECTOR", "vector") if is_vector else ("FLOAT", "value")
-        padded = np.concatenate([np.zeros((before, *values.shape[1:])), values])
-        write(own.attributes.new(f"{_PREFIX}_{field.name}", kind, "POINT").data, key, padded)
-    own.update()
+        padded = np.concatenate([np.zeros((shape_vertices, *values.shape[1:])), values])
+        write(mesh.attributes.new(f"{_PREFIX}_{field.name}", kind, "POINT").data, key, padded)
+    mesh.update()
 
 
 def new_group(tx: Transaction, name: str, particle_params: ParticleParams, fps: float) -> Any:
-    graph, each = Graph(tx, name), SimpleNamespace()
+    graph = Graph(tx, name)
+    particle = SimpleNamespace()
     for field in fields(Particles):
         kind = "FLOAT_VECTOR" if field.name in _VECTORS else "FLOAT"
-        setattr(each, field.name, graph.attribute(f"{_PREFIX}_{field.name}", kind))
-    since = graph.output_of(graph.add("GeometryNodeInputSceneTime", {}), "Frame") - each.birth
-    age = graph.keep("age", since / fps)
+        setattr(particle, field.name, graph.attribute(f"{_PREFIX}_{field.name}", kind))
+    age_in_frames = (
+        graph.output_of(graph.add("GeometryNodeInputSceneTime", {}), "Frame") - particle.birth
+    )
+    age = graph.keep("age", age_in_frames / fps)
     now = state(
-        particle_params, age, graph.keep("share_of_life", graph.clamp(since / each.life)), graph
+        particle_params,
+        age,
+        graph.keep("share_of_life", graph.clamp(age_in_frames / particle.life)),
+        graph,
     )
     up = graph.add("ShaderNodeCombineXYZ", {}, 0, 0, 1)
-    place = graph.keep("place", each.origin + each.velocity * now.travel - up * now.fall)
+    position = graph.keep("place", particle.origin + particle.velocity * now.travel - up * now.fall)
     if particle_params.points_ahead:
-        heading = each.velocity * now.travel_rate - up * now.fall_rate
-        turn = graph.add("FunctionNodeAlignRotationToVector", {"axis": "Z"}, Vector=heading)
+        heading = particle.velocity * now.travel_rate - up * now.fall_rate
+        rotation = graph.add("FunctionNodeAlignRotationToVector", {"axis": "Z"}, Vector=heading)
     else:
-        turn = graph.add(
-            "FunctionNodeRotateRotation", {}, _turn(graph, each.pose), _turn(graph, each.spin * age)
+        rotation = graph.add(
+            "FunctionNodeRotateRotation",
+            {},
+            _rotation(graph, particle.pose),
+            _rotation(graph, particle.spin * age),
         )
-    is_born = graph.call("GREATER_THAN", since, -ROUNDING)
+    is_born = graph.call("GREATER_THAN", age_in_frames, -ROUNDING)
     is_alive = graph.keep(
-        "is_alive", is_born * graph.call("LESS_THAN", since, each.life - ROUNDING)
+        "is_alive", is_born * graph.call("LESS_THAN", age_in_frames, particle.life - ROUNDING)
     )
-    is_point = graph.call("GREATER_THAN", each.life, 0)
+    is_point = graph.call("GREATER_THAN", particle.life, 0)
     points = graph.add("GeometryNodeSeparateGeometry", {}, graph.geometry, is_point)
     shape = graph.output_of(points, "Inverted")
     # Motion blur follows an instance by its id.
-    named = graph.add("GeometryNodeSetID", {}, points, ID=graph.add("GeometryNodeInputIndex", {}))
-    moved = graph.add("GeometryNodeSetPosition", {}, named, is_alive, place)
-    scale = graph.call("max", now.size * each.size, HIDDEN)
-    inputs = {"Selection": is_alive, "Instance": shape, "Rotation": turn, "Scale": scale}
-    return graph.finish(graph.add("GeometryNodeInstanceOnPoints", {}, moved, **inputs))
+    with_ids = graph.add(
+        "GeometryNodeSetID", {}, points, ID=graph.add("GeometryNodeInputIndex", {})
+    )
+    moved = graph.add("GeometryNodeSetPosition", {}, with_ids, is_alive, position)
+    scale = graph.call("max", now.size * particle.size, HIDDEN)
+    instances = graph.add(
+        "GeometryNodeInstanceOnPoints",
+        {},
+        moved,
+        Selection=is_alive,
+        Instance=shape,
+        Rotation=rotation,
+        Scale=scale,
+    )
+    return graph.finish(instances)
 
 
-def _turn(graph: Graph, vector: Wire) -> Wire:
+def _rotation(graph: Graph, vector: Wire) -> Wire:
+    """The rotation for a vector that is an axis times an angle."""
     angle = graph.add("ShaderNodeVectorMath", {"operation": "LENGTH"}, vector)
     return graph.add("FunctionNodeAxisAngleToRotation", {}, vector, angle)

@@ -1,4 +1,4 @@
-"""Bring a burst's objects up to date. Those that can stay, stay, with the user's changes."""
+"""Bring a burst's objects up to date. Existing ones are reused, with the user's changes."""
 
 from __future__ import annotations
 
@@ -26,41 +26,48 @@ from . import node_output
 from .looks import particle_mesh
 from .state import BurstData
 
-SLOT, SWARM, COLLECTION = "slot", "swarm", "collection"
+# The roles of the parts, as stored in files.
+SLOT = "slot"
+INSTANCER = "swarm"
+COLLECTION = "collection"
 
 
-def shown(effect: BurstData) -> list[Any]:
-    return [*effect.made(SLOT), *effect.made(SWARM)]
+def particle_objects(effect: BurstData) -> list[Any]:
+    return [*effect.made(SLOT), *effect.made(INSTANCER)]
 
 
 def materials(effect: BurstData) -> list[Material]:
-    meshes = dict.fromkeys(obj.data for obj in shown(effect))
+    meshes = dict.fromkeys(obj.data for obj in particle_objects(effect))
     return [material for mesh in meshes for material in mesh.materials if material]
 
 
-def is_whole(effect: BurstData) -> bool:
-    parts, present = [p.data for p in effect.parts if p.role in {SLOT, SWARM}], objects_in_scenes()
+def is_complete(effect: BurstData) -> bool:
+    parts = [part.data for part in effect.parts if part.role in {SLOT, INSTANCER}]
+    present = objects_in_scenes()
     is_counted = len(parts) == effect.report.get("objects")
-    return is_counted and set(parts) <= present and all(map(_modifier_of, effect.made(SWARM)))
+    return is_counted and set(parts) <= present and all(map(_modifier_of, effect.made(INSTANCER)))
 
 
 def update(tx: Transaction, effect: BurstData, particles: Particles) -> Job[None]:
-    old, worn, present = shown(effect), materials(effect), objects_in_scenes()
+    old = particle_objects(effect)
+    old_materials = materials(effect)
+    present = objects_in_scenes()
     for obj in old:
         require_not_in_edit_mode(obj)
-    mesh = particle_mesh(tx, effect, float(particles.birth.min()), worn)
-    meshes, name = list(dict.fromkeys(obj.data for obj in old)), f"{effect.host.name} Particle"
+    mesh = particle_mesh(tx, effect, float(particles.birth.min()), old_materials)
+    meshes = list(dict.fromkeys(obj.data for obj in old))
+    name = f"{effect.host.name} Particle"
     is_pool = effect.settings.output == "OBJECTS"
-    reusable = [obj for obj in effect.made(SLOT if is_pool else SWARM) if obj in present]
+    reusable = [obj for obj in effect.made(SLOT if is_pool else INSTANCER) if obj in present]
     if is_pool:
         made = yield from _update_pool(tx, effect, particles, mesh, reusable)
     else:
-        made = [_update_swarm(tx, effect, particles, mesh, reusable)]
+        made = [_update_instancer(tx, effect, particles, mesh, reusable)]
         for collection in effect.made(COLLECTION):
             tx.on_commit(functools.partial(dissolve_collection, collection))
         effect.set_made(COLLECTION, [])
-    effect.set_made(SWARM if is_pool else SLOT, [])
-    effect.set_made(SLOT if is_pool else SWARM, made)
+    effect.set_made(INSTANCER if is_pool else SLOT, [])
+    effect.set_made(SLOT if is_pool else INSTANCER, made)
     gone = set(old) - set(made)
 
     def tidy() -> None:
@@ -68,7 +75,7 @@ def update(tx: Transaction, effect: BurstData, particles: Particles) -> Job[None
             obj.data = mesh
         delete_objects(gone)
         delete_unused(meshes)
-        delete_unused(worn)
+        delete_unused(old_materials)
         mesh.name = name
 
     tx.on_commit(tidy)
@@ -103,7 +110,7 @@ def _update_pool(
     return slots
 
 
-def _update_swarm(
+def _update_instancer(
     tx: Transaction,
     effect: BurstData,
     particles: Particles,
@@ -112,24 +119,24 @@ def _update_swarm(
 ) -> Object:
     host = effect.host
     node_output.add_points(mesh, particles)
-    swarm: Any = next(iter(reusable), None) or new_object(
+    instancer: Any = next(iter(reusable), None) or new_object(
         tx, f"{host.name} Particles", mesh, collections_beside(effect.scene, host)
     )
-    tx.set(swarm, "data", mesh)
+    tx.set(instancer, "data", mesh)
     tree = node_output.new_group(
         tx, host.name, effect.settings.particle_params, frames_per_second(effect.scene)
     )
-    modifier = _modifier_of(swarm)
+    modifier = _modifier_of(instancer)
     if modifier is None:
-        modifier = swarm.modifiers.new("Burst", "NODES")
+        modifier = instancer.modifiers.new("Burst", "NODES")
         modifier.show_group_selector = False
-        tx.on_rollback(lambda: swarm.modifiers.remove(modifier))
+        tx.on_rollback(lambda: instancer.modifiers.remove(modifier))
     tx.supersede(modifier.node_group, tree)
     tx.set(modifier, "node_group", tree)
-    result: Object = swarm
+    result: Object = instancer
     return result
 
 
-def _modifier_of(swarm: Any) -> Any:
-    groups = (m for m in swarm.modifiers if m.type == "NODES" and m.node_group)
+def _modifier_of(instancer: Any) -> Any:
+    groups = (m for m in instancer.modifiers if m.type == "NODES" and m.node_group)
     return next((modifier for modifier in groups if is_generated(modifier.node_group)), None)

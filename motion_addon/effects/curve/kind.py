@@ -45,7 +45,8 @@ class Curve(Kind[CurveSettings, NoState], TranslatesSettings[CurveSettings, NoSt
 
     def new_host(self, tx: Transaction, scene: Scene, settings: CurveSettings) -> Object:
         curve = mark_generated(tx.new(bpy.data.curves.new("Curve", "CURVE")))
-        curve.dimensions, curve.resolution_u = "3D", _RESOLUTION
+        curve.dimensions = "3D"
+        curve.resolution_u = _RESOLUTION
         # With a path, the curve's children would ride along it.
         curve.use_path = False
         neighbour = next(filter(None, map(object_of, settings.points)), None)
@@ -66,32 +67,35 @@ class Curve(Kind[CurveSettings, NoState], TranslatesSettings[CurveSettings, NoSt
         if not np.isfinite(world).all():
             raise MotionError("A point's position is not a finite number. Check its transform.")
         if len(effect.settings.tangents) != len(world):
-            # Unused by this kind, but ready for a switch to Hermite.
-            tangents = _tangents(effect.settings, even_tangents(world), np.linalg.pinv(matrix))
+            # Only Hermite curves use tangents. These are ready in case the user switches to one.
+            tangents = _transformed_tangents(
+                effect.settings, even_tangents(world), np.linalg.pinv(matrix)
+            )
             effect.settings = replace(effect.settings, tangents=tangents)
         if effect.settings.controls:
             _make_controls(tx, effect, world, matrix)
-        settings, inverse = effect.settings, np.linalg.pinv(matrix)
+        settings = effect.settings
+        inverse = np.linalg.pinv(matrix)
         local = transform_points(inverse, world)
-        tangents_now = np.array(settings.tangents)
+        local_tangents = np.array(settings.tangents)
         for index, link in enumerate(settings.points):
             if object_of(link):
-                tangents_now[index] = inverse[:3, :3] @ tangents_now[index]
+                local_tangents[index] = inverse[:3, :3] @ local_tangents[index]
             else:
                 local[index] = link
         yield 0.5
         curve: Any = tx.new(host.data.copy())
         point_drivers.clear(curve)
-        _write_spline(mark_generated(curve), settings.spline(local, tangents_now))
+        _write_spline(mark_generated(curve), settings.spline(local, local_tangents))
         if settings.follows_objects:
-            point_drivers.Follower(host, curve, settings).build(local)
+            point_drivers.DriverBuilder(host, curve, settings).build(local)
         tx.replace_data(host, curve)
 
     def is_intact(self, effect: CurveData) -> bool:
         objects = list(filter(None, map(object_of, effect.settings.points)))
         curve: Any = effect.host.data
         # A linked duplicate would show its original's points in the wrong space.
-        shared = bool(objects) and point_drivers.reader(curve) != effect.host
+        shared = bool(objects) and point_drivers.space_object(curve) != effect.host
         return bool(curve.splines) and point_drivers.followed(curve) == objects and not shared
 
     def outputs(self, effect: CurveData) -> set[tuple[ID, Aspect]]:
@@ -103,7 +107,7 @@ class Curve(Kind[CurveSettings, NoState], TranslatesSettings[CurveSettings, NoSt
 
     def public_settings(self, effect: CurveData) -> CurveSettings:
         evaluate(effect.scene)
-        return _carried(effect.settings, finite_world_matrix(effect.host))
+        return _transformed(effect.settings, finite_world_matrix(effect.host))
 
     def stored_changes(self, effect: CurveData, changes: dict[str, Any]) -> dict[str, Any]:
         if not changes.keys() & {"points", "tangents"}:
@@ -112,7 +116,7 @@ class Curve(Kind[CurveSettings, NoState], TranslatesSettings[CurveSettings, NoSt
         if np.linalg.matrix_rank(matrix) < 4:
             raise MotionError(f'"{effect.host.name}" has a scale of 0. Give it some size first.')
         public = replace(self.public_settings(effect), **changes)
-        stored = _carried(public, np.linalg.inv(matrix))
+        stored = _transformed(public, np.linalg.inv(matrix))
         return {**changes, "points": stored.points, "tangents": stored.tangents}
 
 
@@ -127,15 +131,15 @@ def _world_points(settings: Any, matrix: Array) -> Array:
     )
 
 
-def _tangents(settings: CurveSettings, tangents: Any, matrix: Array) -> tuple[Any, ...]:
-    """The tangents of plain positions carried into another space. An object's stay in the world."""
+def _transformed_tangents(settings: CurveSettings, tangents: Any, matrix: Array) -> tuple[Any, ...]:
+    """Transform the tangents of plain positions. Those of objects stay in world space."""
     return tuple(
         as_position(tangent if object_of(link) else matrix[:3, :3] @ tangent)
         for link, tangent in zip(settings.points, tangents, strict=True)
     )
 
 
-def _carried(settings: CurveSettings, matrix: Array) -> CurveSettings:
+def _transformed(settings: CurveSettings, matrix: Array) -> CurveSettings:
     points = tuple(
         link
         if link is None or object_of(link)
@@ -143,15 +147,18 @@ def _carried(settings: CurveSettings, matrix: Array) -> CurveSettings:
         for link in settings.points
     )
     paired = len(settings.tangents) == len(points)
-    tangents = _tangents(settings, settings.tangents, matrix) if paired else settings.tangents
+    tangents = (
+        _transformed_tangents(settings, settings.tangents, matrix) if paired else settings.tangents
+    )
     return replace(settings, points=points, tangents=tangents)
 
 
 def _make_controls(tx: Transaction, effect: CurveData, world: Array, matrix: Array) -> None:
     collections = collections_beside(effect.scene, effect.host)
     size = float(np.ptp(world, axis=0).max()) / 30 or 0.1
-    public = _carried(effect.settings, matrix)
-    points, made = list(public.points), []
+    public = _transformed(effect.settings, matrix)
+    points = list(public.points)
+    made = []
     for index, link in enumerate(points):
         if object_of(link) is None:
             empty = new_empty(
@@ -165,7 +172,7 @@ def _make_controls(tx: Transaction, effect: CurveData, world: Array, matrix: Arr
 
 
 def _write_spline(curve: Any, spline: Spline) -> None:
-    """Into the first spline, keeping the tilt and radius that the user gave its points."""
+    """Write the curve's first spline, keeping the tilt and radius that the user gave its points."""
     count = len(spline.knots)
     old = curve.splines[0] if curve.splines else None
     if old is None or len(old.bezier_points) != count:

@@ -1,7 +1,8 @@
 """Drivers that keep a curve on its control objects.
 
-Hooks would also carry each object's rotation and scale into the curve. These read only world
-positions, bring them into the curve's space, and pass results on through custom properties.
+Hooks would also carry each object's rotation and scale into the curve. These drivers read only
+world positions, and transform them into the curve's local space. Intermediate results, such as the
+inverse of the curve's matrix, are passed on through custom properties of the curve data.
 """
 
 from __future__ import annotations
@@ -25,6 +26,8 @@ from ...core.bezier import SHORTEST_SPAN
 from ...core.geometry.vectors import Array
 from ...framework.declarations.specs import object_of
 from .settings import CurveSettings
+
+POINT_VECTORS = ("co", "handle_left", "handle_right")
 
 _PREFIX = "motion_"
 _INVERSE = _PREFIX + "inverse"
@@ -51,17 +54,19 @@ def followed(curve: Any) -> list[Object | None]:
     ]
 
 
-def reader(curve: Any) -> Object | None:
+def space_object(curve: Any) -> Object | None:
     """The object into whose space the drivers bring the points."""
     driver = find(curve, f'["{_DETERMINANT}"]')
     return driver.driver.variables[0].targets[0].id if driver else None
 
 
-class Follower:
-    """Writes the same conversions as `core.bezier`, as expressions."""
+class DriverBuilder:
+    """Writes the conversions of `core.bezier` as driver expressions."""
 
     def __init__(self, host: Object, curve: Any, settings: CurveSettings) -> None:
-        self._host, self._curve, self._settings = host, curve, settings
+        self._host = host
+        self._curve = curve
+        self._settings = settings
         self._count = len(settings.points)
 
     def build(self, local_points: Array) -> None:
@@ -72,20 +77,25 @@ class Follower:
         if self._settings.kind == "SMOOTH":
             for index in range(self._count if self._settings.cyclic else self._count - 1):
                 self._span(index)
-        convert = getattr(self, f"_{self._settings.kind.lower()}")
+        conversions = {
+            "SMOOTH": self._smooth,
+            "QUADRATIC": self._quadratic,
+            "CUBIC": self._cubic,
+            "HERMITE": self._hermite,
+        }
+        convert = conversions[self._settings.kind]
         for knot in range(len(self._curve.splines[0].bezier_points)):
             for axis in range(3):
                 expressions, variables = convert(knot, axis)
-                for name, text in zip(
-                    ("co", "handle_left", "handle_right"), expressions, strict=True
-                ):
+                for name, text in zip(POINT_VECTORS, expressions, strict=True):
                     used = {key: value for key, value in variables.items() if key in text}
                     drive(
                         self._curve, f"splines[0].bezier_points[{knot}].{name}", axis, text, **used
                     )
 
     # Each conversion gives a knot's position, left handle and right handle along one axis.
-    # Variables are capitals, so that a text search tells which ones an expression uses.
+    # P is the knot's point, A and B are the points before and after it, and S and T are the spans
+    # to those. Variables are capitals, so that a text search tells which an expression uses.
 
     def _quadratic(self, knot: int, axis: int) -> tuple[list[str], dict[str, Property]]:
         left, right = self._mirrored_at_ends(2 * knot, "(P+2*A)/3", "(P+2*B)/3")
@@ -104,7 +114,8 @@ class Follower:
         return ["P", f"P-{handle}", f"P+{handle}"], variables
 
     def _smooth(self, knot: int, axis: int) -> tuple[list[str], dict[str, Property]]:
-        cyclic, last = self._settings.cyclic, self._count - 1
+        cyclic = self._settings.cyclic
+        last = self._count - 1
         if not cyclic and last == 1:
             sides = self._mirrored_at_ends(knot, "(2*P+A)/3", "(2*P+B)/3")
             return ["P", *sides], self._neighbours(knot, axis)
@@ -144,13 +155,17 @@ class Follower:
         return {key: self._read("inverse", 3 * row + i) for i, key in enumerate("IJK")}
 
     def _gate(self) -> None:
-        """A driver for the others to wait for, by reading it. Its value does not matter."""
+        """Add a driver that the others read, so that they run after it. Its value is not used."""
         self._curve[_GATE] = 1.0
         wait_for_others(drive(self._curve, f'["{_GATE}"]', -1, "1"))
 
     def _invert_matrix(self) -> None:
-        """By Cramer's rule. A division by zero would kill a driver for good, so it is guarded."""
-        self._curve[_DETERMINANT], self._curve[_INVERSE] = 1.0, np.eye(3).ravel().tolist()
+        """Invert the curve's 3x3 world matrix by Cramer's rule.
+
+        The division is guarded, because Blender disables a driver that has once divided by zero.
+        """
+        self._curve[_DETERMINANT] = 1.0
+        self._curve[_INVERSE] = np.eye(3).ravel().tolist()
         cells = {key: self._matrix(*divmod(i, 3)) for i, key in enumerate("abcdefghi")}
         determinant = "a*(e*i-f*h)-b*(d*i-f*g)+c*(d*h-e*g)"
         drive(self._curve, f'["{_DETERMINANT}"]', -1, determinant, **cells, gate=self._read("gate"))
@@ -177,7 +192,7 @@ class Follower:
             drive(self._curve, f'["{name}"]', axis, "I*(x-u)+J*(y-v)+K*(z-w)", **variables)
 
     def _span(self, index: int) -> None:
-        """The root of the distance to the next point, in the world, whatever the curve's scale."""
+        """The centripetal knot interval: the root of the world distance to the next point."""
         name = f"{_PREFIX}span_{index}"
         self._curve[name] = 1.0
         variables = {key: self._matrix(*divmod(i, 3)) for i, key in enumerate("abcdefghi")}
