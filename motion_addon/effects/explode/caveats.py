@@ -8,9 +8,25 @@ from typing import Any
 from ...blender.data.materials import coordinates_used
 
 _DEFORMING = {
-    *("ARMATURE", "CAST", "CLOTH", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK"),
-    *("LAPLACIANDEFORM", "LAPLACIANSMOOTH", "LATTICE", "MESH_CACHE", "MESH_DEFORM", "SHRINKWRAP"),
-    *("SIMPLE_DEFORM", "SMOOTH", "SOFT_BODY", "SURFACE_DEFORM", "WARP", "WAVE"),
+    "ARMATURE",
+    "CAST",
+    "CLOTH",
+    "CORRECTIVE_SMOOTH",
+    "CURVE",
+    "DISPLACE",
+    "HOOK",
+    "LAPLACIANDEFORM",
+    "LAPLACIANSMOOTH",
+    "LATTICE",
+    "MESH_CACHE",
+    "MESH_DEFORM",
+    "SHRINKWRAP",
+    "SIMPLE_DEFORM",
+    "SMOOTH",
+    "SOFT_BODY",
+    "SURFACE_DEFORM",
+    "WARP",
+    "WAVE",
 }
 
 
@@ -22,7 +38,7 @@ def caveats(source: Any, materials: list[Any], output: str) -> Iterator[str]:
         yield "Textures on Object or world coordinates slide in flight. Use Generated ones or UVs."
     if "Generated" in used and _is_deformed(source):
         yield "The source is deformed, so its Generated coordinates shift on the pieces. Use UVs."
-    if any(map(_renders_otherwise, source.modifiers)):
+    if any(map(_differs_in_render, source.modifiers)):
         yield "The pieces have the source's viewport detail, which differs from its render."
 
 
@@ -32,7 +48,7 @@ def _is_deformed(source: Any) -> bool:
     return source.type == "MESH" and bool(is_deforming or (keys and len(keys.key_blocks) > 1))
 
 
-def _renders_otherwise(modifier: Any) -> bool:
-    levels = getattr(modifier, "levels", 0), getattr(modifier, "render_levels", 0)
-    differs = modifier.show_render and levels[0] != levels[1]
+def _differs_in_render(modifier: Any) -> bool:
+    has_other_levels = getattr(modifier, "levels", 0) != getattr(modifier, "render_levels", 0)
+    differs = modifier.show_render and has_other_levels
     return bool(differs or modifier.show_render != modifier.show_viewport)

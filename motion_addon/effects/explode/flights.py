@@ -1,4 +1,4 @@
-"""Work out every piece's flight. Each comes back in the space of its own source."""
+"""Work out every piece's flight. Each flight is given in the space of its own source."""
 
 from __future__ import annotations
 
@@ -11,54 +11,66 @@ from ...core.explode import trajectories
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import UP, Array, norm, unit
 from .settings import ExplodeSettings, world_axis
-from .source_mesh import Shards
+from .source_mesh import CutMesh
+
+# The column of a piece's random values that gives its place in a random sweep.
+_RANDOM_ORDER = 4
 
 
-def up_in(shards: Shards) -> Array:
-    return unit(np.linalg.solve(shards.frame[:3, :3], UP))
+def local_up(cut: CutMesh) -> Array:
+    """The world's up direction, in the space of the source."""
+    return unit(np.linalg.solve(cut.rigid_matrix[:3, :3], UP))
 
 
 def plan(
-    settings: ExplodeSettings, parts: Sequence[Shards], places: Mapping[str, Array]
+    settings: ExplodeSettings, parts: Sequence[CutMesh], places: Mapping[str, Array]
 ) -> list[Flight]:
-    """`places` are the world positions of `settings.places`."""
-    shapes = [shards.fragments.centres_and_normals() for shards in parts]
-    own = [centres[: shards.moving] for shards, (centres, _) in zip(parts, shapes, strict=True)]
-    world = np.concatenate([transform_points(s.frame, c) for s, c in zip(parts, own, strict=True)])
-    middle = (
-        transform_points(parts[0].frame, trajectories.middle(own[0])) if len(parts) == 1 else None
+    """One `Flight` for each source. `places` are the world positions of `settings.places`."""
+    shapes = [cut.fragments.centres_and_normals() for cut in parts]
+    local = [centres[: cut.flying_count] for cut, (centres, _) in zip(parts, shapes, strict=True)]
+    world = np.concatenate(
+        [transform_points(cut.rigid_matrix, own) for cut, own in zip(parts, local, strict=True)]
     )
-    centre = places.get("centre", trajectories.middle(world) if middle is None else middle)
+    if "centre" in places:
+        centre = places["centre"]
+    elif len(parts) == 1:
+        centre = transform_points(parts[0].rigid_matrix, trajectories.middle(local[0]))
+    else:
+        centre = trajectories.middle(world)
     random_values = trajectories.draw_random_values(len(world), settings.seed)
-    order = _order(settings, world, places.get("sweep_origin", centre), random_values[:, 4])
-    ways, flights, start = _ways(settings, world - centre), [], 0
-    for shards, (centres, normals) in zip(parts, shapes, strict=True):
-        flying, mine = slice(shards.moving), slice(start, start + shards.moving)
-        directions = ways[mine] @ np.linalg.inv(shards.frame[:3, :3]).T
-        if settings.direction in {"NORMAL", "RADIAL"}:
-            directions = trajectories.facing(
-                normals[flying] * (settings.direction == "NORMAL"), directions
-            )
+    sweep_origin = places.get("sweep_origin", centre)
+    order = _sweep_order(settings, world, sweep_origin, random_values[:, _RANDOM_ORDER])
+    world_directions = _world_directions(settings, world - centre)
+    flights = []
+    start = 0
+    for cut, (centres, normals) in zip(parts, shapes, strict=True):
+        flying = slice(cut.flying_count)
+        rows = slice(start, start + cut.flying_count)
+        directions = world_directions[rows] @ np.linalg.inv(cut.rigid_matrix[:3, :3]).T
+        if settings.direction == "NORMAL":
+            directions = trajectories.facing(normals[flying], directions)
+        elif settings.direction == "RADIAL":
+            directions = trajectories.facing(np.zeros_like(normals[flying]), directions)
         flight = trajectories.fly(
-            centres[flying], directions, random_values[mine], settings.randomness, order[mine]
+            centres[flying], directions, random_values[rows], settings.randomness, order[rows]
         )
         if settings.style.lands:
-            flat, reaches = shards.fragments.flat_sides(centres, normals)
-            heights = world[mine, 2] - settings.floor_height
+            flat, reaches = cut.fragments.flat_sides(centres, normals)
+            heights = world[rows, 2] - settings.floor_height
             flight = trajectories.landing(
-                flight, flat[flying], reaches[flying], up_in(shards), heights
+                flight, flat[flying], reaches[flying], local_up(cut), heights
             )
         flights.append(flight)
-        start = mine.stop
+        start = rows.stop
     return flights
 
 
-def _ways(settings: ExplodeSettings, offsets: Array) -> Array:
-    """In world space, from each piece's offset from the centre."""
+def _world_directions(settings: ExplodeSettings, offsets: Array) -> Array:
+    """Each piece's direction, given its offset from the centre. Both are in world space."""
     axis = world_axis(settings.axis)
     if settings.direction == "AXIS":
         return np.broadcast_to(axis, offsets.shape)
-    # What is only rounding gives no direction.
+    # An offset that is only a rounding error must not give a direction.
     offsets = offsets * (norm(offsets) > 1e-9)
     if settings.direction == "LAYERS":
         along = offsets @ axis
@@ -67,10 +79,15 @@ def _ways(settings: ExplodeSettings, offsets: Array) -> Array:
     return trajectories.spread(offsets) if settings.direction == "SPREAD" else offsets
 
 
-def _order(settings: ExplodeSettings, centres: Array, origin: Array, random_values: Array) -> Array:
+def _sweep_order(
+    settings: ExplodeSettings, centres: Array, origin: Array, random_values: Array
+) -> Array:
+    """For each piece, from 0 for the first to leave to 1 for the last."""
     if settings.sweep == "AXIS":
-        random_values = centres @ world_axis(settings.sweep_axis)
+        ranks = centres @ world_axis(settings.sweep_axis)
     elif settings.sweep == "DISTANCE":
-        random_values = norm(centres - origin)[:, 0]
+        ranks = norm(centres - origin)[:, 0]
+    else:
+        ranks = random_values
     # Progress runs down to assemble, so the first to arrive is the last to leave.
-    return trajectories.normalised(-random_values if settings.assemble else random_values)
+    return trajectories.normalised(-ranks if settings.assemble else ranks)

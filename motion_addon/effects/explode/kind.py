@@ -33,9 +33,9 @@ from ...framework.storage import record
 from ...framework.storage.migrations import Migrates, Stored
 from . import flights, outputs, sliders, source_mesh, sources
 from .caveats import caveats
-from .piece_meshes import Surfaces
+from .piece_meshes import MeshBuilder
 from .settings import MAX_AUTOMATIC_OBJECTS, MAX_PIECES, ExplodeSettings
-from .source_mesh import Reading, Shards
+from .source_mesh import CutMesh, SourceMesh
 from .state import ExplodeData, ExplodeState
 from .to_keyframes import key_pieces
 
@@ -89,7 +89,7 @@ class Explode(
             if settings.needs_world:
                 trace.place(source)
             if source.type == "MESH":
-                _trace_choice(trace, source, settings)
+                _trace_flying_faces(trace, source, settings)
         for place in filter(object_of, settings.places.values()):
             trace.place(place)
         if settings.inner_material:
@@ -97,20 +97,20 @@ class Explode(
         return trace
 
     def bake(self, tx: Transaction, effect: ExplodeData) -> Job[None]:
-        _make_places(tx, effect)
-        parts, courses = yield from subrange(self._cut(effect), 0.0, 0.1)
-        settings, count = effect.settings, sum(part.moving for part in parts)
+        _make_input_empties(tx, effect)
+        parts, piece_flights = yield from subrange(self._cut(effect), 0.0, 0.1)
+        settings, count = effect.settings, sum(part.flying_count for part in parts)
         plans = [
-            outputs.Plan(part, Surfaces(part, settings.inner_material), flight)
-            for part, flight in zip(parts, courses, strict=True)
+            outputs.Plan(part, MeshBuilder(part, settings.inner_material), flight)
+            for part, flight in zip(parts, piece_flights, strict=True)
         ]
         sources.hide_only(tx, effect, [part.source for part in parts])
         sliders.write(tx, effect)
         yield from subrange(outputs.update(tx, effect, plans), 0.15, 1.0)
         warnings = (
             warning
-            for part, surfaces, _ in plans
-            for warning in caveats(part.source, surfaces.materials, settings.output)
+            for part, builder, _ in plans
+            for warning in caveats(part.source, builder.materials, settings.output)
         )
         effect.state["report"] = {
             "output": settings.output,
@@ -159,24 +159,24 @@ class Explode(
         return int(effect.report.get("pieces", 0)) if is_single else 0
 
     def to_keyframes(self, tx: Transaction, effect: ExplodeData) -> Job[None]:
-        parts, courses = yield from subrange(self._cut(effect), 0.0, 0.1)
-        yield from subrange(key_pieces(tx, effect, parts, courses), 0.1, 1.0)
+        parts, piece_flights = yield from subrange(self._cut(effect), 0.0, 0.1)
+        yield from subrange(key_pieces(tx, effect, parts, piece_flights), 0.1, 1.0)
         tx.on_commit(lambda: record.erase(effect.host))
 
-    def _cut(self, effect: ExplodeData) -> Job[tuple[list[Shards], list[Flight]]]:
+    def _cut(self, effect: ExplodeData) -> Job[tuple[list[CutMesh], list[Flight]]]:
         listed = sources.listed(effect)
         sources.require_usable(effect, listed)
-        readings, places = yield from self._read(effect, listed)
-        _choose_output(effect, sum(reading.moving for reading in readings))
+        uncut_meshes, places = yield from self._read(effect, listed)
+        _choose_output(effect, sum(uncut.flying_count for uncut in uncut_meshes))
         parts = []
-        while readings:
+        while uncut_meshes:
             yield 1.0
-            parts.append(source_mesh.cut(readings.pop(0), effect.settings.thickness))
+            parts.append(source_mesh.cut_apart(uncut_meshes.pop(0), effect.settings.thickness))
         return parts, flights.plan(effect.settings, parts, places)
 
     def _read(
         self, effect: ExplodeData, listed: list[Object]
-    ) -> Job[tuple[list[Reading], dict[str, Array]]]:
+    ) -> Job[tuple[list[SourceMesh], dict[str, Array]]]:
         settings, trace = effect.settings, self.trace(effect)
         for source in listed:
             trace.place(source)
@@ -187,17 +187,17 @@ class Explode(
             probes = {name: sampler.probe(place) for name, place in settings.places.items()}
             yield from sampler.run_up(settings.freeze_frame)
             graph = sampler.at(settings.freeze_frame)
-            _require_room(
-                effect, sum(source_mesh.plain_count(s, graph, settings) or 0 for s in listed)
+            _require_within_limit(
+                effect, sum(source_mesh.known_piece_count(s, graph, settings) or 0 for s in listed)
             )
             places = {name: np.array(matrix_rows([p], graph)[3::4]) for name, p in probes.items()}
-            readings = [r for s in listed if (r := source_mesh.read_source(s, graph, settings))]
+            uncut_meshes = [r for s in listed if (r := source_mesh.read_source(s, graph, settings))]
         if not np.isfinite(list(places.values())).all():
             raise MotionError(
                 "The centre or the sweep's origin is not finite. Clear its transform."
             )
-        _require_pieces(settings, readings)
-        return readings, places
+        _require_pieces(settings, uncut_meshes)
+        return uncut_meshes, places
 
 
 def _middle_and_size(settings: ExplodeSettings) -> tuple[Array, float]:
@@ -210,7 +210,7 @@ def _middle_and_size(settings: ExplodeSettings) -> tuple[Array, float]:
     return (low + high) / 2, float((high - low).max()) or 1.0
 
 
-def _trace_choice(trace: Trace, source: Any, settings: ExplodeSettings) -> None:
+def _trace_flying_faces(trace: Trace, source: Any, settings: ExplodeSettings) -> None:
     mesh, group = source.data, settings.vertex_group
     if settings.only_selected:
         trace.add(read(mesh.polygons, "select", 1, bool))
@@ -220,7 +220,7 @@ def _trace_choice(trace: Trace, source: Any, settings: ExplodeSettings) -> None:
             trace.add(source_mesh.group_weights(source, mesh, group))
 
 
-def _make_places(tx: Transaction, effect: ExplodeData) -> None:
+def _make_input_empties(tx: Transaction, effect: ExplodeData) -> None:
     settings, size = effect.settings, effect.host.empty_display_size / 10
     effect.settings = replace(
         settings,
@@ -229,20 +229,20 @@ def _make_places(tx: Transaction, effect: ExplodeData) -> None:
     )
 
 
-def _require_pieces(settings: ExplodeSettings, readings: list[Reading]) -> None:
+def _require_pieces(settings: ExplodeSettings, uncut_meshes: list[SourceMesh]) -> None:
     name = settings.obj.name
-    if not readings:
+    if not uncut_meshes:
         raise MotionError(
             f'"{name}" has no faces. Choose a mesh, or a curve with a bevel or a fill.'
         )
-    if any(reading.moving for reading in readings):
+    if any(uncut.flying_count for uncut in uncut_meshes):
         return
     if group := settings.vertex_group:
         raise MotionError(f'No face of "{name}" is in a vertex group "{group}". Choose another.')
     raise MotionError(f'No face of "{name}" is selected. Select some in Edit Mode.')
 
 
-def _require_room(effect: ExplodeData, count: int) -> None:
+def _require_within_limit(effect: ExplodeData, count: int) -> None:
     is_wanted = effect.settings.output == "OBJECTS" and not effect.state.get("automatic")
     if is_wanted and count > MAX_PIECES:
         raise MotionError(
@@ -252,8 +252,8 @@ def _require_room(effect: ExplodeData, count: int) -> None:
 
 
 def _choose_output(effect: ExplodeData, count: int) -> None:
-    """An automatic choice is stored. It only changes if the pieces outgrow it."""
-    _require_room(effect, count)
+    """Replace AUTO by a real output, which changes again only if the pieces outgrow it."""
+    _require_within_limit(effect, count)
     output = effect.settings.output
     is_automatic = output == "AUTO" or (output == "OBJECTS" and effect.state.get("automatic"))
     if is_automatic:

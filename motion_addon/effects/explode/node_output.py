@@ -21,13 +21,13 @@ from ...core.explode.piece_motion import Sliders, Style, piece_state
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from . import sliders
-from .flights import up_in
-from .piece_meshes import Surfaces
-from .source_mesh import OWN_PREFIX, Shards
+from .flights import local_up
+from .piece_meshes import MeshBuilder
+from .source_mesh import OWN_PREFIX, CutMesh
 
 _VECTORS = "centre", "course", "axis"
 _FACE = f"{OWN_PREFIX}_face"
-# As a share of the mesh's size.
+# As a fraction of the mesh's size.
 _TEXTURE_SHIFT = 2e-3
 
 
@@ -39,15 +39,15 @@ class Group:
     """The fields of a `Flight` that it reads."""
 
 
-def stretch_for(shards: Shards, surfaces: Surfaces) -> Array:
+def stretch_for(cut: CutMesh, builder: MeshBuilder) -> Array:
     """The scale of the mesh's object.
 
     The source's own keeps Object coordinates, but an uneven one would bend smooth normals as their
     pieces turn.
     """
-    is_even = np.ptp(shards.scale) < 1e-5 * shards.scale.max()
-    keeps = is_even or surfaces.is_flat_shaded or "Object" in coordinates_used(surfaces.materials)
-    return shards.scale if keeps else np.ones(3)
+    is_even = np.ptp(cut.scale) < 1e-5 * cut.scale.max()
+    keeps = is_even or builder.is_flat_shaded or "Object" in coordinates_used(builder.materials)
+    return cut.scale if keeps else np.ones(3)
 
 
 def new_group(tx: Transaction, name: str, style: Style, *, has_rest: bool) -> Group:
@@ -93,24 +93,24 @@ def new_group(tx: Transaction, name: str, style: Style, *, has_rest: bool) -> Gr
 def build_mesh(
     tx: Transaction,
     obj: Any,
-    shards: Shards,
-    surfaces: Surfaces,
+    cut: CutMesh,
+    builder: MeshBuilder,
     flight: Flight,
     group: Group,
     host: Object,
 ) -> None:
     """Give a mesh object these pieces, and a modifier that comes before any of the user's."""
-    span, origin = surfaces.span(0, shards.fragments.count), np.zeros(3)
-    stretch = stretch_for(shards, surfaces)
-    mesh = tx.new(surfaces.blank(obj.name, span))
-    surfaces.fill(mesh, span, origin, stretch, all_slots=True)
-    _write_flights(mesh, shards, flight, group.attributes)
+    span, origin = builder.span(0, cut.fragments.count), np.zeros(3)
+    stretch = stretch_for(cut, builder)
+    mesh = tx.new(builder.blank(obj.name, span))
+    builder.fill(mesh, span, origin, stretch, all_slots=True)
+    _write_flights(mesh, cut, flight, group.attributes)
     tx.replace_data(obj, mesh)
     tx.set(obj, "scale", stretch.tolist())
     marker, shift = _shift_texture_space(obj)
-    surfaces.add_fold(obj, span, origin, stretch, host)
+    builder.add_fold(obj, span, origin, stretch, host)
     modifier = _new_modifier(tx, obj, group)
-    constants = {"Up": up_in(shards), "Stretch": stretch, "Marker": marker, "Shift": shift}
+    constants = {"Up": local_up(cut), "Stretch": stretch, "Marker": marker, "Shift": shift}
     for label, value in constants.items():
         compat.set_node_input(modifier, group.identifiers[label], np.asarray(value).tolist())
     for letter, slider in sliders.VARIABLES.items():
@@ -151,16 +151,16 @@ def _shift_texture_space(obj: Any) -> tuple[float, float]:
     return float(shifted[0, 0]), shift
 
 
-def _write_flights(mesh: Any, shards: Shards, flight: Flight, names: list[str]) -> None:
-    fragments = shards.fragments
-    piece = np.minimum(fragments.tagged.piece, shards.moving)
+def _write_flights(mesh: Any, cut: CutMesh, flight: Flight, names: list[str]) -> None:
+    fragments = cut.fragments
+    piece = np.minimum(fragments.tagged.piece, cut.flying_count)
     for name in names:
         values, is_vector = getattr(flight, name), name in _VECTORS
         kind, field = ("FLOAT_VECTOR", "vector") if is_vector else ("FLOAT", "value")
         padded = np.concatenate([values, np.zeros((1, *values.shape[1:]))], dtype=np.float32)
         write(mesh.attributes.new(f"{OWN_PREFIX}_{name}", kind, "FACE").data, field, padded[piece])
     faces = fragments.bounds["FACE"][:-1].astype(np.int32)
-    faces[shards.moving :] = -1
+    faces[cut.flying_count :] = -1
     write(
         mesh.attributes.new(_FACE, "INT", "POINT").data,
         "value",

@@ -21,14 +21,14 @@ from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
 from . import sliders
-from .piece_meshes import Surfaces, copy_object_looks
-from .source_mesh import Shards
+from .piece_meshes import MeshBuilder, copy_object_looks
+from .source_mesh import CutMesh
 
 _PIECES_PER_STEP = 64
 _NO_STRETCH = np.ones(3)
 
 
-class Rigging:
+class DriverTemplate:
     """The drivers of a piece, with blanks in their expressions for its own numbers."""
 
     def __init__(self, style: Style, up: Array) -> None:
@@ -47,7 +47,7 @@ class Rigging:
         self._up = {f"up{axis}": drivers.number(value) for axis, value in enumerate(up.tolist())}
 
     def variables(self) -> list[list[str]]:
-        """For each driver. Pieces can only be given another rigging that agrees in these."""
+        """For each driver, the names of the variables that its expression reads."""
         known = [*sliders.VARIABLES, *self._kept]
         words = (re.findall(r"(?<![{\w])[a-z]+\b", text) for text in self.expressions.values())
         return [[name for name in known if name in found] for found in words]
@@ -84,30 +84,30 @@ class Rigging:
 
 def build_pieces(
     tx: Transaction,
-    shards: Shards,
-    surfaces: Surfaces,
+    cut: CutMesh,
+    builder: MeshBuilder,
     flight: Flight,
-    rigging: Rigging,
+    driver_template: DriverTemplate,
     template: Any,
     host: Object,
 ) -> Job[list[Object]]:
     """The pieces, in no collection yet: copies of a parented template, which is used up."""
     meshes: dict[bytes, Any] = {}
-    pieces, count = [], shards.fragments.count
+    pieces, count = [], cut.fragments.count
     template.rotation_mode = "AXIS_ANGLE"
-    copy_object_looks(shards.source, template)
+    copy_object_looks(cut.source, template)
     name, still, placeholder = template.name, template.copy(), template.data
     try:
-        rigging.add_drivers(template, host)
-        courses, curves = rigging.courses(flight), rigging.curves(template)
+        driver_template.add_drivers(template, host)
+        courses, curves = driver_template.courses(flight), driver_template.curves(template)
         for index in range(count):
-            span, flies = surfaces.span(index, index + 1), index < shards.moving
-            shape = b"|".join(array.tobytes() for array in surfaces.topology(span))
+            span, flies = builder.span(index, index + 1), index < cut.flying_count
+            shape = b"|".join(array.tobytes() for array in builder.topology(span))
             if shape not in meshes:
-                meshes[shape] = surfaces.blank(name, span)
+                meshes[shape] = builder.blank(name, span)
             origin = flight.centre[index] if flies else np.zeros(3)
             mesh = tx.new(meshes[shape].copy())
-            surfaces.fill(mesh, span, origin, _NO_STRETCH, all_slots=False)
+            builder.fill(mesh, span, origin, _NO_STRETCH, all_slots=False)
             # Each change to an object queues a notice, and in the background those pile up and
             # slow every later deletion. So only the templates are changed.
             original = template if flies else still
@@ -115,7 +115,7 @@ def build_pieces(
             if flies:
                 _aim(template, curves, *next(courses))
             pieces.append(tx.new(original.copy()))
-            surfaces.add_fold(pieces[-1], span, origin, _NO_STRETCH, host)
+            builder.add_fold(pieces[-1], span, origin, _NO_STRETCH, host)
             if index % _PIECES_PER_STEP == 0:
                 yield index / count
     finally:
@@ -124,12 +124,14 @@ def build_pieces(
 
 
 def redirect_pieces(
-    tx: Transaction, pieces: Sequence[Any], flight: Flight, rigging: Rigging
+    tx: Transaction, pieces: Sequence[Any], flight: Flight, driver_template: DriverTemplate
 ) -> Job[None]:
     """New flights for the same pieces. Any that the user has deleted are None."""
-    for index, (piece, course) in enumerate(zip(pieces, rigging.courses(flight), strict=False)):
+    for index, (piece, course) in enumerate(
+        zip(pieces, driver_template.courses(flight), strict=False)
+    ):
         if piece:
-            curves = rigging.curves(piece)
+            curves = driver_template.curves(piece)
             expressions = [curve.driver.expression if curve else "" for curve in curves]
             before = expressions, tuple(piece.location), tuple(piece.rotation_axis_angle)
             tx.on_rollback(functools.partial(_aim, piece, curves, *before))

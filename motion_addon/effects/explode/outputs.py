@@ -24,10 +24,10 @@ from ...core.explode.trajectories import Flight
 from ...core.jobs import Job, nth_of
 from ...framework.base import Part
 from . import node_output
-from .flights import up_in
-from .object_output import Rigging, build_pieces, redirect_pieces
-from .piece_meshes import Surfaces, copy_object_looks
-from .source_mesh import Shards
+from .flights import local_up
+from .object_output import DriverTemplate, build_pieces, redirect_pieces
+from .piece_meshes import MeshBuilder, copy_object_looks
+from .source_mesh import CutMesh
 from .state import ExplodeData
 
 PIECE, MESH, COLLECTION = "piece", "mesh", "collection"
@@ -36,8 +36,8 @@ PIECE, MESH, COLLECTION = "piece", "mesh", "collection"
 class Plan(NamedTuple):
     """For one source."""
 
-    shards: Shards
-    surfaces: Surfaces
+    cut: CutMesh
+    builder: MeshBuilder
     flight: Flight
 
 
@@ -56,8 +56,8 @@ def update(tx: Transaction, effect: ExplodeData, plans: Sequence[Plan]) -> Job[N
     for obj in gone:
         require_not_in_edit_mode(obj)
     tx.on_commit(lambda: delete_objects(gone), first=True)
-    if not effect.settings.is_assembly and effect.host.parent == plans[0].shards.source:
-        tx.set(effect.host, "matrix_parent_inverse", _unscaling(plans[0].shards))
+    if not effect.settings.is_assembly and effect.host.parent == plans[0].cut.source:
+        tx.set(effect.host, "matrix_parent_inverse", _unscaling(plans[0].cut))
 
 
 def is_whole(effect: ExplodeData) -> bool:
@@ -69,14 +69,14 @@ def is_whole(effect: ExplodeData) -> bool:
     return all(obj in present and any(map(node_output.is_ours, obj.modifiers)) for obj in meshes)
 
 
-def _unscaling(shards: Shards) -> Matrix:
+def _unscaling(cut: CutMesh) -> Matrix:
     """The pieces carry the source's scale themselves."""
-    return Matrix.Diagonal([*(1 / shards.scale), 1.0])
+    return Matrix.Diagonal([*(1 / cut.scale), 1.0])
 
 
-def _parenting(effect: ExplodeData, shards: Shards) -> tuple[Object, Matrix]:
+def _parenting(effect: ExplodeData, cut: CutMesh) -> tuple[Object, Matrix]:
     if effect.settings.is_assembly:
-        return shards.source, _unscaling(shards)
+        return cut.source, _unscaling(cut)
     return effect.host, Matrix()
 
 
@@ -86,26 +86,32 @@ def _new_object(name: str) -> Any:
 
 def _update_pieces(tx: Transaction, effect: ExplodeData, plans: Sequence[Plan]) -> Job[None]:
     settings = effect.settings
-    riggings = [Rigging(settings.style, up_in(plan.shards)) for plan in plans]
-    layout = [*riggings[0].expressions], riggings[0].variables(), settings.is_assembly
+    driver_templates = [DriverTemplate(settings.style, local_up(plan.cut)) for plan in plans]
+    layout = (
+        [*driver_templates[0].expressions],
+        driver_templates[0].variables(),
+        settings.is_assembly,
+    )
     digest = hashlib.blake2b(repr(layout).encode(), digest_size=16)
-    for shards, surfaces, _ in plans:
-        digest.update(surfaces.digest() + repr((shards.moving, shards.scale)).encode())
+    for cut, builder, _ in plans:
+        digest.update(builder.digest() + repr((cut.flying_count, cut.scale)).encode())
     slots = [part.data for part in effect.parts if part.role == PIECE]
     is_same = effect.state.get("shards") == digest.hexdigest() and any(slots)
-    sources = [plan.shards.source for plan in plans for _ in range(plan.shards.fragments.count)]
+    sources = [plan.cut.source for plan in plans for _ in range(plan.cut.fragments.count)]
     is_same = is_same and len(slots) == len(sources)
     if is_same and settings.is_assembly:
         is_same = all(not p or p.parent == source for p, source in zip(slots, sources, strict=True))
     pieces: list[Object] = []
-    for index, (plan, rigging) in enumerate(zip(plans, riggings, strict=True)):
+    for index, (plan, driver_template) in enumerate(zip(plans, driver_templates, strict=True)):
         if is_same:
-            own, slots = slots[: plan.shards.fragments.count], slots[plan.shards.fragments.count :]
-            yield from nth_of(redirect_pieces(tx, own, plan.flight, rigging), index, len(plans))
+            own, slots = slots[: plan.cut.fragments.count], slots[plan.cut.fragments.count :]
+            yield from nth_of(
+                redirect_pieces(tx, own, plan.flight, driver_template), index, len(plans)
+            )
         else:
-            template = _new_object(f"{plan.shards.source.name} Piece")
-            template.parent, template.matrix_parent_inverse = _parenting(effect, plan.shards)
-            building = build_pieces(tx, *plan, rigging, template, effect.host)
+            template = _new_object(f"{plan.cut.source.name} Piece")
+            template.parent, template.matrix_parent_inverse = _parenting(effect, plan.cut)
+            building = build_pieces(tx, *plan, driver_template, template, effect.host)
             pieces += yield from nth_of(building, index, len(plans))
     if is_same:
         return
@@ -124,11 +130,11 @@ def _update_pieces(tx: Transaction, effect: ExplodeData, plans: Sequence[Plan]) 
 def _update_meshes(tx: Transaction, effect: ExplodeData, plans: Sequence[Plan]) -> Job[None]:
     present, host, made = objects_in_scenes(), effect.host, []
     known = {p.subject: p.data for p in effect.parts if p.role == MESH and p.data in present}
-    has_rest = any(plan.shards.moving < plan.shards.fragments.count for plan in plans)
+    has_rest = any(plan.cut.flying_count < plan.cut.fragments.count for plan in plans)
     group = node_output.new_group(tx, host.name, effect.settings.style, has_rest=has_rest)
     for index, plan in enumerate(plans):
         yield index / len(plans)
-        source = plan.shards.source
+        source = plan.cut.source
         if obj := known.get(source):
             require_not_in_edit_mode(obj)
         else:
@@ -136,7 +142,7 @@ def _update_meshes(tx: Transaction, effect: ExplodeData, plans: Sequence[Plan]) 
             tx.new(obj.data)
             link(obj, collections_beside(effect.scene, host))
             copy_object_looks(source, obj)
-        parent, inverse = _parenting(effect, plan.shards)
+        parent, inverse = _parenting(effect, plan.cut)
         tx.on_rollback(_restorer(obj))
         obj.parent, obj.matrix_parent_inverse = parent, inverse
         node_output.build_mesh(tx, obj, *plan, group, host)

@@ -16,10 +16,10 @@ from ...blender.transaction import mark_generated
 from ...core.explode.fragments import OUTSIDE, RIM
 from ...core.geometry.vectors import Array, unit
 from .sliders import variable
-from .source_mesh import Shards
+from .source_mesh import CutMesh
 
 Span: TypeAlias = dict[str, slice]
-"""By attribute domain, the elements of some pieces."""
+"""For each attribute domain, the range of elements that belongs to a run of pieces."""
 
 _DOMAINS = "POINT", "EDGE", "CORNER", "FACE"
 _LOOKS = (
@@ -33,31 +33,31 @@ WHOLE_BELOW = 1e-6
 _FOLDED, _WHILE_WHOLE = "Whole", f"abs(p)<{WHOLE_BELOW:g}"
 
 
-class Surfaces:
-    def __init__(self, shards: Shards, inner_material: Material | None) -> None:
-        fragments, looks = shards.fragments, shards.looks
+class MeshBuilder:
+    def __init__(self, cut: CutMesh, inner_material: Material | None) -> None:
+        fragments, shading = cut.fragments, cut.shading
         tagged = fragments.tagged
-        self._fragments, self._looks, self._polygons = fragments, looks, tagged.polygons
+        self._fragments, self._shading, self._polygons = fragments, shading, tagged.polygons
         self._origins = {
             "POINT": tagged.vertex_origins,
-            "EDGE": looks.corner_edges[tagged.corner_origins[fragments.edge_corners]],
+            "EDGE": shading.corner_edges[tagged.corner_origins[fragments.edge_corners]],
             "CORNER": tagged.corner_origins,
             "FACE": tagged.face_origins,
         }
         self._folded = fragments.without_thickness()
-        self.materials, self._slots = [*looks.materials], looks.face_slots[tagged.face_origins]
+        self.materials, self._slots = [*shading.materials], shading.face_slots[tagged.face_origins]
         if inner_material and self._folded is not None:
             self.materials = [*(self.materials or [None]), inner_material]
             self._slots[tagged.layer != OUTSIDE] = len(self.materials) - 1
-        self._smooth = looks.smooth[tagged.face_origins] & (tagged.layer != RIM)
+        self._smooth = shading.smooth[tagged.face_origins] & (tagged.layer != RIM)
         own = unit(self._polygons.centres_and_areas[1], shortest=1e-24).astype(np.float32)
         turned = np.abs(tagged.normals - np.repeat(own, self._polygons.sizes, axis=0)) > 1e-4
-        self._bent = np.logical_or.reduceat(turned.any(axis=1), self._polygons.starts)
-        self._bent &= own.any(axis=1)
+        self._has_own_normals = np.logical_or.reduceat(turned.any(axis=1), self._polygons.starts)
+        self._has_own_normals &= own.any(axis=1)
 
     @property
     def is_flat_shaded(self) -> bool:
-        return not self._bent.any()
+        return not self._has_own_normals.any()
 
     def span(self, first: int, end: int) -> Span:
         bounds = self._fragments.bounds
@@ -65,13 +65,13 @@ class Surfaces:
 
     def digest(self) -> bytes:
         """Equal digests mean that the same meshes would be built."""
-        digest, looks = hashlib.blake2b(digest_size=16), self._looks
+        digest, shading = hashlib.blake2b(digest_size=16), self._shading
         arrays = [self._polygons.positions, self._polygons.sizes, self._polygons.corners]
         arrays += [self._fragments.tagged.normals, self._fragments.bounds["FACE"], self._slots]
-        for array in [*arrays, looks.texture_space, *(a.values for a in looks.attributes)]:
+        for array in [*arrays, shading.texture_space, *(a.values for a in shading.attributes)]:
             digest.update(array.tobytes())
-        names = [item.name if item else "" for item in [*looks.attributes, *self.materials]]
-        digest.update(repr([names, looks.active_names]).encode())
+        names = [item.name if item else "" for item in [*shading.attributes, *self.materials]]
+        digest.update(repr([names, shading.active_names]).encode())
         return digest.digest()
 
     def topology(self, span: Span) -> tuple[Array, ...]:
@@ -85,7 +85,7 @@ class Surfaces:
         )
 
     def blank(self, name: str, span: Span) -> Any:
-        """With the span's topology and empty attributes. The caller owns it."""
+        """A new mesh with the span's topology and empty attributes. The caller must delete it."""
         mesh: Any = mark_generated(bpy.data.meshes.new(name))
         edges, vertices, corner_edges, starts = self.topology(span)
         for domain, elements in zip(
@@ -96,11 +96,11 @@ class Surfaces:
         write(mesh.attributes[".corner_vert"].data, "value", vertices, np.int32)
         write(mesh.attributes[".corner_edge"].data, "value", corner_edges, np.int32)
         write(mesh.polygons, "loop_start", starts, np.int32)
-        for attribute in self._looks.attributes:
+        for attribute in self._shading.attributes:
             mesh.attributes.new(attribute.name, attribute.data_type, attribute.domain)
         if "sharp_face" not in mesh.attributes:
             mesh.attributes.new("sharp_face", "BOOLEAN", "FACE")
-        names = self._looks.active_names
+        names = self._shading.active_names
         if names["uv"] in mesh.uv_layers:
             mesh.uv_layers.active = mesh.uv_layers[names["uv"]]
         if names["render_uv"] in mesh.uv_layers:
@@ -116,24 +116,24 @@ class Surfaces:
         """For an object that stands at `origin`, with `stretch` as its scale."""
         positions = (self._polygons.positions[span["POINT"]] - origin) / stretch
         write(mesh.attributes["position"].data, "vector", positions)
-        for attribute in self._looks.attributes:
+        for attribute in self._shading.attributes:
             attribute.write(mesh, self._origins[attribute.domain][span[attribute.domain]])
         # Generated texture coordinates then run on across the pieces.
-        location, size = self._looks.texture_space
+        location, size = self._shading.texture_space
         mesh.texspace_location, mesh.texspace_size = (location - origin) / stretch, size / stretch
         self._fill_slots(mesh, self._slots[span["FACE"]], all_slots)
-        bent = self._bent[span["FACE"]]
-        is_bent = bool(bent.any())
-        sharp = ~(bent | self._smooth[span["FACE"]] & is_bent)
+        bent = self._has_own_normals[span["FACE"]]
+        is_has_own_normals = bool(bent.any())
+        sharp = ~(bent | self._smooth[span["FACE"]] & is_has_own_normals)
         write(mesh.attributes["sharp_face"].data, "value", sharp, bool)
         # Copies of a mesh share their cached normals until they are told of a change.
         mesh.transform(Matrix())
-        if is_bent:
+        if is_has_own_normals:
             normals = self._fragments.tagged.normals[span["CORNER"]]
             mesh.normals_split_custom_set(unit(normals * stretch.astype(np.float32)))
 
     def add_fold(self, obj: Any, span: Span, origin: Array, stretch: Array, host: Object) -> None:
-        """The shape key that hides the thickness, if there is any."""
+        """Add the shape key that hides the thickness at Progress 0, if there is thickness."""
         if self._folded is None:
             return
         if not obj.data.shape_keys:

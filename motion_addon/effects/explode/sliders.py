@@ -15,7 +15,7 @@ from .state import ExplodeData
 
 PROGRESS = "progress"
 VARIABLES = {"p": PROGRESS, "d": "distance", "s": "spin", "w": "sweep_width"}
-"""In the order of `Sliders`, by their names in driver expressions."""
+"""The sliders by their variable names in driver expressions, in the order of `Sliders`."""
 SETTINGS = tuple(name for name in VARIABLES.values() if name != PROGRESS)
 
 _PROGRESS = Number("Progress", "0 is whole, and 1 is blown apart", 0, 1, None, "FACTOR")
@@ -31,7 +31,7 @@ def add_progress(host: Object) -> None:
 
 
 def live_values(effect: ExplodeData) -> dict[str, float]:
-    """Of the settings whose sliders are in charge: those that have not changed since a bake."""
+    """The sliders' values. A setting that was changed since the bake overrides its slider."""
     written, host = effect.state.get("sliders", {}), effect.host
     live = [name for name in written if written[name] == effect.settings[name]]
     return {name: as_stored(host[name]) for name in live if isinstance(host.get(name), int | float)}
@@ -60,16 +60,17 @@ def _describe(host: Object, name: str, spec: Any) -> None:
 
 
 def _key_progress(tx: Transaction, effect: ExplodeData) -> None:
-    """Only when the timing settings change, since the user may have keyed Progress since."""
-    settings, style, keys = effect.settings, effect.settings.style, []
+    """Key Progress if the timing settings have changed. Otherwise the user's keys stay."""
+    settings, style = effect.settings, effect.settings.style
     start, end = settings.frame_start, settings.frame_end
     timing: list[int | str] | None = None
     if settings.animate:
         timing = [start, end, "inward"] if settings.assemble else [start, end]
     if effect.state.get("timing") == timing:
         return
+    keys = []
     if timing:
-        # Where the pieces have a timing of their own, an even Progress leaves that as it is.
+        # A sweep, an easing or gravity sets the pace itself, so Progress then runs evenly.
         bang = not (style.sweeps or style.gravity or style.ease != "LINEAR")
         curve = progress_keys(start, end, bang=bang, inward=settings.assemble)
         keys.append(Channel(_path(PROGRESS), 0, curve, "Explode"))

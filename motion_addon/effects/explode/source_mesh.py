@@ -20,16 +20,16 @@ from ...core.geometry.vectors import Array, unit
 from .settings import MAX_FACES, ExplodeSettings
 
 OWN_PREFIX = "motion_piece"
-"""Of the attributes that an explosion adds."""
+"""The start of the name of each attribute that an explosion adds."""
 
-# What these describe is carried over in another form.
+# These attributes are not copied, because the pieces get the same information in another form.
 _REBUILT = ("position", "material_index", "sharp_face", "custom_normal")
-_SINGLES = {"FACES", "TRIANGLES"}
+_ONE_PER_FACE = {"FACES", "TRIANGLES"}
 
 
 @dataclass(frozen=True)
-class Looks:
-    """All that shades the source. Arrays are by its own elements."""
+class Shading:
+    """Everything that affects the source's shading. Arrays are indexed by its elements."""
 
     attributes: list[Attribute]
     corner_edges: Array
@@ -41,43 +41,49 @@ class Looks:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """Lengths include the source's world scale, so that a spinning piece is rigid."""
+class SourceMesh:
+    """A source whose faces are labelled with their pieces, but not yet cut apart.
+
+    Lengths include the source's world scale, so that a spinning piece is rigid.
+    """
 
     source: Object
-    frame: Array
-    """Its world matrix without that scale."""
+    rigid_matrix: Array
+    """The source's world matrix without its scale."""
     scale: Array
     tagged: TaggedPolygons
-    moving: int
+    flying_count: int
     """The number of pieces that fly. One more after them holds any faces that stay."""
-    looks: Looks
+    shading: Shading
 
     def joined(self) -> Polygons:
+        """The faces with shared vertices. Texts and curves evaluate with split seams."""
         polygons = self.tagged.polygons
         return polygons if self.source.type == "MESH" else polygons.welded()
 
 
 @dataclass(frozen=True)
-class Shards:
+class CutMesh:
+    """A `SourceMesh` after cutting, in which each piece has its own vertices and edges."""
+
     source: Object
-    frame: Array
+    rigid_matrix: Array
     scale: Array
-    moving: int
-    looks: Looks
+    flying_count: int
+    shading: Shading
     fragments: Fragments
 
 
-def plain_count(source: Object, graph: Depsgraph, settings: ExplodeSettings) -> int | None:
+def known_piece_count(source: Object, graph: Depsgraph, settings: ExplodeSettings) -> int | None:
     """The number of pieces, if that is known without any work."""
     evaluated: Any = source.evaluated_get(graph)
     is_whole = source.type == "MESH" and not (settings.only_selected or settings.vertex_group)
-    if is_whole and settings.pieces in _SINGLES:
+    if is_whole and settings.pieces in _ONE_PER_FACE:
         return _face_count(evaluated.data, settings)
     return None
 
 
-def read_source(source: Object, graph: Depsgraph, settings: ExplodeSettings) -> Reading | None:
+def read_source(source: Object, graph: Depsgraph, settings: ExplodeSettings) -> SourceMesh | None:
     """None if it has no faces."""
     evaluated: Any = source.evaluated_get(graph)
     frame = finite_world_matrix(evaluated)
@@ -91,27 +97,33 @@ def read_source(source: Object, graph: Depsgraph, settings: ExplodeSettings) -> 
     try:
         if mesh is None or not len(mesh.polygons):
             return None
-        tagged, looks = (
+        tagged, shading = (
             _tagged_polygons(source, mesh, scale, settings),
-            _looks(evaluated, mesh, scale),
+            _shading(evaluated, mesh, scale),
         )
-        chosen = _chosen(source, mesh, settings)[tagged.face_origins]
+        chosen = _flying_faces(source, mesh, settings)[tagged.face_origins]
     finally:
         evaluated.to_mesh_clear()
-    reading = Reading(source, frame, scale, tagged, 0, looks)
-    labels = _labels(reading, np.flatnonzero(chosen), settings) if chosen.any() else np.empty(0)
-    moving = int(labels.max(initial=-1)) + 1
-    piece = np.full(len(chosen), moving, dtype=np.int32)
+    uncut = SourceMesh(source, frame, scale, tagged, 0, shading)
+    labels = _labels(uncut, np.flatnonzero(chosen), settings) if chosen.any() else np.empty(0)
+    flying_count = int(labels.max(initial=-1)) + 1
+    piece = np.full(len(chosen), flying_count, dtype=np.int32)
     piece[chosen] = labels
-    return replace(reading, tagged=replace(tagged, piece=piece), moving=moving)
+    return replace(uncut, tagged=replace(tagged, piece=piece), flying_count=flying_count)
 
 
-def cut(reading: Reading, thickness: float) -> Shards:
-    tagged = reading.tagged
+def cut_apart(uncut: SourceMesh, thickness: float) -> CutMesh:
+    tagged = uncut.tagged
     if thickness:
-        tagged = thickened(tagged, reading.joined(), thickness)
-    placed = reading.source, reading.frame, reading.scale
-    return Shards(*placed, reading.moving, reading.looks, split(tagged))
+        tagged = thickened(tagged, uncut.joined(), thickness)
+    return CutMesh(
+        uncut.source,
+        uncut.rigid_matrix,
+        uncut.scale,
+        uncut.flying_count,
+        uncut.shading,
+        split(tagged),
+    )
 
 
 def _face_count(mesh: Any, settings: ExplodeSettings) -> int:
@@ -124,7 +136,9 @@ def _tagged_polygons(
 ) -> TaggedPolygons:
     count = _face_count(mesh, settings)
     # With thickness, a face that is a piece of its own gains five more.
-    built = count * (1 if not settings.thickness else 6 if settings.pieces in _SINGLES else 2)
+    built = count
+    if settings.thickness:
+        built *= 6 if settings.pieces in _ONE_PER_FACE else 2
     if built > MAX_FACES:
         raise MotionError(
             f'"{source.name}" would make {built:,} faces, and the limit is {MAX_FACES:,}. '
@@ -144,15 +158,18 @@ def _tagged_polygons(
     return TaggedPolygons(
         Polygons(positions * factors, sizes, vertices),
         unit(read(mesh.corner_normals, "vector", 3)[corners] / factors),
-        *(np.arange(len(positions), dtype=np.int32), corners, faces),
-        *(np.zeros(count, dtype=np.int32), np.zeros(count, dtype=np.int8)),
+        vertex_origins=np.arange(len(positions), dtype=np.int32),
+        corner_origins=corners,
+        face_origins=faces,
+        piece=np.zeros(count, dtype=np.int32),
+        layer=np.zeros(count, dtype=np.int8),
     )
 
 
-def _looks(evaluated: Any, mesh: Any, scale: Array) -> Looks:
+def _shading(evaluated: Any, mesh: Any, scale: Array) -> Shading:
     materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
     space = evaluated.original.data if evaluated.type == "MESH" else mesh
-    return Looks(
+    return Shading(
         [
             a
             for a in attributes(mesh)
@@ -179,7 +196,7 @@ def _face_values(mesh: Any, name: str, dtype: Any) -> Array:
     return read(attribute.data, "value", 1, dtype)
 
 
-def _chosen(source: Object, mesh: Any, settings: ExplodeSettings) -> Array:
+def _flying_faces(source: Object, mesh: Any, settings: ExplodeSettings) -> Array:
     """For each face, whether it flies."""
     chosen = np.ones(len(mesh.polygons), dtype=bool)
     if settings.only_selected:
@@ -199,14 +216,14 @@ def group_weights(source: Object, mesh: Any, name: str) -> Array:
     return np.array([sum(g.weight for g in v.groups if g.group == index) for v in mesh.vertices])
 
 
-def _labels(reading: Reading, faces: Array, settings: ExplodeSettings) -> Array:
-    if settings.pieces in _SINGLES:
+def _labels(uncut: SourceMesh, faces: Array, settings: ExplodeSettings) -> Array:
+    if settings.pieces in _ONE_PER_FACE:
         return np.arange(len(faces))
     if settings.pieces == "OBJECTS":
         return np.zeros(len(faces), dtype=int)
     if settings.pieces == "MATERIALS":
-        return np.asarray(np.unique(reading.looks.face_slots[faces], return_inverse=True)[1])
-    whole = reading.joined()
+        return np.asarray(np.unique(uncut.shading.face_slots[faces], return_inverse=True)[1])
+    whole = uncut.joined()
     part = Polygons(whole.positions, whole.sizes[faces], whole.corners[whole.corners_of(faces)])
     if settings.pieces == "LOOSE":
         return partition.loose_parts(part)

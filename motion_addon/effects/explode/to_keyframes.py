@@ -25,11 +25,11 @@ from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of, subrange
 from . import sliders
-from .flights import up_in
-from .object_output import Rigging
+from .flights import local_up
+from .object_output import DriverTemplate
 from .outputs import PIECE
 from .piece_meshes import WHOLE_BELOW
-from .source_mesh import Shards
+from .source_mesh import CutMesh
 from .state import ExplodeData
 
 _ANGLE_TOLERANCE = 2e-4
@@ -39,22 +39,23 @@ _PROGRESS = f'["{sliders.PROGRESS}"]'
 def key_pieces(
     tx: Transaction,
     effect: ExplodeData,
-    parts: Sequence[Shards],
+    parts: Sequence[CutMesh],
     flights: Sequence[Flight],
 ) -> Job[None]:
     style, slots = effect.settings.style, [p.data for p in effect.parts if p.role == PIECE]
     values = yield from subrange(_slider_track(effect), 0.0, 0.1)
-    folding, cuts = (yield from subrange(_fold_track(values), 0.1, 0.1)), _cuts(values)
+    folding = yield from subrange(_fold_track(values), 0.1, 0.1)
+    key_frames = _key_frames(values)
     pieces = iter(enumerate(slots))
-    for shards, flight in zip(parts, flights, strict=True):
-        up = up_in(shards)
-        rigging = Rigging(style, up)
-        for own, (index, piece) in zip(range(shards.fragments.count), pieces, strict=False):
-            if piece and own < shards.moving:
+    for cut, flight in zip(parts, flights, strict=True):
+        up = local_up(cut)
+        driver_template = DriverTemplate(style, up)
+        for own, (index, piece) in zip(range(cut.fragments.count), pieces, strict=False):
+            if piece and own < cut.flying_count:
                 fitting = nth_of(
-                    _flight_track(values, cuts, style, flight, own, up), index, len(slots)
+                    _flight_track(values, key_frames, style, flight, own, up), index, len(slots)
                 )
-                _key_flight(tx, piece, rigging, (yield from subrange(fitting, 0.1, 1.0)))
+                _key_flight(tx, piece, driver_template, (yield from subrange(fitting, 0.1, 1.0)))
             if piece:
                 _key_fold(tx, piece, folding)
                 tx.on_commit(functools.partial(unmark_generated, piece.data))
@@ -75,17 +76,17 @@ def _slider_track(effect: ExplodeData) -> Job[Track]:
         return (yield from sampling)
 
 
-def _cuts(values: Track) -> Array:
-    """Where the sliders rest, no piece needs a key."""
+def _key_frames(values: Track) -> Array:
+    """The frames that border on a change of the sliders. Elsewhere no piece needs a key."""
     moves = np.ptp(values.controls, axis=1).any(axis=1)
     moves |= (np.vstack([values.controls[1:, 0], values.last]) != values.controls[:, 3]).any(axis=1)
     return np.asarray(values.frames[np.append(True, moves) | np.append(moves, True)])
 
 
 def _flight_track(
-    values: Track, cuts: Array, style: Style, flight: Flight, index: int, up: Array
+    values: Track, key_frames: Array, style: Style, flight: Flight, index: int, up: Array
 ) -> Job[Track]:
-    """Location, angle, and scale three times."""
+    """A track of seven columns: the location, the angle and the scale."""
     piece = SimpleNamespace(**{f.name: getattr(flight, f.name)[index] for f in fields(Flight)})
 
     def motion(frames: Array) -> Array:
@@ -96,19 +97,19 @@ def _flight_track(
     def tolerance(rows: Array) -> Array:
         return np.append(travel_tolerance(rows[:, :3], TOLERANCE), [_ANGLE_TOLERANCE] * 4)
 
-    return fit(motion, cuts, tolerance)
+    return fit(motion, key_frames, tolerance)
 
 
 def _fold_track(values: Track) -> Job[Track]:
     def motion(frames: Array) -> Array:
         return np.asarray(np.abs(values(frames)[:, :1]) < WHOLE_BELOW, dtype=float)
 
-    return fit(motion, _cuts(values), lambda _: np.array([1e-3]))
+    return fit(motion, _key_frames(values), lambda _: np.array([1e-3]))
 
 
-def _key_flight(tx: Transaction, piece: Any, rigging: Rigging, track: Track) -> None:
+def _key_flight(tx: Transaction, piece: Any, driver_template: DriverTemplate, track: Track) -> None:
     """A channel whose driver the user has removed stays theirs."""
-    curves = dict(zip(rigging.expressions, rigging.curves(piece), strict=True))
+    curves = dict(zip(driver_template.expressions, driver_template.curves(piece), strict=True))
     keyed = [
         *channels("location", track, slice(0, 3)),
         *channels("rotation_axis_angle", track, slice(3, 4)),
