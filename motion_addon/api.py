@@ -33,7 +33,7 @@ from .effects.hose.settings_types import HoseArguments, HoseEffect, HoseOptions
 from .effects.registry import KINDS
 from .effects.spring.settings_types import SpringArguments, SpringEffect, SpringOptions
 from .effects.walk.settings_types import WalkArguments, WalkEffect, WalkOptions
-from .framework import export, lifecycle
+from .framework import export, leftovers, lifecycle
 from .framework.base import Event
 from .framework.declarations.arguments import IntLike, VectorLike
 from .framework.export import Clip
@@ -45,6 +45,7 @@ __all__ = [
     "Effect",
     "Event",
     "MotionError",
+    "PartlyBaked",
     "add_burst",
     "add_curve",
     "add_deck",
@@ -53,6 +54,7 @@ __all__ = [
     "add_spring",
     "bake_all",
     "bake_all_in_steps",
+    "clean_up",
     "deal",
     "effects",
     "explode",
@@ -62,6 +64,15 @@ __all__ = [
     "follow_path",
     "walk",
 ]
+
+
+class PartlyBaked(MotionError):
+    """`bake_all` could not bake every effect. Those in `baked` are up to date."""
+
+    def __init__(self, baked: list[Effect], failures: list[str]) -> None:
+        super().__init__(" ".join(failures))
+        self.baked = baked
+        self.failures = failures
 
 
 def add_curve(
@@ -197,12 +208,21 @@ def export_clip(
 
 def effects(*, scene: Scene | None = None) -> list[Effect]:
     """The effects in the scene. Their kinds are not known to a type checker."""
-    return [Effect(effect) for effect in lifecycle.in_scene(_prepared(scene))]
+    scene = _prepared(scene)
+    return [Effect(effect, scene) for effect in lifecycle.in_scene(scene)]
 
 
 def bake_all(*, scene: Scene | None = None) -> list[Effect]:
-    """Bake the stale effects in dependency order, and return them."""
+    """Bake the stale effects in dependency order, and return them.
+
+    If some cannot be baked, the others still are, and `PartlyBaked` is then raised.
+    """
     return finish(bake_all_in_steps(scene=scene))
+
+
+def clean_up(*, scene: Scene | None = None) -> list[str]:
+    """Take out what effects have left after their owners were deleted, and say what that was."""
+    return leftovers.clean_up(_prepared(scene))
 
 
 @overload
@@ -263,8 +283,12 @@ def add_in_steps(effect: str, /, *, scene: Scene | None = None, **settings: Any)
 
 def bake_all_in_steps(*, scene: Scene | None = None) -> Job[list[Effect]]:
     """`bake_all` as a generator of progress."""
-    baked = yield from lifecycle.bake_stale(_prepared(scene))
-    return [Effect(effect) for effect in baked]
+    scene = _prepared(scene)
+    baked, failures = yield from lifecycle.bake_stale(scene)
+    handles = [Effect(effect, scene) for effect in baked]
+    if failures:
+        raise PartlyBaked(handles, failures)
+    return handles
 
 
 def export_clip_in_steps(

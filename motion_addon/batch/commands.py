@@ -64,7 +64,7 @@ def _result_for(path: Path, options: argparse.Namespace) -> Result:
 
 def _check(path: Path, options: argparse.Namespace) -> Result:
     effects = [finding._asdict() for scene in _scenes() for finding in findings(scene)]
-    is_ok = all(effect["state"] == "OK" for effect in effects)
+    is_ok = all(effect["state"] in {"OK", "LEFTOVER"} for effect in effects)
     return {"ok": is_ok, "effects": effects}
 
 

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from types import TracebackType
 from typing import Any, TypeVar
 
 import bpy
 from bpy.types import ID
 from mathutils import Euler, Matrix, Quaternion, Vector
+
+from ..core.errors import MotionError, WouldLoseWork
+from ..core.remarks import remark
 
 AnyID = TypeVar("AnyID", bound=ID)
 
@@ -45,12 +49,15 @@ def _name_shape_keys(data: Any, name: str) -> None:
 class Transaction:
     """Undoes its changes on an error or a cancel. Nothing is deleted until it has succeeded."""
 
-    def __init__(self, *, is_trial: bool = False, is_scratch: bool = False) -> None:
+    def __init__(
+        self, *, is_trial: bool = False, is_scratch: bool = False, keeps_work: bool = False
+    ) -> None:
         """A trial is always rolled back, even when it succeeds.
 
         A scratch transaction changes only data that it created. It deletes that data at the end,
-        and runs no callbacks.
+        and runs no callbacks. One that keeps work fails rather than discard any of the user's.
         """
+        self.keeps_work = keeps_work
         self._is_trial, self._is_scratch = is_trial, is_scratch
         self._new: list[ID] = []
         self._rollbacks: list[Callable[[], object]] = []
@@ -70,6 +77,26 @@ class Transaction:
         if is_undone and self._new:
             bpy.data.batch_remove(self._new)
 
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """On a `MotionError`, undo only what was done inside, so that the rest can go on."""
+        new, rollbacks, commits = len(self._new), len(self._rollbacks), self._commits.copy()
+        try:
+            yield
+        except MotionError:
+            while len(self._rollbacks) > rollbacks:
+                self._rollbacks.pop()()
+            bpy.data.batch_remove(self._new[new:])
+            del self._new[new:]
+            self._commits = commits
+            raise
+
+    def discard(self, what: str) -> None:
+        """Say that a bake drops something of the user's, such as 'your paint on "Skin"'."""
+        if self.keeps_work:
+            raise WouldLoseWork(f"A bake would discard {what}. Click Bake to go ahead.")
+        remark(f"The last bake discarded {what}.")
+
     def new(self, data: AnyID) -> AnyID:
         """Register a newly created data-block, so that a rollback deletes it."""
         self._new.append(data)
@@ -88,7 +115,7 @@ class Transaction:
         if old is None and value is None:
             return
         if old is None:
-            self.on_rollback(lambda: owner.pop(name))
+            self.on_rollback(lambda: owner.pop(name, None))
         else:
             kept = old.to_list() if hasattr(old, "to_list") else old
             self.on_rollback(lambda: owner.__setitem__(name, kept))

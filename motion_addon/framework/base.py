@@ -14,6 +14,7 @@ from bpy.types import ID, Object, Scene
 
 from ..blender.data.objects import delete_objects
 from ..blender.evaluation.dependencies import Aspect, Trace
+from ..blender.evaluation.seal import Seal
 from ..blender.transaction import Transaction
 from ..core.jobs import Job
 from .declarations.settings import Settings
@@ -77,6 +78,12 @@ class EffectData(Generic[S, T]):
     """A hash of the settings and the inputs at the last bake."""
     remarks: list[str] = field(default_factory=list)
     """Notes that shared code left during the last bake."""
+    seal: str = ""
+    """A hash of what the last bake wrote."""
+    baked_for: str = ""
+    """The name of the scene of the last bake."""
+    damage: str = ""
+    """A message, if some of the record could not be read. Defaults then stand in for that."""
 
     def made(self, role: str) -> list[Any]:
         return [part.data for part in self.parts if part.role == role and part.data]
@@ -134,7 +141,10 @@ class Kind(ABC, Generic[S, T]):
 
     @abstractmethod
     def is_intact(self, effect: EffectData[S, T]) -> bool:
-        """Whether what was baked is still there, and tied to the present inputs."""
+        """Whether what was baked is still there, and tied to the present inputs.
+
+        If no bake can repair it, raise a `MotionError` that says what to do.
+        """
 
     @abstractmethod
     def outputs(self, effect: EffectData[S, T]) -> set[tuple[ID, Aspect]]:
@@ -143,6 +153,9 @@ class Kind(ABC, Generic[S, T]):
     @abstractmethod
     def to_keyframes(self, tx: Transaction, effect: EffectData[S, T]) -> Job[None]:
         """End the effect, leaving plain keys. It is up to date, and has no SINGLE output."""
+
+    def seal(self, effect: EffectData[S, T], seal: Seal) -> None:
+        """Add all that a bake writes and would put back, and nothing that users may change."""
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         """The defaults that depend on the scene and on the inputs."""
@@ -161,7 +174,7 @@ class Kind(ABC, Generic[S, T]):
         return []
 
     def remove(self, effect: EffectData[S, T], keep: set[Object]) -> None:
-        """Take the effect out, sparing the objects in `keep`, which other effects read."""
+        """Take the effect out, sparing the objects in `keep`. It may be damaged."""
         delete_objects(obj for obj in effect.created if obj not in keep)
 
 

@@ -11,6 +11,7 @@ from bpy.types import Object, Scene
 
 from ..blender.animation import object_layers
 from ..blender.data.objects import collections_beside, link
+from . import marks
 from .base import AnyEffect, Part
 from .layered import LAYER, LayeredKind
 from .protocols import Duplicable
@@ -46,7 +47,12 @@ def _separate(copy: AnyEffect, original: AnyEffect) -> None:
                 Part(LAYER, _own_helper(part.subject, part.data, copy.scene), part.subject)
             )
     copy.id, copy.parts = record.new_id(), parts
+    _save(copy)
+
+
+def _save(copy: AnyEffect) -> None:
     record.save(copy)
+    marks.follow_names(copy)
 
 
 def _adopt_shared_layers(hosts: list[Object], scene: Scene) -> bool:
@@ -85,7 +91,7 @@ def _adopt_shared_hosts(hosts: list[Object], scene: Scene) -> bool:
             own = _copy_beside(host, beside, scene)
             copy = replace(original, id=record.new_id(), host=own, settings=settings)
             kind.rewire(copy, host)
-            record.save(copy)
+            _save(copy)
             adopted = True
     return adopted
 
@@ -101,7 +107,7 @@ def _adopt(original: AnyEffect, subject: Object, helper: Object, duplicate: Obje
     for obj in kind.companions(settings):
         read = next(other for other in shared if object_layers.layer_from(obj, other))
         parts.append(Part(LAYER, _own_helper(obj, read, original.scene), obj))
-    record.save(replace(original, id=record.new_id(), host=host, settings=settings, parts=parts))
+    _save(replace(original, id=record.new_id(), host=host, settings=settings, parts=parts))
 
 
 def _own_helper(subject: Object, helper: Object, scene: Scene) -> Object:

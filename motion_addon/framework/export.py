@@ -22,7 +22,7 @@ from ..blender.files import require_writable
 from ..blender.transaction import Transaction
 from ..core.errors import MotionError
 from ..core.jobs import Job, nth_of, subrange
-from . import lifecycle, staleness
+from . import health, lifecycle
 from .base import AnyEffect
 from .declarations.settings import Settings, setting
 from .declarations.specs import Frame, Input, Number, Text, Toggle
@@ -83,15 +83,17 @@ def export_clip(scene: Scene, filepath: Any, given: Mapping[str, Any]) -> Job[Cl
     objects = _objects_to_export(scene, effects, values.get("objects"))
     frames = recording.sampled_frames(settings.frame_start, settings.frame_end, settings.samples)
     effects = [e for e in effects if not objects.keys().isdisjoint(_result_objects(e))]
-    single_outputs = [effect for effect in effects if separate_objects(effect)]
+    single_outputs = [effect for effect in effects if health.ask(separate_objects, effect, 0)]
     recording.require_within_limits(sum(separate_objects(e) for e in single_outputs), len(frames))
-    notes = [f'"{e.host.name}" is stale. Bake it.' for e in effects if staleness.is_stale(e)]
+    notes = [_stale_note(e, status) for e in effects if (status := health.status(e)).is_stale]
     is_gltf = path.suffix.lower() == ".glb"
     try:
         with Transaction(is_trial=True) as trial, Transaction(is_scratch=True) as scratch:
             for index, effect in enumerate(single_outputs):
                 separating = _rebake_as_objects(trial, effect, objects)
-                yield from subrange(nth_of(separating, index, len(single_outputs)), 0.0, 0.15)
+                notes += yield from subrange(
+                    nth_of(separating, index, len(single_outputs)), 0.0, 0.15
+                )
             playing = recording.record(scratch, scene, list(objects), frames, finds_jumps=is_gltf)
             recorded = yield from subrange(playing, 0.15, 0.55)
             staging = _build_stage(scratch, scene, recorded, settings, is_gltf=is_gltf)
@@ -100,6 +102,12 @@ def export_clip(scene: Scene, filepath: Any, given: Mapping[str, Any]) -> Job[Cl
     finally:
         evaluate(scene)
     return Clip(path, len(objects) + len(recorded.instances), notes + stage.notes)
+
+
+def _stale_note(effect: AnyEffect, status: health.Status) -> str:
+    if status.missing or status.problem:
+        return f'"{effect.host.name}" is broken. Its last bake was exported.'
+    return f'"{effect.host.name}" is stale. Bake it.'
 
 
 def _build_stage(
@@ -190,10 +198,18 @@ def _rendered_objects(scene: Scene) -> set[Object]:
 
 def _rebake_as_objects(
     tx: Transaction, effect: AnyEffect, objects: dict[Object, None]
-) -> Job[None]:
-    """Rebake a SINGLE output as separate objects, and put those in its place in `objects`."""
+) -> Job[list[str]]:
+    """Rebake a SINGLE output as separate objects, and put those in its place in `objects`.
+
+    If the effect is broken, its last result is exported as it is, and a note is returned.
+    """
     before = set(effect.created)
-    yield from lifecycle.rebake(tx, effect, {"output": "OBJECTS"})
+    try:
+        with tx.savepoint():
+            yield from lifecycle.rebake(tx, effect, {"output": "OBJECTS"})
+    except MotionError as error:
+        return [f'"{effect.host.name}" could not be split into objects, and may not move. {error}']
     for obj in before - set(effect.created):
         objects.pop(obj, None)
     objects.update(dict.fromkeys(obj for obj in effect.created if obj not in before))
+    return []

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ..core.jobs import Job, finish
-from . import lifecycle, protocols, staleness
+from . import conversion, health, lifecycle, protocols, removal, staleness
 from .base import AnyEffect, Event
 from .moves.sequence import retime
 from .storage import record
@@ -20,10 +20,10 @@ class Effect:
     Reading its properties changes nothing.
     """
 
-    def __init__(self, instance: AnyEffect) -> None:
+    def __init__(self, instance: AnyEffect, scene: Scene | None = None) -> None:
         self._id = instance.id
         self._kind = instance.kind.name
-        self._locator = Locator(instance)
+        self._locator = Locator(instance, scene or instance.scene)
 
     def __repr__(self) -> str:
         return f"<Effect {self._kind} {self._id}>"
@@ -53,15 +53,21 @@ class Effect:
 
     @property
     def settings(self) -> Any:
-        return protocols.public_settings(self._load())
+        effect = self._load()
+        return health.ask(protocols.public_settings, effect, effect.settings)
 
     @property
     def is_stale(self) -> bool:
-        return staleness.is_stale(self._load())
+        return health.status(self._load()).is_stale
 
     @property
     def missing_inputs(self) -> list[str]:
-        return staleness.missing_inputs(self._load())
+        return health.ask(staleness.missing_inputs, self._load(), [])
+
+    @property
+    def problem(self) -> str:
+        """Why it cannot be baked, if it is broken in another way than by a missing input."""
+        return health.status(self._load()).problem
 
     @property
     def auto_update(self) -> bool:
@@ -74,7 +80,7 @@ class Effect:
     @property
     def muted(self) -> bool:
         """Whether the effect is switched off, for comparison. Changing this needs no bake."""
-        return protocols.is_muted(self._load())
+        return health.ask(protocols.is_muted, self._load(), False)
 
     @muted.setter
     def muted(self, muted: bool) -> None:
@@ -83,17 +89,17 @@ class Effect:
     @property
     def report(self) -> dict[str, Any]:
         """What the last bake measured, such as the `seam` of a loop."""
-        return self._load().report
+        return health.ask(lambda effect: effect.report, self._load(), {})
 
     @property
     def notes(self) -> list[str]:
         """The sentences that the panel shows about the report."""
-        return self._load().notes
+        return health.notes(self._load())
 
     @property
     def events(self) -> list[Event]:
         """What happened when and where in the last bake, such as the landings of a deal."""
-        return protocols.events(self._load())
+        return health.ask(protocols.events, self._load(), [])
 
     def retime_in_steps(self, speed: float) -> Job[list[Effect]]:
         moves = yield from retime(self._load_to_change(), speed)
@@ -120,14 +126,15 @@ class Effect:
         """End the effect, and leave its motion as plain keys. Returns any notes about them."""
         return finish(self.to_keyframes_in_steps())
 
-    def remove(self) -> None:
-        lifecycle.remove(self._load_to_change())
+    def remove(self) -> list[str]:
+        """Take the effect out. Returns notes on what was kept because it has become the user's."""
+        return removal.remove(self._load_to_change())
 
     def update_in_steps(self, **settings: Any) -> Job[None]:
         return lifecycle.update(self._load_to_change(), settings)
 
     def to_keyframes_in_steps(self) -> Job[list[str]]:
-        return lifecycle.to_keyframes(self._load_to_change())
+        return conversion.to_keyframes(self._load_to_change())
 
     def _load(self) -> AnyEffect:
         return self._locator.load()
@@ -135,4 +142,4 @@ class Effect:
     def _load_to_change(self) -> AnyEffect:
         """A duplicate may still share the effect's data, and must not change with it."""
         lifecycle.prepare(self._load().scene)
-        return self._load()
+        return self._locator.load_to_bake()

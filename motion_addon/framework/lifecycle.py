@@ -1,41 +1,43 @@
-"""Create, bake, convert and remove: the same for every kind of effect."""
+"""Create, bake and mute: the same for every kind of effect."""
 
 from __future__ import annotations
 
-import graphlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from bpy.types import Object, Scene
 
 from ..blender.data.objects import evaluate, objects_in_scenes, require_not_in_edit_mode
 from ..blender.transaction import Transaction
-from ..core.errors import MotionError
+from ..core.errors import MotionError, contained
 from ..core.jobs import Job, nth_of, subrange
 from ..core.remarks import collecting
-from . import protocols, staleness
-from .base import INPUT, AnyEffect, AnyKind, EffectData
+from . import ordering, protocols, sealing, staleness
+from .base import AnyEffect, AnyKind, EffectData
 from .declarations.specs import object_of
 from .duplicates import separate_duplicates
-from .protocols import Mutable, ReadsEvents, Sequenced
-from .storage import record
+from .protocols import Mutable, Sequenced
+from .storage import home_scene, record
 
 # Staggered moves can interleave, each coming first on some objects, and then settle in rounds.
 _MAX_ROUNDS = 4
-MAX_KEYED_OBJECTS = 10_000
 
 
 def prepare(scene: Scene) -> None:
     """Bring the records up to date with what has happened to the file. No motion changes."""
     for host in filter(record.is_older, record.hosts()):
-        record.save(record.load(host, scene))
+        if not (effect := record.load(host, scene)).damage:
+            record.save(effect)
     separate_duplicates(scene)
 
 
-def in_scene(scene: Scene) -> list[AnyEffect]:
+def in_scene(
+    scene: Scene, home: Callable[[Object, Scene], Scene] = home_scene.to_check
+) -> list[AnyEffect]:
+    """`home` chooses the scene for an effect that is in several."""
     members = set(scene.objects)
-    effects = [record.load(host, scene) for host in record.hosts()]
+    effects = [record.load(host, home(host, scene)) for host in record.hosts()]
     return [e for e in effects if e.host in members or e.owner in members]
 
 
@@ -54,114 +56,93 @@ def create(kind: AnyKind, scene: Scene, given: Mapping[str, Any]) -> Job[AnyEffe
         host = kind.new_host(tx, scene, settings)
         state = kind.initial_state(settings, given)
         effect = EffectData(kind, record.new_id(), scene, host, settings, state)
-        yield from _bake(tx, effect)
+        yield from _bake(tx, effect, is_first=True)
     evaluate(scene)
     return effect
 
 
-def update(effect: AnyEffect, changes: Mapping[str, Any]) -> Job[None]:
-    with Transaction() as tx:
+def update(effect: AnyEffect, changes: Mapping[str, Any], *, keeps_work: bool = False) -> Job[None]:
+    """If it keeps work, it raises `WouldLoseWork` rather than discard anything of the user's."""
+    with Transaction(keeps_work=keeps_work) as tx:
         yield from rebake(tx, effect, changes)
     evaluate(effect.scene)
 
 
-def bake_stale(scene: Scene) -> Job[list[AnyEffect]]:
-    """Bake what is stale, and what becomes stale through that. All succeed, or none."""
-    effects = in_dependency_order(in_scene(scene))
+class BakeOutcome(NamedTuple):
+    baked: list[AnyEffect]
+    failures: list[str]
+    """A message for each effect, or cycle of effects, that could not be baked."""
+
+
+def bake_stale(scene: Scene) -> Job[BakeOutcome]:
+    """Bake what is stale, and what becomes stale through that. One failure stops no other."""
+    effects, failures = ordering.in_dependency_order(in_scene(scene, home_scene.to_bake))
     baked: dict[str, AnyEffect] = {}
     with Transaction() as tx:
         for round_index in range(_MAX_ROUNDS):
             has_moved = False
             for index, effect in enumerate(effects):
-                if staleness.is_stale(effect):
-                    baking = nth_of(rebake(tx, effect, {}), index, len(effects))
-                    yield from subrange(baking, float(round_index > 0), 1.0)
+                if effect.id in failures:
+                    continue
+                baking = nth_of(_bake_if_stale(tx, effect), index, len(effects))
+                try:
+                    # Later rounds are rare, and report no further progress.
+                    was_stale = yield from subrange(baking, 1.0 if round_index else 0.0, 1.0)
+                except MotionError as error:
+                    failures[effect.id] = _naming(effect, error)
+                    continue
+                if was_stale:
                     baked[effect.id] = effect
                     has_moved |= isinstance(effect.kind, Sequenced)
             if not has_moved:
                 break
     evaluate(scene)
-    return list(baked.values())
+    return BakeOutcome(list(baked.values()), list(dict.fromkeys(failures.values())))
 
 
-def in_dependency_order(effects: Sequence[AnyEffect]) -> list[AnyEffect]:
-    makers = {output: e.id for e in effects for output in e.kind.outputs(e)}
-    needs = {}
-    for effect in effects:
-        is_readable = not (record.is_newer(effect.host) or staleness.missing_inputs(effect))
-        reads = effect.kind.trace(effect).reads if is_readable else ()
-        needs[effect.id] = {makers[read] for read in reads if read in makers} - {effect.id}
-    by_id = {effect.id: effect for effect in effects}
-    _untangle_moves(effects, needs)
-    try:
-        return [by_id[key] for key in graphlib.TopologicalSorter(needs).static_order()]
-    except graphlib.CycleError as cycle:
-        names = " -> ".join(f'"{by_id[key].host.name}"' for key in cycle.args[1])
-        raise MotionError(
-            f"These effects depend on each other in a cycle: {names}. "
-            "Clear one of the parents or constraints between them."
-        ) from None
+def _bake_if_stale(tx: Transaction, effect: AnyEffect) -> Job[bool]:
+    if effect.damage:
+        raise MotionError(effect.damage)
+    with tx.savepoint(), contained(effect.host.name):
+        if not staleness.is_stale(effect):
+            return False
+        yield from rebake(tx, effect, {})
+        return True
 
 
-def _untangle_moves(effects: Sequence[AnyEffect], needs: dict[str, set[str]]) -> None:
-    """Of two moves on the same objects, the one that starts first goes first."""
-    starts = {e.id: e.kind.start_frame(e) for e in effects if isinstance(e.kind, Sequenced)}
-    moves = sorted((e for e in effects if e.id in starts), key=lambda move: starts[move.id])
-    subjects = {move.id: {part.subject for part in move.parts} for move in moves}
-    for index, move in enumerate(moves):
-        needs[move.id] -= {m.id for m in moves[index + 1 :] if subjects[m.id] & subjects[move.id]}
-
-
-def to_keyframes(effect: AnyEffect) -> Job[list[str]]:
-    """Returns notes on the keys, since no effect is left to hold them."""
-    record.require_known_format(effect.host)
-    others = [other for other in in_scene(effect.scene) if other.id != effect.id]
-    fresh = [other for other in others if not staleness.is_stale(other)]
-    if protocols.is_muted(effect):
-        raise MotionError(f'"{effect.host.name}" is muted. Switch it on first, or remove it.')
-    if (count := protocols.separate_objects(effect)) > MAX_KEYED_OBJECTS:
-        raise MotionError(
-            f'Keys for "{effect.host.name}" would take {count:,} objects, and the limit is '
-            f"{MAX_KEYED_OBJECTS:,}. Keep the effect, which plays without the extension as it is."
-        )
-    with Transaction() as tx:
-        if count or staleness.is_stale(effect):
-            yield from nth_of(rebake(tx, effect, {"output": "OBJECTS"} if count else {}), 0, 3)
-        for other in others:
-            if record.is_newer(other.host) or not isinstance(other.kind, ReadsEvents):
-                continue
-            if changes := other.kind.changes_when_source_ends(other, effect):
-                yield from nth_of(rebake(tx, other, changes), 1, 3)
-        _, notes = yield from collecting(nth_of(effect.kind.to_keyframes(tx, effect), 2, 3))
-    # The motion is the same, so whatever was baked from it still holds.
-    for other in (other for other in fresh if not record.is_newer(other.host)):
-        record.of(other.host).fingerprint = staleness.fingerprint(other)
-    evaluate(effect.scene)
-    return notes
+def _naming(effect: AnyEffect, error: MotionError) -> str:
+    name = f'"{effect.host.name}"'
+    return str(error) if name in str(error) else f"{name}: {error}"
 
 
 def set_muted(effect: AnyEffect, muted: bool) -> None:
     record.require_known_format(effect.host)
     if not isinstance(effect.kind, Mutable):
         raise MotionError(f"{effect.kind.label} effects cannot be muted.")
-    if muted != effect.kind.is_muted(effect):
+    with contained(effect.host.name):
+        if muted == effect.kind.is_muted(effect):
+            return
+        was_sealed = effect.kind.is_intact(effect) and not sealing.is_damaged(effect)
         effect.kind.set_muted(effect, muted)
-        evaluate(effect.scene)
+        if was_sealed and effect.seal:
+            record.of(effect.host).seal = sealing.seal_of(effect).digest
+    evaluate(effect.scene)
 
 
-def remove(effect: AnyEffect) -> None:
-    record.require_known_format(effect.host)
-    for obj in effect.created:
-        require_not_in_edit_mode(obj)
-    evaluate(effect.scene)
-    others = [record.of(host) for host in record.hosts() if host != effect.host]
-    still_read = {entry.object for other in others for entry in other.inputs}
-    keep: set[Object] = {obj for obj in effect.made(INPUT) if obj in still_read}
-    effect.kind.remove(effect, keep)
-    evaluate(effect.scene)
+def accept_as_baked(effect: AnyEffect) -> None:
+    """Keep an effect up to date through a change that is known not to alter its motion."""
+    stored = record.of(effect.host)
+    stored.fingerprint = staleness.fingerprint(effect)
+    if effect.seal:
+        stored.seal = sealing.seal_of(effect).digest
 
 
 def rebake(tx: Transaction, effect: AnyEffect, changes: Mapping[str, Any]) -> Job[None]:
+    with contained(effect.host.name):
+        yield from _rebake(tx, effect, changes)
+
+
+def _rebake(tx: Transaction, effect: AnyEffect, changes: Mapping[str, Any]) -> Job[None]:
     record.require_known_format(effect.host)
     settings = effect.settings
     values = settings.clean(changes)
@@ -182,9 +163,15 @@ def rebake(tx: Transaction, effect: AnyEffect, changes: Mapping[str, Any]) -> Jo
     record.forget_cleared(effect.host, values)
 
 
-def _bake(tx: Transaction, effect: AnyEffect) -> Job[None]:
-    _, effect.remarks = yield from collecting(effect.kind.bake(tx, effect))
+def _bake(tx: Transaction, effect: AnyEffect, *, is_first: bool = False) -> Job[None]:
+    def sealed_bake() -> Job[None]:
+        before = None if is_first else sealing.before_bake(tx, effect)
+        yield from effect.kind.bake(tx, effect)
+        sealing.after_bake(tx, effect, before)
+
+    _, effect.remarks = yield from collecting(sealed_bake())
     effect.fingerprint = staleness.fingerprint(effect)
+    effect.baked_for, effect.damage = effect.scene.name, ""
     record.save(effect)
 
 

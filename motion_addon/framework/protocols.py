@@ -6,9 +6,10 @@ The functions at the end ask any effect, and answer for a kind that has not opte
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any, Generic, cast
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, cast
 
-from bpy.types import ID, Depsgraph, Object
+from bpy.types import ID, Depsgraph, Object, Scene
 
 from .base import AnyEffect, AnyKind, EffectData, Event, Kind, S, T
 
@@ -132,6 +133,22 @@ class TranslatesSettings(Generic[S, T]):
     def stored_changes(self, effect: EffectData[S, T], changes: dict[str, Any]) -> dict[str, Any]:
         """What to store, for these changes of the public settings."""
         return changes
+
+
+class Leftover(NamedTuple):
+    """Something that an effect has left in the file after its owner was deleted."""
+
+    description: str
+    """A whole sentence, which no other leftover shares."""
+    clean_up: Callable[[], None]
+
+
+class LeavesTraces(ABC):
+    """It changes the user's data, beyond layer constraints, in a way that outlives its owner."""
+
+    @abstractmethod
+    def leftovers(self, scene: Scene) -> list[Leftover]:
+        """Those traces that no living effect explains. Finding them changes nothing."""
 
 
 def variant_for(kind: AnyKind, settings: Any) -> AnyKind:

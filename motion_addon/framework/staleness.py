@@ -11,6 +11,7 @@ from bpy.types import ID
 from ..blender.data.membership import still_in_scenes
 from ..blender.data.objects import objects_in_scenes
 from ..core.errors import MotionError
+from . import sealing
 from .base import AnyEffect
 from .declarations.specs import object_of
 from .protocols import DropsInputs, ReadsNames, public_settings
@@ -99,4 +100,5 @@ def is_stale(effect: AnyEffect) -> bool:
         bool(missing_inputs(effect))
         or not effect.kind.is_intact(effect)
         or fingerprint(effect) != effect.fingerprint
+        or sealing.is_damaged(effect)
     )

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Scene
 
-from .. import api
+from ..core.errors import MotionError, WouldLoseWork, contained
 from ..core.jobs import Job, nth_of
 from ..effects.registry import KINDS
-from ..framework import duplicates, lifecycle, staleness
+from ..framework import duplicates, health, lifecycle, ordering, sealing, staleness
+from ..framework.base import AnyEffect
 from ..framework.protocols import Previews, is_unchosen_take
 from ..framework.storage import record, record_schema
 from . import summaries, undo_guard, watch
@@ -21,9 +22,9 @@ from .job_operator import JobOperator
 
 QUIET_SECONDS = 0.25
 
-# By effect id, the fingerprint of the inputs for which a bake failed or was cancelled. The effect
-# is not baked again until its inputs change.
-_failed_fingerprints: dict[str, str] = {}
+# By effect id, the state in which a bake failed or was cancelled. It is not tried again in that
+# state.
+_failed_attempts: dict[str, str] = {}
 _without_preview: set[str] = set()
 
 
@@ -45,35 +46,42 @@ class MOTION_OT_auto_update(JobOperator):
     bl_options = {"INTERNAL"}
 
     def job(self, context: Any) -> Job[None]:
-        effects = lifecycle.in_scene(context.scene)
-        try:
-            effects = lifecycle.in_dependency_order(effects)
-        except api.MotionError as cycle:
-            summaries.problems.update({e.id: str(cycle) for e in effects if staleness.is_stale(e)})
-            return
+        lifecycle.prepare(context.scene)
+        effects, cycles = ordering.in_dependency_order(lifecycle.in_scene(context.scene))
+        summaries.problems.update(cycles)
         for index, effect in enumerate(effects):
-            if not _needs_bake(effect):
-                continue
-            undo_guard.note_unrecorded_change()
-            # Esc ends the job in mid-bake, so the bake counts as cancelled until it has finished.
-            _failed_fingerprints[effect.id] = staleness.fingerprint(effect)
-            summaries.problems[effect.id] = "Auto Update was cancelled. Press Bake."
-            try:
-                yield from nth_of(api.Effect(effect).update_in_steps(), index, len(effects))
-            except api.MotionError as error:
-                summaries.problems[effect.id] = str(error)
-            else:
-                del _failed_fingerprints[effect.id], summaries.problems[effect.id]
+            if _needs_bake(effect):
+                yield from nth_of(_try_to_bake(effect), index, len(effects))
 
 
-def _needs_bake(effect: Any) -> bool:
-    return (
-        record.of(effect.host).auto_update
-        and not is_unchosen_take(effect)
-        and not staleness.missing_inputs(effect)
-        and staleness.is_stale(effect)
-        and _failed_fingerprints.get(effect.id) != staleness.fingerprint(effect)
-    )
+def _try_to_bake(effect: AnyEffect) -> Job[None]:
+    undo_guard.note_unrecorded_change()
+    # Esc ends the job in mid-bake, so the bake counts as cancelled until it has finished.
+    _failed_attempts[effect.id] = _attempt(effect)
+    summaries.problems[effect.id] = "Auto Update was cancelled. Press Bake."
+    summaries.waiting.discard(effect.id)
+    try:
+        yield from lifecycle.update(effect, {}, keeps_work=True)
+    except MotionError as error:
+        summaries.problems[effect.id] = str(error)
+        if isinstance(error, WouldLoseWork):
+            summaries.waiting.add(effect.id)
+    else:
+        del _failed_attempts[effect.id], summaries.problems[effect.id]
+
+
+def _needs_bake(effect: AnyEffect) -> bool:
+    if not record.of(effect.host).auto_update or health.ask(is_unchosen_take, effect, False):
+        return False
+    is_stale, missing, problem = health.status(effect)
+    if not is_stale or missing or problem:
+        return False
+    return _failed_attempts.get(effect.id) != _attempt(effect)
+
+
+def _attempt(effect: AnyEffect) -> str:
+    """All that the outcome of a bake depends on: the inputs, and the state of the result."""
+    return health.ask(staleness.fingerprint, effect, "") + sealing.seal_so_far(effect).digest
 
 
 def _is_busy(context: Any) -> bool:
@@ -154,7 +162,8 @@ def _preview_effects(scene: Scene, graph: Any, moved: set[Any]) -> None:
             continue
         follows = stored.auto_update and stored.id not in _without_preview
         if follows and moved & {host, *(entry.object for entry in stored.inputs)}:
-            kind.preview(record.load(host, scene), graph)
+            with suppress(MotionError), contained(host.name):
+                kind.preview(record.load(host, scene), graph)
 
 
 def _after_separating() -> None:
@@ -168,7 +177,7 @@ def _after_undo(*_: object) -> None:
 
 
 def _after_load(*_: object) -> None:
-    _failed_fingerprints.clear()
+    _failed_attempts.clear()
     summaries.problems.clear()
     summaries.invalidate()
     _schedule_update()

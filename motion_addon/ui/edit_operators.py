@@ -74,6 +74,8 @@ class MOTION_OT_bake(EffectOperator):
         effect = self.effect(context)
         yield from effect.update_in_steps()
         summaries.problems.pop(effect.id, None)
+        for note in effect.notes:
+            self.report({"WARNING"}, note)
 
 
 class MOTION_OT_to_keyframes(EffectOperator):
@@ -96,7 +98,21 @@ class MOTION_OT_remove(EffectOperator):
 
     def job(self, context: Any) -> Job[None]:
         yield 0.0
-        self.effect(bpy.context).remove()
+        for note in self.effect(bpy.context).remove():
+            self.report({"INFO"}, note)
+
+
+class MOTION_OT_clean_up(JobOperator):
+    """Take out what deleted effects have left behind, and show the objects that they hid"""
+
+    bl_idname = "motion.clean_up"
+    bl_label = "Clean Up"
+    bl_options = {"UNDO"}
+
+    def job(self, context: Any) -> Job[None]:
+        yield 0.0
+        done = api.clean_up(scene=bpy.context.scene)
+        self.report({"INFO"}, "Cleaned up" if done else "There is nothing to clean up")
 
 
 class MOTION_OT_forget_missing(EffectOperator):
@@ -122,7 +138,14 @@ class MOTION_OT_bake_all(JobOperator):
         return f"{cls.__doc__}" if is_needed else f"{cls.__doc__}. All are up to date now"
 
     def job(self, context: Any) -> Job[None]:
-        baked = yield from api.bake_all_in_steps(scene=context.scene)
+        try:
+            baked = yield from api.bake_all_in_steps(scene=context.scene)
+        except api.PartlyBaked as partly:
+            if not partly.baked:
+                raise
+            # The operator must finish, or the effects that were baked would get no undo step.
+            self.report({"WARNING"}, f"Effects baked: {len(partly.baked)}. {partly}")
+            return
         self.report({"INFO"}, f"Effects baked: {len(baked)}")
 
 
@@ -149,6 +172,7 @@ CLASSES = (
     MOTION_OT_bake,
     MOTION_OT_to_keyframes,
     MOTION_OT_remove,
+    MOTION_OT_clean_up,
     MOTION_OT_forget_missing,
     MOTION_OT_bake_all,
     MOTION_OT_select,

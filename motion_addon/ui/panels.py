@@ -19,6 +19,7 @@ _PIXELS_PER_LETTER = 7
 _MARGIN_PIXELS = 60
 _MIN_LETTERS_PER_LINE = 16
 _MAX_MISSING_LETTERS = 120
+_MAX_LEFTOVERS = 6
 # How much of a row in the scene's list the effect's name takes.
 _NAME_FRACTION = 0.64
 
@@ -88,8 +89,15 @@ class MOTION_PT_scene(MotionPanel):
             # If its object was deleted, an effect may have nothing to select and so no panel.
             if summary.missing:
                 _draw_missing(column, context, summary)
+            elif summary.problem:
+                _paragraph(column, context, summary.problem, alert=True)
         for name in summaries.unknown_kinds(context.scene):
             _paragraph(column, context, f'"{name}" needs a newer Motion Toolkit to be edited.')
+        if leftovers := summaries.leftover_descriptions(context.scene):
+            box = layout.box()
+            for description in leftovers[:_MAX_LEFTOVERS]:
+                _paragraph(box, context, description)
+            box.operator("motion.clean_up", icon="TRASH")
         row = layout.row(align=True)
         baking = row.row(align=True)
         baking.enabled = any(summary.is_stale for summary in in_scene)
@@ -127,6 +135,12 @@ def _draw_state(layout: Any, context: Any, summary: Summary) -> None:
         _draw_missing(layout, context, summary)
         if any(spec.max_count for spec in summary.kind.settings_type.input_specs().values()):
             _button(layout, "motion.forget_missing", summary)
+    elif summary.problem:
+        layout.label(text="Broken", icon="ERROR")
+        _paragraph(layout, context, summary.problem, alert=True)
+    elif problem and summary.id in summaries.waiting:
+        layout.label(text="Stale: Auto Update is waiting", icon="PAUSE")
+        _paragraph(layout, context, problem)
     elif problem:
         layout.label(text="Stale: not baked", icon="ERROR")
         _paragraph(layout, context, problem, alert=True)

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 
 from bpy.types import Object, Scene
 
-from ..framework import lifecycle, staleness
+from ..framework import health, leftovers, lifecycle
 from ..framework.base import AnyEffect, AnyKind
 from ..framework.protocols import is_muted
 from ..framework.storage import record
 
 problems: dict[str, str] = {}
-"""The reason why Auto Update could not bake an effect, by the effect's id."""
+"""The reason why Auto Update has not baked an effect, by the effect's id."""
+waiting: set[str] = set()
+"""The ids among those for which the reason is that a bake would discard the user's work."""
 
 
 @dataclass
@@ -27,6 +29,7 @@ class Summary:
     """The `session_uid` of each object that the effect reads or has created."""
     is_newer: bool
     missing: list[str]
+    problem: str
     is_stale: bool
     is_muted: bool
     notes: list[str]
@@ -36,8 +39,10 @@ class Summary:
         """The word and the icon that the scene's list shows."""
         if self.is_newer:
             return "Newer", "LOCKED"
-        if self.missing or (self.is_stale and self.id in problems):
+        if self.missing or self.problem:
             return "Broken", "ERROR"
+        if self.is_stale and self.id in problems:
+            return ("Waiting", "PAUSE") if self.id in waiting else ("Broken", "ERROR")
         if self.is_muted:
             return "Muted", "HIDE_ON"
         return ("Stale", "TIME") if self.is_stale else ("Baked", "CHECKMARK")
@@ -47,6 +52,7 @@ _SLOW_SECONDS = 0.03
 
 _summaries: dict[int, list[Summary]] = {}
 _unknown_kinds: dict[int, list[str]] = {}
+_leftovers: dict[int, list[str]] = {}
 _slow_scenes: set[int] = set()
 
 
@@ -66,6 +72,7 @@ def in_scene(scene: Scene) -> list[Summary]:
         start = time.monotonic()
         _summaries[scene.session_uid] = [_summarise(e) for e in lifecycle.in_scene(scene)]
         _unknown_kinds[scene.session_uid] = [o.name for o in record.hosts_of_unknown_kinds(scene)]
+        _leftovers[scene.session_uid] = [item.description for item in leftovers.find(scene)]
         if time.monotonic() - start > _SLOW_SECONDS:
             _slow_scenes.add(scene.session_uid)
     return _summaries[scene.session_uid]
@@ -74,6 +81,11 @@ def in_scene(scene: Scene) -> list[Summary]:
 def unknown_kinds(scene: Scene) -> list[str]:
     """The names of the hosts of effects that this version does not know, as last summarised."""
     return _unknown_kinds.get(scene.session_uid, [])
+
+
+def leftover_descriptions(scene: Scene) -> list[str]:
+    """What Clean Up would take out, as last summarised."""
+    return _leftovers.get(scene.session_uid, [])
 
 
 def last_known(scene: Scene) -> list[Summary]:
@@ -88,14 +100,16 @@ def involving(scene: Scene, obj: Object | None) -> list[Summary]:
 def _summarise(effect: AnyEffect) -> Summary:
     stored = record.of(effect.host)
     inputs = [entry.object for entry in stored.inputs if entry.object]
+    status = health.status(effect)
     return Summary(
         id=effect.id,
         kind=effect.kind,
         host_name=effect.host.name,
         members={obj.session_uid for obj in [*effect.created, *inputs]},
         is_newer=record.is_newer(effect.host),
-        missing=staleness.missing_inputs(effect),
-        is_stale=staleness.is_stale(effect),
-        is_muted=is_muted(effect),
-        notes=effect.notes,
+        missing=status.missing,
+        problem=status.problem,
+        is_stale=status.is_stale,
+        is_muted=health.ask(is_muted, effect, False),
+        notes=health.notes(effect),
     )

@@ -28,6 +28,14 @@ def own_state(obj):
     return repr((keys, points, obj.rotation_mode, None if action else obj.matrix_basis[:]))
 
 
+def remove_and_adopt(effect):
+    """What Remove keeps, and says that it keeps, is the user's from then on."""
+    made = {obj.session_uid for obj in effect.created}
+    for obj in bpy.data.objects if effect.remove() else ():
+        if obj.session_uid in made:
+            obj["copied"] = True
+
+
 class Abuser:
     def __init__(self, seed, folder):
         self.random, self.folder = random.Random(seed), folder
@@ -89,7 +97,7 @@ class Abuser:
 
     def remove(self):
         for effect in self.some(api.effects()):
-            effect.remove()
+            remove_and_adopt(effect)
 
     def undo(self):
         if self.undos:
@@ -127,7 +135,7 @@ def test_random_use_never_crashes_leaks_or_harms(seed, scene, tmp_path):
         assert [obj.name for obj in abuser.users_objects() if own_state(obj) != obj[MARK]] == []
         assert len(bpy.data.scenes) == 1
     for effect in api.effects():
-        effect.remove()
+        remove_and_adopt(effect)
     for obj in abuser.users_objects():
         is_copy = "copied" in obj
         assert not obj.constraints and (is_copy or not obj.hide_render), obj.name

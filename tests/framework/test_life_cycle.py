@@ -8,6 +8,7 @@ from scenery import duplicate, go, reload, select, snapshot
 
 import motion_addon
 from motion_addon import api
+from motion_addon.framework.storage import record
 
 pytestmark = pytest.mark.parametrize("example", EXAMPLES, ids=str)
 
@@ -78,21 +79,38 @@ def test_cancelling_at_any_step_changes_nothing(example):
     assert cancel_everywhere(lambda: effect.update_in_steps(**example.change)) > 1
 
 
-def test_a_failure_after_writing_changes_nothing(example):
-    """Bake All is all or nothing, so a later effect's failure takes this one's bake back."""
+def change_in_the_panel(effect, changes):
+    for name, value in changes.items():
+        setattr(record.settings_group(effect.created[0]), name, value)
+
+
+def test_a_failure_after_writing_changes_nothing(example, monkeypatch):
     effect = example.add(example.inputs())
-    broken = api.add_curve([effect.owner, (0, 0, 0), (1, 0, 0)])
-    broken.owner.name = "Zigzag"
-    broken.owner.motion_effect.curve.kind = "CUBIC"
-    host = effect.created[0]
-    for name, value in example.change.items():
-        setattr(getattr(host.motion_effect, example.kind.lower()), name, value)
-    motion, before = motion_of(effect), snapshot()
-    with pytest.raises(api.MotionError, match="cubic"):
+    change_in_the_panel(effect, example.change)
+    motion, before, forget = motion_of(effect), snapshot(), record.forget_cleared
+
+    def fail_at_the_very_end(*arguments):
+        forget(*arguments)
+        raise api.MotionError("Too late.")
+
+    monkeypatch.setattr(record, "forget_cleared", fail_at_the_very_end)
+    with pytest.raises(api.PartlyBaked, match="Too late"):
         api.bake_all()
     assert snapshot() == before
     assert_allclose(motion_of(effect), motion)
     assert effect.is_stale
+
+
+def test_another_effects_failure_does_not_stop_its_bake(example):
+    effect = example.add(example.inputs())
+    broken = api.add_curve([effect.owner, (0, 0, 0), (1, 0, 0)])
+    broken.owner.name = "Zigzag"
+    change_in_the_panel(broken, {"kind": "CUBIC"})
+    change_in_the_panel(effect, example.change)
+    with pytest.raises(api.PartlyBaked, match=r"Zigzag.*cubic") as caught:
+        api.bake_all()
+    assert caught.value.baked == [effect]
+    assert broken.is_stale and not effect.is_stale
 
 
 def test_the_handle_survives_undo_and_redo(example):

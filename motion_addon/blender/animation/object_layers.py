@@ -58,6 +58,19 @@ def new_helper(
     return helper
 
 
+def is_helper(obj: Object) -> bool:
+    return obj.get(_ORDER) is not None
+
+
+def kind_of_helper(helper: Object) -> str:
+    return str(helper.get(_KIND, ""))
+
+
+def has_lost_its_helper(constraint: Any) -> bool:
+    is_named_as_a_layer = constraint.name.startswith("Motion ")
+    return constraint.type == "COPY_TRANSFORMS" and is_named_as_a_layer and not constraint.target
+
+
 def layers_on(obj: Any) -> list[Any]:
     """An object's or a pose bone's layer constraints, in the order in which they should apply."""
     constraints: list[Any] = [c for c in obj.constraints if c.type == "COPY_TRANSFORMS"]

@@ -5,24 +5,27 @@ from __future__ import annotations
 import bpy
 from bpy.types import Object, Scene
 
-from ...blender.data.membership import in_scene
 from ...core.errors import MotionError
 from ..base import AnyEffect
-from . import record
+from . import home_scene, record
 
 
 class Locator:
     """It holds no Blender data, so it outlives undo and reloading. It never changes the file."""
 
-    def __init__(self, effect: AnyEffect) -> None:
+    def __init__(self, effect: AnyEffect, scene: Scene) -> None:
         self._id = effect.id
         self._kind = effect.kind.name
         self._host_name = effect.host.name
-        self._scene_uid = effect.scene.session_uid
+        self._scene_uid = scene.session_uid
 
     def load(self) -> AnyEffect:
         host = self._host()
-        return record.load(host, self._scene(host))
+        return record.load(host, home_scene.to_check(host, self._scene()))
+
+    def load_to_bake(self) -> AnyEffect:
+        host = self._host()
+        return record.load(host, home_scene.to_bake(host, self._scene()))
 
     def _host(self) -> Object:
         """Where it was last seen. Only a rename, or its removal, takes a search."""
@@ -38,13 +41,7 @@ class Locator:
     def _is_mine(self, obj: Object) -> bool:
         return record.is_host(obj) and record.of(obj).id == self._id
 
-    def _scene(self, host: Object) -> Scene:
-        """Of those that hold the host: the one that it was made for, or else the current one."""
-
-        def rank(scene: Scene) -> tuple[bool, bool]:
-            return scene.session_uid != self._scene_uid, scene != bpy.context.scene
-
-        scenes = sorted(bpy.data.scenes, key=rank)
-        if len(scenes) == 1:
-            return scenes[0]
-        return next((scene for scene in scenes if in_scene(scene, [host])), scenes[0])
+    def _scene(self) -> Scene:
+        """The one that the effect was listed for, or after a reload the current one."""
+        known = (scene for scene in bpy.data.scenes if scene.session_uid == self._scene_uid)
+        return next(known, None) or bpy.context.scene or bpy.data.scenes[0]

@@ -12,7 +12,7 @@ from bpy.types import Object, Scene
 
 from ...blender.data.bones import bone_signature, current_bone_name
 from ...blender.data.objects import object_and_bone
-from ...core.errors import MotionError
+from ...core.errors import MotionError, contained
 from ..base import AnyEffect, AnyKind, EffectData, Part
 from ..declarations.specs import Link, as_position, object_of
 from ..protocols import ReadsNames, variant_for
@@ -83,42 +83,78 @@ def require_known_format(host: Object) -> None:
 
 
 def load(host: Object, scene: Scene) -> AnyEffect:
-    """Read the effect, in the present format. The file is not changed."""
+    """Read the effect, in the present format. The file is not changed.
+
+    This does not fail on a corrupt record, so that the effect can still be listed and removed.
+    """
     record, kind = of(host), kind_of(host)
-    stored = _read(host)
-    migrations.migrate(kind, stored)
-    settings = kind.settings_type(**stored.settings)
+    stored = migrations.Stored(record.version, _inputs(host), {}, _parts(host))
     effect = EffectData(
-        variant_for(kind, settings),
+        kind,
         record.id,
         scene,
         host,
-        settings,
+        kind.settings_type(**stored.settings),
         stored.state,
         stored.parts,
         record.fingerprint,
-        [] if is_newer(host) else json.loads(record.remarks or "[]"),
+        seal=record.seal,
+        baked_for=record.scene,
     )
-    if isinstance(effect.kind, ReadsNames):
-        effect.settings = effect.kind.with_current_names(effect)
+    try:
+        with contained(host.name):
+            _complete(effect, stored)
+    except MotionError:
+        effect.damage = (
+            f'The stored data of "{host.name}" is damaged. Check its settings and bake it, '
+            "or remove it."
+        )
     return effect
 
 
-def _read(host: Object) -> migrations.Stored:
-    record, settings_type = of(host), kind_of(host).settings_type
+def _complete(effect: AnyEffect, stored: migrations.Stored) -> None:
+    """Add the plain settings and the state. What a newer format means by them is not known."""
+    host, kind = effect.host, effect.kind
+    is_whole = is_newer(host) or _read_values(host, stored)
+    migrations.migrate(kind, stored)
+    effect.settings, effect.state = kind.settings_type(**stored.settings), stored.state
+    effect.parts = stored.parts
+    effect.kind = variant_for(kind, effect.settings)
+    if isinstance(effect.kind, ReadsNames):
+        effect.settings = effect.kind.with_current_names(effect)
+    if not is_whole:
+        raise MotionError("Some values could not be read.")
+    if not is_newer(host):
+        effect.remarks = list(map(str, json.loads(of(host).remarks or "[]")))
+
+
+def _read_values(host: Object, stored: migrations.Stored) -> bool:
+    """Read each value that can be read. Returns whether all could."""
+    group, is_whole = settings_group(host), True
+    for name, spec in kind_of(host).settings_type.plain_specs().items():
+        try:
+            stored.settings[name] = spec.from_property(getattr(group, name))
+        except (TypeError, ValueError):
+            is_whole = False
+    try:
+        stored.state = {**json.loads(of(host).state or "{}")}
+    except (TypeError, ValueError):
+        return False
+    return is_whole
+
+
+def _inputs(host: Object) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    for name, spec in settings_type.input_specs().items():
-        entries = [entry for entry in record.inputs if entry.setting == name]
+    for name, spec in kind_of(host).settings_type.input_specs().items():
+        entries = [entry for entry in of(host).inputs if entry.setting == name]
         links = tuple(_link(e) for e in entries if not (spec.optional and is_cleared(e)))
         values[name] = links if spec.max_count else next(iter(links), None)
-    parts = [Part(entry.role, entry.data, entry.subject) for entry in record.parts]
-    if is_newer(host):
-        # What a newer format means by its plain settings and its state is not known.
-        return migrations.Stored(record.version, values, {}, [p for p in parts if p.data])
-    group = settings_group(host)
-    for name, plain in settings_type.plain_specs().items():
-        values[name] = plain.from_property(getattr(group, name))
-    return migrations.Stored(record.version, values, json.loads(record.state or "{}"), parts)
+    return values
+
+
+def _parts(host: Object) -> list[Part]:
+    parts = [Part(entry.role, entry.data, entry.subject) for entry in of(host).parts]
+    return [part for part in parts if part.data] if is_newer(host) else parts
 
 
 def is_cleared(entry: InputEntry) -> bool:
@@ -141,6 +177,7 @@ def save(effect: AnyEffect) -> None:
     record, settings = of(effect.host), effect.settings
     _fill(record, version=migrations.FORMAT_VERSION, kind=effect.kind.name, id=effect.id)
     _fill(record, fingerprint=effect.fingerprint, remarks=json.dumps(effect.remarks))
+    _fill(record, seal=effect.seal, scene=effect.baked_for)
     save_state(effect)
     # Every value is written, so that a later change of a default leaves old files alone.
     group = settings_group(effect.host)

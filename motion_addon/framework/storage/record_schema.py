@@ -77,6 +77,8 @@ class Record(Protocol):
     kind: str
     id: str
     fingerprint: str
+    seal: str
+    scene: str
     state: str
     """JSON."""
     remarks: str
@@ -173,6 +175,8 @@ def register(kinds: Iterable[AnyKind]) -> None:
         fingerprint=StringProperty(),
         state=StringProperty(),
         remarks=StringProperty(),
+        seal=StringProperty(),
+        scene=StringProperty(),
         auto_update=BoolProperty(
             name="Auto Update",
             description="Bake again shortly after a setting or an input changes",
