@@ -1,4 +1,4 @@
-"""The gravity, wind and obstacles that act on a simulated effect, from the scene."""
+"""Read from the scene the gravity, wind and obstacles that act on a simulated effect."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from ..core.physics.timesteps import Steps
 
 
 class EnvironmentSettings(Protocol):
-    """The settings that such an effect has."""
+    """The settings that every simulated effect has."""
 
     @property
     def gravity(self) -> float: ...
@@ -41,7 +41,7 @@ class EnvironmentSettings(Protocol):
 def trace_environment(trace: Trace, scene: Scene, settings: EnvironmentSettings) -> None:
     if settings.gravity:
         trace.add(_gravity(scene, settings))
-    for field in _fields(scene, settings):
+    for field in _wind_fields(scene, settings):
         wind.trace_wind(trace, field)
     for collider in settings.colliders:
         colliders.trace_collider(trace, collider)
@@ -54,42 +54,49 @@ def sample_environment(
     steps: Steps,
     subject: Object,
     ignored: Collection[Any] = (),
-    carried: Collection[str] = (),
+    moved_bones: Collection[str] = (),
 ) -> Job[Environment]:
-    """`carried` names the subject's bones that the effect moves. Their skin does not collide."""
-    fields = _fields(scene, settings)
-    count, span = len(fields) + len(settings.colliders), (steps.first, steps.last)
+    """`moved_bones` names the subject's bones that the effect moves. Their skin is ignored."""
+    fields = _wind_fields(scene, settings)
+    count = len(fields) + len(settings.colliders)
     winds = []
     for index, field in enumerate(fields):
         sampler.clear()
-        sampling = wind.sample_wind(sampler, field, *span, settings.wind)
-        winds.append((yield from nth_of(sampling, index, count)))
+        wind_job = wind.sample_wind(sampler, field, steps.first, steps.last, settings.wind)
+        winds.append((yield from nth_of(wind_job, index, count)))
     solids = []
     for index, obj in enumerate(settings.colliders, len(fields)):
         if obj == subject:
             raise MotionError(f'"{obj.name}" cannot collide with itself. Choose another collider.')
-        shape = Trace(scene, ignored)
-        shape.follow(obj, "geometry")
-        skin = carried if _is_skin(obj, subject) else ()
+        geometry = Trace(scene, ignored)
+        geometry.follow(obj, "geometry")
+        ignored_groups = moved_bones if _is_skin(obj, subject) else ()
         sampler.clear()
-        reading = colliders.sample_collider(
-            sampler, obj, *span, deforms=shape.animated, left_out=skin
+        job = colliders.sample_collider(
+            sampler,
+            obj,
+            steps.first,
+            steps.last,
+            deforms=geometry.animated,
+            left_out=ignored_groups,
         )
-        solids.append((yield from nth_of(reading, index, count)))
+        solids.append((yield from nth_of(job, index, count)))
     return Environment(_gravity(scene, settings), winds, _obstacles(settings, solids))
 
 
 def current_environment(
     scene: Scene, settings: EnvironmentSettings, graph: Depsgraph
 ) -> Environment:
-    """Frozen as they are now, and with no wind. A handler may read this, but may not sample."""
+    """The environment as it is now, without wind, for handlers: they may not sample."""
     found = [colliders.current_collider(obj, graph) for obj in settings.colliders if obj]
     solids = [solid for solid in found if solid]
     return Environment(_gravity(scene, settings), (), _obstacles(settings, solids))
 
 
 def _obstacles(settings: EnvironmentSettings, meshes: Sequence[Collider]) -> Obstacles | None:
-    solids = [*([Floor(settings.floor_height)] if settings.use_floor else []), *meshes]
+    solids = list(meshes)
+    if settings.use_floor:
+        solids.insert(0, Floor(settings.floor_height))
     return Obstacles(solids, settings.radius, settings.friction) if solids else None
 
 
@@ -97,7 +104,7 @@ def _gravity(scene: Any, settings: EnvironmentSettings) -> Array:
     return np.asarray(settings.gravity * scene.use_gravity * np.array(scene.gravity))
 
 
-def _fields(scene: Scene, settings: EnvironmentSettings) -> list[Object]:
+def _wind_fields(scene: Scene, settings: EnvironmentSettings) -> list[Object]:
     return wind.wind_fields(scene) if settings.wind else []
 
 

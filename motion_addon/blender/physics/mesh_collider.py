@@ -104,22 +104,22 @@ class MeshCollider:
                 self._orientation = 0.0
                 self._source_triangles = None
                 return self.closest(points, reach, before, frame)
-        which = _in_reach(near, reach)
-        if not len(which):
+        indices = _in_reach(near, reach)
+        if not len(indices):
             return Contacts.nothing()
-        near = Nearest._make(values[which] for values in near)
+        near = Nearest._make(values[indices] for values in near)
 
         # Where the mesh deviates from the BVH, search again from a point that deviates as much.
         corners, weights = self._barycentric(near)
         deviation = old_fit.to_bvh((weights @ old.positions(corners))[:, 0]) - near.point
         again = np.flatnonzero(norm(deviation)[:, 0] > _NEGLIGIBLE_DEVIATION * reach.min())
         if len(again):
-            corrected = local[which[again]] - deviation[again]
-            found = self._bvh.search(corrected, 2 * reach[which[again]], self._depth)
+            corrected = local[indices[again]] - deviation[again]
+            found = self._bvh.search(corrected, 2 * reach[indices[again]], self._depth)
             is_found = found.triangle >= 0
             for values, better in zip(near, found, strict=True):
                 values[again[is_found]] = better[is_found]
-        return self._contacts_on_mesh(which, near, old, new)
+        return self._contacts_on_mesh(indices, near, old, new)
 
     def sweep(
         self, old: Array, new: Array, min_move: float, before: float, frame: float
@@ -129,22 +129,24 @@ class MeshCollider:
         index = self._shape_index(before)
         old_mesh, new_mesh = self._snapshot(index, before), self._snapshot(index, frame)
         starts, ends = self._fit(old_mesh).to_bvh(old), self._fit(new_mesh).to_bvh(new)
-        which, hits = self._bvh.cast(starts, ends, min_move)
-        if not len(which):
+        indices, hits = self._bvh.cast(starts, ends, min_move)
+        if not len(indices):
             return Contacts.nothing()
-        return self._contacts_on_mesh(which, hits, old_mesh, new_mesh)
+        return self._contacts_on_mesh(indices, hits, old_mesh, new_mesh)
 
     def _closest_static(self, points: Array, reach: Array) -> Contacts:
         """The BVH of a static mesh is in world space, so nothing needs mapping."""
         near = self._bvh.nearest(points, reach, self._depth)
-        which = _in_reach(near, reach)
-        return Contacts(which, near.point[which], near.normal[which], np.zeros((len(which), 3)))
+        indices = _in_reach(near, reach)
+        return Contacts(
+            indices, near.point[indices], near.normal[indices], np.zeros((len(indices), 3))
+        )
 
     def _shape_index(self, frame: float) -> int:
         return min(max(math.floor(frame + 1e-9) - self._first, 0), len(self._shapes) - 1)
 
     def _contacts_on_mesh(
-        self, which: Array, near: Nearest, old: _Snapshot, new: _Snapshot
+        self, indices: Array, near: Nearest, old: _Snapshot, new: _Snapshot
     ) -> Contacts:
         """Map points on the BVH to the same points on the mesh."""
         corners, weights = self._barycentric(near)
@@ -155,7 +157,7 @@ class MeshCollider:
         face_normal = np.copysign(1, dot(face_normal, outward)) * face_normal
         normal = np.where(near.over_face[:, None], face_normal, outward)
         point = (weights @ triangles)[:, 0]
-        return Contacts(which, point, normal, point - (weights @ old.positions(corners))[:, 0])
+        return Contacts(indices, point, normal, point - (weights @ old.positions(corners))[:, 0])
 
     def _snapshot(self, index: int, frame: float) -> _Snapshot:
         start, end = self._shapes[index], self._shapes[min(index + 1, len(self._shapes) - 1)]

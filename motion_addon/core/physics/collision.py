@@ -29,11 +29,11 @@ _GAP_TOLERANCE = 1e-3
 class Contacts(NamedTuple):
     """For each point near a surface: the plane that it must stay in front of."""
 
-    which: Array
+    indices: Array
     """The indices of those points."""
     point: Array
     normal: Array
-    travel: Array
+    surface_motion: Array
     """How far the surface there moves during the step."""
 
     @classmethod
@@ -118,14 +118,14 @@ class SampleSpheres:
         reach = obstacles.radius + margin + 2 * moves
         parts = []
         for collider in obstacles.colliders:
-            index, point, normal, travel = collider.closest(previous, reach, before, frame)
+            index, point, normal, surface_motion = collider.closest(previous, reach, before, frame)
             clearance = np.full(len(index), obstacles.radius)
             if roots is not None:
                 root_height = dot(roots[self.body[index]] - point, normal)[:, 0]
                 escape_height = root_height + _MAX_ESCAPE_SLOPE * self.root_distance[index]
                 clearance = np.minimum(clearance, escape_height)
             # Where each sphere would be if it stuck to the surface.
-            anchor = previous[index] + travel
+            anchor = previous[index] + surface_motion
             height = dot(anchor - point, normal)[:, 0]
             clearance = np.minimum(clearance, height + _MAX_DEPENETRATION * self.lever[index])
             gap = dot(guess[index] - point, normal)[:, 0] - clearance

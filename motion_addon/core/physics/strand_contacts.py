@@ -144,7 +144,7 @@ class StrandContacts:
             heights = self._heights(self._closest_now(mesh, samples, frame), samples)
             pin_depths = self._radius - heights[self._pins * self._per_link, None]
             escaped = (pin_depths - self._escape).max(axis=0) <= 0
-            crossed = mesh.sweep(samples[:-1], samples[1:], 0.0, frame, frame).which
+            crossed = mesh.sweep(samples[:-1], samples[1:], 0.0, frame, frame).indices
             blocked[crossed[escaped[crossed] & escaped[crossed + 1]]] = True
             blocked |= escaped & (heights < 0)
         return np.unique(self._sample_links[blocked])
@@ -217,8 +217,8 @@ class StrandContacts:
     def _heights(self, contacts: Contacts, samples: Array) -> Array:
         """Each sample's height if it moved with its surface. Infinite with no surface in reach."""
         heights = np.full(len(samples), np.inf)
-        carried = samples[contacts.which] + contacts.travel
-        heights[contacts.which] = dot(carried - contacts.point, contacts.normal)[:, 0]
+        carried = samples[contacts.indices] + contacts.surface_motion
+        heights[contacts.indices] = dot(carried - contacts.point, contacts.normal)[:, 0]
         return heights
 
     def _clearance(self, heights: Array, pin_heights: Array, escape: Array) -> Array:
@@ -285,7 +285,7 @@ class StrandContacts:
 
         `pairs` has the index in `contacts` of the first of each two neighbours.
         """
-        first = contacts.which[pairs]
+        first = contacts.indices[pairs]
         both = pairs[:, None] + [0, 1]
         normals = contacts.normal[both]
         slopes = dot(normals, (samples[first + 1] - samples[first])[:, None])[..., 0]
@@ -296,7 +296,7 @@ class StrandContacts:
         first, both = first[is_ridge], both[is_ridge]
         normals, slopes = normals[is_ridge], slopes[is_ridge]
         points = contacts.point[both]
-        travel = contacts.travel[both].mean(axis=1)
+        travel = contacts.surface_motion[both].mean(axis=1)
 
         # The blend of the two planes that is parallel to the link.
         weights = np.abs(slopes[:, ::-1])

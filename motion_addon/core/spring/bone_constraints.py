@@ -35,7 +35,7 @@ class BoneConstraints:
         self._obstacles = obstacles
         self._angle_limit = angle_limit
         self._heads = trees.pose.heads[steps.simulated]
-        self._along = trees.pose.along[steps.simulated]
+        self._y_axis = trees.pose.y_axis[steps.simulated]
         self._lengths = trees.pose.lengths[steps.simulated]
         self._frames = steps.frames[steps.simulated].tolist()
         self._tree_indices = np.arange(len(trees.parents))[:, None]
@@ -103,25 +103,25 @@ class BoneConstraints:
     def _off_axis_arms(self, step: int) -> Array:
         """The vector to each head from the nearest point on its parent's axis."""
         arms = self._heads[step] - self._of_parents(self._heads[step])
-        return np.asarray(reject(arms, self._of_parents(self._along[step])) * self._is_child)
+        return np.asarray(reject(arms, self._of_parents(self._y_axis[step])) * self._is_child)
 
     def _sphere_origins(self, step: int, offsets: Array) -> Array:
         """The spheres' centres without `weights @ u`, which leaves out the off-axis arms' turn."""
-        heads, along = self._heads[step], self._along[step]
+        heads, y_axis = self._heads[step], self._y_axis[step]
         if self._has_off_axis_heads:
-            arms, axis = self._off_axis_arms(step), self._of_parents(along)
+            arms, axis = self._off_axis_arms(step), self._of_parents(y_axis)
             turned = rotate_by_arc(arms, axis, unit(axis + self._of_parents(offsets)))
             heads = heads + self._trees.ancestors @ (turned - arms)
-        head_to_tail = (along * self._lengths[step])[self._sphere_bones]
+        head_to_tail = (y_axis * self._lengths[step])[self._sphere_bones]
         return np.asarray(
             heads[self._sphere_bones] + self._sphere_fractions[:, None] * head_to_tail
         )
 
     def _angle_limits(self, step: int, guess: Array) -> InequalityConstraints:
-        along = self._along[step]
-        direction = unit(along + guess)
-        following = rotate_by_arc(along, self._of_parents(along), self._of_parents(direction))
-        unbent = np.where(self._is_child, following, along)
+        y_axis = self._y_axis[step]
+        direction = unit(y_axis + guess)
+        following = rotate_by_arc(y_axis, self._of_parents(y_axis), self._of_parents(direction))
+        unbent = np.where(self._is_child, following, y_axis)
         angle = np.arctan2(norm(reject(direction, unbent)), dot(direction, unbent))[..., 0]
         is_near = angle > _NEAR_LIMIT * self._angle_limit + 1e-6
         tree, bone = np.nonzero(is_near & self._trees.is_bone)

@@ -106,8 +106,8 @@ def simulate_bones(
             bones, batch_parents = table[trees.is_bone], _flat_parents(trees)
             for span, vectors in _bone_vectors(trees, steps.padded(solved.offsets)):
                 bends[span, bones] = skeleton.bends_toward(
-                    animated.across[span].take(bones, axis=1),
-                    animated.along[span].take(bones, axis=1),
+                    animated.x_axis[span].take(bones, axis=1),
+                    animated.y_axis[span].take(bones, axis=1),
                     batch_parents,
                     vectors @ to_pose[span],
                     params.angle_limit,
@@ -155,31 +155,31 @@ def _flat_parents(trees: BoneTrees) -> Array:
 def _bone_vectors(trees: BoneTrees, offsets: Array) -> Iterator[tuple[slice, Array]]:
     """For each span of steps, the simulated direction times stretch, as (steps, bones, 3)."""
     for span in skeleton.spans(len(offsets), int(trees.is_bone.sum())):
-        padded = trees.pose.along[span] + offsets[span]
+        padded = trees.pose.y_axis[span] + offsets[span]
         yield span, padded.reshape(len(padded), -1, 3).compress(trees.is_bone.ravel(), axis=1)
 
 
 def _in_world(pose: Pose, table: Array, world: Array) -> Pose:
     """The pose of the bones in `table` in world space, by step, tree and bone."""
-    heads, along = np.empty((2, len(world), table.size, 3))
+    heads, y_axis = np.empty((2, len(world), table.size, 3))
     lengths = np.empty((len(world), table.size, 1))
     to_world = world[:, :, :3].swapaxes(1, 2).copy()
     bones = table.ravel()
     for span in skeleton.spans(len(world), table.size):
-        local = pose.along[span].take(bones, axis=1).astype(float)
+        local = pose.y_axis[span].take(bones, axis=1).astype(float)
         transformed = local @ to_world[span]
         lengths[span] = pose.lengths[span].take(bones, axis=1) * norm(transformed)
-        along[span] = unit(transformed, local)
+        y_axis[span] = unit(transformed, local)
         heads[span] = pose.heads[span].take(bones, axis=1).astype(float) @ to_world[span]
         heads[span] += world[span, None, :, 3]
     is_padding = bones < 0
     heads[:, is_padding] = 0.0
-    along[:, is_padding] = (0.0, 1.0, 0.0)
+    y_axis[:, is_padding] = (0.0, 1.0, 0.0)
     lengths[:, is_padding] = 0.0
     shape = (len(world), *table.shape, -1)
-    heads, along, lengths = heads.reshape(shape), along.reshape(shape), lengths.reshape(shape)
+    heads, y_axis, lengths = heads.reshape(shape), y_axis.reshape(shape), lengths.reshape(shape)
     # Only the first bone's X axis is needed, to tell how far a loop turns the tree.
-    root_x = pose.across.take(table[:, 0], axis=1).astype(float) @ to_world
-    root_y = along[:, :, 0]
-    across = unit(reject(root_x, root_y), perpendicular(root_y))[:, :, None]
-    return Pose(heads, np.broadcast_to(across, along.shape), along, lengths)
+    root_x = pose.x_axis.take(table[:, 0], axis=1).astype(float) @ to_world
+    root_y = y_axis[:, :, 0]
+    x_axis = unit(reject(root_x, root_y), perpendicular(root_y))[:, :, None]
+    return Pose(heads, np.broadcast_to(x_axis, y_axis.shape), y_axis, lengths)

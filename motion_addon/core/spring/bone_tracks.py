@@ -42,7 +42,7 @@ def offset_tracks(bends: Array, steps: Steps) -> Job[list[BoneTrack]]:
 def absolute_tracks(matrices: Array, lengths: Array, steps: Steps) -> Job[list[BoneTrack]]:
     """Location, quaternion and scale, from 3x4 matrices. Under shear, the Y axis stays exact."""
     pose = Pose.from_matrices(matrices, lengths)
-    axes = np.stack([pose.across, pose.along, cross(pose.across, pose.along)], axis=-1)
+    axes = np.stack([pose.x_axis, pose.y_axis, cross(pose.x_axis, pose.y_axis)], axis=-1)
     scale = np.einsum("...ij,...ij->...j", axes, matrices[..., :3])
     rotation = quaternions.continuous(quaternions.from_matrix(axes))
     location_size = np.repeat(pose.lengths.max(axis=0), 3, axis=1)

@@ -63,7 +63,7 @@ class BoneTrees:
         # A rig may grow from nothing, so each tree is measured at the step where it is largest.
         largest_step = pose.lengths.sum(axis=(2, 3)).argmax(0)
         shape = Pose._make(values[largest_step, np.arange(count)] for values in pose)
-        self._along = shape.along
+        self._y_axis = shape.y_axis
         longest = np.maximum(shape.lengths.max(axis=1), 1e-12)
         self.lengths = np.maximum(shape.lengths[..., 0], _MIN_BONE_LENGTH * longest) * is_bone
         self.levers = np.zeros((count, size, size))
@@ -77,7 +77,7 @@ class BoneTrees:
             parent = parents[tree, bone]
             arm = shape.heads[tree, bone] - shape.heads[tree, parent]
             self.levers[tree, bone] = self.levers[tree, parent]
-            self.levers[tree, bone, parent] = dot(arm, shape.along[tree, parent])[:, 0]
+            self.levers[tree, bone, parent] = dot(arm, shape.y_axis[tree, parent])[:, 0]
             self.levers[:, bone, bone] = self.lengths[:, bone]
             self.ancestors[tree, bone] = self.ancestors[tree, parent]
             self.ancestors[:, bone, bone] = is_bone[:, bone]
@@ -125,7 +125,7 @@ class BoneTrees:
             static_load=to_load @ external[0],
             loop_rotation=loop_rotation,
             constraints=constraints,
-            directions=self.pose.along[steps.simulated],
+            directions=self.pose.y_axis[steps.simulated],
             compliance=softness * self.is_bone / axial_stiffness,
             retardation_time=2 * zeta / omega * np.sqrt(params.stretch),
             jumps={step: -np.linalg.solve(smoothing, to_load @ cut) for step, cut in cuts.items()},
@@ -136,8 +136,8 @@ class BoneTrees:
         stiffness = self.bending.swapaxes(1, 2) @ (self._joint_stiffness(falloff) * self.bending)
         # A bone's direction can only change at right angles to itself, so M and K are projected
         # on two such axes for each bone.
-        side = perpendicular(self._along)
-        axes = np.hstack([side, cross(self._along, side)])
+        side = perpendicular(self._y_axis)
+        axes = np.hstack([side, cross(self._y_axis, side)])
         projection = axes @ axes.swapaxes(1, 2)
         # With K = F·Fᵀ, the eigenvalues of F⁻¹·M·F⁻ᵀ are the modes' 1/ω².
         inverse_factor = np.linalg.inv(
@@ -163,7 +163,7 @@ class BoneTrees:
     def _loop_rotation(self, steps: Steps) -> Array:
         """The rotation of each tree's first bone from the last step back to the first."""
         ends = [steps.simulated.start, steps.simulated.stop - 1]
-        x, y = self.pose.across[ends, :, 0], self.pose.along[ends, :, 0]
+        x, y = self.pose.x_axis[ends, :, 0], self.pose.y_axis[ends, :, 0]
         start, end = np.stack([x, y, unit(cross(x, y))], axis=-1)
         return np.asarray(start @ end.swapaxes(1, 2))
 

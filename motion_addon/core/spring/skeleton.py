@@ -21,31 +21,31 @@ _BONE_STEPS_PER_SPAN = 120_000
 
 class Pose(NamedTuple):
     heads: Array
-    across: Array
-    """Each bone's X axis, as a unit vector."""
-    along: Array
-    """Its Y axis, which points from head to tail."""
+    x_axis: Array
+    """A unit vector for each bone."""
+    y_axis: Array
+    """A unit vector from each bone's head toward its tail."""
     lengths: Array
 
     @classmethod
     def from_matrices(cls, matrices: Array, rest_lengths: Array) -> Pose:
         """From 3x4 matrices, in the same floating-point type."""
-        across, along = np.empty((2, *matrices.shape[:2], 3), dtype=matrices.dtype)
-        lengths = np.empty_like(along[..., :1])
+        x_axis, y_axis = np.empty((2, *matrices.shape[:2], 3), dtype=matrices.dtype)
+        lengths = np.empty_like(y_axis[..., :1])
         for span in spans(*matrices.shape[:2]):
             x, y = (matrices[span, ..., column].astype(float) for column in (0, 1))
             lengths[span] = norm(y) * rest_lengths[:, None]
             y = unit(y, np.array([0.0, 1.0, 0.0]))
-            along[span] = y
+            y_axis[span] = y
             x = unit(reject(x, y))
             collapsed = dot(x, x)[..., 0] == 0
             x[collapsed] = perpendicular(y[collapsed])
-            across[span] = x
-        return cls(matrices[..., 3], across, along, lengths)
+            x_axis[span] = x
+        return cls(matrices[..., 3], x_axis, y_axis, lengths)
 
     @property
     def tails(self) -> Array:
-        return np.asarray(self.heads + self.along * self.lengths)
+        return np.asarray(self.heads + self.y_axis * self.lengths)
 
 
 def spans(step_count: int, bone_count: int) -> list[slice]:
@@ -68,18 +68,18 @@ def levels(parents: Array) -> list[Array]:
 
 
 def bends_toward(
-    across: Array, along: Array, parents: Array, directions: Array, limit: float
+    x_axis: Array, y_axis: Array, parents: Array, directions: Array, limit: float
 ) -> Array:
     """The bends, of at most `limit`, that aim each bone along `directions` after its parent's."""
     # With arrays by axis, bone and step, in single precision, this takes a third of the time.
     # `quaternions` works on the last axis, so its products are written out here.
-    across, along, directions = (
-        v.T.astype(np.float32, order="C") for v in (across, along, directions)
+    x_axis, y_axis, directions = (
+        v.T.astype(np.float32, order="C") for v in (x_axis, y_axis, directions)
     )
-    bends = np.empty((2, *along.shape[1:]), dtype=np.float32)
-    turns = np.empty((4, *along.shape[1:]), dtype=np.float32)
+    bends = np.empty((2, *y_axis.shape[1:]), dtype=np.float32)
+    turns = np.empty((4, *y_axis.shape[1:]), dtype=np.float32)
     for depth, bones in enumerate(levels(parents)):
-        x, y, wanted = across[:, bones], along[:, bones], directions[:, bones]
+        x, y, wanted = x_axis[:, bones], y_axis[:, bones], directions[:, bones]
         if depth:
             parent_turn = turns[:, parents[bones]]
             # Rotate the wanted direction back by the parent's turn.
@@ -109,18 +109,18 @@ def _cross(a: Array, b: Array) -> Array:
 
 def bent(pose: Pose, parents: Array, bends: Array, stretch: Array) -> tuple[Pose, Array]:
     """The pose with these bends and length factors, and each bone's total turn as a quaternion."""
-    axis = bends[..., :1] * pose.across + bends[..., 1:] * cross(pose.across, pose.along)
+    axis = bends[..., :1] * pose.x_axis + bends[..., 1:] * cross(pose.x_axis, pose.y_axis)
     turns = quaternions.from_vector(axis)
     heads = pose.heads.astype(float)
     for bones in levels(parents)[1:]:
         parent = parents[bones]
         arm = pose.heads[:, bones] - pose.heads[:, parent]
-        along = pose.along[:, parent]
-        arm += (stretch[:, parent] - 1) * dot(arm, along) * along
+        y_axis = pose.y_axis[:, parent]
+        arm += (stretch[:, parent] - 1) * dot(arm, y_axis) * y_axis
         heads[:, bones] = heads[:, parent] + quaternions.rotate(turns[:, parent], arm)
         turns[:, bones] = quaternions.multiply(turns[:, parent], turns[:, bones])
-    across, along = (quaternions.rotate(turns, axis) for axis in (pose.across, pose.along))
-    return Pose(heads, across, along, pose.lengths * stretch), turns
+    x_axis, y_axis = (quaternions.rotate(turns, axis) for axis in (pose.x_axis, pose.y_axis))
+    return Pose(heads, x_axis, y_axis, pose.lengths * stretch), turns
 
 
 def rotate_by_arc(vectors: Array, start: Array, end: Array) -> Array:

@@ -14,6 +14,7 @@ from ...blender.evaluation.sampling import Sampler, number_row
 from ...core.animation.fitting import fit
 from ...core.animation.track import Track
 from ...core.errors import MotionError
+from ...core.geometry.vectors import Array
 from ...core.jobs import Job
 from ...framework.base import Kind
 from ...framework.declarations.settings import scene_range_defaults
@@ -24,6 +25,7 @@ from .settings import SpringSettings
 from .state import SpringData, SpringState
 
 _INFLUENCE = f"{record_schema.ATTRIBUTE}.spring.influence"
+_INFLUENCE_TOLERANCE = np.array([1e-4])
 
 
 class SpringKind(
@@ -31,7 +33,7 @@ class SpringKind(
     Mutable[SpringSettings, SpringState],
     TranslatesSettings[SpringSettings, SpringState],
 ):
-    """The record lives on a hidden helper, since what springs may be a library override."""
+    """The record is stored on a hidden helper, since the sprung data may be a library override."""
 
     name = "SPRING"
     icon = "FORCE_HARMONIC"
@@ -70,20 +72,21 @@ def trace_influence(trace: Trace, effect: SpringData) -> None:
 def sample_influence(
     sampler: Sampler, effect: SpringData, start: float, end: float
 ) -> Job[Track | None]:
-    """None if it is always 1."""
-    influence, tolerance = effect.settings.influence, np.array([1e-4])
+    """The Influence setting over time, or None if it is always 1."""
+
+    def tolerance(_: Array) -> Array:
+        return _INFLUENCE_TOLERANCE
+
     if _has_animated_influence(effect.host):
         sampler.clear()
         probes = [sampler.number_probe(effect.host, _INFLUENCE)]
-        return (
-            yield from sampler.track(
-                lambda g: number_row(probes, g), start, end, lambda _: tolerance
-            )
-        )
+        job = sampler.track(lambda graph: number_row(probes, graph), start, end, tolerance)
+        return (yield from job)
+    influence = effect.settings.influence
     if influence == 1:
         return None
-    ends = np.array([start, end + 1.0])
-    return (yield from fit(lambda at: np.full((len(at), 1), influence), ends, lambda _: tolerance))
+    cuts = np.array([start, end + 1.0])
+    return (yield from fit(lambda frames: np.full((len(frames), 1), influence), cuts, tolerance))
 
 
 def _has_animated_influence(host: Object) -> bool:

@@ -1,4 +1,4 @@
-"""The spring effect, which picks its variant from what it is on."""
+"""The spring effect, whose settings choose the variant for an object, bones or a number."""
 
 from __future__ import annotations
 
@@ -10,9 +10,12 @@ from .on_object import ObjectSpring
 from .settings import SpringSettings
 from .state import SpringState
 
-_ON_BONES, _ON_NUMBER = BoneSpring(), NumberSpring()
+_ON_BONES = BoneSpring()
+_ON_NUMBER = NumberSpring()
 
 
 class Spring(ObjectSpring, HasVariants[SpringSettings, SpringState]):
     def variant(self, settings: SpringSettings) -> Kind[SpringSettings, SpringState]:
-        return _ON_BONES if settings.bones else _ON_NUMBER if settings.data_path else self
+        if settings.bones:
+            return _ON_BONES
+        return _ON_NUMBER if settings.data_path else self

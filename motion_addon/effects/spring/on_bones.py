@@ -34,23 +34,24 @@ class BoneSpring(
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         rig = given["obj"]
         lengths = [bone.bone.length for bone in _pose_bones(rig, given["bones"])]
-        radius = float(np.median(lengths) * np.abs(rig.matrix_world.to_scale()).mean()) / 4
+        world_scale = np.abs(rig.matrix_world.to_scale()).mean()
+        radius = float(np.median(lengths) * world_scale) / 4
         return {**super().defaults(scene, given), "radius": np.nan_to_num(radius), "wind": 1.0}
 
     def new_host(self, tx: Transaction, scene: Scene, settings: SpringSettings) -> Object:
-        _require_free(settings.obj, _pose_bones(settings.obj, settings.bones), None)
+        _require_springable(settings.obj, _pose_bones(settings.obj, settings.bones), None)
         chains.check_size(settings)
         slots = bone_layers.new_slots(tx, f"{settings.obj.name} {self.label}", len(settings.bones))
         return object_layers.new_helper(tx, scene, settings.obj, self.label, slots)
 
     def with_current_names(self, effect: SpringData) -> SpringSettings:
-        """A renamed bone still has its constraint."""
-        found: dict[str, list[str]] = {}
+        """Renamed bones are found by their constraints, each of which names its slot."""
+        names_by_slot: dict[str, list[str]] = {}
         for bone, layer in bone_layers.layers_reading(effect.settings.obj, effect.host):
-            found.setdefault(layer.subtarget, []).append(bone.name)
+            names_by_slot.setdefault(layer.subtarget, []).append(bone.name)
         names = []
         for index, name in enumerate(effect.settings.bones):
-            readers = found.get(bone_layers.slot_name(index), [name])
+            readers = names_by_slot.get(bone_layers.slot_name(index), [name])
             names.append(name if name in readers else readers[0])
         return replace(effect.settings, bones=tuple(dict.fromkeys(names)))
 
@@ -67,16 +68,16 @@ class BoneSpring(
         return [layer for _, layer in bone_layers.layers_reading(effect.settings.obj, effect.host)]
 
     def ignored_layers(self, effect: SpringData) -> list[Any]:
-        """Its own layers, and those of the rig's other springs that its bones do not hang from.
+        """The spring's own layers, and those of other springs that its bones do not depend on.
 
         Two springs that both collide with the rig's skin would otherwise read each other.
         """
         own = self.constraints(effect)
-        every = [layer for _, layer in bone_layers.layered_bones(effect.settings.obj)]
-        if len(own) == len(every):
+        all_layers = [layer for _, layer in bone_layers.layered_bones(effect.settings.obj)]
+        if len(own) == len(all_layers):
             return own
         upstream = self._trace_bones(effect, own).reads
-        return [layer for layer in every if (layer.target, "pose") not in upstream]
+        return [layer for layer in all_layers if (layer.target, "pose") not in upstream]
 
     def trace(self, effect: SpringData) -> Trace:
         return self._trace_all(effect, self.ignored_layers(effect))
@@ -97,7 +98,7 @@ class BoneSpring(
     def bake(self, tx: Transaction, effect: SpringData) -> Job[None]:
         settings = effect.settings
         sprung = _pose_bones(settings.obj, settings.bones)
-        _require_free(settings.obj, sprung, effect.host)
+        _require_springable(settings.obj, sprung, effect.host)
         chains.check_size(settings)
         ignored = self.ignored_layers(effect)
         planned = yield from chains.plan(effect, sprung, self._trace_all(effect, ignored), ignored)
@@ -149,15 +150,15 @@ def _pose_bones(rig: Any, names: tuple[str, ...]) -> list[Any]:
     return [pose.bones[name] for name in names]
 
 
-def _require_free(rig: Object, sprung: list[Any], host: Object | None) -> None:
+def _require_springable(rig: Object, sprung: list[Any], host: Object | None) -> None:
     require_editable(rig)
-    solved = bones.solved_bones(rig)
+    ik_solvers = bones.solved_bones(rig)
     for bone in sprung:
         if any(layer.target != host for layer in object_layers.layers_on(bone)):
             raise MotionError(
                 f'The bone "{bone.name}" already has a spring. Edit or remove that one.'
             )
-        if any(c.enabled and c.influence and c.target for _, c in solved.get(bone, ())):
+        if any(c.enabled and c.influence and c.target for _, c in ik_solvers.get(bone, ())):
             raise MotionError(
                 f'IK moves the bone "{bone.name}" after all constraints, and would undo a spring. '
                 "Leave it out, switch the limb to FK, or spring bones that copy it."

@@ -40,7 +40,7 @@ class NumberSpring(
         require_springable(settings.obj, settings.data_path, None)
         if isinstance(settings.obj, Object):
             return object_layers.new_helper(tx, scene, settings.obj, self.label)
-        # With no object to select, the host is the owner, and so it is shown.
+        # There is no object to select, so the host serves as the owner and must be visible.
         name = f"{settings.obj.name} {self.label}"
         return new_empty(tx, name, collections_beside(scene, None), "PLAIN_AXES", 0.3)
 
@@ -51,15 +51,18 @@ class NumberSpring(
             return settings
         data, lead, rest = property_layers.locate(settings.obj, settings.data_path)
         index = data_paths.without_index(rest)[1]
-        for path, _ in property_layers.driven_channels(data, effect.host)[:1]:
-            renamed = property_layers.KeyedProperty(data, path, index, False, lead)
-            return replace(settings, data_path=renamed.whole_path)
-        return settings
+        channels = property_layers.driven_channels(data, effect.host)
+        if not channels:
+            return settings
+        path, _ = channels[0]
+        renamed = property_layers.KeyedProperty(data, path, index, is_array=False, lead=lead)
+        return replace(settings, data_path=renamed.whole_path)
 
     def missing_names(self, effect: SpringData) -> dict[str, list[str]]:
         settings = effect.settings
-        gone = _number(effect) is None
-        return {"data_path": [f"{settings.obj.name}: {settings.data_path}"] * gone}
+        return {
+            "data_path": [] if _number(effect) else [f"{settings.obj.name}: {settings.data_path}"]
+        }
 
     def trace(self, effect: SpringData) -> Trace:
         number = _number(effect)
@@ -78,13 +81,13 @@ class NumberSpring(
         settings, host = effect.settings, effect.host
         number = require_springable(settings.obj, settings.data_path, host)
         span = settings.frame_start, settings.frame_end
-        start, end = span if settings.loop else _frames(effect, number)
+        start, end = span if settings.loop else _baked_range(effect, number)
         sampler = Sampler(effect.scene, self.trace(effect))
         with property_layers.detached(number.data, host), sampler:
-            plain = yield from subrange(_sample(sampler, number, start, end), 0.0, 0.6)
+            unsprung = yield from subrange(_sample(sampler, number, start, end), 0.0, 0.6)
             influence = yield from subrange(sample_influence(sampler, effect, start, end), 0.6, 0.7)
         spring, fps = settings.spring(), frames_per_second(effect.scene)
-        solving = sprung_numbers(plain, spring, fps, span, influence, loop=settings.loop)
+        solving = sprung_numbers(unsprung, spring, fps, span, influence, loop=settings.loop)
         track = yield from subrange(solving, 0.7, 1.0)
         tx.set_custom(host, property_layers.VALUES, [0.0] * (number.keyed_indices()[-1] + 1))
         cycle = "REPEAT_OFFSET" if settings.loop else None
@@ -109,7 +112,7 @@ class NumberSpring(
 
     def set_muted(self, effect: SpringData, muted: bool) -> None:
         if muted:
-            self._give_back(effect)
+            self._remove_drivers(effect)
         else:
             settings = effect.settings
             with Transaction() as tx:
@@ -127,10 +130,7 @@ class NumberSpring(
             root, lead = data_paths.embedding(data)
             if data == own.data or root.library or not root.users:
                 continue
-            places = (
-                (o, property_layers.locate(o, settings.data_path)[0]) for o in bpy.data.objects
-            )
-            owner = next((obj for obj, held in places if held == data), None)
+            owner = _object_leading_to(data, settings.data_path)
             rest = property_layers.locate(settings.obj, settings.data_path)[2]
             path = settings.data_path if owner else data_paths.joined(lead, rest)
             found.append(replace(settings, obj=owner or root, data_path=path))
@@ -142,7 +142,7 @@ class NumberSpring(
         copy.state = {**copy.state, "path": copy.settings.data_path, "muted": False}
 
     def remove(self, effect: SpringData, keep: set[Object]) -> None:
-        self._give_back(effect)
+        self._remove_drivers(effect)
         delete_objects([effect.host])
 
     def to_keyframes(self, tx: Transaction, effect: SpringData) -> Job[None]:
@@ -152,17 +152,15 @@ class NumberSpring(
         trace = Trace(effect.scene)
         trace.number(number.data, number.path)
         with Sampler(effect.scene, trace) as sampler:
-            track = yield from _sample(sampler, number, *_frames(effect, number))
+            track = yield from _sample(sampler, number, *_baked_range(effect, number))
         flatten.write_user_keys(tx, number.data, _channels(number.path, number, track, None))
         tx.on_commit(lambda: self.remove(effect, set()))
 
-    def _give_back(self, effect: SpringData) -> None:
-        """Take the drivers off. Their last value would stay until the frame changes."""
+    def _remove_drivers(self, effect: SpringData) -> None:
+        """Also show the keyed value, since the driven one would stay until the frame changes."""
         for data in property_layers.holders(effect.host):
-            places = property_layers.detach(data, effect.host)
-            found = [(property_layers.find(data, path), index) for path, index in places]
-            for number, index in found:
-                if number:
+            for path, index in property_layers.detach(data, effect.host):
+                if number := property_layers.find(data, path):
                     _show_keyed_value(effect.scene, number, index)
 
 
@@ -171,9 +169,18 @@ def _number(effect: SpringData) -> property_layers.KeyedProperty | None:
     return property_layers.find(settings.obj, settings.data_path) if settings.obj else None
 
 
-def _frames(effect: SpringData, number: property_layers.KeyedProperty) -> tuple[int, int]:
-    """The driver hides the user's keys at every frame, so it has to repeat all of them."""
-    settings, (first, last) = effect.settings, scene_range(effect.scene)
+def _object_leading_to(data: ID, data_path: str) -> Object | None:
+    """The first object from which the path leads into this data-block."""
+    for obj in bpy.data.objects:
+        if property_layers.locate(obj, data_path)[0] == data:
+            return obj
+    return None
+
+
+def _baked_range(effect: SpringData, number: property_layers.KeyedProperty) -> tuple[int, int]:
+    """The driver overrides the user's keys at every frame, so the bake must cover them all."""
+    settings = effect.settings
+    first, last = scene_range(effect.scene)
     wanted = min(first, settings.frame_start), max(last, settings.frame_end)
     start, end = frames_in_use(wanted, number.data)
     check_range(start, end)
@@ -206,6 +213,6 @@ def _show_keyed_value(scene: Scene, number: property_layers.KeyedProperty, index
     with Sampler(scene, trace) as sampler:
         probes = [sampler.number_probe(number.data, number.path_of(index))]
         (value,) = number_row(probes, sampler.at(scene.frame_float * time_stretch(scene)))
-    now: Any = np.array(number.data.path_resolve(number.path))
-    now.flat[index] = value if now.dtype.kind == "f" else round(value)
-    data_paths.set_value(number.data, number.path, now.tolist())
+    values: Any = np.array(number.data.path_resolve(number.path))
+    values.flat[index] = value if values.dtype.kind == "f" else round(value)
+    data_paths.set_value(number.data, number.path, values.tolist())

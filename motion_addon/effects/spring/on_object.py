@@ -27,6 +27,9 @@ from .base import SpringKind, report_seam, sample_influence, trace_influence
 from .settings import SpringSettings
 from .state import SpringData, SpringState
 
+# A longer side of the bounding box is no basis for a default radius.
+_MAX_SIDE = 1e6
+
 
 class ObjectSpring(
     SpringKind,
@@ -41,7 +44,7 @@ class ObjectSpring(
             )
         if "bones" in given and not given["bones"]:
             raise MotionError("bones is empty. Name at least one, or leave it out.")
-        sides = [side for side in obj.dimensions[:] if 0 < side < 1e6]
+        sides = [side for side in obj.dimensions[:] if 0 < side < _MAX_SIDE]
         return {**super().defaults(scene, given), "radius": min(sides, default=0.1) / 2}
 
     def new_host(self, tx: Transaction, scene: Scene, settings: SpringSettings) -> Object:
@@ -85,12 +88,15 @@ class ObjectSpring(
         return trace
 
     def bake(self, tx: Transaction, effect: SpringData) -> Job[None]:
-        settings, fps = effect.settings, frames_per_second(effect.scene)
+        settings = effect.settings
+        fps = frames_per_second(effect.scene)
         object_layers.require_layerable(settings.obj)
         if settings.follow == settings.obj:
             raise MotionError(f'"{settings.obj.name}" cannot follow itself. Choose another target.')
-        spring, ignored = settings.spring(), self.ignored_layers(effect)
-        start, end, damped = settings.frame_start, settings.sampled_end, spring.as_damped()
+        ignored = self.ignored_layers(effect)
+        spring = settings.spring()
+        damped = spring.as_damped()
+        start, end = settings.frame_start, settings.sampled_end
         steps = Steps.over(start, settings.frame_end, fps, damped.duration, 1, loop=settings.loop)
         leader = None
         sampler = Sampler(effect.scene, self.trace(effect))
@@ -100,16 +106,23 @@ class ObjectSpring(
             if settings.follow:
                 probes = [sampler.probe(settings.follow)]
                 leader = yield from subrange(sampler.matrices(probes, start, end), 0.4, 0.5)
-            gathering = sample_environment(
+            sampling = sample_environment(
                 sampler, effect.scene, settings, steps, settings.obj, ignored
             )
-            around = yield from subrange(gathering, 0.5, 0.6)
+            environment = yield from subrange(sampling, 0.5, 0.6)
             influence = yield from subrange(sample_influence(sampler, effect, start, end), 0.6, 0.7)
-        bob = PointMass(damped, around, steps)
+        point_mass = PointMass(damped, environment, steps)
         pull = pull_track(np.array(settings.pull)) if settings.pull else None
-        push = bob.simulate if around else None
-        extras = Extras(settings.loop, influence, leader, settings.keep_offset, pull, push)
+        simulate = point_mass.simulate if environment else None
+        extras = Extras(
+            loop=settings.loop,
+            influence=influence,
+            leader=leader,
+            keep_offset=settings.keep_offset,
+            pull=pull,
+            simulate=simulate,
+        )
         parts = settings.use_location, settings.use_rotation, settings.use_scale
         layer = yield from subrange(spring_layer(world, spring, fps, parts, extras), 0.7, 1.0)
         self.write(tx, effect, [layer])
-        report_seam(effect, bob.seam)
+        report_seam(effect, point_mass.seam)

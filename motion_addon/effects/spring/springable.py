@@ -43,7 +43,7 @@ def _require_saved(number: KeyedProperty) -> None:
     require_editable(data)
     if data.id_type in _NEVER_SAVED or not data.users or number.path.startswith("motion_effect"):
         raise MotionError(f"A spring on {number.path} would not be saved. Choose another number.")
-    # Shape keys belong to their mesh's override.
+    # Shape keys have no override of their own: that of their `user`, the mesh, covers them.
     override = getattr(data, "user", data).override_library
     if override and _linked_original(number.data, override.reference).animation_data:
         raise MotionError(
@@ -53,5 +53,6 @@ def _require_saved(number: KeyedProperty) -> None:
 
 
 def _linked_original(data: Any, reference: Any) -> Any:
+    """The linked counterpart of `data`: the reference itself, or its node tree or shape keys."""
     inner = (getattr(reference, name, None) for name in ("node_tree", "shape_keys"))
     return reference if reference.id_type == data.id_type else next(filter(None, inner))

@@ -36,7 +36,7 @@ class Rig:
         for bone, parent in enumerate(parents):
             if parent >= 0:
                 self.heads[bone] = self.heads[parent] + self.vectors[parent]
-        self.along = unit(self.vectors)
+        self.y_axis = unit(self.vectors)
 
     @classmethod
     def chain(cls, count, direction=Y):
@@ -47,7 +47,7 @@ class Rig:
         return cls(BRANCHED, 0.3 * Y + np.random.default_rng(2).normal(size=(5, 3)) * 0.1)
 
     def pose(self, step_count=1):
-        fields = self.heads, perpendicular(self.along), self.along, norm(self.vectors)
+        fields = self.heads, perpendicular(self.y_axis), self.y_axis, norm(self.vectors)
         return Pose._make(np.tile(field, (step_count, 1, 1)) for field in fields)
 
     def trees(self, steps):
@@ -58,7 +58,7 @@ class Rig:
         """The bends that the change of directions `u` stands for, and the tails' positions."""
         pose = self.pose()
         bends = bends_toward(
-            pose.across, pose.along, self.parents, (self.along + u)[None], MAX_BEND
+            pose.x_axis, pose.y_axis, self.parents, (self.y_axis + u)[None], MAX_BEND
         )
         tails = bent(pose, self.parents, bends, np.ones_like(pose.lengths))[0].tails
         return bends[0].astype(float), tails[0]
@@ -78,7 +78,7 @@ class Rig:
 
 
 def sideways(rig, seed):
-    return reject(np.random.default_rng(seed).normal(size=rig.along.shape), rig.along)
+    return reject(np.random.default_rng(seed).normal(size=rig.y_axis.shape), rig.y_axis)
 
 
 def derivative(function, step=1e-3):
@@ -124,7 +124,7 @@ def test_the_slowest_mode_has_the_springs_frequency_and_damping(rig, falloff):
     system = rig.trees(steps).system(BoneSpringParams(SPRING, falloff), WEIGHTLESS, steps, None)
     # The changes of direction that keep every length are the null space of the constraints.
     count = len(rig.parents)
-    constraints = (np.eye(count)[:, :, None] * rig.along).reshape(count, -1)
+    constraints = (np.eye(count)[:, :, None] * rig.y_axis).reshape(count, -1)
     basis = np.linalg.svd(constraints)[2][count:]
     mass, damping, stiffness = (
         basis @ np.kron(matrix[0], np.eye(3)) @ basis.T

@@ -89,7 +89,7 @@ def test_it_slides_above_the_critical_slope_with_coulombs_acceleration(friction,
 class Conveyor(Floor):
     def closest(self, points, reach, before, frame):
         contacts = super().closest(points, reach, before, frame)
-        return contacts._replace(travel=contacts.travel + 2 * (frame - before) * X)
+        return contacts._replace(surface_motion=contacts.surface_motion + 2 * (frame - before) * X)
 
 
 def test_a_moving_surface_brings_it_up_to_its_own_speed():
