@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+from ..blender.files import require_writable
+from ..core.errors import MotionError
+from .wildcards import expanded, is_pattern
 
 CLIP_SUFFIXES = ".glb", ".fbx"
 
@@ -15,9 +20,18 @@ def new_parser(program: str) -> tuple[argparse.ArgumentParser, Any]:
     parser = argparse.ArgumentParser(prog=program, allow_abbrev=False)
     commands = parser.add_subparsers(dest="command", required=True)
     shared = argparse.ArgumentParser(add_help=False)
-    shared.add_argument("files", metavar="FILE", nargs="+", type=Path, help="a .blend file")
+    shared.add_argument(
+        "files",
+        metavar="FILE",
+        nargs="+",
+        type=Path,
+        help="a .blend file, or a pattern: shots/*.blend",
+    )
     shared.add_argument(
         "--enable-scripts", action="store_true", help="trust the files to run their Python"
+    )
+    shared.add_argument(
+        "--json-file", metavar="PATH", type=Path, help="write each file's outcome as UTF-8 JSON"
     )
     commands.add_parser("bake", parents=[shared], help="bake what is stale, and save")
     check = commands.add_parser(
@@ -43,15 +57,43 @@ def new_parser(program: str) -> tuple[argparse.ArgumentParser, Any]:
 
 def parse(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> argparse.Namespace:
     options = parser.parse_args(arguments)
-    if options.command != "export":
+    if "files" not in options:
         return options
-    if len(options.files) > 1 and not options.output and is_clip(options.files[-1]):
+    is_export = options.command == "export"
+    if is_export and len(options.files) > 1 and not options.output and is_clip(options.files[-1]):
         options.output = options.files.pop()
-    if options.output and not (is_clip(options.output) or options.output.is_dir()):
-        parser.error("the output must end in .glb or .fbx, or be a folder that exists")
-    if len({clip_path(file, options) for file in options.files}) < len(options.files):
-        parser.error("two files would be exported to one path")
+    options.files = expanded(options.files)
+    try:
+        if is_export:
+            _check_clip_paths(options)
+        if options.json_file:
+            _check_json_file(options.json_file, options.files)
+    except (MotionError, OSError) as error:
+        parser.error(str(error))
     return options
+
+
+def _check_clip_paths(options: argparse.Namespace) -> None:
+    if options.output and not (is_clip(options.output) or options.output.is_dir()):
+        raise MotionError(
+            f'the output must end in .glb or .fbx, or be a folder that exists: "{options.output}"'
+        )
+    sources: dict[Path, Path] = {}
+    for file in options.files:
+        clip = clip_path(file, options)
+        if clip in sources and not is_pattern(file):
+            raise MotionError(
+                f'two files would be exported to one path: "{sources[clip]}" and "{file}"'
+            )
+        sources[clip] = file
+
+
+def _check_json_file(path: Path, files: Sequence[Path]) -> None:
+    """If PATH is forgotten, the first .blend file takes its place, and must not be overwritten."""
+    is_input = os.path.realpath(path) in map(os.path.realpath, files)
+    if is_input or is_clip(path) or path.suffix.lower().startswith(".blend"):
+        raise MotionError(f'--json-file needs a path of its own, such as report.json, not "{path}"')
+    require_writable(path)
 
 
 def is_clip(path: Path) -> bool:

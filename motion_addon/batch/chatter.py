@@ -1,12 +1,20 @@
-"""Send Blender's log to stderr, since the commands keep stdout for their results."""
+"""Set up the console: stdout is kept for results, and no name is unprintable."""
 
 from __future__ import annotations
 
 import ctypes
+import io
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
+
+
+def escape_unprintable_names() -> None:
+    """Redirected output on Windows is in a code page such as cp1252, which lacks most scripts."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
 
 
 @contextmanager

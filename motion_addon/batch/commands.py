@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import json
+import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +13,17 @@ import bpy
 from bpy.types import Scene
 
 from .. import api
+from ..blender.files import require_writable
 from ..core.errors import MotionError
 from ..framework import lifecycle, staleness
 from ..framework.health import findings
+from . import report
 from .arguments import clip_path, new_parser, parse
-from .blend_files import open_file, require_savable, save_file
-from .chatter import chatter_to_stderr
+from .blend_files import OpenFile, open_file, require_savable, save_file
+from .chatter import chatter_to_stderr, escape_unprintable_names
+from .report import Outcome
 
-Result = dict[str, Any]
+_UNFINISHED = "The command did not finish."
 
 
 def from_blender(arguments: Sequence[str]) -> int:
@@ -34,54 +37,75 @@ def from_blender(arguments: Sequence[str]) -> int:
 
 def run(options: argparse.Namespace) -> int:
     """Run the command on every file. The exit status is 1 if any failed or is not up to date."""
+    escape_unprintable_names()
     as_json = getattr(options, "json", False)
-    results = []
-    for path in options.files:
-        with chatter_to_stderr():
-            result = _result_for(path, options)
-        results.append(result)
-        if not as_json:
-            for line in _lines(result):
-                print(f"{path}: {line}", flush=True)
-    is_ok = all(result["ok"] for result in results)
-    if as_json:
-        print(json.dumps({"ok": is_ok, "files": results}, indent=2), flush=True)
-    return int(not is_ok)
-
-
-def _result_for(path: Path, options: argparse.Namespace) -> Result:
-    result: Result = {"file": str(path), "ok": False, "error": None, "effects": []}
+    outcomes = [Outcome(str(path), error=_UNFINISHED) for path in options.files]
+    # If Blender crashes, the report of an earlier run must not pass for this one's.
+    if not _write_json_file(outcomes, options.json_file):
+        return 1
     try:
-        open_file(path, runs_scripts=options.enable_scripts)
-        return result | _COMMANDS[options.command](path, options)
+        for index, path in enumerate(options.files):
+            with chatter_to_stderr():
+                outcomes[index] = _process(path, options, outcomes[:index])
+            if not as_json:
+                for line in report.lines(outcomes[index], options.command):
+                    print(f"{path}: {line}", flush=True)
+    finally:
+        is_reported = _write_json_file(outcomes, options.json_file)
+    if as_json:
+        report.print_json(outcomes)
+    return int(not (is_reported and all(outcome.ok for outcome in outcomes)))
+
+
+def _write_json_file(outcomes: Sequence[Outcome], path: Path | None) -> bool:
+    """Returns False, having said why, if it cannot be written."""
+    try:
+        if path:
+            report.write_json(outcomes, path)
     except MotionError as error:
-        return result | {"error": str(error)}
+        print(f"Error: {error}", file=sys.stderr, flush=True)
+        return False
+    return True
+
+
+def _process(path: Path, options: argparse.Namespace, earlier: Sequence[Outcome]) -> Outcome:
+    outcome = Outcome(str(path))
+    try:
+        file = open_file(path, runs_scripts=options.enable_scripts)
+        if options.command == "check":
+            _check(outcome)
+        elif options.command == "bake":
+            _bake(outcome, file, options)
+        else:
+            _export(outcome, _unused_clip_path(path, options, earlier), options)
+    except MotionError as error:
+        outcome.error = str(error)
     except Exception as error:  # noqa: BLE001
         # A bug that one file triggers must not stop the rest of the batch.
         traceback.print_exc()
-        return result | {"error": f"Unexpected {type(error).__name__}: {error}"}
+        outcome.error = f"Unexpected {type(error).__name__}: {error}"
+    outcome.ok = not outcome.error and all(effect["state"] == "OK" for effect in outcome.effects)
+    return outcome
 
 
-def _check(path: Path, options: argparse.Namespace) -> Result:
-    effects = [finding._asdict() for scene in _scenes() for finding in findings(scene)]
-    is_ok = all(effect["state"] in {"OK", "LEFTOVER"} for effect in effects)
-    return {"ok": is_ok, "effects": effects}
+def _check(outcome: Outcome) -> None:
+    outcome.effects = [finding._asdict() for scene in _scenes() for finding in findings(scene)]
 
 
-def _bake(path: Path, options: argparse.Namespace) -> Result:
+def _bake(outcome: Outcome, file: OpenFile, options: argparse.Namespace) -> None:
     """Bake and save all of a file's stale effects, or leave the file unchanged."""
-    before = _check(path, options)
-    states = [effect["state"] for effect in before["effects"]]
+    states = {finding.state for scene in _scenes() for finding in findings(scene)}
     if "BROKEN" in states:
-        return before | {"error": "Not baked, since an effect is broken."}
-    if "STALE" not in states:
-        return before
-    require_savable(path)
-    if not options.enable_scripts:
-        _require_no_python_drivers()
-    baked = {effect.id for scene in _scenes() for effect in api.bake_all(scene=scene)}
-    save_file(path)
-    return _check(path, options) | {"done": f"Baked {len(baked)}, and saved."}
+        _check(outcome)
+        raise MotionError("Not baked, since an effect is broken.")
+    if "STALE" in states:
+        require_savable(file.path)
+        if not options.enable_scripts:
+            _require_no_python_drivers()
+        baked = {effect.id: effect for scene in _scenes() for effect in api.bake_all(scene=scene)}
+        save_file(file)
+        outcome.baked, outcome.written = list(baked), str(file.path.absolute())
+    _check(outcome)
 
 
 def _require_no_python_drivers() -> None:
@@ -91,20 +115,27 @@ def _require_no_python_drivers() -> None:
             raise MotionError("A bake needs its Python drivers. If you trust it, --enable-scripts.")
 
 
-def _export(path: Path, options: argparse.Namespace) -> Result:
+def _unused_clip_path(path: Path, options: argparse.Namespace, earlier: Sequence[Outcome]) -> Path:
+    """Only the drive knows whether "Shot.glb" and "shot.glb" are one file, once either exists."""
+    clip = clip_path(path, options)
+    require_writable(clip)
+    for other in earlier if clip.exists() else ():
+        if other.written and Path(other.written).exists() and clip.samefile(other.written):
+            raise MotionError(f'Its clip would replace that of "{other.file}". Rename either.')
+    return clip
+
+
+def _export(outcome: Outcome, path: Path, options: argparse.Namespace) -> None:
     """Bake the stale effects in memory, and write the clip. The .blend file is not saved."""
     scene: Any = _named(bpy.data.scenes, options.scene) if options.scene else bpy.context.scene
     objects = options.object and [_named(scene.objects, name) for name in options.object]
     names = "clip", "frame_start", "frame_end", "samples", "from_zero"
     settings = {name: getattr(options, name) for name in names}
-    api.bake_all(scene=scene)
-    clip = api.export_clip(clip_path(path, options), scene=scene, objects=objects, **settings)
+    outcome.baked = [effect.id for effect in api.bake_all(scene=scene)]
+    clip = api.export_clip(path, scene=scene, objects=objects, **settings)
+    outcome.written, outcome.notes = str(clip.filepath), clip.notes
     if bpy.app.autoexec_fail and any(e.kind.trace(e).scripted for e in lifecycle.in_scene(scene)):
-        clip.notes.append("Its Python drivers did not run. If you trust it, --enable-scripts.")
-    return {"ok": True, "done": " ".join([f"Wrote {clip.filepath}.", *clip.notes])}
-
-
-_COMMANDS = {"check": _check, "bake": _bake, "export": _export}
+        outcome.notes.append("Its Python drivers did not run. If you trust it, --enable-scripts.")
 
 
 def _scenes() -> list[Scene]:
@@ -119,15 +150,3 @@ def _named(items: Any, name: str) -> Any:
     if name not in items:
         raise MotionError(f'It has no "{name}".')
     return items[name]
-
-
-def _lines(result: Result) -> Iterator[str]:
-    for effect in result["effects"]:
-        if effect["state"] != "OK":
-            yield f'"{effect["name"]}" {effect["message"]}'
-    if result["error"]:
-        yield f"Error: {result['error']}"
-    elif "done" in result:
-        yield result["done"]
-    elif result["ok"]:
-        yield f"Up to date. Effects: {len(result['effects'])}."

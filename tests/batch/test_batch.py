@@ -10,35 +10,12 @@ import numpy as np
 import pytest
 from clips import gltf_of
 from numpy.testing import assert_allclose
-from scenery import card, cube, empty, mover, path
+from scenery import card, cube, mover, path
+from shots import saved
 
 from motion_addon import api
-from motion_addon.batch.commands import from_blender
 
 TESTS = Path(__file__).parent.parent
-
-
-def saved(file, state="stale", **options):
-    bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.context.scene.frame_end = 12
-    target = empty("Target", (2, 0, 0))
-    api.add_hose((0, 0, 0), target, length=4)
-    api.add_spring(mover())
-    if state == "stale":
-        target.location.z = 1
-    elif state == "broken":
-        bpy.data.objects.remove(target)
-    bpy.ops.wm.save_as_mainfile(filepath=str(file), **options)
-    return file
-
-
-@pytest.fixture
-def run(capfd):
-    def run(*arguments):
-        capfd.readouterr()
-        return from_blender(list(map(str, arguments))), capfd.readouterr().out
-
-    return run
 
 
 @pytest.mark.parametrize("compress", [False, True])
