@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from .batch.arguments import new_parser, parse
-from .batch.chatter import chatter_to_stderr
+from .batch.chatter import chatter_to_stderr, escape_unprintable_names
 
 
 def main() -> None:
@@ -34,6 +34,7 @@ def main() -> None:
         register()
         if options.command != "demo":
             return run(options)
+        escape_unprintable_names()
         for path in write_demo(options.folder.resolve()):
             print(f"Wrote {path}")
         return 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,15 @@ from bpy.types import Scene
 from .. import api
 from ..blender.files import require_writable
 from ..core.errors import MotionError
-from ..framework import lifecycle, staleness
-from ..framework.health import findings
+from ..framework import health, lifecycle
+from ..framework.base import AnyEffect
 from . import report
 from .arguments import clip_path, new_parser, parse
 from .blend_files import OpenFile, open_file, require_savable, save_file
 from .chatter import chatter_to_stderr, escape_unprintable_names
 from .report import Outcome
 
+_HARMLESS = {"OK", "LEFTOVER"}
 _UNFINISHED = "The command did not finish."
 
 
@@ -84,35 +85,58 @@ def _process(path: Path, options: argparse.Namespace, earlier: Sequence[Outcome]
         # A bug that one file triggers must not stop the rest of the batch.
         traceback.print_exc()
         outcome.error = f"Unexpected {type(error).__name__}: {error}"
-    outcome.ok = not outcome.error and all(effect["state"] == "OK" for effect in outcome.effects)
+    outcome.ok = not outcome.error and all(e["state"] in _HARMLESS for e in outcome.effects)
     return outcome
 
 
 def _check(outcome: Outcome) -> None:
-    outcome.effects = [finding._asdict() for scene in _scenes() for finding in findings(scene)]
+    outcome.effects = [
+        finding._asdict() for scene in _scenes() for finding in health.findings(scene)
+    ]
 
 
 def _bake(outcome: Outcome, file: OpenFile, options: argparse.Namespace) -> None:
-    """Bake and save all of a file's stale effects, or leave the file unchanged."""
-    states = {finding.state for scene in _scenes() for finding in findings(scene)}
-    if "BROKEN" in states:
-        _check(outcome)
-        raise MotionError("Not baked, since an effect is broken.")
+    """Bake what is stale, and save whatever could be baked."""
+    states = {finding.state for scene in _scenes() for finding in health.findings(scene)}
     if "STALE" in states:
         require_savable(file.path)
-        if not options.enable_scripts:
-            _require_no_python_drivers()
-        baked = {effect.id: effect for scene in _scenes() for effect in api.bake_all(scene=scene)}
-        save_file(file)
-        outcome.baked, outcome.written = list(baked), str(file.path.absolute())
+        stale = (effect for scene in _scenes() for effect in _bakeable(scene))
+        if not options.enable_scripts and any(map(_has_python_drivers, stale)):
+            raise MotionError("A bake needs its Python drivers. If you trust it, --enable-scripts.")
+        baked, outcome.error = _bake_scenes(_scenes())
+        if baked:
+            save_file(file)
+            outcome.written = str(file.path.absolute())
+            outcome.baked = [effect.id for effect in baked]
+            outcome.notes = [f'"{e.owner.name}": {note}' for e in baked for note in e.notes]
+    elif "BROKEN" in states:
+        outcome.error = "Not baked, since an effect is broken."
     _check(outcome)
 
 
-def _require_no_python_drivers() -> None:
-    for scene in _scenes():
-        stale = filter(staleness.is_stale, lifecycle.in_scene(scene))
-        if any(effect.kind.trace(effect).scripted for effect in stale):
-            raise MotionError("A bake needs its Python drivers. If you trust it, --enable-scripts.")
+def _bake_scenes(scenes: Sequence[Scene]) -> tuple[list[api.Effect], str | None]:
+    """The effects that were baked, and an error that names those that could not be."""
+    baked: list[api.Effect] = []
+    failures: list[str] = []
+    for scene in scenes:
+        try:
+            baked += api.bake_all(scene=scene)
+        except api.PartlyBaked as partly:
+            baked += partly.baked
+            failures += partly.failures
+    error = " ".join(["Not everything was baked.", *dict.fromkeys(failures)]) if failures else None
+    return list({effect.id: effect for effect in baked}.values()), error
+
+
+def _bakeable(scene: Scene) -> Iterator[AnyEffect]:
+    for effect in lifecycle.in_scene(scene):
+        status = health.status(effect)
+        if status.is_stale and not (status.missing or status.problem):
+            yield effect
+
+
+def _has_python_drivers(effect: AnyEffect) -> bool:
+    return health.ask(lambda known: bool(known.kind.trace(known).scripted), effect, False)
 
 
 def _unused_clip_path(path: Path, options: argparse.Namespace, earlier: Sequence[Outcome]) -> Path:
@@ -131,10 +155,11 @@ def _export(outcome: Outcome, path: Path, options: argparse.Namespace) -> None:
     objects = options.object and [_named(scene.objects, name) for name in options.object]
     names = "clip", "frame_start", "frame_end", "samples", "from_zero"
     settings = {name: getattr(options, name) for name in names}
-    outcome.baked = [effect.id for effect in api.bake_all(scene=scene)]
+    baked, failure = _bake_scenes([scene])
     clip = api.export_clip(path, scene=scene, objects=objects, **settings)
     outcome.written, outcome.notes = str(clip.filepath), clip.notes
-    if bpy.app.autoexec_fail and any(e.kind.trace(e).scripted for e in lifecycle.in_scene(scene)):
+    outcome.baked, outcome.error = [effect.id for effect in baked], failure
+    if bpy.app.autoexec_fail and any(map(_has_python_drivers, lifecycle.in_scene(scene))):
         outcome.notes.append("Its Python drivers did not run. If you trust it, --enable-scripts.")
 
 

@@ -35,7 +35,8 @@ def lines(outcome: Outcome, command: str) -> Iterator[str]:
         done = f"Wrote {outcome.written}." if is_clip else f"Baked {len(outcome.baked)}, and saved."
         yield " ".join([done, *outcome.notes])
     elif outcome.ok:
-        yield f"Up to date. Effects: {len(outcome.effects)}."
+        count = sum(effect["state"] == "OK" for effect in outcome.effects)
+        yield f"Up to date. Effects: {count}."
     if outcome.error:
         yield f"Error: {outcome.error}"
 

@@ -56,6 +56,41 @@ def test_each_bad_file_gets_its_message_and_the_others_go_on(run, tmp_path):
     assert [file.read_bytes() for file in files[2:]] == before
 
 
+def test_a_broken_effect_fails_the_file_but_stops_neither_the_bake_nor_the_export(run, tmp_path):
+    file = saved(tmp_path / "shot.blend", "broken")
+    obj = bpy.data.objects["Mover"]
+    obj.location = 0, 0, 7
+    obj.keyframe_insert("location", frame=2)
+    bpy.ops.wm.save_mainfile()
+    for command, done in (("export", "Wrote"), ("bake", "Baked 1, and saved")):
+        status, printed = run(command, file)
+        error = printed.splitlines()[-1]
+        assert status == 1 and done in printed and "Error:" in error and '"Hose"' in error
+    assert gltf_of(tmp_path / "shot.glb")["animations"]
+    (report,) = json.loads(run("check", file, "--json")[1])["files"]
+    assert {e["kind"]: e["state"] for e in report["effects"]} == {"HOSE": "BROKEN", "SPRING": "OK"}
+
+
+def test_leftovers_are_listed_and_fail_nothing(run, tmp_path):
+    file = saved(tmp_path / "shot.blend", "")
+    bpy.data.objects.remove(bpy.data.objects["Hose"])
+    bpy.ops.wm.save_mainfile()
+    for command in ("check", "bake"):
+        status, printed = run(command, file)
+        assert status == 0 and "Clean Up" in printed and "Up to date. Effects: 1." in printed
+
+
+def test_a_file_with_a_linked_copy_of_its_scene_bakes_and_then_checks_clean(run, tmp_path):
+    file = saved(tmp_path / "shot.blend")
+    copy = bpy.context.scene.copy()
+    copy.frame_end, copy.render.fps = 20, 30
+    bpy.ops.wm.save_mainfile()
+    assert run("bake", file) == (0, f"{file}: Baked 1, and saved.\n")
+    before = file.read_bytes()
+    assert run("check", file)[0] == run("bake", file)[0] == 0
+    assert file.read_bytes() == before
+
+
 def test_a_save_that_fails_leaves_the_old_file(run, tmp_path):
     resource = pytest.importorskip("resource")
     file = saved(tmp_path / "shot.blend")
