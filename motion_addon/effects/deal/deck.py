@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,19 +15,25 @@ from ...blender.data.materials import new_material, shader_of
 from ...blender.data.meshes import shaped_mesh
 from ...blender.data.objects import collections_beside, evaluate, new_object
 from ...blender.transaction import Transaction, unmark_generated
-from ...core.animation.stagger import natural_key
-from ...core.errors import MotionError
 from ...core.geometry import primitives
 from ...core.jobs import Job
 from ...core.moves.stacking import CARD_GAP
 from ...framework.declarations.settings import Settings, setting
 from ...framework.declarations.specs import Folder, Input, Number, Position, Toggle, distance
 from ...framework.moves.settings import MAX_OBJECTS
+from .card_images import find_sides, load_packed
+from .card_names import NO_BACK, Sides
 
 _PAPER_COLOUR = 0.85, 0.85, 0.82
 _BACK_COLOUR = 0.45, 0.02, 0.03
 _MIN_SIZE = 1e-6
 _SIZES = "width", "length", "thickness", "corner_radius"
+
+
+@dataclass(frozen=True)
+class _File(Folder):
+    def property(self, **options: Any) -> Any:
+        return bpy.props.StringProperty(subtype="FILE_PATH", **options)
 
 
 def _size_spec(label: str, description: str) -> Number:
@@ -50,6 +55,14 @@ class DeckSettings(Settings):
             'A folder with an image for the front of each card, and one image named "back"',
         ),
     )
+    back: str = setting(
+        "",
+        _File(
+            "Back",
+            f"The image for the back of the cards, or {NO_BACK} for a plain back. "
+            "If this is empty, the back is found in the folder by its name",
+        ),
+    )
     width: float = setting(0.064, _size_spec("Width", "The size of a card along X"))
     length: float = setting(0.089, _size_spec("Length", "The size of a card along Y"))
     thickness: float = setting(0.0003, _size_spec("Thickness", "The thickness of one card"))
@@ -66,29 +79,23 @@ class DeckSettings(Settings):
 def add_deck(scene: Scene, given: dict[str, Any]) -> Job[list[Object]]:
     """Make the cards, and return them from the top down."""
     values = DeckSettings.clean(given)
-    fronts, back = _image_files(values["folder"]) if values.get("folder") else ([], None)
-    count = values.get("count", len(fronts) or DeckSettings.count)
+    designs = find_sides(values.get("folder", ""), values.get("back", ""))
+    count = values.get("count", len(designs) if values.get("folder") else DeckSettings.count)
+    designs = designs[:count]
+    paths = dict.fromkeys(path for sides in designs for path in sides if path)
     with Transaction() as tx:
-        images = []
-        for path in fronts[:count]:
-            images.append(_load_image(tx, path))
-            yield 0.5 * len(images) / len(fronts[:count])
-        sizes = _sizes(values, scene, images[0] if images else None)
+        images: dict[Path | None, Image] = {}
+        for path in paths:
+            images[path] = load_packed(tx, path)
+            yield 0.5 * len(images) / len(paths)
+        sizes = _sizes(values, scene, next(iter(images.values()), None))
         settings = DeckSettings(**DeckSettings.clean({**sizes, **values, "count": count}))
-        faces = [
-            _card_material(tx, Path(image.name).stem, _PAPER_COLOUR, image) for image in images
-        ]
-        faces = faces or [_card_material(tx, "Card Front", _PAPER_COLOUR, None)]
-        back_and_edge = [
-            _card_material(tx, "Card Back", _BACK_COLOUR, _load_image(tx, back) if back else None)
-        ]
-        back_and_edge.append(_card_material(tx, "Card Edge", _PAPER_COLOUR, None))
+        materials = _materials(tx, designs, images)
         collection = tx.new(bpy.data.collections.new("Deck"))
         collections_beside(scene, None)[0].children.link(collection)
         cards = []
         for index in range(count):
-            materials = [faces[index % len(faces)], *back_and_edge]
-            cards.append(_card(tx, settings, index, materials, collection))
+            cards.append(_card(tx, settings, index, materials[index % len(designs)], collection))
             yield 0.5 + 0.5 * len(cards) / count
     evaluate(scene)
     return cards
@@ -123,34 +130,22 @@ def _card(
     return card
 
 
-def _image_files(folder: str) -> tuple[list[Path], Path | None]:
-    path = Path(bpy.path.abspath(folder))
-    known: Any = bpy.path.extensions_image  # type: ignore[attr-defined]
-    try:
-        files = [f for f in path.iterdir() if f.suffix.lower() in known and f.name[0] != "."]
-    except OSError as error:
-        raise MotionError(f'Cannot read the folder "{path}": {error.strerror}.') from None
-    files.sort(key=lambda file: natural_key(file.name))
-    backs = [file for file in files if "back" in re.split(r"[^a-z]+", file.stem.lower())]
-    fronts = [file for file in files if file not in backs]
-    if not fronts:
-        raise MotionError(f'"{path}" holds no image for a front. Choose another folder.')
-    if len(fronts) > MAX_OBJECTS:
-        raise MotionError(f'"{path}" holds over {MAX_OBJECTS:,} images. Split it.')
-    return fronts, next(iter(backs), None)
-
-
-def _load_image(tx: Transaction, path: Path) -> Image:
-    try:
-        image: Any = tx.new(bpy.data.images.load(str(path.resolve())))
-    except RuntimeError:
-        image = None
-    if image is None or not all(image.size):
-        raise MotionError(f'Cannot read the image "{path.name}". Replace it, or move it away.')
-    # A render farm then needs nothing but the .blend file.
-    image.pack()
-    result: Image = image
-    return result
+def _materials(
+    tx: Transaction, designs: list[Sides], images: dict[Path | None, Image]
+) -> list[list[Material]]:
+    """The front, back and edge of each design. Cards with the same back share its material."""
+    paths = dict.fromkeys(sides.back for sides in designs)
+    backs = {}
+    for path in paths:
+        name = path.stem if path and len(paths) > 1 else "Card Back"
+        backs[path] = _card_material(tx, name, _BACK_COLOUR, images.get(path))
+    edge = _card_material(tx, "Card Edge", _PAPER_COLOUR, None)
+    materials = []
+    for front, back in designs:
+        name = Path(images[front].name).stem if front else "Card Front"
+        face = _card_material(tx, name, _PAPER_COLOUR, images.get(front))
+        materials.append([face, backs[back], edge])
+    return materials
 
 
 def _card_material(tx: Transaction, name: str, colour: Any, image: Image | None) -> Material:

@@ -11,6 +11,8 @@ from ...framework.declarations.arguments import BoolLike, Default, FloatLike, Ve
 class DeckOptions(TypedDict, Generic[Default], total=False):
     folder: str | PathLike[str] | Default
     """A folder with an image for the front of each card, and one image named "back"."""
+    back: str | PathLike[str] | Default
+    """The image for the back of the cards, or NONE for a plain back. If this is empty, the back is found in the folder by its name."""
     width: FloatLike | Default
     """The size of a card along X."""
     length: FloatLike | Default
