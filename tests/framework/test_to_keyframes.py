@@ -23,6 +23,10 @@ from scenery import (
 )
 
 from motion_addon import api
+from motion_addon.blender.animation import flatten
+from motion_addon.blender.transaction import Transaction
+from motion_addon.core.jobs import finish
+from motion_addon.framework import conversion
 
 FRAMES = np.arange(1, 49, 0.25)
 
@@ -188,3 +192,124 @@ def test_a_burst_keeps_its_events_when_their_deal_becomes_keys():
     deal.to_keyframes()
     assert not burst.is_stale
     assert_allclose([e.position for e in burst.events], [e.position for e in events], atol=1e-6)
+
+
+def aimed(obj, position):
+    """With a Track To constraint at this place in its stack."""
+    track = obj.constraints.new("TRACK_TO")
+    track.name, track.target = "Aim", key(empty(), "location", {1: (1, 4, 2), 30: (-2, 3, 2)})
+    obj.constraints.move(len(obj.constraints) - 1, position)
+    return track
+
+
+def converted_layer(obj, helper):
+    """The layer is converted as it stands, without the bake that might reorder the stack."""
+    plan = finish(flatten.plan_keys(bpy.context.scene, obj, helper))
+    with Transaction() as tx:
+        flatten.write_keys(tx, obj, {obj: plan})
+
+
+@pytest.mark.parametrize("position", range(3))
+@pytest.mark.parametrize("converted", range(2))
+def test_any_order_of_constraints_converts_or_is_refused_by_name(position, converted):
+    obj = key(card(), "location", {1: (0, 0, 0), 30: (2, 0, 0)})
+    api.flip([obj], frame_start=2, duration=0.4)
+    api.add_spring(obj)
+    helper = obj.constraints[converted].target
+    track = aimed(obj, position)
+    before = play(vertices, obj, FRAMES)
+    if (position, converted) == (1, 1):
+        with pytest.raises(api.MotionError, match='"Aim"'):
+            converted_layer(obj, helper)
+    else:
+        converted_layer(obj, helper)
+        assert track.enabled == (position > converted)
+    assert_allclose(play(vertices, obj, FRAMES), before, atol=1e-3)
+
+
+def test_a_constraint_that_keys_would_switch_back_on_is_refused_by_name():
+    obj = mover()
+    key(aimed(obj, 0), "enabled", {1: True, 9: False}, "CONSTANT")
+    with pytest.raises(api.MotionError, match='"Aim"'):
+        api.add_spring(obj).to_keyframes()
+
+
+def convert_all(obj):
+    return finish(conversion.all_to_keyframes(bpy.context.scene, obj))
+
+
+def busy_rig():
+    armature = key(rig(bones=("Root", "A", "B")), "location", {1: (0, 0, 0), 20: (2, 0, 1)})
+    armature["mood"] = 0.0
+    for frame, armature["mood"] in ((1, 0.0), (9, 1.0)):
+        armature.keyframe_insert('["mood"]', frame=frame)
+    api.add_spring(armature)
+    api.flip([armature], frame_start=20, duration=0.4)
+    api.flip([armature], frame_start=2, duration=0.4, axis="X")
+    for data_path in ("location[2]", '["mood"]'):
+        api.add_spring(armature, data_path=data_path)
+    for bone in "AB":
+        api.add_spring(armature, bones=[bone])
+    return armature
+
+
+def test_all_of_an_objects_effects_become_one_action():
+    armature = busy_rig()
+    api.bake_all()
+
+    def read(obj):
+        return [*joints(obj).ravel(), obj["mood"]]
+
+    before = play(read, armature, FRAMES)
+    assert convert_all(armature) == []
+    assert_allclose(play(read, armature, FRAMES), before, atol=2e-3)
+    assert (api.effects(), list(bpy.data.objects)) == ([], [armature])
+    assert [action.name for action in bpy.data.actions] == ["RigAction", "RigAction Baked"]
+    assert not (armature.animation_data.drivers or armature.constraints)
+    assert list(armature.keys()) == ["mood"]
+
+
+@pytest.mark.parametrize("reached", [0.1, 0.55, 0.95])
+def test_cancelling_the_conversion_of_all_changes_nothing(reached):
+    armature = busy_rig()
+    go(1)
+    before = snapshot()
+    job = conversion.all_to_keyframes(bpy.context.scene, armature)
+    assert any(fraction > reached for fraction in job)
+    job.close()
+    go(1)
+    assert snapshot() == before
+
+
+def test_converting_all_notes_muted_effects_and_the_other_objects_of_a_move():
+    first, second = card("First"), card("Second", location=(1, 0, 0))
+    api.deal([first, second])
+    muted, other = api.add_spring(first), api.add_spring(second)
+    muted.muted = True
+    before = [play(vertices, obj, FRAMES) for obj in (first, second)]
+    about_muted, about_move = convert_all(first)
+    assert "muted" in about_muted and '"Second"' in about_move
+    assert set(api.effects()) == {muted, other} and not other.is_stale
+    assert_allclose([play(vertices, obj, FRAMES) for obj in (first, second)], before, atol=1e-3)
+    with pytest.raises(api.MotionError, match="all muted"):
+        convert_all(first)
+    for wrong in (empty(), None):
+        with pytest.raises(api.MotionError, match="object"):
+            convert_all(wrong)
+
+
+def test_converting_all_includes_the_effect_that_made_the_object():
+    hose = api.add_hose((0, 0, 2), mover(), segments=4).owner
+    api.add_spring(hose, bones=[hose.pose.bones[-1].name])
+    before = play(joints, hose, FRAMES)
+    convert_all(hose)
+    assert api.effects() == []
+    assert_allclose(play(joints, hose, FRAMES), before, atol=2e-3)
+
+
+def test_keys_never_take_a_number_from_under_its_own_spring():
+    obj = mover()
+    api.add_spring(obj, data_path="location")
+    effect = api.add_spring(obj)
+    with pytest.raises(api.MotionError, match="Another effect drives location"):
+        effect.to_keyframes()

@@ -83,13 +83,14 @@ def find(owner: Any, path: str, index: int = 0) -> Any:
     return animation.drivers.find(path, index=index) if animation else None
 
 
-def park(tx: Transaction, owner: Any, curve: Any) -> None:
-    """Switch off a driver whose property is now keyed, and keep it on a custom property.
+def park(tx: Transaction, owner: Any, curve: Any) -> str:
+    """Switch off a driver whose property is now keyed. Return the custom property that keeps it.
 
     Muting is not enough. From 4.5 on Blender writes each driven value back to itself, muted or
     not, while another thread may be playing the keys, which then lag by a frame.
     """
-    base_name = f"Old driver of {curve.data_path.rpartition('.')[2]} {curve.array_index}"
+    last = curve.data_path.removesuffix(".").rpartition(".")[2]
+    base_name = f"Old driver of {last if last.isidentifier() else 'property'} {curve.array_index}"
     name = base_name
     suffixes = itertools.count(2)
     while name in owner:
@@ -98,6 +99,7 @@ def park(tx: Transaction, owner: Any, curve: Any) -> None:
     tx.set(curve, "mute", True)
     tx.set(curve, "array_index", 0)
     tx.set(curve, "data_path", f'["{name}"]')
+    return name
 
 
 def wait_for_others(curve: FCurve) -> None:

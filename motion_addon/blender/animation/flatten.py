@@ -2,25 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bpy.types import Action, Depsgraph, Object, Scene
+from bpy.types import Depsgraph, Object, Scene
 from mathutils import Matrix
 
 from ...core.animation.channels import ChannelFit, fit_channels, fit_local_channels
 from ...core.animation.layers import Mix
+from ...core.animation.track import Track
 from ...core.animation.transforms import MATRIX_CHANNELS, matrix_tolerance
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of, subrange
-from ..data.timeline import check_range, scene_range
+from .. import compat
 from ..evaluation.dependencies import Trace
 from ..evaluation.sampling import Sampler, matrix_rows
-from ..transaction import Transaction, is_generated, unmark_generated
-from . import drivers
-from .keys import TRANSFORM_GROUP, Channel, channels, frames_in_use, replace_curves, rotation_path
+from ..transaction import Transaction
+from . import drivers, property_layers
+from .actions import copy_to_finish
+from .horizon import Horizon, for_all_frames
+from .keys import (
+    TRANSFORM_GROUP,
+    Channel,
+    all_played_curves,
+    is_blended,
+    rotation_path,
+    write_channels,
+)
 from .object_layers import layer_from, layers_on, muted
 
 _BONES_PER_PASS = 50
@@ -28,90 +40,107 @@ _BONES_PER_PASS = 50
 _BONE_TOLERANCE = 1e-4
 
 
-def plan_keys(scene: Scene, obj: Object, helper: Object) -> Job[ChannelFit]:
-    """Fit channels that replace this layer and the user's constraints. Other layers remain."""
+@dataclass(frozen=True)
+class KeyPlan:
+    """The keys for an object or a pose bone, and the constraints that they replace."""
+
+    channels: list[Channel]
+    replaced: list[Any]
+
+
+def plan_keys(scene: Scene, obj: Object, helper: Object) -> Job[KeyPlan]:
+    """Fit channels that replace this layer and the user's constraints before it.
+
+    The other layers remain, and so do the constraints after it, which get the same input as ever.
+    """
     check_nla(obj)
-    stack = layers_on(obj)
+    stack: list[Any] = list(obj.constraints)
+    layers = layers_on(obj)
     position = stack.index(layer_from(obj, helper))
-    below = [constraint for constraint in stack[:position] if constraint.enabled]
+    below = [c for c in stack[:position] if c in layers and c.enabled]
+    replaced = [*(c for c in stack[:position] if c not in layers), stack[position]]
     above = stack[position + 1 :]
-    start, end = _frames_in_use(scene, obj, helper)
+    _require_steady_switches(obj, stack)
+    _require_separable(obj, stack[:position], below)
     trace = Trace(scene, above)
     trace.place(obj)
-    with muted(above), Sampler(scene, trace) as sampler:
-        probes = [sampler.probe(obj), sampler.parent_probe(obj)]
-        offsets = [constraint.target for constraint in below]
 
-        def read(graph: Depsgraph) -> list[float]:
-            own = _own_matrices(obj.evaluated_get(graph))
-            return [*matrix_rows(probes, graph), *own, *matrix_rows(offsets, graph)]
+    def plan(horizon: Horizon) -> Job[KeyPlan]:
+        with muted(above), Sampler(scene, trace) as sampler:
+            probes = [sampler.probe(obj), sampler.parent_probe(obj)]
+            offsets = [constraint.target for constraint in below]
 
-        samples = yield from subrange(sampler.track(read, start, end, matrix_tolerance), 0.0, 0.7)
-        first = obj.evaluated_get(sampler.at(start))
-        rotation = np.array(getattr(first, rotation_path(obj.rotation_mode)))
-        scale = np.array(first.scale)
-    mixes = [Mix(constraint.mix_mode) for constraint in below]
-    fitting = fit_channels(samples, mixes, obj.rotation_mode, rotation, scale)
-    return (yield from subrange(fitting, 0.7, 1.0))
+            def read(graph: Depsgraph) -> list[float]:
+                own = _own_matrices(obj.evaluated_get(graph))
+                return [*matrix_rows(probes, graph), *own, *matrix_rows(offsets, graph)]
+
+            sampling = sampler.track(read, *horizon.frames, matrix_tolerance)
+            samples = yield from subrange(sampling, 0.0, 0.7)
+            first = obj.evaluated_get(sampler.at(horizon.frames[0]))
+            rotation = np.array(getattr(first, rotation_path(obj.rotation_mode)))
+            scale = np.array(first.scale)
+        mixes = [Mix(constraint.mix_mode) for constraint in below]
+        fitting = fit_channels(samples, mixes, obj.rotation_mode, rotation, scale)
+        fitted = yield from subrange(fitting, 0.7, 1.0)
+        return KeyPlan(_changed_channels(obj, fitted, horizon), replaced)
+
+    return (yield from for_all_frames(scene, trace, [obj, helper], plan))
 
 
 def plan_bone_keys(
     scene: Scene, rig: Object, bones: Sequence[Any], helper: Object
-) -> Job[list[ChannelFit]]:
-    """Channels that replace all the constraints of these bones."""
+) -> Job[list[KeyPlan]]:
+    """Channels that replace all the constraints of these bones, in whatever order they are."""
     check_nla(rig)
-    frames = _frames_in_use(scene, rig, helper)
+    _require_steady_switches(rig, [c for bone in bones for c in bone.constraints])
     trace = Trace(scene)
     for bone in bones:
         trace.place((rig, bone.name))
     starts = range(0, len(bones), _BONES_PER_PASS)
-    plans = []
-    with Sampler(scene, trace) as sampler:
-        for index, start in enumerate(starts):
-            names = [bone.name for bone in bones[start : start + _BONES_PER_PASS]]
-            plans += yield from nth_of(_plan_bones(sampler, rig, names, frames), index, len(starts))
-    return plans
+
+    def plan(horizon: Horizon) -> Job[list[KeyPlan]]:
+        fits: list[ChannelFit] = []
+        with Sampler(scene, trace) as sampler:
+            for index, start in enumerate(starts):
+                names = [bone.name for bone in bones[start : start + _BONES_PER_PASS]]
+                fitting = _fit_bones(sampler, rig, names, horizon.frames)
+                fits += yield from nth_of(fitting, index, len(starts))
+        return [
+            KeyPlan(_changed_channels(bone, fitted, horizon), list(bone.constraints))
+            for bone, fitted in zip(bones, fits, strict=True)
+        ]
+
+    return (yield from for_all_frames(scene, trace, [rig, helper], plan))
 
 
-def write_keys(tx: Transaction, obj: Object, plans: Mapping[Any, ChannelFit]) -> None:
-    """Key the fitted channels. `plans` maps the object, or its pose bones, to their fits."""
-    keyed = []
-    for subject, plan in plans.items():
-        layers = layers_on(subject)
-        for constraint in subject.constraints:
-            if constraint not in layers:
-                tx.set(constraint, "enabled", False)
-        names = ("location", rotation_path(subject.rotation_mode), "scale")
-        group = TRANSFORM_GROUP if subject == obj else subject.name
-        for name, columns, differs in zip(names, plan.columns, plan.changed, strict=True):
-            if differs:
-                keyed += channels(subject.path_from_id(name), plan.track, columns, group)
-    if not keyed:
-        return
-    write_user_keys(tx, obj, keyed)
-    animation: Any = obj.animation_data
-    changed = {channel.path for channel in keyed}
-    for driver in animation.drivers:
-        if driver.data_path in changed:
-            drivers.park(tx, obj, driver)
+def write_keys(tx: Transaction, obj: Object, plans: Mapping[Any, KeyPlan]) -> None:
+    """Carry out the plans of the object, or of its pose bones."""
+    keyed = [channel for plan in plans.values() for channel in plan.channels]
+    overridden = _drivers_of(obj, keyed)
+    for driver in filter(_plays_a_layer, overridden):
+        raise MotionError(
+            f'Another effect drives {driver.data_path} of "{obj.name}". Convert that one first, '
+            "or convert all of the object's effects at once."
+        )
+    for plan in plans.values():
+        for constraint in plan.replaced:
+            tx.set(constraint, "enabled", False)
+    if keyed:
+        write_user_keys(tx, obj, keyed)
+    for driver in overridden:
+        drivers.park(tx, obj, driver)
 
 
 def write_user_keys(tx: Transaction, owner: Any, keyed: Sequence[Channel]) -> None:
-    """Write keys into a copy of the action, which then belongs to the user."""
-    original = owner.animation_data.action if owner.animation_data else None
-    replace_curves(tx, owner, lambda _: False, keyed)
-    animation = owner.animation_data
-    tx.set(animation, "action_extrapolation", "HOLD")
-    animation.action.use_frame_range = False
-    give_to_user(tx, animation.action, original)
-
-
-def give_to_user(tx: Transaction, copy: Action, original: Action | None) -> None:
-    """Mark the copied action as the user's, so that removing an effect never deletes it."""
-    unmark_generated(copy)
-    if original and original.users == 0 and not (original.library or is_generated(original)):
-        # Otherwise the user's own action would be gone after the next save.
-        tx.set(original, "use_fake_user", True)
+    """Write keys into a finished copy of the action. They replace any layer on those numbers."""
+    check_nla(owner)
+    copy_to_finish(tx, owner)
+    write_channels(owner, keyed)
+    tx.set(owner.animation_data, "action_extrapolation", "HOLD")
+    for driver in filter(_plays_a_layer, _drivers_of(owner, keyed)):
+        # Its effect removes it on commit, but a conversion in between must see the keys.
+        name = drivers.park(tx, owner, driver)
+        tx.on_commit(functools.partial(owner.pop, name))
 
 
 def check_nla(obj: Any) -> None:
@@ -120,20 +149,88 @@ def check_nla(obj: Any) -> None:
         return
     if animation.use_tweak_mode or any(track.is_solo for track in animation.nla_tracks):
         raise MotionError(f'Leave NLA tweak mode and solo on "{obj.name}" first.')
-    if animation.action_blend_type != "REPLACE" or animation.action_influence < 1:
+    if is_blended(animation):
         raise MotionError(
             f'The active action of "{obj.name}" is blended with the NLA, as the new keys would be. '
             "Push it down, and set the blending to Replace at full influence."
         )
 
 
-def _frames_in_use(scene: Scene, obj: Object, helper: Object) -> tuple[float, float]:
-    start, end = frames_in_use(scene_range(scene), obj, helper)
-    check_range(start, end)
-    return start, end
+def _require_steady_switches(obj: Object, constraints: Iterable[Any]) -> None:
+    """Animation would switch a constraint back on, during the sampling or on top of the keys."""
+    curves = [*all_played_curves(obj), *drivers.all_on(obj)]
+    animated = {curve.data_path for curve in curves if not curve.mute}
+    for constraint in constraints:
+        if any(constraint.path_from_id(name) in animated for name in ("enabled", "mute")):
+            raise MotionError(
+                f'The constraint "{constraint.name}" of "{obj.name}" is switched on and off by '
+                "animation. Animate its Influence instead."
+            )
 
 
-def _plan_bones(
+def _require_separable(obj: Object, before: Sequence[Any], layers: Sequence[Any]) -> None:
+    """The earlier layers go on playing over the keys, so it must be possible to take them out."""
+    after_first = before[before.index(layers[0]) :] if layers else []
+    for constraint in (c for c in after_first if c.enabled):
+        if constraint not in layers:
+            fault = f'works on the result of "{layers[0].name}"'
+        elif constraint.influence < 1 or _has_animated_influence(obj, constraint):
+            fault = "is not always at full influence"
+        else:
+            continue
+        raise MotionError(
+            f'The constraint "{constraint.name}" of "{obj.name}" {fault}. Convert the earlier '
+            "effect first, or convert all of the object's effects at once."
+        )
+
+
+def _has_animated_influence(obj: Object, constraint: Any) -> bool:
+    path = constraint.path_from_id("influence")
+    return any(c.data_path == path for c in [*all_played_curves(obj), *drivers.all_on(obj)])
+
+
+def _drivers_of(owner: Any, keyed: Iterable[Channel]) -> list[Any]:
+    places = {(channel.path, channel.index) for channel in keyed}
+    found = drivers.all_on(owner)
+    return [c for c in found if (c.data_path.removesuffix("."), c.array_index) in places]
+
+
+def _plays_a_layer(curve: Any) -> bool:
+    paths = [variable.targets[0].data_path for variable in curve.driver.variables]
+    return any(property_layers.VALUES in path for path in paths)
+
+
+def _changed_channels(subject: Any, fitted: ChannelFit, horizon: Horizon) -> list[Channel]:
+    owner = subject.id_data
+    names = ("location", rotation_path(subject.rotation_mode), "scale")
+    group = TRANSFORM_GROUP if subject == owner else subject.name
+    keyed = []
+    for name, columns, differs in zip(names, fitted.columns, fitted.changed, strict=True):
+        path = subject.path_from_id(name)
+        for index, column in enumerate(range(columns.start, columns.stop) if differs else ()):
+            if not _goes_on_as_it_is(owner, path, index, fitted.track, column):
+                keyed.append(horizon.channel(path, index, fitted.track, column, group))
+    return keyed
+
+
+def _goes_on_as_it_is(owner: Any, path: str, index: int, track: Track, column: int) -> bool:
+    """Whether a curve with modifiers already plays this column, which keys could only imitate."""
+    animation = owner.animation_data
+    if not (animation and animation.action) or drivers.find(owner, path, index):
+        return False
+    played = compat.played_curves(animation)
+    curve = next((c for c in played if c.array_index == index and c.data_path == path), None)
+    if not (curve and curve.modifiers) or curve.mute or (curve.group and curve.group.mute):
+        return False
+    frames = track.frames[:-1] + np.diff(track.frames) / 2
+    wanted = track.part(slice(column, column + 1))(frames)[:, 0]
+    errors = (
+        abs(curve.evaluate(frame) - value) for frame, value in zip(frames, wanted, strict=True)
+    )
+    return all(error <= 2 * track.tolerance[column] for error in errors)
+
+
+def _fit_bones(
     sampler: Sampler, rig: Object, names: list[str], frames: tuple[float, float]
 ) -> Job[list[ChannelFit]]:
     def read(graph: Depsgraph) -> list[float]:

@@ -10,15 +10,17 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Action, FCurve, Object
+from bpy.types import FCurve, Object
 
 from ...core.animation.layers import SCALE
 from ...core.animation.track import Keys, Track
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
+from ...core.remarks import remark
 from .. import compat
 from ..data.bulk import read
-from ..transaction import Transaction, mark_generated
+from ..transaction import Transaction, is_generated
+from .actions import copy_for_bake
 
 TRANSFORM_GROUP = "Object Transforms"
 
@@ -53,6 +55,7 @@ class Channel:
     cycle: str | None = None
     """The mode of a Cycles modifier."""
     is_linear: bool = False
+    extrapolation: str = "CONSTANT"
 
 
 def channels(
@@ -85,13 +88,6 @@ def frames_in_use(scene_frames: tuple[float, float], *owners: Any) -> tuple[int,
     return math.floor(min(frames)), math.ceil(max(frames))
 
 
-def ensure_animation(tx: Transaction, owner: Any) -> Any:
-    if owner.animation_data is None:
-        owner.animation_data_create()
-        tx.on_rollback(owner.animation_data_clear)
-    return owner.animation_data
-
-
 def strips_of(animation: Any) -> Iterator[Any]:
     """The NLA strips that are not muted, those inside meta strips too."""
     pending = [s for track in animation.nla_tracks if not track.mute for s in track.strips]
@@ -116,47 +112,126 @@ def jump_frames(curve: FCurve) -> Array:
     return np.asarray(points[1:, 0][is_held & (np.diff(points[:, 1]) != 0)])
 
 
-def copy_action(tx: Transaction, obj: Any) -> Action:
-    """Give an object, or any other data, its own copy of its action, or a new one."""
-    animation = ensure_animation(tx, obj)
-    if animation.use_tweak_mode:
-        raise MotionError(f'Leave NLA tweak mode on "{obj.name}" first.')
-    old, slot = animation.action, compat.slot_of(animation)
-    identifier = slot.identifier if slot else None
-    action: Action = tx.new(old.copy() if old else bpy.data.actions.new(f"{obj.name}Action"))
-    action.use_fake_user = False
-    tx.on_rollback(lambda: compat.assign_action(animation, old, identifier))
-    compat.assign_action(animation, mark_generated(action), identifier)
-    tx.supersede(old, action)
-    return action
-
-
 def replace_curves(
     tx: Transaction, obj: Any, outdated: Callable[[str], bool], new: Iterable[Channel]
 ) -> None:
     """Drop the curves whose path is outdated, and write new ones. Any other curves stay."""
     new = list(new)
-    taken = {(channel.path, channel.index) for channel in new}
+    new += _override_pushed_down(tx, obj, outdated, new)
     played = compat.played_curves(obj.animation_data)
     if not new and not any(outdated(curve.data_path) for curve in played):
         return
-    action = copy_action(tx, obj)
+    action = copy_for_bake(tx, obj)
     storage = compat.editable_channels(obj.animation_data)
+    written = {(channel.path, channel.index) for channel in new}
     for curve in list(storage.fcurves):
-        if outdated(curve.data_path) or (curve.data_path, curve.array_index) in taken:
+        if outdated(curve.data_path) and (curve.data_path, curve.array_index) not in written:
             storage.fcurves.remove(curve)
+    write_channels(obj, new)
+    if not (storage.fcurves or action.pose_markers):
+        compat.assign_action(obj.animation_data, None, None)
+        tx.supersede(action, None)
+
+
+def write_channels(owner: Any, new: Iterable[Channel]) -> None:
+    """Write to the active action, which must be a fresh copy.
+
+    A curve that is there already keeps its place, its group, its colour and its lock.
+    """
+    storage = compat.editable_channels(owner.animation_data)
+    existing = {(curve.data_path, curve.array_index): curve for curve in storage.fcurves}
+    muted: dict[str, list[Any]] = {}
     for channel in new:
-        curve = storage.fcurves.new(channel.path, index=channel.index)
-        if channel.group:
-            curve.group = storage.groups.get(channel.group) or storage.groups.new(channel.group)
+        curve = existing.get((channel.path, channel.index))
+        if curve and curve.sampled_points:
+            storage.fcurves.remove(curve)
+            curve = None
+        if curve:
+            _clear(curve)
+        else:
+            curve = storage.fcurves.new(channel.path, index=channel.index)
+            if channel.group:
+                curve.group = storage.groups.get(channel.group) or storage.groups.new(channel.group)
+        if curve.group and curve.group.mute:
+            muted.setdefault(curve.group.name, []).append(curve)
+        curve.extrapolation = channel.extrapolation
         _write(curve, channel.keys, is_linear=channel.is_linear)
         if channel.cycle:
             cycles = curve.modifiers.new("CYCLES")
             cycles.mode_before = cycles.mode_after = channel.cycle
-    if not storage.fcurves:
-        compat.assign_action(obj.animation_data, None, None)
-        tx.supersede(action, None)
-    obj.update_tag(refresh={"OBJECT", "TIME"} if isinstance(obj, Object) else set())
+    for name, curves in muted.items():
+        _unmute(storage, storage.groups[name], curves)
+    owner.update_tag(refresh={"OBJECT", "TIME"} if isinstance(owner, Object) else set())
+
+
+def _clear(curve: Any) -> None:
+    curve.keyframe_points.clear()
+    curve.mute = False
+    for modifier in list(curve.modifiers):
+        curve.modifiers.remove(modifier)
+
+
+def _unmute(storage: Any, group: Any, curves: list[Any]) -> None:
+    """Let these curves of a muted group play, and leave its other curves as they are."""
+    if len(curves) == len(group.channels):
+        group.mute = False
+        return
+    playing = storage.groups.new(group.name)
+    for curve in curves:
+        curve.group = playing
+
+
+def pushed_down_bakes(owner: Any) -> list[Any]:
+    """The playing NLA strips whose action a bake made."""
+    animation = owner.animation_data
+    strips = strips_of(animation) if animation and animation.use_nla else ()
+    return [strip for strip in strips if strip.action and is_generated(strip.action)]
+
+
+def _override_pushed_down(
+    tx: Transaction, owner: Any, outdated: Callable[[str], bool], new: list[Channel]
+) -> list[Channel]:
+    """Make the active action replace an earlier bake that the user has pushed down to the NLA.
+
+    The strip is theirs and stays as it is. Its channels that the new bake does not key would still
+    play, so this returns keys that hold them at their present values.
+    """
+    animation = owner.animation_data
+    written = {(channel.path, channel.index) for channel in new}
+    strips = {
+        (curve.data_path, curve.array_index): strip
+        for strip in pushed_down_bakes(owner)
+        for curve in compat.played_curves(strip)
+        if outdated(curve.data_path) or (curve.data_path, curve.array_index) in written
+    }
+    if not strips:
+        return []
+    strip = next(iter(strips.values()))
+    if animation.action and is_blended(animation):
+        raise MotionError(
+            f'The strip "{strip.name}" plays an earlier bake of "{owner.name}", and a new one '
+            "would be blended with it. Delete the strip, or convert the effect to keyframes."
+        )
+    replacing = {"action_blend_type": "REPLACE", "action_influence": 1.0}
+    for name, value in {**replacing, "action_extrapolation": "HOLD"}.items():
+        tx.set(animation, name, value)
+    remark(f'The bake overrides the earlier one in the NLA strip "{strip.name}".', topic="strip")
+    held = [_held(owner, *place) for place in strips if place not in written]
+    return list(filter(None, held))
+
+
+def _held(owner: Any, path: str, index: int) -> Channel | None:
+    try:
+        value = np.ravel(owner.path_resolve(path))[index]
+    except (ValueError, IndexError):
+        return None
+    point, handle = np.array([[0.0, value]]), np.array([1.0, 0.0])
+    return Channel(path, index, Keys(point, point - handle, point + handle, np.array([False])), "")
+
+
+def is_blended(animation: Any) -> bool:
+    """Whether the active action is mixed with the NLA, instead of replacing it."""
+    return bool(animation.action_blend_type != "REPLACE" or animation.action_influence < 1)
 
 
 def _write(curve: FCurve, keys: Keys, *, is_linear: bool) -> None:

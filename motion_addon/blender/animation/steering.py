@@ -13,8 +13,9 @@ from .. import compat
 from ..data.objects import Place, evaluate, object_and_bone, require_editable, world_matrix
 from ..transaction import Transaction
 from . import drivers
-from .flatten import check_nla, give_to_user
-from .keys import TRANSFORM_GROUP, copy_action
+from .actions import copy_for_user
+from .flatten import check_nla
+from .keys import TRANSFORM_GROUP
 
 # The Jacobian counts as singular below this determinant, once its columns have unit length.
 _MIN_DETERMINANT = 1e-6
@@ -57,8 +58,7 @@ class Steered:
 
     def key(self, tx: Transaction, rows: Array) -> None:
         """Key rows of (frame, x, y, z offset) in a copy of the action, over any keys they span."""
-        original = self._obj.animation_data.action if self._obj.animation_data else None
-        give_to_user(tx, copy_action(tx, self._obj), original)
+        copy_for_user(tx, self._obj)
         storage = compat.editable_channels(self._obj.animation_data)
         frames, offsets = rows[:, 0], rows[:, 1:]
         locations = self._start_location + offsets @ self._to_location
