@@ -52,6 +52,14 @@ def test_a_looped_chain_of_bones_goes_on_swinging():
     assert key_ranges(armature) == {(1, 25)}
 
 
+def test_the_slight_swings_of_a_long_chain_repeat_too():
+    bones = [f"Link {index}" for index in range(30)]
+    armature = rig(bones=["Root", *bones])
+    key(armature.pose.bones["Root"], "location", {1: (0, 0, 0), 13: (0.3, 0, 0), 25: (0, 0, 0)})
+    effect = api.add_spring(repeat(armature), bones=bones, **LOOP)
+    convert(effect, armature, np.arange(100, 124, 2), joints, tolerance=2e-4 * len(bones))
+
+
 def test_a_mirrored_cycle_has_twice_the_period():
     obj = repeat(key(empty(), "location", {1: (0, 0, 0), 13: (1, 0, 0)}), "MIRROR")
     assert not convert(api.add_spring(obj, **LOOP), obj, EVERYWHERE)

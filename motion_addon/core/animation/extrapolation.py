@@ -13,6 +13,8 @@ from .track import Keys, Track
 
 # Two values are compared, and each has been fitted twice: as sampled, and then as a channel.
 _SLACK = 4.0
+# The fraction of that error within which a channel counts as quite still.
+_STILL = 0.01
 # In frames. A long handle keeps its slope in float32.
 _HANDLE_LENGTH = 8.0
 
@@ -39,16 +41,18 @@ def continuation(
     Whatever the channel does throughout a margin, it is taken to go on doing.
     """
     allowed = _SLACK * float(track.tolerance[0])
-    before = _slope(track, keyed[0], sampled[0], allowed)
-    after = _slope(track, keyed[1], sampled[1], allowed)
-    if before == 0 and after == 0:
-        return Continuation(_between(track, *keyed).keys(0))
-    for cycle in cycles:
-        if mode := _cycle_mode(track, cycle, sampled, allowed):
-            one_period = _between(track, cycle.start, cycle.start + cycle.period)
-            return Continuation(one_period.keys(0, keep_ends=True), mode)
+    margins = (keyed[0], sampled[0]), (keyed[1], sampled[1])
+    # Even a slight swing is kept, since a chain of bones adds up the swings of all its joints.
+    if any(_slope(track, *margin, _STILL * allowed) != 0 for margin in margins):
+        for cycle in cycles:
+            if mode := _cycle_mode(track, cycle, sampled, allowed):
+                one_period = _between(track, cycle.start, cycle.start + cycle.period)
+                return Continuation(one_period.keys(0, keep_ends=True), mode)
+    before, after = (_slope(track, *margin, allowed) for margin in margins)
     if before is None or after is None:
         return None
+    if before == 0 and after == 0:
+        return Continuation(_between(track, *keyed).keys(0))
     keys = _between(track, *keyed).keys(0, keep_ends=True)
     left, right = keys.left.copy(), keys.right.copy()
     left[0] = keys.points[0] - _HANDLE_LENGTH * np.array([1.0, before])
