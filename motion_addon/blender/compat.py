@@ -2,13 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import itertools
 from typing import Any
 
 import bpy
 from bpy.types import Action, FCurve
 
 HAS_SLOTS = "slots" in bpy.types.Action.bl_rna.properties
+VERSION = bpy.app.version_string.replace(" ", "-")
+
+SET_ON_UPGRADE: dict[str, dict[str, object]] = {
+    "BevelModifier": {"edge_weight": "bevel_weight_edge", "vertex_weight": "bevel_weight_vert"},
+    "FModifierNoise": {"use_legacy_noise": True},
+}
+"""By type, the values that newer properties get in an older file, where not their defaults."""
+# By type and property, values and how an older version spells them.
+_FORMER_VALUES: dict[tuple[str, str], dict[Any, Any]] = {
+    ("BooleanModifier", "solver"): {"FLOAT": "FAST"},
+    ("SoftBodySettings", "fuzzy"): {1: 0},
+    ("MeshCacheModifier", "flip_axis"): {
+        flips: tuple(axis for axis, is_flipped in zip("XYZ", flips, strict=True) if is_flipped)
+        for flips in itertools.product((False, True), repeat=3)
+    },
+}
+NEWER_ATTRIBUTES = ("uv_seam", "freestyle_", "skin_modifier_", "custom_normal")
+"""The starts of the names of mesh data that older versions do not list as attributes."""
 
 
 def slot_of(user: Any) -> Any:
@@ -53,16 +71,25 @@ def editable_channels(animation: Any) -> Any:
     return strip.channelbag(animation.action_slot, ensure=True)
 
 
-def node_modifier_inputs(modifier: Any) -> Iterator[tuple[Any, str]]:
-    """Each input of a Geometry Nodes modifier, as a struct and the path to it from there."""
-    if not hasattr(modifier, "properties"):
-        yield from ((modifier, f'["{key}"]') for key in sorted(modifier.keys()))
-        return
-    inputs = modifier.properties.inputs if modifier.node_group else None
-    for socket in inputs.bl_rna.properties if inputs else ():
-        value = getattr(inputs, socket.identifier)
-        if hasattr(value, "value"):
-            yield value, "value"
+def node_modifier_input(modifier: Any, identifier: str) -> tuple[Any, str]:
+    """The value of a Geometry Nodes input, as a struct and the path to it from there."""
+    if hasattr(modifier, "properties"):
+        return getattr(modifier.properties.inputs, identifier, modifier), "value"
+    return modifier, f'["{identifier}"]'
+
+
+def node_modifier_attribute(modifier: Any, socket: Any) -> str | None:
+    """The attribute that a socket of the modifier's group reads or writes, if it uses one."""
+    identifier, is_output = socket.identifier, socket.in_out == "OUTPUT"
+    if hasattr(modifier, "properties"):
+        sockets = modifier.properties.outputs if is_output else modifier.properties.inputs
+        entry = getattr(sockets, identifier, None)
+        name = getattr(entry, "attribute_name", "")
+        uses_attribute = getattr(entry, "type", "") == "ATTRIBUTE"
+    else:
+        name = modifier.get(f"{identifier}_attribute_name", "")
+        uses_attribute = modifier.get(f"{identifier}_use_attribute")
+    return name if uses_attribute or (is_output and name) else None
 
 
 def set_node_input(modifier: Any, identifier: str, value: object) -> None:
@@ -92,3 +119,9 @@ def is_from_a_later_blender() -> bool:
     """Whether the open file was saved by a later Blender than the running one."""
     data: Any = bpy.data
     return bool(data.version[:2] > bpy.app.version_file[:2])
+
+
+def portable_values(type_name: str, name: str, values: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Values of one property, as every version would spell them."""
+    former = _FORMER_VALUES.get((type_name, name))
+    return tuple(former.get(value, value) for value in values) if former else values

@@ -87,21 +87,6 @@ def attributes(mesh: Any) -> Iterator[Attribute]:
             yield Attribute(attribute.name, attribute.data_type, attribute.domain, values)
 
 
-def mesh_contents(mesh: Any) -> Iterator[object]:
-    """The values that a fingerprint of the mesh hashes, in a fixed order."""
-    # The attribute is many times faster to read, but is not there in Edit Mode.
-    corners = None if mesh.is_editmode else mesh.attributes.get(".corner_vert")
-    if corners:
-        yield read(corners.data, "value", 1, np.int32)
-    else:
-        yield read(mesh.loops, "vertex_index", 1, np.int32)
-    yield read(mesh.polygons, "loop_start", 1, np.int32)
-    for attribute in sorted(attributes(mesh), key=lambda attribute: attribute.name):
-        yield from (attribute.name, attribute.values)
-    if mesh.has_custom_normals:
-        yield np.round(read(mesh.corner_normals, "vector", 3), 3) + 0.0
-
-
 def new_mesh(
     name: str, positions: Array, face_sizes: Array, corners: Array, edges: Array | None = None
 ) -> Mesh:

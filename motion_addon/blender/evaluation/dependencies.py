@@ -1,140 +1,53 @@
 """Find everything that some motion depends on, and fingerprint it, without evaluating anything.
 
-The fingerprint ignores object names, the selection and the current frame: an animated property
-contributes its curves instead of its value.
+Every property counts unless `tracing/relevance.py` leaves it out. The fingerprint ignores object
+names, the selection and the current frame: an animated property contributes its curves instead of
+its value.
 """
 
 from __future__ import annotations
 
-import functools
-import hashlib
-import re
-from collections import deque
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from typing import Any, Literal, TypeAlias
 
 import bpy
-import numpy as np
 from bpy.types import ID, Constraint, FCurve, Object, Scene
-from mathutils import Euler, Matrix, Quaternion, Vector
 
 from .. import compat
-from ..animation.keys import all_played_curves, rotation_path, strips_of
+from ..animation.keys import rotation_path
 from ..data.bones import solved_bones
-from ..data.bulk import read
-from ..data.data_paths import embedding, joined, within_its_id
-from ..data.meshes import mesh_contents
 from ..data.objects import Place, object_and_bone
+from .tracing import animation
+from .tracing.contents import MAX_WEIGHTED_VERTICES
+from .tracing.data_blocks import DataWalk
+
+__all__ = ["MAX_WEIGHTED_VERTICES", "RETIRED", "Aspect", "Trace"]
 
 Aspect: TypeAlias = Literal["transform", "pose", "geometry", "data", "number", "events"]
 
 RETIRED = "Motion (being removed)"
 """The name given to a constraint that is about to be deleted. A trace ignores it."""
 
-_CHANNELS = ("rotation_mode", "location", "scale")
-_OBJECT_SETTINGS = (
-    "delta_location",
-    "delta_rotation_euler",
-    "delta_rotation_quaternion",
-    "delta_scale",
-    "parent_type",
-    "parent_bone",
-    "parent_vertices",
-    "matrix_parent_inverse",
+# Parts of objects and bones that only some readers depend on, as patterns of property names.
+_OBJECT_SHAPE = "*instance* show_only_shape_key add_rest_position_attribute"
+_BONE_SHAPE = "bbone_* *envelope* *_radius use_endroll_as_inroll use_scale_easing"
+_BONE_IK = "ik_* lock_ik_* use_ik_*"
+_NOT_TRANSFORM = (
+    f"{_OBJECT_SHAPE} {_BONE_SHAPE} {_BONE_IK} data *modifiers vertex_groups pose particle_systems "
+    "field collision soft_body rigid_body* constraints parent parent_bone bone child"
 )
-_BONE_SETTINGS = (
-    "use_connect",
-    "use_inherit_rotation",
-    "inherit_scale",
-    "use_local_location",
-    "use_relative_parent",
-    "use_deform",
-    "bbone_segments",
-)
-# For a constraint's object pointers, the field that names a bone in that object.
-_BONE_FIELDS = {
-    "target": "subtarget",
-    "pole_target": "pole_subtarget",
-    "space_object": "space_subtarget",
-}
-_KEY_FIELDS = {"co": 2, "handle_left": 2, "handle_right": 2, "back": 1, "amplitude": 1, "period": 1}
+_ROTATIONS = {"rotation_euler", "rotation_quaternion", "rotation_axis_angle"}
+_SKIPPED_WITH = {used: " ".join([_NOT_TRANSFORM, *_ROTATIONS - {used}]) for used in _ROTATIONS}
+
+_SHAPELESS = {"ARMATURE", "CAMERA", "EMPTY", "LIGHT", "LIGHT_PROBE", "SPEAKER"}
 _READS_GEOMETRY = {"CLAMP_TO", "FOLLOW_PATH", "GEOMETRY_ATTRIBUTE", "SHRINKWRAP", "SPLINE_IK"}
+_READS_TRACKING = {"CAMERA_SOLVER", "FOLLOW_TRACK", "OBJECT_SOLVER"}
 _SIMULATIONS = {"CLOTH", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY"}
+_TAKES_PART_IN_SIMULATIONS = {"COLLISION", "DYNAMIC_PAINT", "FLUID"}
 _READS_TIME = {"BUILD", "EXPLODE", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "NODES", "OCEAN", "WAVE"}
-# Properties that `_struct` skips: they do not affect the motion, or are traced some other way.
-_SKIPPED_PROPERTIES = {
-    "rna_type",
-    "name",
-    "active",
-    "is_active",
-    "use_pin_to_last",
-    "show_expanded",
-    "show_on_cage",
-    "show_in_editmode",
-    "animation_data",
-    "original",
-    "override_library",
-    "preview",
-    "asset_data",
-    "library",
-    "library_weak_reference",
-    "tag",
-    "use_fake_user",
-    "use_extra_user",
-    "is_runtime_data",
-    "action_slot",
-    "action_suitable_slots",
-    "point_cache",
-    "bakes",
-    "panels",
-    "node_warnings",
-    "texspace_location",
-    "texspace_size",
-    "materials",
-    "node_tree",
-    "links",
-    "properties",
-}
-_NODE_LAYOUT = {
-    "label",
-    "hide",
-    "color",
-    "use_custom_color",
-    "show_options",
-    "show_preview",
-    "parent",
-    "location",
-    "location_absolute",
-    "width",
-    "height",
-    "internal_links",
-}
-# Paths to results of evaluation, which change with the frame although no curve names them.
-_EVALUATED = ("matrix", "dimensions", "bound_box", ".head", ".tail")
-_ARRAY_INDEX = re.compile(r"(\[\d+\]|\.[xyzwrgba])$")
-_QUOTED_NAME = re.compile(r'"(\\.|[^"\\])*"')
-# Reading weights takes a Python loop, so on larger meshes a change to them alone goes unnoticed.
-MAX_WEIGHTED_VERTICES = 50_000
 
 
-def _serialise_numbers(numbers: Any) -> str:
-    return "".join(map(repr, numbers[:]))
-
-
-# For each common type of value, a fast way to the same text that `Trace._value` would hash.
-_SERIALISERS: dict[type, Callable[[Any], str]] = {
-    str: repr,
-    int: repr,
-    float: repr,
-    bool: repr,
-    Vector: _serialise_numbers,
-    Quaternion: _serialise_numbers,
-    Euler: _serialise_numbers,
-    Matrix: lambda matrix: "".join(map(_serialise_numbers, matrix)),
-}
-
-
-class Trace:
+class Trace(DataWalk):
     """The dependencies of some motion, and a hash of their values.
 
     The caller names what it reads, and the trace follows parents, constraints, modifiers and
@@ -143,38 +56,17 @@ class Trace:
     """
 
     def __init__(self, scene: Scene, ignored: Collection[Constraint | FCurve] = ()) -> None:
-        self.reads: set[tuple[ID, Aspect]] = set()
-        self.animated = False
-        """Whether anything that was read can change with time."""
-        self.needs_scene = False
-        """Whether it only evaluates correctly in its own scene."""
-        self.simulated = False
-        """Whether frames must be stepped in order."""
-        self.scripted = False
-        """Whether a driver needs Python, which is off in files that are not trusted."""
-        self._scene = scene
-        self._ignored = set(ignored)
-        self._hash = hashlib.blake2b(digest_size=16)
-        self._visit_order: dict[Any, int] = {}
-        """The order in which items were first visited, which is hashed in place of their names."""
+        super().__init__(scene, ignored)
+        self._pointers_followed = 0
         self._ik_solvers: dict[Object, dict[Any, list[Any]]] = {}
-        self._curves: dict[ID, dict[str, list[Any]]] = {}
-        self._seen: set[Any] = set()
-        self._pending: deque[tuple[Any, str]] = deque()
-        self._walking = False
+        self._action_curves: dict[Any, dict[str, list[tuple[str, Any]]]] = {}
 
     @property
     def fingerprint(self) -> str:
-        return self._hash.hexdigest()
-
-    def add(self, *values: object) -> None:
-        for value in values:
-            self._hash.update(
-                value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode()
-            )
+        """Equal for equal inputs, within one version of Blender."""
+        return self.digest.exact
 
     def place(self, place: Place) -> None:
-        """Trace the world transform of an object or a bone."""
         obj, bone = object_and_bone(place)
         self.follow(obj, "transform")
         if bone and obj.pose:
@@ -187,314 +79,178 @@ class Trace:
             if "VERTEX" in obj.parent_type or getattr(parent.data, "use_path", False):
                 self.follow(parent, "geometry")
 
-    def number(self, data: ID, path: str) -> None:
-        """Trace one property, by a path that may lead into another data-block."""
-        self.needs_scene |= isinstance(embedding(data)[0], Scene)
-        data, path = within_its_id(data, path)
-        self.reads.add((data, "number"))
-        path_without_names = _QUOTED_NAME.sub("", path)
-        self.add(path_without_names)
-        if isinstance(data, Scene) and path.startswith(("frame_current", "frame_float")):
-            return
-        if isinstance(data, Object) and any(word in path_without_names for word in _EVALUATED):
-            self.add(path)
-            self._pointer(data, with_geometry=not path.startswith("matrix"))
-        else:
-            self._path(data, path)
-
-    def fields(self, struct: Any) -> None:
-        self._struct(struct)
-
     def modifier(self, obj: Object, modifier: Any) -> None:
-        visited_before = len(self._visit_order)
-        self._struct(modifier, with_geometry=True)
-        if modifier.type == "NODES":
-            for struct, path in compat.node_modifier_inputs(modifier):
-                self._path(struct, path, with_geometry=True)
-        if len(self._visit_order) > visited_before:
+        followed_before, kind = self._pointers_followed, modifier.type
+        self.add(self._struct(modifier, skip="properties", with_geometry=True))
+        if kind == "NODES" and modifier.node_group:
+            self._node_inputs(modifier)
+        if group := getattr(modifier, "vertex_group", ""):
+            self.add(group in obj.vertex_groups)
+        is_global = getattr(modifier, "space", "") == "GLOBAL" or kind in _SIMULATIONS
+        if is_global or self._pointers_followed > followed_before:
             self.follow(obj, "transform")
-        self.animated |= modifier.type in _READS_TIME
-        if modifier.type in _SIMULATIONS:
-            self.animated = self.needs_scene = self.simulated = True
+        self.animated |= kind in _READS_TIME
+        if kind in _SIMULATIONS:
+            self._visit(self._scene, "physics")
 
     def world_scale(self, obj: Object | None) -> None:
         while obj:
-            self._properties(obj, ("scale", "delta_scale", "matrix_parent_inverse"))
+            self._struct(obj, "scale delta_scale matrix_parent_inverse")
             obj = obj.parent
 
     def follow(self, data: ID, aspect: Aspect) -> None:
         self.reads.add((data, aspect))
         self._visit(data, aspect)
 
-    def _bone(self, pose_bone: Any) -> None:
-        if pose_bone is not None:
-            self._visit(pose_bone, "bone")
-
-    def _visit(self, data: Any, aspect: str) -> None:
-        self.add(self._visit_order.setdefault(data, len(self._visit_order)), aspect)
-        if not self._first_time((data, aspect)):
+    def _pointer(self, data: Any, *, with_geometry: bool, bone: str = "") -> None:
+        self._pointers_followed += 1
+        if not isinstance(data, Object):
+            self.follow(data, "data")
             return
-        self._pending.append((data, aspect))
-        # A queue, since a long chain of parents would exhaust the stack.
-        if not self._walking:
-            self._walking = True
-            while self._pending:
-                item, wanted = self._pending.popleft()
-                getattr(self, f"_walk_{wanted}")(item)
-            self._walking = False
+        target: Any = data
+        self.place((target, bone))
+        if bone and target.pose:
+            if with_geometry:
+                self._bone(target.pose.bones.get(bone), "bone_shape")
+        elif target.type in {"ARMATURE", "CAMERA"}:
+            if with_geometry:
+                self.follow(*((target, "pose") if target.pose else (target.data, "data")))
+        elif with_geometry or bone:
+            # On anything but a rig, the name is that of a vertex group.
+            self.add(bone)
+            self.follow(target, "geometry")
+            self._visit(target, "weights")
+
+    def _bone(self, pose_bone: Any, aspect: str = "bone") -> None:
+        if pose_bone is None:
+            self.add(None)
+        else:
+            self._visit(pose_bone, aspect)
 
     def _walk_transform(self, obj: Any) -> None:
-        self._properties(obj, _OBJECT_SETTINGS)
         self._channels_and_constraints(obj)
         self.parent(obj)
-        if obj.rigid_body and self._scene.rigidbody_world:
-            self.animated = self.needs_scene = self.simulated = True
-            self._struct(obj.rigid_body)
-            if self._first_time(self._scene.rigidbody_world):
-                self._properties(self._scene, ("gravity", "use_gravity"))
-                self._struct(self._scene.rigidbody_world)
+        if self._scene.rigidbody_world and (obj.rigid_body or obj.rigid_body_constraint):
+            self._struct(obj, "rigid_body*")
+            self._visit(self._scene, "rigid_bodies")
+
+    def _walk_rigid_bodies(self, scene: Any) -> None:
+        self._struct(scene.rigidbody_world, with_geometry=True)
+        self._visit(scene, "physics")
+
+    def _walk_physics(self, scene: Any) -> None:
+        """What acts on Blender's simulations without their pointing to it."""
+        self.animated = self.needs_scene = self.simulated = True
+        self._struct(scene, "gravity use_gravity")
+        self._frame_rate()
+        for obj in scene.objects:
+            if obj.field and obj.field.type != "NONE":
+                self.fields(obj.field)
+                self._pointer(obj, with_geometry=True)
+            elif any(modifier.type in _TAKES_PART_IN_SIMULATIONS for modifier in obj.modifiers):
+                self._pointer(obj, with_geometry=True)
 
     def _walk_pose(self, obj: Any) -> None:
         for pose_bone in obj.pose.bones if obj.pose else ():
             self._bone(pose_bone)
+            if pose_bone.bone.use_deform:
+                self._bone(pose_bone, "bone_shape")
 
     def _walk_bone(self, pose_bone: Any) -> None:
-        obj, bone = pose_bone.id_data, pose_bone.bone
-        self.add(obj.data.pose_position, np.array(bone.matrix_local), bone.length)
-        self._properties(bone, _BONE_SETTINGS)
-        self._channels_and_constraints(pose_bone)
-        self._bone(pose_bone.parent)
+        obj = pose_bone.id_data
         if obj not in self._ik_solvers:
             self._ik_solvers[obj] = solved_bones(obj)
+            self._struct(obj.data, "pose_position")
+        self._struct(pose_bone.bone, skip=_BONE_SHAPE)
+        self._channels_and_constraints(pose_bone)
+        self._bone(pose_bone.parent)
         for solver, _ in self._ik_solvers[obj].get(pose_bone, ()):
-            self._properties(pose_bone, _pose_bone_settings(("ik_", "lock_ik_", "use_ik_")))
+            self._struct(pose_bone, _BONE_IK)
+            self._visit(obj, "ik_solver")
             self._bone(solver)
-        if bone.bbone_segments > 1:
-            self._properties(pose_bone, _pose_bone_settings(("bbone_",)))
+
+    def _walk_ik_solver(self, obj: Any) -> None:
+        self._struct(obj.pose, skip="bones")
+
+    def _walk_bone_shape(self, pose_bone: Any) -> None:
+        """A bone's envelope, and the curve of a B-Bone, which its neighbours or handles bend."""
+        bone = pose_bone.bone
+        if bone.bbone_segments == 1:
+            self._struct(bone, "bbone_segments *envelope* *_radius")
+            return
+        self._struct(bone, _BONE_SHAPE, "bbone_custom_handle_*")
+        self._struct(pose_bone, _BONE_SHAPE, "bbone_custom_handle_*")
+        handles = [bone.bbone_custom_handle_start, bone.bbone_custom_handle_end]
+        for neighbour in [*handles, *(child for child in bone.children if child.use_connect)]:
+            self._bone(neighbour and pose_bone.id_data.pose.bones.get(neighbour.name))
+        if bone.use_endroll_as_inroll:
+            start = handles[0] or bone.parent
+            self._bone(start and pose_bone.id_data.pose.bones.get(start.name), "bone_shape")
 
     def _walk_geometry(self, obj: Any) -> None:
-        if obj.data:
+        self._struct(obj, _OBJECT_SHAPE, with_geometry=True)
+        if obj.type not in _SHAPELESS:
             self.follow(obj.data, "data")
-        if obj.instance_collection:
-            self.follow(obj.instance_collection, "data")
+        if obj.show_only_shape_key:
+            self.add(obj.active_shape_key_index)
         for modifier in obj.modifiers:
             self.modifier(obj, modifier)
-        vertices = obj.data.vertices if obj.type == "MESH" else ()
-        if obj.modifiers and obj.vertex_groups and len(vertices) <= MAX_WEIGHTED_VERTICES:
-            self.add([(entry.group, entry.weight) for v in vertices for entry in v.groups])
+        if obj.parent and obj.parent_type in {"ARMATURE", "LATTICE"}:
+            # Such a parent deforms its child as a modifier would.
+            self.follow(obj, "transform")
+            self._pointer(obj.parent, with_geometry=True)
+        if obj.vertex_groups and (obj.modifiers or obj.parent or obj.active_shape_key):
+            self._visit(obj, "weights")
+        for other in self._shown_with(obj):
+            self._pointer(other, with_geometry=True)
 
-    def _walk_data(self, data: Any) -> None:
-        if isinstance(data, bpy.types.Mesh):
-            self.add(*mesh_contents(data))
-            self._pointer(data.shape_keys, with_geometry=True)
-        elif isinstance(data, bpy.types.Key):
-            self._properties(data, ("use_relative", "eval_time"))
-            for block in data.key_blocks:
-                self._properties(block, ("value", "mute", "vertex_group"))
-                self.add(read(block.data, "co", 3))
-        elif isinstance(data, bpy.types.Collection):
-            for obj in data.all_objects:
-                self._pointer(obj, with_geometry=True)
-        elif isinstance(data, bpy.types.NodeTree):
-            self._node_tree(data)
-        elif isinstance(data, bpy.types.Curve | bpy.types.Lattice | bpy.types.Texture):
-            self._struct(data, with_geometry=True, depth=3)
+    def _shown_with(self, obj: Any) -> list[Object]:
+        """The children that it instances, or the metaballs that it merges with."""
+        if obj.instance_type in {"VERTS", "FACES"}:
+            return [other for other in self._scene.objects if other.parent == obj]
+        balls = [o for o in self._scene.objects if o.type == "META"] if obj.type == "META" else []
+        return [o for o in balls if o.name.partition(".")[0] == obj.name.partition(".")[0]]
 
-    def _node_tree(self, tree: Any) -> None:
-        for link in tree.links:
-            ends = link.from_node.name, link.from_socket.identifier, link.to_node.name
-            self.add(ends, link.to_socket.identifier, link.is_muted)
-        for node in tree.nodes:
-            self._struct(node, with_geometry=True, skip={*_NODE_LAYOUT, "outputs"})
-            self._pointer(getattr(node, "node_tree", None), with_geometry=True)
-            for socket in node.outputs:
-                if hasattr(socket, "default_value"):
-                    self._path(socket, "default_value")
-            if node.type == "SIMULATION_OUTPUT":
-                self.needs_scene = self.simulated = True
+    def _node_inputs(self, modifier: Any) -> None:
+        for socket in modifier.node_group.interface.items_tree:
+            if socket.item_type != "SOCKET":
+                continue
+            self.add(attribute := compat.node_modifier_attribute(modifier, socket))
+            if attribute is None and socket.in_out == "INPUT":
+                struct, path = compat.node_modifier_input(modifier, socket.identifier)
+                value = self._path(struct, path, with_geometry=True)
+                # Versions hold a menu's choice as a number or as text.
+                column = f"{socket.socket_type} {type(value).__name__}"
+                self.digest.add_optional("NodesModifier", column, value)
 
     def _channels_and_constraints(self, owner: Any) -> None:
-        self._properties(owner, (*_CHANNELS, rotation_path(owner.rotation_mode)))
+        self._struct(owner, skip=_SKIPPED_WITH[rotation_path(owner.rotation_mode)])
         for constraint in owner.constraints:
+            # One that a later Blender added has no properties at all.
+            if not isinstance(constraint, Constraint):
+                continue
             if constraint in self._ignored or constraint.name.startswith(RETIRED):
                 continue
-            self.add(constraint.type)
-            has_subtarget = bool(getattr(constraint, "subtarget", ""))
-            reads_geometry = constraint.type in _READS_GEOMETRY or constraint.type == "ARMATURE"
-            self._struct(constraint, with_geometry=reads_geometry or has_subtarget)
-            if constraint.type == "ACTION":
-                for curve in compat.played_curves(constraint):
-                    self._curve(curve)
-            if constraint.type in {"CAMERA_SOLVER", "FOLLOW_TRACK", "OBJECT_SOLVER"}:
+            kind = constraint.type
+            reads_shape = kind == "ARMATURE" or getattr(constraint, "use_bbone_shape", False)
+            with_geometry = reads_shape or kind in _READS_GEOMETRY
+            self.add(self._struct(constraint, skip="action", with_geometry=with_geometry))
+            if kind == "ACTION":
+                self._action(owner, constraint)
+            elif kind in _READS_TRACKING:
                 self.animated = self.needs_scene = True
-            self.animated |= constraint.type == "TRANSFORM_CACHE"
+                self._struct(self._scene, "camera")
+                self.add(self._path(self._scene, "active_clip"))
+            self.animated |= kind == "TRANSFORM_CACHE"
 
-    def _struct(
-        self,
-        struct: Any,
-        *,
-        with_geometry: bool = False,
-        depth: int = 1,
-        skip: Collection[str] = (),
-    ) -> None:
-        plain = []
-        for prop in struct.bl_rna.properties:
-            name = prop.identifier
-            if (
-                name in _SKIPPED_PROPERTIES
-                or name in skip
-                or name.startswith(("select", "bl_", "open_"))
-            ):
-                continue
-            if prop.type not in {"POINTER", "COLLECTION"}:
-                is_bone = name in _BONE_FIELDS.values() and _names_a_bone(struct, name)
-                if not (prop.is_readonly or is_bone):
-                    plain.append(name)
-                continue
-            value = getattr(struct, name)
-            for item in value if prop.type == "COLLECTION" else [value]:
-                if bone := _bone_in(struct, name, item):
-                    self.place((item, bone))
-                elif isinstance(item, ID):
-                    self._pointer(item, with_geometry=with_geometry)
-                elif item is not None and depth:
-                    self._struct(item, with_geometry=with_geometry, depth=depth - 1)
-        self._properties(struct, plain)
-
-    def _pointer(self, data: ID | None, *, with_geometry: bool) -> None:
-        if isinstance(data, Object):
-            self.follow(data, "transform")
-            if with_geometry:
-                self.follow(data, "pose" if data.type == "ARMATURE" else "geometry")
-        elif data is not None:
-            self.follow(data, "data")
-
-    def _properties(self, struct: Any, names: Iterable[str]) -> None:
-        curves, prefix = self._curves_and_prefix(struct)
-        texts: list[str] = []
-        for name in names:
-            value = getattr(struct, name)
-            found = curves.get(f"{prefix}.{name}" if prefix else name)
-            # Most values are simple and not animated. Hashing them in one batch is faster, and
-            # gives the same bytes as hashing them one by one.
-            serialise = None if found else _SERIALISERS.get(type(value))
-            if serialise:
-                texts.append(serialise(value))
-                continue
-            self._hash.update("".join(texts).encode())
-            texts.clear()
-            self._value(value, found or [], struct.id_data)
-        self._hash.update("".join(texts).encode())
-
-    def _path(self, struct: Any, path: str, *, with_geometry: bool = False) -> None:
-        """Trace one property, by a path that may end in an array index."""
-        path = _ARRAY_INDEX.sub("", path)
-        try:
-            value = struct.path_resolve(path)
-        except ValueError:
-            return
-        if isinstance(value, ID):
-            self._pointer(value, with_geometry=with_geometry)
-            return
-        curves, prefix = self._curves_and_prefix(struct)
-        self._value(value, curves.get(joined(prefix, path), []), struct.id_data)
-
-    def _value(self, value: Any, curves: list[Any], owner: Any) -> None:
-        for curve in curves:
-            self._curve(curve)
-            if not curve.driver and self._first_time(owner):
-                self._nla(owner.animation_data)
-        animated = {curve.array_index for curve in curves}
-        if isinstance(value, set):
-            self.add(sorted(value))
-        elif isinstance(value, str | int | float):
-            self.add(None if animated else value)
-        elif hasattr(value, "__len__") and not isinstance(value, bpy.types.bpy_prop_collection):
-            for index, item in enumerate(value):
-                self._value(None if index in animated else item, [], owner)
-
-    def _curves_and_prefix(self, struct: Any) -> tuple[dict[str, list[Any]], str]:
-        """The curves and drivers of the struct's ID by path, and the struct's own path."""
-        owner = struct.id_data
-        if owner not in self._curves:
-            curves = self._curves[owner] = {}
-            animation = getattr(owner, "animation_data", None)
-            candidates = [*all_played_curves(owner), *animation.drivers] if animation else []
-            for curve in candidates:
-                if not (_is_inactive(curve) or curve in self._ignored):
-                    curves.setdefault(curve.data_path.removesuffix("."), []).append(curve)
-        curves = self._curves[owner]
-        if not curves or struct == owner:
-            return curves, ""
-        try:
-            return curves, struct.path_from_id()
-        except ValueError:
-            return {}, ""
-
-    def _first_time(self, item: object) -> bool:
-        new = item not in self._seen
-        self._seen.add(item)
-        return new
-
-    def _curve(self, curve: Any) -> None:
-        self.animated = True
-        if not self._first_time(curve):
-            return
-        self.add(curve.array_index, curve.extrapolation, read(curve.sampled_points, "co", 2))
-        points = curve.keyframe_points
-        self.add(*(read(points, name, width) for name, width in _KEY_FIELDS.items()))
-        self.add(*(read(points, name, 1, np.int32) for name in ("interpolation", "easing")))
-        for modifier in curve.modifiers:
-            self._struct(modifier)
-        if curve.driver:
-            self._driver(curve.driver)
-
-    def _nla(self, animation: Any) -> None:
-        self.add(animation.use_nla, animation.action_blend_type, animation.action_influence)
-        self.add(animation.action_extrapolation, [t.is_solo for t in animation.nla_tracks])
-        for strip in strips_of(animation):
-            changing = {"influence", "strip_time", "fcurves", "strips", "last_slot_identifier"}
-            self._struct(strip, skip=changing)
-            for curve in strip.fcurves:
-                self._curve(curve)
-
-    def _driver(self, driver: Any) -> None:
-        self.add(driver.type, driver.expression)
-        if driver.type == "SCRIPTED" and not driver.is_simple_expression:
-            self.needs_scene = self.scripted = True
-        for variable in driver.variables:
-            self.add(variable.name, variable.type)
-            for target in variable.targets:
-                self._driver_target(variable.type, target)
-
-    def _driver_target(self, kind: str, target: Any) -> None:
-        data: Any = self._scene if kind == "CONTEXT_PROP" else target.id
-        if data is None:
-            return
-        if kind not in {"SINGLE_PROP", "CONTEXT_PROP"}:
-            self.add(target.transform_type, target.transform_space, target.rotation_mode)
-            self.place((data, target.bone_target))
-            return
-        self.number(data, target.data_path)
-
-
-def _bone_in(struct: Any, pointer: str, target: Any) -> str:
-    is_rig = pointer in _BONE_FIELDS and isinstance(target, Object) and target.type == "ARMATURE"
-    return getattr(struct, _BONE_FIELDS[pointer], "") if is_rig else ""
-
-
-def _names_a_bone(struct: Any, field: str) -> bool:
-    """Whether a field holds a bone's name. Such a name is not hashed, so it can be changed."""
-    pointer = next(pointer for pointer, name in _BONE_FIELDS.items() if name == field)
-    return bool(_bone_in(struct, pointer, getattr(struct, pointer, None)))
-
-
-@functools.cache
-def _pose_bone_settings(prefixes: tuple[str, ...]) -> list[str]:
-    names = bpy.types.PoseBone.bl_rna.properties.keys()
-    return [name for name in names if name.startswith(prefixes)]
-
-
-def _is_inactive(curve: Any) -> bool:
-    has_no_keys = not curve.driver and curve.is_empty
-    return bool(has_no_keys or curve.mute or (curve.group and curve.group.mute))
+    def _action(self, owner: Any, constraint: Any) -> None:
+        """An Action constraint plays only the curves of its own bone or object."""
+        played = constraint.action, compat.slot_of(constraint)
+        if played not in self._action_curves:
+            curves = compat.played_curves(constraint)
+            self._action_curves[played] = animation.curves_by_owner(curves)
+        is_bone = isinstance(owner, bpy.types.PoseBone) and not constraint.use_bone_object_action
+        path = owner.path_from_id() if is_bone else ""
+        for name, curve in self._action_curves[played].get(path, ()):
+            self.add((name, curve.array_index))
+            self._visit(curve, "curve")

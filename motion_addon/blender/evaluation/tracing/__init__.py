@@ -1,0 +1,1 @@
+"""The parts of a trace. `dependencies.Trace` puts them together."""

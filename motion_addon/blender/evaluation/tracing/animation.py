@@ -1,0 +1,98 @@
+"""Which curves animate which properties, and what a curve holds."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, TypeAlias
+
+import bpy
+import numpy as np
+
+from ... import compat
+from ...data.bulk import read
+from ...data.data_paths import is_custom, owner_and_name
+from . import relevance
+
+Players: TypeAlias = list[tuple[int, Any]]
+"""Curves, each after the number of the action or strip that plays it. A driver has -1."""
+
+_INTERPOLATIONS: Any = bpy.types.Keyframe.bl_rna.properties["interpolation"]
+_BEZIER = _INTERPOLATIONS.enum_items["BEZIER"].value
+
+
+def animated_properties(owner: Any, ignored: Collection[Any]) -> dict[Any, dict[str, Players]]:
+    """For each struct of a data-block, the curves and drivers of its properties, by `key_of`."""
+    animation = getattr(owner, "animation_data", None)
+    if animation is None:
+        return {}
+    users = [animation, *(strip for strip, _ in playing_strips(animation))]
+    curves = [(i, curve) for i, user in enumerate(users) for curve in compat.played_curves(user)]
+    by_path: dict[str, Players] = {}
+    for player, curve in [*curves, *((-1, driver) for driver in animation.drivers)]:
+        if is_active(curve) and curve not in ignored:
+            by_path.setdefault(curve.data_path.removesuffix("."), []).append((player, curve))
+    found: dict[Any, dict[str, Players]] = {}
+    for path, players in by_path.items():
+        try:
+            struct, name = key_of(owner, path)
+        except ValueError:
+            continue
+        if isinstance(struct, bpy.types.bpy_struct):
+            for alias in _aliases(struct.__class__).get(name) or (name,):
+                found.setdefault(struct, {}).setdefault(alias, []).extend(players)
+    return found
+
+
+def key_of(data: Any, path: str) -> tuple[Any, str]:
+    """The struct that a path ends in, and the property's name, in brackets if it is custom."""
+    struct, name = owner_and_name(data, path)
+    return struct, f"[{name}]" if is_custom(path) else name
+
+
+def playing_strips(animation: Any) -> list[tuple[Any, int]]:
+    """The NLA strips that Blender evaluates, each with the number of its track or meta strip."""
+    tracks = list(animation.nla_tracks) if animation.use_nla else []
+    holders = [t for t in tracks if t.is_solo] or [t for t in tracks if not t.mute]
+    strips = []
+    for number, holder in enumerate(holders):
+        playing = [strip for strip in holder.strips if not strip.mute]
+        strips += [(strip, number) for strip in playing]
+        holders += [strip for strip in playing if strip.strips]
+    return strips
+
+
+def curves_by_owner(curves: Iterable[Any]) -> dict[str, list[tuple[str, Any]]]:
+    """The active curves and their properties' names, by the path of the struct that has them."""
+    found: dict[str, list[tuple[str, Any]]] = {}
+    for curve in filter(is_active, curves):
+        head, _, name = curve.data_path.rpartition(".")
+        found.setdefault(head, []).append((name, curve))
+    return found
+
+
+def is_active(curve: Any) -> bool:
+    if curve.mute or (curve.is_empty and not curve.driver):
+        return False
+    group = curve.group
+    return not (group and group.mute)
+
+
+def curve_contents(curve: Any) -> Iterator[object]:
+    points, samples = curve.keyframe_points, curve.sampled_points
+    yield curve.extrapolation, len(points)
+    if samples:
+        yield read(samples, "co", 2)
+    if not points:
+        return
+    yield from (read(points, name, 2) for name in ("co", "handle_left", "handle_right"))
+    yield (modes := read(points, "interpolation", 1, np.int32))
+    # The modes after Bezier are the easing equations.
+    if max(modes.tolist()) > _BEZIER:
+        yield from (read(points, name) for name in ("back", "amplitude", "period"))
+        yield read(points, "easing", 1, np.int32)
+
+
+@functools.cache
+def _aliases(struct_type: Any) -> dict[str, list[str]]:
+    return relevance.aliases(struct_type.bl_rna)

@@ -1,0 +1,44 @@
+"""The nodes that lead to a tree's output, in an order that only their links decide."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+
+class NodeGraph:
+    def __init__(self, tree: Any) -> None:
+        self._links: dict[Any, list[Any]] = {}
+        for link in tree.links:
+            if not link.is_muted and link.from_socket.enabled:
+                self._links.setdefault(link.to_socket, []).append(link)
+        for links in self._links.values():
+            links.sort(key=lambda link: link.multi_input_sort_id)
+        nodes = [node for node in tree.nodes if _is_output(node)]
+        self.numbers = {node: number for number, node in enumerate(nodes)}
+        for node in nodes:
+            for source in [link.from_node for s in inputs(node) for link in self._links.get(s, ())]:
+                if source not in self.numbers:
+                    self.numbers[source] = len(nodes)
+                    nodes.append(source)
+
+    def sources(self, socket: Any) -> list[tuple[int, str]]:
+        """The number of the node and the output of each link into a socket."""
+        links = self._links.get(socket, ())
+        return [(self.numbers[link.from_node], _output_of(link)) for link in links]
+
+
+def inputs(node: Any) -> Iterator[Any]:
+    return (socket for socket in node.inputs if socket.enabled)
+
+
+def _output_of(link: Any) -> str:
+    """The first output goes unnamed, since versions have renamed it on many nodes."""
+    first = next(socket for socket in link.from_node.outputs if socket.enabled)
+    return "" if link.from_socket == first else str(link.from_socket.identifier)
+
+
+def _is_output(node: Any) -> bool:
+    # A zone's input node acts on its output node without a link.
+    starts_a_zone = hasattr(node, "pair_with_output")
+    return starts_a_zone or bool(node.inputs and not node.outputs and node.type != "VIEWER")
