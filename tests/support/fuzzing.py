@@ -12,7 +12,7 @@ from bpy.types import ID
 # Files, scripts, the network, and the plumbing of data-blocks and of this extension.
 UNSAFE = re.compile(
     r"^(rna_type|bl_|motion_effect|motion_part|original|override_|library|preview|asset_|tag$|"
-    r"is_runtime|use_(fake|extra)_user|use_self|use_tweak_mode|pixels|socket_(id|type)|id_type)"
+    r"is_runtime|is_valid|use_(fake|extra)_user|use_self|use_tweak_mode|pixels|socket_(id|type)|id_type)"
     r"|file|path$|director|script|cache$|use_external|bake|handle$|slot|id_root"
 )
 # Raising these multiplies the work.
@@ -44,18 +44,29 @@ def structs_from(roots):
     found = list(dict.fromkeys(roots))
     seen = set(found)
     for struct in found:
-        for prop in struct.bl_rna.properties:
-            if prop.type not in {"POINTER", "COLLECTION"} or UNSAFE.search(prop.identifier):
-                continue
-            if prop.is_runtime and not isinstance(struct.id_data, bpy.types.Object):
-                continue
-            value = getattr(struct, prop.identifier)
-            for item in [value] if prop.type == "POINTER" else some_of(value):
-                is_entered = item is not None and not isinstance(item, (bpy.types.Object, *NOT_ENTERED))
-                if is_entered and item not in seen:
-                    seen.add(item)
-                    found.append(item)
+        for member in members(struct):
+            if member not in seen and is_entered(member):
+                seen.add(member)
+                found.append(member)
     return found
+
+
+def members(struct):
+    # Reading a UV map's pins adds an attribute, which frees the structs of all the others.
+    for prop in () if isinstance(struct, bpy.types.MeshUVLoopLayer) else struct.bl_rna.properties:
+        is_an_add_ons = prop.is_runtime and isinstance(struct, ID | bpy.types.PoseBone)
+        if is_an_add_ons or UNSAFE.search(prop.identifier):
+            continue
+        if prop.type == "POINTER":
+            yield getattr(struct, prop.identifier)
+        elif prop.type == "COLLECTION":
+            yield from some_of(getattr(struct, prop.identifier))
+
+
+def is_entered(member):
+    if isinstance(member, bpy.types.Attribute):
+        return not (member.is_internal or member.is_required)
+    return member is not None and not isinstance(member, (bpy.types.Object, *NOT_ENTERED))
 
 
 def some_of(collection):
@@ -68,7 +79,8 @@ def properties_of(objects, scene=None):
     """Every property that `edit` can change, of these objects and of the scene."""
     found = []
     for struct in structs_from(objects):
-        found += [Property(struct, p.identifier) for p in struct.bl_rna.properties if is_editable(p)]
+        editable = [p for p in struct.bl_rna.properties if is_editable(struct, p)]
+        found += [Property(struct, prop.identifier) for prop in editable]
         if isinstance(struct, ID | bpy.types.PoseBone):
             numbers = [k for k, v in struct.items() if isinstance(v, float) and "motion" not in k]
             found += [Property(struct, f'["{bpy.utils.escape_identifier(k)}"]') for k in numbers]
@@ -77,7 +89,12 @@ def properties_of(objects, scene=None):
     return found
 
 
-def is_editable(prop):
+def is_editable(struct, prop):
+    # The interface allows none of this, and Blender can crash on it.
+    if isinstance(struct, bpy.types.NodeSocket | bpy.types.NodeLink):
+        return prop.identifier in {"default_value", "hide", "is_muted"}
+    if isinstance(struct, bpy.types.Node) and prop.identifier == "mute":
+        return not struct.bl_idname.endswith(("Input", "Output"))
     if prop.is_readonly or UNSAFE.search(prop.identifier) or getattr(prop, "is_deprecated", False):
         return False
     if prop.type == "STRING":

@@ -72,7 +72,7 @@ def curves_by_owner(curves: Iterable[Any]) -> dict[str, list[tuple[str, Any]]]:
 
 
 def is_active(curve: Any) -> bool:
-    if curve.mute or (curve.is_empty and not curve.driver):
+    if curve.mute or not curve.is_valid or (curve.is_empty and not curve.driver):
         return False
     group = curve.group
     return not (group and group.mute)

@@ -49,7 +49,7 @@ def attribute_values(geometry: Any, animated_paths: Iterable[str] = ()) -> Itera
         if attribute.name in animated:
             values[[index for index in animated[attribute.name] if index < len(values)]] = 0
         # Blender adds and drops these flags as it pleases while none of them is set.
-        if values.any() or attribute.name not in {"uv_seam", "sharp_edge", "sharp_face"}:
+        if attribute.name not in {"uv_seam", "sharp_edge", "sharp_face"} or values.any():
             yield attribute
 
 
