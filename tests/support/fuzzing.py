@@ -156,7 +156,9 @@ def another(random, struct, prop, value):
             return random.choice(struct.id_data.key_blocks)
         return value if prop.identifier == "data" else None
     if prop.type == "STRING":
-        return f"{value}2" if prop.identifier == "name" else random.choice(["", *group_names(struct)])
+        return (
+            f"{value}2" if prop.identifier == "name" else random.choice(["", *group_names(struct)])
+        )
     if prop.type == "INT":
         step = -1 if COSTLY.search(prop.identifier) else random.choice([-1, 1, 2])
     else:

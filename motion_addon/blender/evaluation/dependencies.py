@@ -20,6 +20,7 @@ from ..data.objects import Place, object_and_bone
 from .tracing import animation
 from .tracing.contents import MAX_WEIGHTED_VERTICES
 from .tracing.data_blocks import DataWalk
+from .tracing.digest import Digest
 
 __all__ = ["MAX_WEIGHTED_VERTICES", "RETIRED", "Aspect", "Trace"]
 
@@ -58,13 +59,30 @@ class Trace(DataWalk):
     def __init__(self, scene: Scene, ignored: Collection[Constraint | FCurve] = ()) -> None:
         super().__init__(scene, ignored)
         self._pointers_followed = 0
+        self._can_be_simplified = False
         self._ik_solvers: dict[Object, dict[Any, list[Any]]] = {}
         self._action_curves: dict[Any, dict[str, list[tuple[str, Any]]]] = {}
 
     @property
     def fingerprint(self) -> str:
         """Equal for equal inputs, within one version of Blender."""
-        return self.digest.exact
+        return self._finished().exact
+
+    @property
+    def stamp(self) -> str:
+        """A longer fingerprint for saving, with which `matches` works in any version."""
+        return self._finished().stamp
+
+    def matches(self, stamp: str) -> bool:
+        return self._finished().matches(stamp)
+
+    def _finished(self) -> Digest:
+        # A scratch scene has Simplify off, so it only counts once the user's scene is needed.
+        if self.needs_scene and self._can_be_simplified:
+            self._can_be_simplified = False
+            simplify = "simplify_subdivision simplify_child_particles"
+            self._struct(self._scene.render, simplify * self._scene.render.use_simplify)
+        return self._digest
 
     def place(self, place: Place) -> None:
         obj, bone = object_and_bone(place)
@@ -90,8 +108,9 @@ class Trace(DataWalk):
         if is_global or self._pointers_followed > followed_before:
             self.follow(obj, "transform")
         self.animated |= kind in _READS_TIME
+        self._can_be_simplified |= kind in {"MULTIRES", "PARTICLE_SYSTEM", "SUBSURF"}
         if kind in _SIMULATIONS:
-            self._visit(self._scene, "physics")
+            self._visit(self._scene, "obstacles")
 
     def world_scale(self, obj: Object | None) -> None:
         while obj:
@@ -136,18 +155,22 @@ class Trace(DataWalk):
 
     def _walk_rigid_bodies(self, scene: Any) -> None:
         self._struct(scene.rigidbody_world, with_geometry=True)
-        self._visit(scene, "physics")
+        self._visit(scene, "forces")
 
-    def _walk_physics(self, scene: Any) -> None:
-        """What acts on Blender's simulations without their pointing to it."""
+    def _walk_obstacles(self, scene: Any) -> None:
+        """What cloth, particles and the like run into, although they do not point to it."""
+        for obj in scene.objects:
+            if any(modifier.type in _TAKES_PART_IN_SIMULATIONS for modifier in obj.modifiers):
+                self._pointer(obj, with_geometry=True)
+        self._visit(scene, "forces")
+
+    def _walk_forces(self, scene: Any) -> None:
         self.animated = self.needs_scene = self.simulated = True
         self._struct(scene, "gravity use_gravity")
-        self._frame_rate()
+        self._struct(scene.render, "fps fps_base frame_map_*")
         for obj in scene.objects:
             if obj.field and obj.field.type != "NONE":
                 self.fields(obj.field)
-                self._pointer(obj, with_geometry=True)
-            elif any(modifier.type in _TAKES_PART_IN_SIMULATIONS for modifier in obj.modifiers):
                 self._pointer(obj, with_geometry=True)
 
     def _walk_pose(self, obj: Any) -> None:
@@ -195,11 +218,11 @@ class Trace(DataWalk):
             self.add(obj.active_shape_key_index)
         for modifier in obj.modifiers:
             self.modifier(obj, modifier)
-        if obj.parent and obj.parent_type in {"ARMATURE", "LATTICE"}:
-            # Such a parent deforms its child as a modifier would.
+        # Such a parent deforms its child as a modifier would.
+        if is_deformed := obj.parent and obj.parent_type in {"ARMATURE", "LATTICE"}:
             self.follow(obj, "transform")
             self._pointer(obj.parent, with_geometry=True)
-        if obj.vertex_groups and (obj.modifiers or obj.parent or obj.active_shape_key):
+        if obj.vertex_groups and (obj.modifiers or is_deformed or obj.active_shape_key):
             self._visit(obj, "weights")
         for other in self._shown_with(obj):
             self._pointer(other, with_geometry=True)
@@ -221,7 +244,7 @@ class Trace(DataWalk):
                 value = self._path(struct, path, with_geometry=True)
                 # Versions hold a menu's choice as a number or as text.
                 column = f"{socket.socket_type} {type(value).__name__}"
-                self.digest.add_optional("NodesModifier", column, value)
+                self._digest.add_optional("NodesModifier", column, value)
 
     def _channels_and_constraints(self, owner: Any) -> None:
         self._struct(owner, skip=_SKIPPED_WITH[rotation_path(owner.rotation_mode)])

@@ -48,11 +48,13 @@ class DataWalk(Walk, ABC):
         if mesh.has_custom_normals:
             # Versions decode them with different rounding errors.
             normals = np.round(read(mesh.corner_normals, "vector", 3), 3) + 0.0
-            self.digest.add_optional("Mesh normals", compat.VERSION, zlib.crc32(normals.data))
+            self._digest.add_optional("Mesh normals", compat.VERSION, zlib.crc32(normals.data))
 
     def _walk_weights(self, obj: Any) -> None:
         # Renaming a bone renames its group, so such a group goes by the bone's index.
         rigs = [m.object.data for m in obj.modifiers if m.type == "ARMATURE" and m.object]
+        if obj.parent and obj.parent.pose and obj.parent_type == "ARMATURE":
+            rigs.append(obj.parent.data)
         bones = [{name: index for index, name in enumerate(rig.bones.keys())} for rig in rigs]
         for name in obj.vertex_groups.keys():  # noqa: SIM118
             self.add([indices.get(name, name) for indices in bones] or name)
@@ -102,7 +104,7 @@ class DataWalk(Walk, ABC):
                 value = self._path(socket, "default_value", with_geometry=True)
             # Some versions have a socket for each data type, as "A" and "A_INT", and some only one.
             name = socket.identifier.partition("_")[0]
-            self.digest.add_optional(kind, name, (graph.numbers[node], value))
+            self._digest.add_optional(kind, name, (graph.numbers[node], value))
         self.add(kind, linked)
         if not node.inputs and kind != "NodeGroupInput":
             # A Value or Color node keeps its value in its output.
@@ -113,10 +115,7 @@ class DataWalk(Walk, ABC):
         if node_type == "GeometryNodeSimulationOutput":
             self.needs_scene = self.simulated = True
         if node_type in {"GeometryNodeSimulationOutput", "GeometryNodeInputSceneTime"}:
-            self._frame_rate()
+            self._struct(self._scene.render, "fps fps_base")
         elif node_type == "GeometryNodeInputActiveCamera":
             self.needs_scene = True
             self._struct(self._scene, "camera", with_geometry=True)
-
-    def _frame_rate(self) -> None:
-        self._struct(self._scene.render, "fps fps_base")

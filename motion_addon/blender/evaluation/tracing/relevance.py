@@ -111,9 +111,7 @@ def counts(rna: Any, prop: Any) -> bool:
     is_result = prop.is_readonly and prop.type not in {"POINTER", "COLLECTION"}
     # Blender evaluates no property that an add-on has registered, except through a driver.
     is_unused = prop.is_runtime or getattr(prop, "is_deprecated", False)
-    return not (
-        is_result or is_unused or _is_listed(_COSMETIC, rna, name) or is_derived(rna, name)
-    )
+    return not (is_result or is_unused or _is_listed(_COSMETIC, rna, name) or is_derived(rna, name))
 
 
 def is_derived(rna: Any, name: str) -> bool:

@@ -22,7 +22,7 @@ from .digest import Digest
 from .plans import plain, plan_of
 
 _ARRAY_INDEX = re.compile(r"(\[\d+\]|\.[xyzwrgba])+$")
-_PATH_FROM_SELF = re.compile(r'\bself\.?((?:\.?\w+|\[[^\]]+\])+)')
+_PATH_FROM_SELF = re.compile(r"\bself\.?((?:\.?\w+|\[[^\]]+\])+)")
 
 
 class Walk(ABC):
@@ -36,7 +36,7 @@ class Walk(ABC):
         """Whether it only evaluates correctly in its own scene."""
         self.scripted = False
         """Whether a driver needs Python, which is off in files that are not trusted."""
-        self.digest = Digest()
+        self._digest = Digest()
         self._scene = scene
         self._ignored = set(ignored)
         self._visit_order: dict[tuple[Any, str], int] = {}
@@ -54,7 +54,7 @@ class Walk(ABC):
         """Trace a data-block that a property points to."""
 
     def add(self, *values: object) -> None:
-        self.digest.add(*values)
+        self._digest.add(*values)
 
     def fields(self, struct: Any) -> None:
         """Trace all that counts in a struct, and in the structs within it."""
@@ -85,7 +85,7 @@ class Walk(ABC):
         """Have `_walk_<aspect>` called for the item, once."""
         count = len(self._visit_order)
         number = self._visit_order.setdefault((item, aspect), count)
-        self.digest.add((number, aspect))
+        self._digest.add((number, aspect))
         if number < count:
             return
         self._pending.append((item, aspect))
@@ -116,14 +116,16 @@ class Walk(ABC):
         within = (*within, struct)
         for name, bone_field in plan.pointers:
             target, bone = getattr(struct, name), getattr(struct, bone_field) if bone_field else ""
-            row.append(None if target is None else self._member(target, with_geometry, within, bone))
+            row.append(
+                None if target is None else self._member(target, with_geometry, within, bone)
+            )
         for name in plan.collections:
             if name == "attributes":
                 self._attributes(struct)
                 row.append(None)
             else:
                 row.append([self._member(m, with_geometry, within) for m in getattr(struct, name)])
-        self.digest.rows[plan.table].append(row)
+        self._digest.rows[plan.table].append(row)
         return plan.table.name
 
     def _member(
@@ -144,7 +146,7 @@ class Walk(ABC):
                 self.add(paths[-1], self._unanimated(struct, None, players))
         for attribute in contents.attribute_values(geometry, paths):
             if attribute.name.startswith(compat.NEWER_ATTRIBUTES):
-                self.digest.add_optional("Mesh", attribute.name, zlib.crc32(attribute.values.data))
+                self._digest.add_optional("Mesh", attribute.name, zlib.crc32(attribute.values.data))
             else:
                 self.add((attribute.name, attribute.domain), attribute.values)
 
@@ -167,7 +169,7 @@ class Walk(ABC):
         indices = []
         for player, curve in players:
             indices.append(curve.array_index)
-            self.digest.add((player, indices[-1]))
+            self._digest.add((player, indices[-1]))
             self._visit(curve, "curve")
         if any(player >= 0 for player, _ in players):
             self._visit(struct.id_data, "nla")
