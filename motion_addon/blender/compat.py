@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
 from bpy.types import Action, FCurve
 
 HAS_SLOTS = "slots" in bpy.types.Action.bl_rna.properties
+MUTES_GROUPS_OUTSIDE_NLA = not HAS_SLOTS
+"""Whether muting a group of curves has an effect in an action that plays alone."""
 VERSION = bpy.app.version_string.replace(" ", "-")
 
 SET_ON_UPGRADE: dict[str, dict[str, object]] = {
@@ -69,6 +72,18 @@ def editable_channels(animation: Any) -> Any:
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
     strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
     return strip.channelbag(animation.action_slot, ensure=True)
+
+
+def node_modifier_inputs(modifier: Any) -> Iterator[tuple[Any, str]]:
+    """Each input of a Geometry Nodes modifier, as a struct and the path to it from there."""
+    if not hasattr(modifier, "properties"):
+        yield from ((modifier, f'["{key}"]') for key in sorted(modifier.keys()))
+        return
+    inputs = modifier.properties.inputs if modifier.node_group else None
+    for socket in inputs.bl_rna.properties if inputs else ():
+        value = getattr(inputs, socket.identifier)
+        if hasattr(value, "value"):
+            yield value, "value"
 
 
 def node_modifier_input(modifier: Any, identifier: str) -> tuple[Any, str]:

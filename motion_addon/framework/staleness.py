@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,9 @@ from bpy.types import ID
 
 from ..blender.data.membership import still_in_scenes
 from ..blender.data.objects import objects_in_scenes
-from ..core.errors import MotionError
+from ..blender.evaluation.dependencies import Trace
+from ..blender.evaluation.tracing.digest import is_from_this_version
+from ..core.errors import MotionError, contained
 from . import sealing
 from .base import AnyEffect
 from .declarations.specs import object_of
@@ -79,6 +82,27 @@ def require_inputs(effect: AnyEffect, *, replaced: Collection[str] = ()) -> None
 
 
 def fingerprint(effect: AnyEffect) -> str:
+    """The settings and inputs as they are now, in the form that a record stores."""
+    return _trace(effect).stamp
+
+
+def restamp(effect: AnyEffect) -> None:
+    """Replace a fingerprint from another version of Blender, if it still holds.
+
+    Across versions only what both know can be compared. From now on, everything is.
+    """
+    host = effect.host
+    if is_from_this_version(effect.fingerprint) or record.is_newer(host) or host.library:
+        return
+    # A broken effect is left for its status to explain.
+    with suppress(MotionError), contained(host.name, is_expected=True):
+        if not (effect.damage or missing_inputs(effect)):
+            trace = _trace(effect)
+            if trace.matches(effect.fingerprint):
+                effect.fingerprint = record.of(host).fingerprint = trace.stamp
+
+
+def _trace(effect: AnyEffect) -> Trace:
     settings = effect.settings.resolved(effect.scene)
     trace = effect.kind.trace(replace(effect, settings=settings))
     # Defaults are left out, so that a release with a new setting leaves old bakes up to date.
@@ -90,7 +114,7 @@ def fingerprint(effect: AnyEffect) -> str:
     trace.add(
         [(name, None if object_of(link) or isinstance(link, ID) else link) for name, link in links]
     )
-    return trace.fingerprint
+    return trace
 
 
 def is_stale(effect: AnyEffect) -> bool:
@@ -99,6 +123,6 @@ def is_stale(effect: AnyEffect) -> bool:
     return (
         bool(missing_inputs(effect))
         or not effect.kind.is_intact(effect)
-        or fingerprint(effect) != effect.fingerprint
+        or not _trace(effect).matches(effect.fingerprint)
         or sealing.is_damaged(effect)
     )

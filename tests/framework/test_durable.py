@@ -5,10 +5,12 @@ from pathlib import Path
 import bpy
 import numpy as np
 import playback
+import pytest
 from examples import differs
 from numpy.testing import assert_allclose
 from scenery import bone_matrices, cube, matrix, play, reload, snapshot
 
+import motion_addon
 from motion_addon import api
 from motion_addon.framework.health import findings
 
@@ -44,8 +46,6 @@ def test_the_showcase_of_format_1_plays_the_same_and_can_be_edited_and_baked():
     played = np.reshape(scene["played"], (len(frames), -1, 3))
     assert len(effects) == 14 and {effect.kind for effect in effects} == set(EDITS)
     assert_allclose(playback.record(frames), played, atol=1e-4)
-    if bpy.data.version[:2] == bpy.app.version[:2]:
-        assert [effect.kind for effect in effects if effect.is_stale] == []
     for effect in effects:
         effect.bake()
     api.bake_all()
@@ -59,6 +59,25 @@ def test_the_showcase_of_format_1_plays_the_same_and_can_be_edited_and_baked():
     for effect in effects:
         effect.remove()
     assert not bpy.data.node_groups and not any(obj.constraints for obj in bpy.data.objects)
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("format_2_*.blend")), ids=lambda path: path.stem)
+def test_a_file_from_any_blender_is_up_to_date_until_it_is_edited(path, tmp_path):
+    """`support/format_2.py` saved each, in the version that its name gives."""
+    if bpy.app.version < (4, 5) and path.stem.partition("format_2_")[2] >= "5":
+        pytest.skip("This Blender cannot open a file from 5.x.")
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    assert {effect.kind for effect in api.effects()} == set(EDITS)
+    assert [effect.owner.name for effect in api.effects() if effect.is_stale] == []
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    motion_addon.unregister()
+    try:
+        bpy.data.node_groups["Ripple"].nodes["Ramp"].color_ramp.elements[0].position = 0.4
+        reload(tmp_path)
+    finally:
+        motion_addon.register()
+    colliders = [getattr(e.settings, "colliders", ()) for e in api.effects() if e.is_stale]
+    assert (bpy.data.objects["With Nodes"],) in colliders
 
 
 def test_newer_data_is_never_read_or_written(tmp_path):

@@ -22,6 +22,7 @@ from scenery import (
 )
 
 from motion_addon import api
+from motion_addon.framework import lifecycle, staleness
 
 
 class Rigged:
@@ -257,3 +258,16 @@ def test_linked_objects_can_be_read_but_not_changed(tmp_path):
     assert_allclose(play(joints, hose.owner, [10])[0, -1], (3, 1, 0), atol=4e-4)
     hose.remove()
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_fingerprint_from_another_blender_is_replaced_only_if_it_holds(is_edited, scene):
+    obj = mover()
+    effect = api.add_spring(obj)
+    (loaded,) = lifecycle.in_scene(scene)
+    stored, own = loaded.host.motion_effect, loaded.fingerprint
+    stored.fingerprint = foreign = "1.0 " + own.partition(" ")[2]
+    obj.delta_location.x += is_edited
+    assert effect.is_stale == is_edited
+    staleness.restamp(*lifecycle.in_scene(scene))
+    assert stored.fingerprint == (foreign if is_edited else own)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import tangles
 from examples import EXAMPLES, differs, motion_of
-from scenery import assign, cube, curves_in, empty, go, key, play, reload, select, vertices
+from scenery import assign, cube, curves_in, empty, go, key, mover, play, reload, select, vertices
 
 from motion_addon import api
 from motion_addon.blender import compat
@@ -80,7 +80,9 @@ CHANGES = {
         ),
     },
     tangles.displaced: {
-        "texture's ramp": lambda o: bpy.data.textures["Clouds"].color_ramp.elements.new(0.5),
+        "texture's ramp": lambda o: assign(
+            bpy.data.textures["Clouds"].color_ramp.elements[0], position=0.5
+        ),
         "pixels": paint,
         "falloff": lambda o: bend(o.modifiers["Warp"].falloff_curve),
         "renamed group": lambda o: assign(o.vertex_groups[0], name="Hard"),
@@ -94,7 +96,7 @@ CHANGES = {
     tangles.skinned: {
         "handle": lambda o: assign(skeleton().pose.bones["Handle"], location=(-1, 0, 0)),
         "ease": lambda o: assign(skeleton().data.bones["Bendy"], bbone_easeout=3),
-        "solver": lambda o: assign(skeleton().pose, ik_solver="ITASC"),
+        "locked axis": lambda o: assign(skeleton().pose.bones["Bendy"], lock_ik_z=True),
         "weights": lambda o: repaint("Skinned", "Root"),
     },
     tangles.layered: {
@@ -195,6 +197,22 @@ def test_keys_in_a_switched_off_nla_do_not_hide_the_value():
     assert fingerprint(obj) != known
 
 
+@pytest.mark.parametrize("make", [mover, tangles.layered])
+def test_a_muted_group_counts_as_blender_plays_it(make):
+    """From 4.4 on, it plays in spite of that unless there is an NLA."""
+    obj = make()
+    obj.keyframe_insert("scale", frame=1, group="Size")
+    obj.scale.x = 2
+    obj.keyframe_insert("scale", frame=9, group="Size")
+    curve = next(c for c in curves_in(obj.animation_data.action) if c.data_path == "scale")
+    curve.group.mute = True
+    before, known = shape(obj), fingerprint(obj)
+    go(5)
+    assert fingerprint(obj) == known
+    curve.keyframe_points[1].co.y = 5
+    assert (fingerprint(obj) != known) == differs(shape(obj), before)
+
+
 def test_an_instanced_collection_counts_with_its_offset_and_what_it_hides():
     inner, outer = bpy.data.collections.new("Inner"), bpy.data.collections.new("Outer")
     outer.children.link(inner)
@@ -281,12 +299,12 @@ def test_after_random_edits_that_leave_it_up_to_date_a_bake_changes_nothing(exam
     scene.frame_end = 13
     inputs, dice, edits = example.inputs(), random.Random(str(example)), []
     effect = example.add(inputs)
-    while len(edits) < EDITS and not effect.is_stale:
-        motion = motion_of(effect)
-        if edits:
-            assert not differs(motion_of(effect.bake()), motion), edits
+    for _ in range(EDITS):
         edits.append(fuzzing.edit_at_random(dice, inputs, scene))
-    assert edits
+        if effect.is_stale:
+            break
+        motion = motion_of(effect)
+        assert not differs(motion_of(effect.bake()), motion), edits
 
 
 def test_simplify_does_not_change_an_explosion_behind_its_back(scene):

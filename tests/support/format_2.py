@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import bpy
 from examples import EXAMPLES
@@ -14,13 +15,12 @@ from motion_addon import api
 
 def build():
     bpy.context.scene.frame_end = 13
-    # A walk reads the whole scene, so it comes last.
     for make in TANGLES:
         tangled = make()
         ends = (-2, 0, 3), (2, 0, 3)
         api.add_hose(*ends, mode="ROPE", segments=4, frame_end=3, colliders=[tangled])
     api.explode(cube("Beveled").modifiers.new("Bevel", "BEVEL").id_data)
-    for example in sorted(EXAMPLES, key=lambda example: example.kind == "WALK"):
+    for example in EXAMPLES:
         example.add(example.inputs())
     api.bake_all()
     assert not any(effect.is_stale for effect in api.effects())
@@ -30,6 +30,6 @@ if __name__ == "__main__":
     motion_addon.register()
     bpy.ops.wm.read_homefile(use_empty=True)
     build()
-    bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath(sys.argv[1]), compress=True)
+    bpy.ops.wm.save_as_mainfile(filepath=str(Path(sys.argv[1]).resolve()), compress=True)
     sys.stdout.flush()
     os._exit(0)

@@ -275,5 +275,5 @@ class Trace(DataWalk):
         is_bone = isinstance(owner, bpy.types.PoseBone) and not constraint.use_bone_object_action
         path = owner.path_from_id() if is_bone else ""
         for name, curve in self._action_curves[played].get(path, ()):
-            self.add((name, curve.array_index))
+            self.add((name, curve.array_index, animation.in_muted_group(curve)))
             self._visit(curve, "curve")

@@ -28,9 +28,11 @@ def animated_properties(owner: Any, ignored: Collection[Any]) -> dict[Any, dict[
         return {}
     users = [animation, *(strip for strip, _ in playing_strips(animation))]
     curves = [(i, curve) for i, user in enumerate(users) for curve in compat.played_curves(user)]
+    mutes_groups = len(users) > 1 or compat.MUTES_GROUPS_OUTSIDE_NLA
     by_path: dict[str, Players] = {}
     for player, curve in [*curves, *((-1, driver) for driver in animation.drivers)]:
-        if is_active(curve) and curve not in ignored:
+        is_muted = mutes_groups and in_muted_group(curve)
+        if is_active(curve) and not is_muted and curve not in ignored:
             by_path.setdefault(curve.data_path.removesuffix("."), []).append((player, curve))
     found: dict[Any, dict[str, Players]] = {}
     for path, players in by_path.items():
@@ -39,7 +41,8 @@ def animated_properties(owner: Any, ignored: Collection[Any]) -> dict[Any, dict[
         except ValueError:
             continue
         if isinstance(struct, bpy.types.bpy_struct):
-            for alias in _aliases(struct.__class__).get(name) or (name,):
+            struct_type: Any = type(struct)
+            for alias in _aliases(struct_type).get(name) or (name,):
                 found.setdefault(struct, {}).setdefault(alias, []).extend(players)
     return found
 
@@ -72,10 +75,11 @@ def curves_by_owner(curves: Iterable[Any]) -> dict[str, list[tuple[str, Any]]]:
 
 
 def is_active(curve: Any) -> bool:
-    if curve.mute or not curve.is_valid or (curve.is_empty and not curve.driver):
-        return False
-    group = curve.group
-    return not (group and group.mute)
+    return bool(curve.is_valid and not curve.mute and (curve.driver or not curve.is_empty))
+
+
+def in_muted_group(curve: Any) -> bool:
+    return bool((group := curve.group) and group.mute)
 
 
 def curve_contents(curve: Any) -> Iterator[object]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -68,8 +68,8 @@ def pixel_checksum(image: Any) -> int:
     if image.is_dirty or width * height <= _MAX_PIXELS_READ_AGAIN:
         _checksums.pop(image.session_uid, None)
         return _read_pixels(image)
-    path = bpy.path.abspath(image.filepath, library=image.library)
-    saved = os.path.getmtime(path) if os.path.isfile(path) else None
+    path = Path(bpy.path.abspath(image.filepath, library=image.library))
+    saved = path.stat().st_mtime if path.is_file() else None
     packed = image.packed_file and image.packed_file.size
     generated = image.generated_type, image.generated_color[:]
     source = image.source, path, saved, packed, generated, image.colorspace_settings.name, width

@@ -51,9 +51,13 @@ class Digest:
     def add(self, *values: object) -> None:
         """Hash values that are the same in every version."""
         for value in values:
-            self._common.update(
-                value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode()
-            )
+            if not isinstance(value, np.ndarray):
+                self._common.update(repr(value).encode())
+            elif value.dtype == np.float64:
+                # numpy reads Blender's vectors in double precision before 5.0, and single after.
+                self._common.update(value.astype(np.float32).tobytes())
+            else:
+                self._common.update(value.tobytes())
 
     def add_optional(self, owner: str, name: str, value: object) -> None:
         """Hash a plain value that another version may not have."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,9 +34,10 @@ def inputs(node: Any) -> Iterator[Any]:
 
 
 def _output_of(link: Any) -> str:
-    """The first output goes unnamed, since versions have renamed it on many nodes."""
-    first = next(socket for socket in link.from_node.outputs if socket.enabled)
-    return "" if link.from_socket == first else str(link.from_socket.identifier)
+    """Older versions have an output for each data type, as "Value_001", and enable one of them."""
+    identifier: str = link.from_socket.identifier
+    is_alone = sum(socket.enabled for socket in link.from_node.outputs) == 1
+    return re.sub(r"_\d{3}$", "", identifier) if is_alone else identifier
 
 
 def _is_output(node: Any) -> bool:

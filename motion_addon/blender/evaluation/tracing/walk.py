@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 import zlib
 from abc import ABC, abstractmethod
@@ -74,7 +73,7 @@ class Walk(ABC):
             struct, name = animation.key_of(data, whole)
         except ValueError:
             return
-        if isinstance(struct, Object | bpy.types.PoseBone) and _is_evaluated(type(struct), name):
+        if isinstance(struct, Object | bpy.types.PoseBone) and _is_evaluated(struct, name):
             self.add(name)
             bone = "" if struct == data else struct.name
             self._pointer(data, with_geometry=not name.startswith("matrix"), bone=bone)
@@ -107,7 +106,7 @@ class Walk(ABC):
         within: tuple[Any, ...] = (),
     ) -> str:
         """Add the struct's row to the table of its type, and return the name of that type."""
-        plan = plan_of(type(struct), only, skip)
+        plan = plan_of(struct.__class__, only, skip)
         row = plan.values(struct)
         if animated := self._curves_of(struct):
             for name in sorted(animated.keys() & plan.places.keys()):
@@ -246,10 +245,9 @@ class Walk(ABC):
             self.number(owner, joined(head, path.replace("'", '"')))
 
 
-@functools.cache
-def _is_evaluated(struct_type: Any, name: str) -> bool:
+def _is_evaluated(struct: Any, name: str) -> bool:
     """Whether the property can change with the frame although no curve names it."""
-    rna = struct_type.bl_rna
+    rna = struct.bl_rna
     return name in rna.properties and (
         rna.properties[name].is_readonly or relevance.is_derived(rna, name)
     )
