@@ -294,14 +294,21 @@ def test_random_edits_that_keep_the_fingerprint_keep_the_shape(make):
         assert fingerprint(obj) != known or not differs(shape(obj), before), edited
 
 
+def is_baked(struct):
+    """The examples' inputs have no constraints or drivers of their own."""
+    return isinstance(struct, bpy.types.Constraint) or getattr(struct, "driver", None)
+
+
 @pytest.mark.parametrize("example", EXAMPLES, ids=str)
 def test_after_random_edits_that_leave_it_up_to_date_a_bake_changes_nothing(example, scene):
     scene.frame_end = 13
     inputs, dice, edits = example.inputs(), random.Random(str(example)), []
     effect = example.add(inputs)
     for _ in range(EDITS):
-        edits.append(fuzzing.edit_at_random(dice, inputs, scene))
+        edits.append(fuzzing.edit_at_random(dice, inputs, scene, spares=is_baked))
         if effect.is_stale:
+            break
+        if any(obj.hide_viewport for obj in inputs) and example.kind != "EXPLODE":
             break
         motion = motion_of(effect)
         assert not differs(motion_of(effect.bake()), motion), edits

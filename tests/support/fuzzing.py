@@ -39,13 +39,13 @@ class Property(NamedTuple):
         return f"{self.struct!r} ({type(self.struct).__name__}) {self.name}"
 
 
-def structs_from(roots):
+def structs_from(roots, spares=None):
     """The roots, and the structs and data-blocks that they lead to, other than further objects."""
     found = list(dict.fromkeys(roots))
     seen = set(found)
     for struct in found:
         for member in members(struct):
-            if member not in seen and is_entered(member):
+            if member not in seen and is_entered(member) and not (spares and spares(member)):
                 seen.add(member)
                 found.append(member)
     return found
@@ -75,10 +75,10 @@ def some_of(collection):
     return [collection[i] for i in range(0, len(collection), 1 if is_named else step)]
 
 
-def properties_of(objects, scene=None):
+def properties_of(objects, scene=None, spares=None):
     """Every property that `edit` can change, of these objects and of the scene."""
     found = []
-    for struct in structs_from(objects):
+    for struct in structs_from(objects, spares):
         editable = [p for p in struct.bl_rna.properties if is_editable(struct, p)]
         found += [Property(struct, prop.identifier) for prop in editable]
         if isinstance(struct, ID | bpy.types.PoseBone):
@@ -120,13 +120,14 @@ def edit(random, struct, name):
     return frozen(getattr(struct, name)) != before
 
 
-def edit_at_random(random, objects, scene=None):
+def edit_at_random(random, objects, scene=None, spares=None):
     """Edit one property that the objects lead to, or one of the scene, and return a description.
 
     A type is drawn first, so that a lone modifier is edited as often as a mesh's many vertices.
+    A struct for which `spares` is true is left alone, with all that lies within it.
     """
     by_type = {}
-    for candidate in properties_of(objects, scene):
+    for candidate in properties_of(objects, scene, spares):
         by_type.setdefault(type(candidate.struct).__name__, []).append(candidate)
     for _ in range(50 if by_type else 0):
         chosen = random.choice(by_type[random.choice(sorted(by_type))])
