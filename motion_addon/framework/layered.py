@@ -6,25 +6,33 @@ Each moved object, called a subject, gets a layer: a constraint that reads a hid
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Container, Iterable, Sequence
+from typing import Any, ClassVar
 
 import bpy
 from bpy.types import ID, Collection, Object
 
-from ..blender.animation import flatten, object_layers
+from ..blender.animation import flatten, helper_keys, object_layers
 from ..blender.data.objects import collections_by_object, delete_objects, require_editable
-from ..blender.data.timeline import frames_per_second
+from ..blender.data.timeline import check_range, frames_per_second, scene_range
 from ..blender.evaluation.dependencies import Aspect, Trace
+from ..blender.evaluation.sampling import Sampler
+from ..blender.evaluation.seal import Seal
 from ..blender.transaction import Transaction
+from ..core.animation.compensation import compensated
+from ..core.animation.compression import KeyBudget
 from ..core.animation.layers import Layer
 from ..core.jobs import Job, finish, nth_of
-from .base import EffectData, Kind, Part, S, T
+from .base import AnyEffect, EffectData, Kind, Part, S, T
+from .moves import nesting
 
 LAYER = "layer"
 
 
 class LayeredKind(Kind[S, T]):
+    travels: ClassVar[bool] = False
+    """Whether it takes its objects elsewhere. The constraints that aim or ground them follow it."""
+
     @abstractmethod
     def subjects(self, effect: EffectData[S, T]) -> list[tuple[Object, float]]:
         """Each moved object, with the order of its layer."""
@@ -46,49 +54,110 @@ class LayeredKind(Kind[S, T]):
         return {p.subject: p.data for p in effect.parts if p.role == LAYER and p.subject and p.data}
 
     def ignored_layers(self, effect: EffectData[S, T]) -> list[Any]:
-        """The constraints that a bake must not see: its own layers, and those that come later."""
-        own = set(self.helpers(effect).values())
-        return [
-            constraint
-            for subject, order in self.subjects(effect)
-            for constraint in object_layers.layers_on(subject)
-            if constraint.target in own or object_layers.order_of(constraint) > order
-        ]
+        """The constraints that a bake must not see: its own layers, and all that comes later."""
+        helpers = self.helpers(effect)
+        own = set(helpers.values())
+        ignored = []
+        for subject, order in self.subjects(effect):
+            layers = object_layers.layers_on(subject)
+            ignored += [c for c in layers if c.target in own or object_layers.order_of(c) > order]
+            if len(layers) < len(subject.constraints):
+                ignored += object_layers.user_constraints_after(
+                    subject, helpers.get(subject), order, travels=self.travels
+                )
+        return ignored
 
     def trace(self, effect: EffectData[S, T]) -> Trace:
         trace = Trace(effect.scene, self.ignored_layers(effect))
         trace.add(frames_per_second(effect.scene))
         for subject, _ in self.subjects(effect):
             trace.place(subject)
+        self.trace_followers(effect, trace)
         return trace
 
+    def trace_followers(self, effect: EffectData[S, T], trace: Trace) -> None:
+        """Add what it takes to cancel the motion that one subject passes on to another."""
+        followers = nesting.followers([subject for subject, _ in self.subjects(effect)])
+        if not followers:
+            return
+        layers = [c for c in self.ignored_layers(effect) if object_layers.is_layer(c)]
+        # The followers' own later constraints are traced too, which at worst costs a bake.
+        shown = Trace(effect.scene, layers)
+        for follower in followers:
+            shown.place(follower)
+        trace.add(shown.fingerprint, scene_range(effect.scene))
+        trace.reads |= shown.reads
+
     def write(self, tx: Transaction, effect: EffectData[S, T], planned: Sequence[Layer]) -> None:
-        finish(self.write_in_steps(tx, effect, planned))
+        finish(self.write_in_steps(tx, effect, list(planned)))
 
     def write_in_steps(
-        self, tx: Transaction, effect: EffectData[S, T], planned: Sequence[Layer]
+        self, tx: Transaction, effect: EffectData[S, T], planned: list[Layer]
     ) -> Job[None]:
+        """Write a layer for each subject. This empties `planned`, to free memory as it goes."""
+        orders = dict(self.subjects(effect))
+        layers = dict(zip(orders, planned, strict=True))
+        planned.clear()
         old = self.helpers(effect)
         collections = collections_by_object(effect.scene)
-        parts = []
-        for (subject, order), layer in zip(self.subjects(effect), planned, strict=True):
-            helper = old.pop(subject, None) or self.new_helper(
+        helpers = {}
+        for subject, order in orders.items():
+            helper = helpers[subject] = old.get(subject) or self.new_helper(
                 tx, effect, subject, collections.get(subject, ())
             )
-            object_layers.connect_layer(tx, subject, helper, layer, self.name, order)
-            parts.append(Part(LAYER, helper, subject))
+            object_layers.connect_layer(
+                tx, subject, helper, layers[subject], self.name, order, travels=self.travels
+            )
+        self._replace_parts(tx, effect, helpers)
+        followers = nesting.followers(list(helpers))
+        frames = _frames_of(effect, layers.values()) if followers else (0.0, 0.0)
+        budget = KeyBudget(len(followers) * (frames[1] - frames[0]))
+        nested = {follower: layers.pop(follower) for follower in followers}
         # Keys come last, since naming a constraint makes Blender search all the animation.
-        for index, (part, layer) in enumerate(zip(parts, planned, strict=True)):
-            yield index / len(planned)
-            object_layers.key_helper(tx, part.data, layer)
-        kept = {part.data for part in parts}
-        dropped = [part for part in effect.parts if part.data and part.data not in kept]
+        for index, subject in enumerate(list(layers)):
+            yield index / len(helpers)
+            helper_keys.key_helper(tx, helpers[subject], layers.pop(subject))
+        for index, follower in enumerate(followers, len(helpers) - len(followers)):
+            planning = self._compensated(effect, follower, nested.pop(follower), frames)
+            layer = budget.fitted((yield from nth_of(planning, index, len(helpers))))
+            helper, order = helpers[follower], orders[follower]
+            object_layers.connect_layer(
+                tx, follower, helper, layer, self.name, order, travels=self.travels
+            )
+            helper_keys.key_helper(tx, helper, layer)
+
+    def _replace_parts(
+        self, tx: Transaction, effect: EffectData[S, T], helpers: dict[Object, Object]
+    ) -> None:
+        kept = set(helpers.values())
+        dropped = [part for part in effect.parts if part.data not in kept]
         for part in dropped:
-            if part.subject:
+            if part.subject and part.data:
                 object_layers.retire(tx, part.subject, part.data)
         if dropped:
-            tx.on_commit(lambda: _remove_layers(dropped))
-        effect.parts = parts
+            tx.on_commit(lambda: self._remove_layers(dropped))
+        effect.parts = [Part(LAYER, helper, subject) for subject, helper in helpers.items()]
+
+    def _compensated(
+        self, effect: EffectData[S, T], follower: Object, layer: Layer, frames: tuple[float, float]
+    ) -> Job[Layer]:
+        """The follower's layer, less what its leaders' new layers already do to it."""
+        ignored = self.ignored_layers(effect)
+        own = set(self.helpers(effect).values())
+        later = [
+            c
+            for c in ignored
+            if c.id_data == follower or (object_layers.is_layer(c) and c.target not in own)
+        ]
+        tracks = []
+        for index, unseen in enumerate((ignored, later)):
+            trace = Trace(effect.scene, unseen)
+            trace.place(follower)
+            with object_layers.muted(unseen), Sampler(effect.scene, trace) as sampler:
+                sampling = sampler.matrices([sampler.probe(follower)], *frames)
+                tracks.append((yield from nth_of(sampling, index, 3)))
+        alone, carried = tracks
+        return (yield from nth_of(compensated(layer, alone, carried), 2, 3))
 
     def new_helper(
         self,
@@ -103,9 +172,16 @@ class LayeredKind(Kind[S, T]):
         helpers = self.helpers(effect)
         subjects = [subject for subject, _ in self.subjects(effect)]
         return list(helpers) == subjects and all(
-            object_layers.layer_from(subject, helper) and object_layers.is_in_order(subject)
+            (layer := object_layers.layer_from(subject, helper))
+            and object_layers.is_in_place(subject, layer, travels=self.travels)
             for subject, helper in helpers.items()
         )
+
+    def seal(self, effect: EffectData[S, T], seal: Seal) -> None:
+        for subject, helper in self.helpers(effect).items():
+            helper_keys.seal_helper(seal, helper)
+            if layer := object_layers.layer_from(subject, helper):
+                object_layers.seal_layer(seal, subject, layer)
 
     def outputs(self, effect: EffectData[S, T]) -> set[tuple[ID, Aspect]]:
         return {(helper, "transform") for helper in self.helpers(effect).values()}
@@ -113,7 +189,7 @@ class LayeredKind(Kind[S, T]):
     def remove(self, effect: EffectData[S, T], keep: set[Object]) -> None:
         for subject in self.helpers(effect):
             require_editable(subject)
-        _remove_layers(effect.parts, effect.host)
+        self._remove_layers(effect.parts, effect.host, keep=keep)
 
     def to_keyframes(self, tx: Transaction, effect: EffectData[S, T]) -> Job[None]:
         helpers = self.helpers(effect)
@@ -123,13 +199,28 @@ class LayeredKind(Kind[S, T]):
             plans.append((yield from nth_of(planning, index, len(helpers))))
         for subject, plan in zip(helpers, plans, strict=True):
             flatten.write_keys(tx, subject, {subject: plan})
-        tx.on_commit(lambda: _remove_layers(effect.parts, effect.host))
+        tx.on_commit(lambda: self._remove_layers(effect.parts, effect.host))
+
+    def _remove_layers(
+        self, parts: Sequence[Part], *others: Object, keep: Container[Object] = ()
+    ) -> None:
+        """Delete the helpers and `others`, and take the layers off their objects and duplicates."""
+        helpers = {part.data for part in parts if part.data}
+        for part in parts:
+            subject = part.subject
+            if subject and not (subject.library or object_layers.layer_from(subject, part.data)):
+                object_layers.remove_remains(subject, self.name)
+        for obj in [obj for obj in bpy.data.objects if obj.constraints and not obj.library]:
+            for helper in helpers.intersection(c.target for c in object_layers.layers_on(obj)):
+                object_layers.remove_layer(obj, helper)
+        delete_objects(obj for obj in (*helpers, *others) if obj not in keep)
 
 
-def _remove_layers(parts: Sequence[Part], *others: Object) -> None:
-    """Delete the helpers and `others`, and take the layers off their objects and duplicates."""
-    helpers = {part.data for part in parts if part.data}
-    for obj in [obj for obj in bpy.data.objects if obj.constraints and not obj.library]:
-        for helper in helpers.intersection(layer.target for layer in object_layers.layers_on(obj)):
-            object_layers.remove_layer(obj, helper)
-    delete_objects([*helpers, *others])
+def _frames_of(effect: AnyEffect, layers: Iterable[Layer]) -> tuple[float, float]:
+    """The scene's frames with one to spare for motion blur, widened to those of the layers."""
+    first, last = scene_range(effect.scene)
+    frames = [first - 1.0, last + 1.0]
+    for layer in layers:
+        frames += [layer.track.frames[0], layer.track.frames[-1], layer.end or last]
+    check_range(min(frames), max(frames))
+    return float(min(frames)), float(max(frames))

@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import functools
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 from bpy.types import ID, Collection, Object, Scene
 
-from ...core.animation.layers import LOCATION, NO_OFFSET, ROTATION, SCALE, Layer, Mix
+from ...core.animation.layers import Layer, Mix
 from ...core.errors import MotionError
 from ..data.objects import collections_beside, new_object, require_editable
 from ..evaluation.dependencies import RETIRED
+from ..evaluation.seal import Seal
 from ..transaction import Transaction
 from . import drivers
-from .keys import TRANSFORM_COLUMNS, Channel, replace_curves
+from .constraint_order import default_slot, next_slot
+from .keys import all_played_curves
 
 LAST = 1e9
 """The order of a layer that comes after every move. A move's order is its start frame."""
 
-_TRANSFORM_PATHS = {column.path for column in TRANSFORM_COLUMNS}
 # In frames. Layers that overlap by no more than this merely touch.
 _OVERLAP_TOLERANCE = 1e-3
 
@@ -29,6 +31,20 @@ _OVERLAP_TOLERANCE = 1e-3
 _ORDER = "motion_order"
 _KIND = "motion_kind"
 _END = "motion_end"
+# Whether the layer takes its object elsewhere. Helpers in files of format 1 do not say.
+_TRAVELS = "motion_travels"
+# JSON: the types of the user's constraints at the last bake, by bone name, or by "" for an object.
+_KNOWN = "motion_constraints"
+
+# The settings of an object's layer constraint, besides its mix mode.
+_SETTINGS = {
+    "subtarget": "",
+    "target_space": "WORLD",
+    "owner_space": "WORLD",
+    "remove_target_shear": False,
+}
+# The expression of the driver that switches an absolute layer off outside its frames.
+_GATE = re.compile(r"[-+().\de]+ <= frame <= [-+().\de]+")
 
 
 def require_layerable(obj: Object) -> None:
@@ -66,15 +82,19 @@ def kind_of_helper(helper: Object) -> str:
     return str(helper.get(_KIND, ""))
 
 
+def is_layer(constraint: Any) -> bool:
+    target = constraint.target if constraint.type == "COPY_TRANSFORMS" else None
+    return target is not None and _ORDER in target
+
+
 def has_lost_its_helper(constraint: Any) -> bool:
     is_named_as_a_layer = constraint.name.startswith("Motion ")
     return constraint.type == "COPY_TRANSFORMS" and is_named_as_a_layer and not constraint.target
 
 
 def layers_on(obj: Any) -> list[Any]:
-    """An object's or a pose bone's layer constraints, in the order in which they should apply."""
-    constraints: list[Any] = [c for c in obj.constraints if c.type == "COPY_TRANSFORMS"]
-    return sorted((c for c in constraints if c.target and _ORDER in c.target), key=order_of)
+    """An object's or a pose bone's layer constraints, in the order in which they start."""
+    return sorted(filter(is_layer, obj.constraints), key=order_of)
 
 
 def order_of(constraint: Any) -> float:
@@ -107,15 +127,53 @@ def overlapping(obj: Object, kind: str, start: float, end: float) -> list[Any]:
     ]
 
 
+def constraints_after(layer: Any) -> list[Any]:
+    """All that follows a layer on its object's or bone's stack: the user's, and other layers."""
+    holder_path = layer.path_from_id().partition('.constraints["')[0]
+    is_on_bone = holder_path.startswith("pose.bones")
+    holder = layer.id_data.path_resolve(holder_path) if is_on_bone else layer.id_data
+    stack = list(holder.constraints)
+    return stack[stack.index(layer) + 1 :]
+
+
+def user_constraints(obj: Any) -> list[Any]:
+    return [c for c in obj.constraints if not (is_layer(c) or has_lost_its_helper(c))]
+
+
+def user_constraints_after(
+    obj: Any, helper: Object | None, order: float, *, travels: bool
+) -> list[Any]:
+    """Those that follow this helper's layer once it has been baked. It need not exist yet."""
+    own = user_constraints(obj)
+    return own[_wanted_slot(obj, helper, order, travels=travels) :] if own else []
+
+
+def is_in_place(obj: Any, layer: Any, *, travels: bool) -> bool:
+    """Whether a bake would leave this layer's place on the stack as it is."""
+    if len(obj.constraints) == 1:
+        return True
+    slots = _slots(obj)
+    beside = [other for other, slot in slots.items() if slot == slots[layer]]
+    return (
+        slots[layer] == _wanted_slot(obj, layer.target, order_of(layer), travels=travels)
+        and beside == sorted(beside, key=order_of)
+        and sum(other.target == layer.target for other in slots) == 1
+    )
+
+
 def is_in_order(obj: Any) -> bool:
-    """Whether the layers are the last constraints on the stack, sorted by their order."""
-    layers = layers_on(obj)
-    return list(obj.constraints)[len(obj.constraints) - len(layers) :] == layers
+    """Whether every layer of an object or a pose bone is in its place."""
+    return all(is_in_place(obj, layer, travels=_travels(layer)) for layer in layers_on(obj))
 
 
 @contextmanager
 def muted(constraints: Iterable[Any]) -> Iterator[None]:
+    """Switch constraints off for a while, and any keys or drivers that would switch them on."""
+    constraints = list(constraints)
+    curves = [curve for curve in _switching_curves(constraints) if not curve.mute]
     enabled = [constraint for constraint in constraints if constraint.enabled]
+    for curve in curves:
+        curve.mute = True
     for constraint in enabled:
         constraint.enabled = False
     try:
@@ -123,39 +181,40 @@ def muted(constraints: Iterable[Any]) -> Iterator[None]:
     finally:
         for constraint in enabled:
             constraint.enabled = True
-
-
-def key_helper(tx: Transaction, helper: Object, layer: Layer) -> None:
-    track, repeats = layer.track, layer.repeats
-    # A channel that stays neutral needs no curve.
-    differs = (track.controls != NO_OFFSET).any(axis=(0, 1)) | (track.last != NO_OFFSET)
-    columns = np.flatnonzero(differs | repeats).tolist()
-    needed = []
-    for column, keys in zip(columns, track.keys_of(columns, keep_ends=repeats), strict=True):
-        path, index, cycle = TRANSFORM_COLUMNS[column]
-        if len(keys.points) > 1 or keys.points[0, 1] != NO_OFFSET[column]:
-            needed.append(Channel(path, index, keys, cycle=cycle if repeats else None))
-    if helper.animation_data:
-        tx.set(helper, "location", NO_OFFSET[LOCATION])
-        tx.set(helper, "rotation_quaternion", NO_OFFSET[ROTATION])
-        tx.set(helper, "scale", NO_OFFSET[SCALE])
-    replace_curves(tx, helper, _TRANSFORM_PATHS.__contains__, needed)
+        for curve in curves:
+            curve.mute = False
 
 
 def connect_layer(
-    tx: Transaction, subject: Object, helper: Object, layer: Layer, kind: str, order: float
+    tx: Transaction,
+    subject: Object,
+    helper: Object,
+    layer: Layer,
+    kind: str,
+    order: float,
+    *,
+    travels: bool = False,
 ) -> None:
     start, end = layer.track.frames[[0, -1]].tolist()
     mark_helper(tx, helper, kind, order, end if layer.end is None else float(layer.end))
-    constraint = attach(tx, subject, helper, kind)
-    was_absolute = constraint.mix_mode == Mix.REPLACE.value
-    tx.set(constraint, "mix_mode", layer.mix.value)
+    constraint = attach(tx, subject, helper, kind, travels=travels)
+    for name, value in {"mix_mode": layer.mix.value, **_SETTINGS}.items():
+        if getattr(constraint, name) != value:
+            tx.set(constraint, name, value)
     if layer.mix is Mix.REPLACE:
         # An absolute layer has no neutral value, so it is switched off outside its frames.
         window = f"{drivers.number(start)} <= frame <= {drivers.number(end)}"
         _drive_influence(tx, subject, constraint, window)
-    elif was_absolute:
+    elif _gate_of(subject, constraint):
         _drive_influence(tx, subject, constraint, None)
+
+
+def seal_layer(seal: Seal, subject: Object, layer: Any) -> None:
+    """All that `connect_layer` writes. Muting and the influence are the user's, but for a gate."""
+    seal.values(layer, "mix_mode", *_SETTINGS)
+    seal.add([layer.target.get(name) for name in (_ORDER, _KIND, _END)])
+    if gate := _gate_of(subject, layer):
+        seal.add(gate.driver.expression, gate.mute)
 
 
 def mark_helper(tx: Transaction, helper: Object, kind: str, order: float, end: float) -> None:
@@ -163,34 +222,100 @@ def mark_helper(tx: Transaction, helper: Object, kind: str, order: float, end: f
         tx.set_custom(helper, name, value)
 
 
-def attach(tx: Transaction, subject: Any, helper: Object, kind: str) -> Any:
+def attach(
+    tx: Transaction, subject: Any, helper: Object, kind: str, *, travels: bool = False
+) -> Any:
     """Find or add the constraint through which an object or a pose bone copies the helper."""
-    constraint = layer_from(subject, helper) or _new_constraint(tx, subject, helper, kind)
-    _sort(tx, subject)
+    slot = _wanted_slot(subject, helper, float(helper[_ORDER]), travels=travels)
+    constraint, *copies = [c for c in layers_on(subject) if c.target == helper] or [
+        _new_constraint(tx, subject, helper, kind)
+    ]
+    for copy in copies:
+        _retire_constraint(tx, subject, copy)
+    if len(subject.constraints) > 1:
+        _move_to_slot(tx, subject, constraint, slot)
+    if travels:
+        tx.set_custom(helper, _TRAVELS, True)
+    _remember_constraints(tx, subject, helper)
     return constraint
 
 
 def remove_layer(subject: Object, helper: Object) -> None:
     while constraint := layer_from(subject, helper):
-        drivers.undrive(subject, constraint.path_from_id("influence"))
-        subject.constraints.remove(constraint)
+        _remove_constraint(subject, constraint)
+
+
+def remove_remains(subject: Object, kind: str) -> None:
+    """Remove what a deleted helper, or Clear Constraints, has left of a layer of this kind."""
+    for constraint in _helperless(subject, kind):
+        _remove_constraint(subject, constraint)
+    paths = {constraint.path_from_id("influence") for constraint in subject.constraints}
+    for curve in drivers.all_on(subject):
+        is_orphan = curve.data_path.startswith("constraints[") and curve.data_path not in paths
+        if is_orphan and _GATE.fullmatch(curve.driver.expression):
+            drivers.remove(subject, curve)
 
 
 def retire(tx: Transaction, subject: Object, helper: Object) -> None:
     """Disconnect a layer now, so that later bakes ignore it, and delete it on commit."""
     while constraint := layer_from(subject, helper):
-        tx.set(constraint, "target", None)
-        tx.set(constraint, "name", RETIRED)
-        tx.on_commit(functools.partial(subject.constraints.remove, constraint))
+        _retire_constraint(tx, subject, constraint)
+
+
+def _retire_constraint(tx: Transaction, subject: Any, constraint: Any) -> None:
+    tx.set(constraint, "target", None)
+    tx.set(constraint, "name", RETIRED)
+    tx.on_commit(functools.partial(_remove_constraint, subject, constraint))
+
+
+def _remove_constraint(subject: Any, constraint: Any) -> None:
+    drivers.undrive(subject.id_data, constraint.path_from_id("influence"))
+    subject.constraints.remove(constraint)
+
+
+def _travels(layer: Any) -> bool:
+    return bool(layer.target.get(_TRAVELS))
+
+
+def _name_for(kind: str) -> str:
+    return f"Motion {kind.title()}"
+
+
+def _helperless(subject: Any, kind: str) -> list[Any]:
+    name = _name_for(kind)
+    return [c for c in subject.constraints if c.name.startswith(name) and has_lost_its_helper(c)]
 
 
 def _new_constraint(tx: Transaction, subject: Any, helper: Object, kind: str) -> Any:
-    constraint: Any = subject.constraints.new("COPY_TRANSFORMS")
+    """One whose helper was deleted is used again, with any keys on its influence."""
+    for constraint in _helperless(subject, kind):
+        tx.set(constraint, "target", helper)
+        return constraint
+    constraint = subject.constraints.new("COPY_TRANSFORMS")
     tx.on_rollback(lambda: subject.constraints.remove(constraint))
-    constraint.name = f"Motion {kind.title()}"
+    constraint.name = _name_for(kind)
     constraint.target = helper
     constraint.show_expanded = False
     return constraint
+
+
+def _switching_curves(constraints: Sequence[Any]) -> Iterator[Any]:
+    by_object: dict[Object, list[Any]] = {}
+    for constraint in constraints:
+        if constraint.id_data.animation_data:
+            by_object.setdefault(constraint.id_data, []).append(constraint)
+    for obj, own in by_object.items():
+        curves = [*all_played_curves(obj), *drivers.all_on(obj)]
+        if switches := [c for c in curves if c.data_path.endswith(("].enabled", "].mute"))]:
+            paths = {constraint.path_from_id() for constraint in own}
+            yield from (c for c in switches if c.data_path.rpartition(".")[0] in paths)
+
+
+def _gate_of(subject: Object, layer: Any) -> Any:
+    if not subject.animation_data:
+        return None
+    curve = drivers.find(subject, layer.path_from_id("influence"))
+    return curve if curve and _GATE.fullmatch(curve.driver.expression) else None
 
 
 def _drive_influence(
@@ -210,11 +335,58 @@ def _drive_influence(
     set_driver(expression)
 
 
-def _sort(tx: Transaction, obj: Any) -> None:
-    if is_in_order(obj):
-        return
+def _slots(obj: Any) -> dict[Any, int]:
+    """The layers in the stack's order, each with the number of the user's constraints before it."""
+    slots, count = {}, 0
+    for constraint in obj.constraints:
+        if is_layer(constraint):
+            slots[constraint] = count
+        elif not has_lost_its_helper(constraint):
+            count += 1
+    return slots
+
+
+def _wanted_slot(obj: Any, helper: Object | None, order: float, *, travels: bool) -> int:
+    types = [constraint.type for constraint in user_constraints(obj)]
+    if not types:
+        return 0
+    slots = _slots(obj)
+    layer = next((layer for layer in slots if layer.target == helper), None)
+    if helper and layer and _travels(layer) == travels:
+        known = _known_types(helper).get(_holder_name(obj), [])
+        return next_slot(types, slots[layer], known, travels=travels)
+    slot = default_slot(types, travels=travels)
+    if not travels:
+        return slot
+    # It joins the object's other moves, wherever the user has put those.
+    others = {other: at for other, at in slots.items() if _travels(other)}
+    earlier = [at for other, at in others.items() if order_of(other) <= order]
+    return max(earlier) if earlier else min(others.values(), default=slot)
+
+
+def _move_to_slot(tx: Transaction, obj: Any, layer: Any, slot: int) -> None:
+    """The layers that share a slot apply in the order in which they start."""
+    slots = _slots(obj) | {layer: slot}
+    places = {other: (at, False, order_of(other)) for other, at in slots.items()}
+    places |= {own: (index, True, 0.0) for index, own in enumerate(user_constraints(obj))}
     stack = obj.constraints
-    for constraint in layers_on(obj):
-        source, last = list(stack).index(constraint), len(stack) - 1
-        stack.move(source, last)
-        tx.on_rollback(functools.partial(stack.move, last, source))
+    for index, constraint in enumerate(sorted(places, key=places.__getitem__)):
+        if stack[index] != constraint:
+            source = list(stack).index(constraint)
+            stack.move(source, index)
+            tx.on_rollback(functools.partial(stack.move, index, source))
+
+
+def _holder_name(obj: Any) -> str:
+    return "" if isinstance(obj, Object) else str(obj.name)
+
+
+def _known_types(helper: Object) -> dict[str, list[str]]:
+    return dict(json.loads(helper.get(_KNOWN, "{}")))
+
+
+def _remember_constraints(tx: Transaction, obj: Any, helper: Object) -> None:
+    known, name = _known_types(helper), _holder_name(obj)
+    types = [constraint.type for constraint in user_constraints(obj)]
+    if types != known.get(name, []):
+        tx.set_custom(helper, _KNOWN, json.dumps(known | {name: types}))

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..animation.compression import KeyBudget
 from ..animation.easing import eased
 from ..animation.fitting import fit, merge_cuts, whole_frames
 from ..animation.layers import LOCATION, NO_OFFSET, ROTATION, Layer, Mix, layer_tolerance
@@ -49,7 +50,16 @@ class Arc:
 class Flights:
     """The cards' flights, as offsets from where each would be at its landing if not dealt."""
 
-    def __init__(self, cards: Boxes, placing: Placing, table_axes: Array, arc: Arc) -> None:
+    def __init__(
+        self,
+        cards: Boxes,
+        placing: Placing,
+        table_axes: Array,
+        arc: Arc,
+        pivots: Array | None = None,
+    ) -> None:
+        """`pivots` are the points that the offsets turn about, if not the cards' origins."""
+        self._pivots = cards.origins if pivots is None else pivots
         self._cards = cards
         self._arc = arc
         self._up = table_axes[:, 2]
@@ -78,7 +88,7 @@ class Flights:
         if arc.spin:
             spin = quaternions.from_vector(2 * math.pi * arc.spin * progress * up)
             turn = quaternions.multiply(spin, turn)
-        pivot = cards.centres - cards.origins
+        pivot = cards.centres - self._pivots[which]
         if np.abs(pivot).max() > 1e-7 * cards.size:
             shift += pivot - quaternions.rotate(turn, pivot)
         return np.concatenate([shift, turn, np.ones_like(shift)], axis=-1)
@@ -97,6 +107,7 @@ def deal_layers(flights: Flights, starts: Array, frames: float) -> Job[list[Laye
     latest = float(math.ceil(np.abs(starts).max()))
     cuts = whole_frames(latest, latest + frames)
     firsts = range(0, len(starts), _CARDS_PER_FIT)
+    budget = KeyBudget(len(starts) * frames)
     layers = []
     for index, first in enumerate(firsts):
         which = slice(first, first + _CARDS_PER_FIT)
@@ -107,7 +118,8 @@ def deal_layers(flights: Flights, starts: Array, frames: float) -> Job[list[Laye
         track = yield from nth_of(fit(motion, cuts, _tolerances), index, len(firsts))
         for card, start in enumerate(starts[which].tolist()):
             own = track.part(slice(_CHANNELS * card, _CHANNELS * (card + 1)))
-            layers.append(Layer(Mix.WORLD, replace(own, frames=own.frames + (start - latest))))
+            own = replace(own, frames=own.frames + (start - latest))
+            layers.append(Layer(Mix.WORLD, budget.fitted_track(own)))
     return layers
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..animation.compression import LoopedLayer
 from ..animation.easing import eased
 from ..animation.fitting import finest_step, fit, merge_cuts, whole_frames
 from ..animation.layers import LOCATION, NO_OFFSET, ROTATION, Layer, Mix, layer_tolerance
@@ -147,10 +149,39 @@ class Traveller:
     """Whether it is on the curve before its start."""
 
 
+def keyed_frames(
+    journey: Journey, traveller: Traveller, baked: tuple[float, float], *, course_moves: bool
+) -> tuple[float, float]:
+    """The frames over which the layer changes. `baked` are all those that may be shown."""
+    if not (course_moves or traveller.parent):
+        return journey.start, journey.end
+    first, last = baked
+    return min(journey.start, first) if traveller.waits else journey.start, max(journey.end, last)
+
+
+def loop_period(journey: Journey) -> float | None:
+    """The frames after which a layer repeats, if nothing else moves and that saves any keys."""
+    if journey.repeat == "ONCE":
+        return None
+    # Two trips: there and back, or two laps, since a full turn changes a quaternion's sign.
+    period = 2 * journey.frames
+    # The rounding of the keys' frames adds up with each repeat, so the period must not be tiny
+    # beside those frames.
+    period *= math.ceil(max(abs(journey.start) / 8, 1.0) / period)
+    return period if 2 * period < journey.end - journey.start else None
+
+
 def follow_layer(
-    course: Course, journey: Journey, traveller: Traveller, baked: tuple[float, float]
+    course: Course,
+    journey: Journey,
+    traveller: Traveller,
+    baked: tuple[float, float],
+    period: float | None = None,
 ) -> Job[Layer]:
-    """The object's own keys still add their motion after the start. Its parent's is cancelled."""
+    """The object's own keys still add their motion after the start. Its parent's is cancelled.
+
+    With a `period`, only that many frames are keyed, and they repeat.
+    """
     start = np.array([journey.start])
     end = journey.end
 
@@ -167,15 +198,15 @@ def follow_layer(
             rows[:, ROTATION] = quaternions.multiply(turns, quaternions.inverse(facing))
         return rows
 
-    first, last = journey.start, end
-    if course.moves or traveller.parent:
-        first_baked, last_baked = baked
-        last = max(last, last_baked)
-        if traveller.waits:
-            first = min(first, first_baked)
+    first, last = keyed_frames(journey, traveller, baked, course_moves=course.moves)
+    if period:
+        last = first + period
     edges = merge_cuts(whole_frames(first, last)[[0, -1]], np.append(start, end))
-    cuts = merge_cuts(edges, np.arange(journey.start, end, journey.frames))
+    cuts = merge_cuts(edges, np.arange(journey.start, min(end, last), journey.frames))
     track = yield from fit(motion, merge_cuts(cuts, whole_frames(first, last)), layer_tolerance)
+    if period:
+        before = None if traveller.waits else NO_OFFSET
+        return LoopedLayer(Mix.WORLD, track, end=end, before=before)
     if not traveller.waits:
         track = track.after_holding(first - finest_step(cuts), NO_OFFSET)
     return Layer(Mix.WORLD, track, end=end)

@@ -10,11 +10,14 @@ from bpy.types import Object, Scene
 
 from ...blender.animation import object_layers
 from ...blender.data.objects import objects_in_scenes
-from ...blender.data.timeline import check_range, scene_range
+from ...blender.data.timeline import scene_range
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
+from ...core.animation.compression import KeyBudget, check_keyed_frames
 from ...core.animation.layers import Layer
+from ...core.geometry.boxes import Boxes
+from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of, subrange
 from ...core.moves.deal import Flights, deal_layers, under_turning_parent
 from ...framework.declarations.specs import as_position, object_of
@@ -53,6 +56,12 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
             "in_place": in_place,
             **(_IN_PLACE_DEFAULTS if in_place else {}),
         }
+
+    def movable(self, settings: DealSettings) -> list[Object]:
+        """A child that has a target of its own goes there, wherever its parent goes."""
+        if settings.layout == "TARGETS":
+            return [obj for obj in settings.objects if obj]
+        return super().movable(settings)
 
     def host_name(self, settings: DealSettings) -> str:
         return {"STACK": "Gather", "FAN": "Fan"}.get(settings.layout, self.label)
@@ -103,6 +112,7 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
         _move_owner_to_centre(tx, effect)
         table = yield from subrange(self.schedule(effect), 0.0, 0.1)
         settings = effect.settings
+        check_keyed_frames(len(table.objects) * table.frames)
         landings = table.starts + table.frames
         with self.sampler(effect) as sampler:
             cards = yield from subrange(boxes_at(sampler, table.objects, landings), 0.1, 0.3)
@@ -114,7 +124,8 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
                 )
                 finding = places.in_layout(sampler, effect, table, cards)
             placing, axes = yield from subrange(finding, 0.35, 0.4)
-            flights = Flights(cards, placing, axes, settings.arc)
+            pivots = yield from subrange(self._pivots(sampler, effect, table, cards), 0.4, 0.4)
+            flights = Flights(cards, placing, axes, settings.arc, pivots)
             planned = yield from subrange(
                 deal_layers(flights, table.starts, table.frames), 0.4, 0.7
             )
@@ -129,6 +140,27 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
         tops = landed.centres + landed.reach(up)[:, None] * up
         store_events(effect, list(np.column_stack([landings, tops, up])))
         effect.state["origins"] = landed.origins.round(7).tolist()
+
+    def _pivots(
+        self, sampler: Sampler, effect: DealData, table: Timetable, cards: Boxes
+    ) -> Job[Array]:
+        """The points that the layers turn the cards about: their origins, as far as they have got.
+
+        An earlier flip applies after the deal if the user's constraints lie between the two.
+        """
+        later = [
+            layer
+            for constraint in self.ignored_layers(effect)
+            if not object_layers.is_layer(constraint)
+            for layer in filter(object_layers.is_layer, object_layers.constraints_after(constraint))
+            if layer.enabled
+        ]
+        if not later:
+            return cards.origins
+        landings = table.starts + table.frames
+        with object_layers.muted(later):
+            before = yield from boxes_at(sampler, table.objects, landings, with_geometry=False)
+        return before.origins
 
 
 def _move_owner_to_centre(tx: Transaction, effect: DealData) -> None:
@@ -150,12 +182,12 @@ def _under_moving_parents(
 ) -> Job[list[Layer]]:
     first = effect.settings.frame_start
     last = max(float(table.starts.max()) + table.frames, scene_range(effect.scene)[1] + 1)
-    if any(obj.parent for obj in table.objects):
-        check_range(first, last)
     sampling = moving_parents(sampler, effect.scene, table.objects, (first, last))
     parents = yield from nth_of(sampling, 0, 2)
-    for index, parent in enumerate(parents):
-        if parent and not parent.only_slides:
-            fitting = nth_of(under_turning_parent(planned[index], parent), index, len(parents))
-            planned[index] = yield from nth_of(fitting, 1, 2)
+    turns = {parent: not parent.only_slides for parent in set(parents) if parent}
+    turning = {index: parent for index, parent in enumerate(parents) if parent and turns[parent]}
+    budget = KeyBudget(len(turning) * (last - first))
+    for index, parent in turning.items():
+        fitting = nth_of(under_turning_parent(planned[index], parent), index, len(parents))
+        planned[index] = budget.fitted((yield from nth_of(fitting, 1, 2)))
     return planned

@@ -17,6 +17,7 @@ from ...core.jobs import Job, subrange
 from ...core.moves import placing
 from ...core.moves.placing import Placing, Tables
 from ...framework.declarations.specs import as_position, object_of
+from ...framework.moves import nesting
 from ...framework.moves.kind import Timetable
 from ...framework.moves.sampled_boxes import boxes_at
 from .settings import DealSettings
@@ -35,7 +36,10 @@ def targets_of(settings: DealSettings, cards: list[Object]) -> list[Any]:
 def other_hands(settings: DealSettings, cards: list[Object]) -> list[Object]:
     """The listed objects that stay where they are. A dealt card may come to lie on them."""
     moved = set(cards)
-    return [] if settings.layout == "TARGETS" else [o for o in settings.objects if o not in moved]
+    if settings.layout == "TARGETS" or len(moved) == len(settings.objects):
+        return []
+    listed = [obj for obj in settings.objects if obj]
+    return [obj for obj in nesting.without_riders(listed) if obj not in moved]
 
 
 def at_targets(

@@ -14,7 +14,9 @@ from ...blender.data.objects import children_by_parent, objects_in_scenes
 from ...blender.data.timeline import check_range, frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
+from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction
+from ...core.animation.compression import KeyBudget
 from ...core.animation.layers import Layer
 from ...core.animation.transforms import HIDDEN, as_matrices, axes_and_lengths, transform_points
 from ...core.errors import MotionError
@@ -75,7 +77,10 @@ class Flip(MoveKind[FlipSettings, MoveState], DropsInputs[FlipSettings, MoveStat
         children = children_by_parent()
         _require_both_sides(table, sides)
         sways = self._sways(effect, table, sides)
-        planned = []
+        budget = KeyBudget(
+            sum(_keyed_frames(side, table, sway) for side, sway in zip(sides, sways, strict=True))
+        )
+        planned, events = [], []
         packet = None
         with self.sampler(effect) as sampler:
             if settings.is_packet:
@@ -103,12 +108,18 @@ class Flip(MoveKind[FlipSettings, MoveState], DropsInputs[FlipSettings, MoveStat
                     settings.axis,
                     packet,
                 )
-                planned.append((yield from subrange(nth_of(planning, index, len(sides)), 0.1, 1.0)))
-        self.write(tx, effect, [layer for layer, _ in planned])
+                layer, event = yield from subrange(nth_of(planning, index, len(sides)), 0.1, 0.9)
+                planned.append(budget.fitted(layer))
+                events.append(None if side.swap == "OUT" else event)
+        yield from subrange(self.write_in_steps(tx, effect, planned), 0.9, 1.0)
         for side, helper in zip(sides, self.helpers(effect).values(), strict=True):
             tx.set_custom(helper, HIDES, side.swap == "OUT" if side.swap else None)
-        rows = zip(sides, planned, strict=True)
-        store_events(effect, [None if side.swap == "OUT" else row for side, (_, row) in rows])
+        store_events(effect, events)
+
+    def seal(self, effect: FlipData, seal: Seal) -> None:
+        super().seal(effect, seal)
+        marks = [helper.get(HIDES) for helper in self.helpers(effect).values()]
+        seal.add([None if mark is None else bool(mark) for mark in marks])
 
     def _sways(self, effect: FlipData, table: Timetable, sides: list[Side]) -> list[Sway | None]:
         settings = effect.settings
@@ -130,6 +141,11 @@ class Flip(MoveKind[FlipSettings, MoveState], DropsInputs[FlipSettings, MoveStat
             else None
             for index, (first, last) in enumerate(spans)
         ]
+
+
+def _keyed_frames(side: Side, table: Timetable, sway: Sway | None) -> float:
+    frames = [side.start, side.start + table.frames, *(sway.span if sway else ())]
+    return max(frames) - min(frames)
 
 
 def _require_both_sides(table: Timetable, sides: list[Side]) -> None:

@@ -14,14 +14,16 @@ from ...blender.data.timeline import check_range, frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
+from ...core.animation.compression import KeyBudget, check_keyed_frames, is_large
 from ...core.animation.moving_frame import MovingFrame
 from ...core.errors import MotionError
 from ...core.geometry import quaternions
 from ...core.geometry.frames import upright_frames
 from ...core.geometry.vectors import UP, Array
 from ...core.jobs import Job, nth_of, subrange
-from ...core.moves.follow import Course, Journey, Traveller, follow_layer
+from ...core.moves.follow import Course, Journey, Traveller, follow_layer, keyed_frames, loop_period
 from ...core.moves.path_frames import Steering
+from ...framework.moves import nesting
 from ...framework.moves.kind import MoveKind, Timetable, store_events, travels
 from ...framework.moves.sampled_boxes import boxes_at
 from ...framework.moving_parents import moving_parents
@@ -51,7 +53,7 @@ class Follow(MoveKind[FollowSettings, FollowState]):
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         """By default, the last object arrives as the scene ends."""
-        objects = given.get("objects", ())
+        objects = nesting.without_riders(given.get("objects", ()))
         defaults = super().defaults(scene, given)
         start = given.get("frame_start", defaults["frame_start"])
         end = given.get("frame_end", scene_range(scene)[1])
@@ -114,24 +116,48 @@ class Follow(MoveKind[FollowSettings, FollowState]):
             sampling = moving_parents(sampler, scene, table.objects, baked)
             parents = yield from subrange(sampling, 0.45, 0.5)
         facings = _facings(settings, standing.axes) if settings.align else [None] * len(parents)
+        journeys = _journeys(settings, table, ends, course)
         own = set(effect.created)
+        travellers = [
+            Traveller(origin, facing, parent, waits=not _has_travelled(obj, journey.start, own))
+            for obj, journey, origin, facing, parent in zip(
+                table.objects, journeys, standing.origins, facings, parents, strict=True
+            )
+        ]
+        periods, budget = _periods_and_budget(course, journeys, travellers, baked)
         planned, events = [], []
-        for index, journey in enumerate(_journeys(settings, table, ends, course)):
-            moves = [m for m in object_layers.moves_on(table.objects[index]) if m.target not in own]
-            has_moved = any(
-                travels(m) and object_layers.order_of(m) <= journey.start for m in moves
-            )
-            traveller = Traveller(
-                standing.origins[index], facings[index], parents[index], not has_moved
-            )
-            fitting = nth_of(follow_layer(course, journey, traveller, baked), index, len(parents))
-            planned.append((yield from subrange(fitting, 0.5, 0.9)))
+        for index, journey in enumerate(journeys):
+            fitting = follow_layer(course, journey, travellers[index], baked, periods[index])
+            layer = yield from subrange(nth_of(fitting, index, len(journeys)), 0.5, 0.9)
+            planned.append(budget.fitted(layer))
             end = np.array([journey.end])
             (point,), (turn,) = course.poses(journey.fractions(end, course), end)
             events.append([journey.end, *point, *quaternions.rotate(turn, UP)])
         yield from subrange(self.write_in_steps(tx, effect, planned), 0.9, 1.0)
         store_events(effect, events)
         effect.state["report"] = {"length": float(course.length(table.starts[:1])[0])}
+
+
+def _has_travelled(obj: Object, frame: float, own: set[Object]) -> bool:
+    """Whether another move has taken the object elsewhere by this frame."""
+    moves = [move for move in object_layers.moves_on(obj) if move.target not in own]
+    return any(travels(move) and object_layers.order_of(move) <= frame for move in moves)
+
+
+def _periods_and_budget(
+    course: Course, journeys: list[Journey], travellers: list[Traveller], baked: tuple[float, float]
+) -> tuple[list[float | None], KeyBudget]:
+    """For each object, the period if its layer is keyed as a loop. Only large bakes do that."""
+    pairs = list(zip(journeys, travellers, strict=True))
+    spans = [keyed_frames(*pair, baked, course_moves=course.moves) for pair in pairs]
+    lengths = [last - first for first, last in spans]
+    may_loop = is_large(sum(lengths)) and not course.moves
+    periods = [
+        loop_period(journey) if may_loop and not traveller.parent else None
+        for journey, traveller in pairs
+    ]
+    keyed = [period or length for period, length in zip(periods, lengths, strict=True)]
+    return periods, KeyBudget(sum(keyed))
 
 
 def _sample_course(
@@ -145,6 +171,8 @@ def _sample_course(
     mover = None
     place.place(curve)
     shape.follow(curve, "geometry")
+    if place.animated or shape.animated:
+        check_keyed_frames(len(table.objects) * (baked[1] - baked[0]))
     sampler.clear()
     sampler.need_geometry(curve)
     probe = sampler.probe(curve)

@@ -12,6 +12,7 @@ import numpy as np
 from bpy.types import ID, Collection, Object, Scene
 
 from ...blender.animation import object_layers
+from ...blender.animation.constraint_order import is_placing
 from ...blender.data.curves import path_line
 from ...blender.data.timeline import frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Aspect, Trace
@@ -65,6 +66,7 @@ class Walk(
     icon = "VIEW_CAMERA"
     settings_type = WalkSettings
     is_scenery = False
+    travels = True
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         from_preset = preset_values(given.get("preset", "GAME"), scene)
@@ -146,10 +148,11 @@ class Walk(
 
     def trace(self, effect: WalkData) -> Trace:
         scene, settings = effect.scene, effect.settings
-        trace = trace_walk(scene, settings, self.ignored_layers(effect))
+        trace = trace_walk(scene, settings, self._ignored_at_start(effect))
         trace.add(frames_per_second(scene), settings.frame_start <= scene_range(scene)[0])
         if any(obj.parent for obj, _ in self.subjects(effect)):
             trace.add(scene_range(scene)[1])
+        self.trace_followers(effect, trace)
         return trace
 
     def outputs(self, effect: WalkData) -> set[tuple[ID, Aspect]]:
@@ -170,8 +173,10 @@ class Walk(
         scene = effect.scene
         is_muted = self.is_muted(effect)
         effect.settings.check_time(scene)
+        present = object_layers.user_constraints(effect.settings.obj)
+        effect.state.setdefault("start_constraints", len(present))
         sampler = Sampler(scene, self.trace(effect))
-        with object_layers.muted(self.ignored_layers(effect)), sampler:
+        with object_layers.muted(self._ignored_at_start(effect)), sampler:
             start = yield from subrange(read_start(sampler, scene, effect.settings), 0.0, 0.2)
             if effect.state.pop("measures", False):
                 height = as_stored(start.fitting_eye_height(effect.settings))
@@ -181,12 +186,17 @@ class Walk(
             seconds = (last - settings.frame_start) / frames_per_second(scene)
             steps = max(math.ceil(seconds * STEPS_PER_SECOND - 1e-3), 1)
             pilot = _pilot(sampler, settings, start, walker, steps)
-            movers = yield from subrange(_movers(sampler, effect, start), 0.2, 0.25)
+            with object_layers.muted(self.ignored_layers(effect)):
+                movers = yield from subrange(_movers(sampler, effect), 0.2, 0.25)
         take = yield from subrange(solve(walker, pilot, steps, settings.stride), 0.25, 0.75)
         smoothing = eye_rows(take, walker.capsule, start.gaze, settings.camera_params)
         rows = yield from subrange(smoothing, 0.75, 0.85)
-        planned = yield from subrange(_layers(effect, take, rows, start, movers), 0.85, 1.0)
-        self.write(tx, effect, [replace(layer, end=last) for layer in planned])
+        planned = yield from subrange(_layers(effect, take, rows, start, movers), 0.85, 0.95)
+        planned = [replace(layer, end=last) for layer in planned]
+        # If the eye and the body take each other along, writing samples the take as it plays.
+        for constraint in self.constraints(effect) if is_muted else ():
+            tx.set(constraint, "enabled", True)
+        yield from subrange(self.write_in_steps(tx, effect, planned), 0.95, 1.0)
         for constraint in self.constraints(effect) if is_muted else self._other_takes(effect):
             tx.set(constraint, "enabled", False)
         store_report(effect, take, pilot, start)
@@ -209,6 +219,18 @@ class Walk(
             )
         yield from super().to_keyframes(tx, effect)
 
+    def _ignored_at_start(self, effect: WalkData) -> list[Any]:
+        """The walker starts where the eye is shown, and heads the way that it looks.
+
+        That counts the constraints that aimed or grounded the eye when the take was made. One that
+        is added later only changes the view, and does not send a recorded walk another way.
+        """
+        eye = effect.settings.obj
+        present = object_layers.user_constraints(eye) if eye else []
+        original = present[: effect.state.get("start_constraints", len(present))]
+        seen = [constraint for constraint in original if not is_placing(constraint.type)]
+        return [c for c in self.ignored_layers(effect) if c not in seen]
+
     def _other_takes(self, effect: WalkData) -> list[Any]:
         """The layers of the eye's other takes whose frames overlap this one's."""
         settings = effect.settings
@@ -226,11 +248,13 @@ def _pilot(
     return PathPilot(line.points, walker, start.gaze.heading)
 
 
-def _movers(sampler: Sampler, effect: WalkData, start: Start) -> Job[list[tuple[Mover, float]]]:
+def _movers(sampler: Sampler, effect: WalkData) -> Job[list[tuple[Mover, float]]]:
     """The eye and any body, each with the height of its origin above its soles."""
     settings = effect.settings
     first, last = scene_range(effect.scene)
-    places = [(start.eye, 0.0)]
+    reading = boxes_at(sampler, [settings.obj], settings.frame_start, with_geometry=False)
+    eye = yield from subrange(reading, 0.0, 0.0)
+    places = [(eye.origins[0], 0.0)]
     if settings.body:
         box = yield from nth_of(boxes_at(sampler, [settings.body], settings.frame_start), 0, 2)
         places.append((box.origins[0], float(box.origins[0, 2] - box.lowest(UP)[0])))

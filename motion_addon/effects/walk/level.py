@@ -17,6 +17,7 @@ from ...blender.animation import drivers
 from ...blender.animation.keys import all_played_curves
 from ...blender.data.bulk import read
 from ...blender.data.objects import SURFACE_TYPES
+from ...blender.data.view_layers import rendered_layers
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
 from ...blender.physics.colliders import evaluated_shape
@@ -98,23 +99,27 @@ def can_be_walked_on(obj: Object) -> bool:
     return obj.type in {*SURFACE_TYPES, "META"} or has_nodes or bool(obj.instance_collection)
 
 
-def visible_objects(scene: Scene, layer: ViewLayer) -> list[Object]:
-    """Includes those whose visibility is keyed. Unlike `visible_get`, it ignores Local View."""
-    shown: set[Object] = set()
-    layers = [layer.layer_collection]
-    for entry in layers:
-        if not (entry.exclude or entry.hide_viewport or entry.collection.hide_viewport):
-            shown.update(entry.collection.objects)
-            layers.extend(entry.children)
-        elif entry.exclude:
-            layers.extend(entry.children)
+def visible_objects(scene: Scene) -> list[Object]:
+    """Those that show in any view layer that is used for rendering, or in any if none is.
+
+    That includes those whose visibility is keyed. It ignores the context and Local View.
+    """
+    shown = {obj for layer in rendered_layers(scene) for obj in _shown_in(layer)}
     return [
         obj
         for obj in scene.objects
-        if obj in shown
-        and not obj.hide_get(view_layer=layer)
-        and (not obj.hide_viewport or _has_keyed_visibility(obj))
+        if obj in shown and (not obj.hide_viewport or _has_keyed_visibility(obj))
     ]
+
+
+def _shown_in(layer: ViewLayer) -> Iterator[Object]:
+    entries = [layer.layer_collection]
+    for entry in entries:
+        if not (entry.exclude or entry.hide_viewport or entry.collection.hide_viewport):
+            yield from (o for o in entry.collection.objects if not o.hide_get(view_layer=layer))
+            entries.extend(entry.children)
+        elif entry.exclude:
+            entries.extend(entry.children)
 
 
 def trace_level(trace: Trace, objects: Sequence[Object]) -> None:

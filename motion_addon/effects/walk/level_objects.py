@@ -17,9 +17,7 @@ _FOLLOWING_CONSTRAINTS = {"ARMATURE", "CHILD_OF", "COPY_LOCATION", "COPY_TRANSFO
 
 
 def level_objects(scene: Scene, settings: WalkSettings) -> list[Object]:
-    context = bpy.context
-    layer = (context.view_layer if scene == context.scene else None) or scene.view_layers[0]
-    members = settings.level.all_objects[:] if settings.level else visible_objects(scene, layer)
+    members = settings.level.all_objects[:] if settings.level else visible_objects(scene)
     left_out = _moving_with_walkers(filter(None, (settings.obj, settings.body)), settings.body)
     left_out |= {settings.path} if settings.path else set()
     return [obj for obj in members if obj not in left_out and can_be_walked_on(obj)]
@@ -36,6 +34,8 @@ def _moving_with_walkers(walkers: Iterable[Object], body: Object | None) -> set[
         results = [item for item in items if isinstance(item, Object)]
         if stored.kind == KIND:
             found += [obj for name, obj in links if name in {"obj", "body"}]
+            # A duplicate of the body follows the same helper.
+            found += results
         elif not record.kind_of(host).is_scenery:
             found += results
         else:

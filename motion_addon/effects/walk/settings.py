@@ -358,13 +358,8 @@ class WalkSettings(RangedSettings):
             raise MotionError("A walk has either inputs or a path. Give only one, or add a take.")
         if self.path:
             require_curve(self.path)
-        if self.body and (
-            self.body in _with_parents(self.obj) or self.obj in _with_parents(self.body)
-        ):
-            raise MotionError(
-                "The body is the eye, or one is parented to the other. The walk moves both, so "
-                "clear that parent, or leave the body out."
-            )
+        if self.body and self.body == self.obj:
+            raise MotionError("The body is the eye. Choose another body, or leave it out.")
         self._check_sizes()
 
     def check_time(self, scene: Scene) -> None:
@@ -402,10 +397,3 @@ def preset_values(preset: str, scene: Scene) -> dict[str, Any]:
 def unit_defaults(scene: Scene) -> dict[str, Any]:
     metre = 1 / scene.unit_settings.scale_length
     return {name: getattr(WalkSettings, name) * metre for name in _IN_METRES}
-
-
-def _with_parents(obj: Object) -> list[Object]:
-    found = [obj]
-    while parent := found[-1].parent:
-        found.append(parent)
-    return found

@@ -32,6 +32,8 @@ class WalkState(TypedDict, total=False):
     """The preset whose values the settings were last given."""
     measures: bool
     """Until the first bake: whether the eye height is to be measured in the scene."""
+    start_constraints: int
+    """How many constraints of its own the eye had at the first bake."""
     events: list[list[Any]]
     """Rows of a name, a frame, a position and a normal."""
 

@@ -15,16 +15,20 @@ from ...blender.data.objects import collections_beside, new_empty, world_matrix
 from ...blender.data.timeline import check_range, frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.evaluation.sampling import Sampler
+from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction
 from ...core.animation import stagger
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
+from ...core.remarks import remark
 from ..base import EffectData, Event
 from ..declarations.specs import LAST_FRAME, as_stored
 from ..layered import LAYER, LayeredKind
+from ..notes import listed_names
 from ..protocols import EmitsEvents, Sequenced
 from ..storage.record_schema import KINDS
+from . import nesting
 from .sampled_boxes import boxes_at, size_of
 from .settings import MoveSettings
 
@@ -62,7 +66,6 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
     overlap_phrase: ClassVar[str]
     """Completes the sentence "The object already …", in the message about an overlap."""
     travels: ClassVar[bool] = True
-    """Whether it takes its objects elsewhere, rather than turning them where they are."""
     deals_hands: ClassVar[bool] = False
     """Whether it can split its objects into hands, which a later move can then follow."""
 
@@ -80,11 +83,15 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
         host.location = np.nan_to_num(middle).tolist()
         return host
 
+    def movable(self, settings: M) -> list[Object]:
+        """The listed objects, except those that another one takes along as its children."""
+        return nesting.without_riders([obj for obj in settings.objects if obj])
+
     def chosen(self, effect: EffectData[M, MS]) -> list[Object]:
         """The listed objects that move: all of them, or those of one hand."""
         settings = effect.settings
         own = set(self.helpers(effect).values())
-        listed = [obj for obj in settings.objects if obj]
+        listed = self.movable(settings)
         if not settings.hand:
             return listed
         return [o for o in listed if hand_of(o, settings.frame_start, own) == settings.hand]
@@ -133,6 +140,11 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
             trace.add(self.timetable(effect).ranks.tolist())
         return trace
 
+    def seal(self, effect: EffectData[M, MS], seal: Seal) -> None:
+        super().seal(effect, seal)
+        if self.deals_hands:
+            seal.add([list(helper.get(HAND, ())) for helper in self.helpers(effect).values()])
+
     def outputs(self, effect: EffectData[M, MS]) -> set[tuple[ID, Aspect]]:
         return {*super().outputs(effect), (effect.host, "events")}
 
@@ -151,6 +163,9 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
                 f"None of the objects is in hand {settings.hand} by frame "
                 f"{settings.frame_start:g}. Deal them into hands first, or choose another hand."
             )
+        if riders := set(settings.objects).difference(self.movable(settings)):
+            names = listed_names(sorted(obj.name for obj in riders))
+            remark(f"Children go along with their parents, and do not move by themselves: {names}.")
         state: MoveState = effect.state
         state.pop("ranks", None)
         if settings.order in {"POSITION", "DISTANCE"}:

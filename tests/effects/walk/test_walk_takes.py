@@ -339,6 +339,34 @@ def test_bad_scenes_are_refused():
     floor()
     refused("no length", path=line)
     refused("only one", path=line, inputs=FORWARD)
-    refused("parented", body=empty(parent=eye))
+    refused("is the eye", body=eye)
     box((-9, 9), (-9, 9), (1.7, 9))
     refused("upright")
+
+
+def test_the_active_view_layer_does_not_change_the_level():
+    floor()
+    scene, walls = bpy.context.scene, bpy.data.collections.new("Walls")
+    scene.collection.children.link(walls)
+    obstacle = wall()
+    obstacle.users_collection[0].objects.unlink(obstacle)
+    walls.objects.link(obstacle)
+    effect = api.walk(camera(), inputs=FORWARD)
+    other = scene.view_layers.new("Effects")
+    other.layer_collection.children["Walls"].exclude = True
+    with bpy.context.temp_override(view_layer=other):
+        assert not effect.is_stale
+        effect.update()
+    assert reached(effect) == STOPPED
+    scene.view_layers[0].use = False
+    assert api.bake_all() == [effect] and reached(effect) == FREE
+
+
+def test_a_duplicate_of_the_body_is_no_part_of_the_level():
+    floor()
+    body = cube("Body")
+    effect = api.walk(camera(), body=body, inputs=FORWARD)
+    duplicate(body)
+    assert not effect.is_stale
+    effect.update()
+    assert reached(effect) == FREE
