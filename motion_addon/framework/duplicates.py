@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, cast
 
@@ -16,6 +17,7 @@ from .base import AnyEffect, Part
 from .layered import LAYER, LayeredKind
 from .protocols import Duplicable
 from .storage import record
+from ..core.errors import MotionError, contained
 
 listeners: list[Callable[[], None]] = []
 """Called when duplicates were separated, which listing the effects can bring about."""
@@ -27,12 +29,19 @@ def separate_duplicates(scene: Scene) -> None:
     originals: dict[str, Object] = {}
     copies = [host for host in hosts if originals.setdefault(record.of(host).id, host) != host]
     for host in copies:
-        _separate(record.load(host, scene), record.load(originals[record.of(host).id], scene))
+        with _unless_broken(host):
+            _separate(record.load(host, scene), record.load(originals[record.of(host).id], scene))
     had_shared_layers = _adopt_shared_layers(hosts, scene)
     had_shared_hosts = _adopt_shared_hosts(hosts, scene)
     if copies or had_shared_layers or had_shared_hosts:
         for listener in listeners:
             listener()
+
+
+@contextmanager
+def _unless_broken(host: Object) -> Iterator[None]:
+    with suppress(MotionError), contained(host.name):
+        yield
 
 
 def _separate(copy: AnyEffect, original: AnyEffect) -> None:
@@ -74,7 +83,8 @@ def _adopt_shared_layers(hosts: list[Object], scene: Scene) -> bool:
                 adoptions.append((reader, helper))
     for reader, helper in sorted(adoptions, key=lambda pair: (pair[0].name, pair[1].name)):
         host, subject = claims[helper]
-        _adopt(record.load(host, scene), subject, helper, reader)
+        with _unless_broken(host):
+            _adopt(record.load(host, scene), subject, helper, reader)
     return bool(adoptions)
 
 
@@ -86,13 +96,14 @@ def _adopt_shared_hosts(hosts: list[Object], scene: Scene) -> bool:
     adopted = False
     for original, kind in duplicable:
         host = original.host
-        for settings in kind.duplicate_settings(original, users[host]):
-            beside = replace(original, settings=settings).owner
-            own = _copy_beside(host, beside, scene)
-            copy = replace(original, id=record.new_id(), host=own, settings=settings)
-            kind.rewire(copy, host)
-            _save(copy)
-            adopted = True
+        with _unless_broken(host):
+            for settings in kind.duplicate_settings(original, users[host]):
+                beside = replace(original, settings=settings).owner
+                own = _copy_beside(host, beside, scene)
+                copy = replace(original, id=record.new_id(), host=own, settings=settings)
+                kind.rewire(copy, host)
+                _save(copy)
+                adopted = True
     return adopted
 
 

@@ -1,4 +1,4 @@
-"""One broken effect, even a corrupt record, stops neither the others nor the panel nor an export."""
+"""One broken effect, even a corrupt record, never stops the others, the panel or an export."""
 
 import json
 
@@ -82,7 +82,9 @@ def test_a_corrupt_record_stops_nothing_and_can_be_removed(example, corrupt, sce
     assert healthy in baked and not healthy.is_stale
     assert bpy.ops.motion.auto_update() == {"FINISHED"}
 
-    broken.remove()
+    # A rig that reads a helper which no longer names it has been given an effect of its own.
+    for effect in api.effects()[1:]:
+        effect.remove()
     api.clean_up()
     assert api.effects() == [healthy] and set(bpy.data.objects.keys()) == names
     for obj in inputs:

@@ -11,7 +11,8 @@ from motion_addon.framework.health import findings
 
 
 def linked_copy(scene, **properties):
-    copy = scene.copy()
+    bpy.ops.scene.new(type="LINK_COPY")
+    (copy,) = set(bpy.data.scenes) - {scene}
     for name, value in properties.items():
         setattr(copy.render if name == "fps" else copy, name, value)
     return copy
