@@ -12,12 +12,12 @@ from bpy.types import Object, Scene
 
 from ..blender.animation import object_layers
 from ..blender.data.objects import collections_beside, link
+from ..core.errors import MotionError, contained
 from . import marks
 from .base import AnyEffect, Part
 from .layered import LAYER, LayeredKind
 from .protocols import Duplicable
 from .storage import record
-from ..core.errors import MotionError, contained
 
 listeners: list[Callable[[], None]] = []
 """Called when duplicates were separated, which listing the effects can bring about."""

@@ -98,7 +98,8 @@ def export_clip(scene: Scene, filepath: Any, given: Mapping[str, Any]) -> Job[Cl
             recorded = yield from subrange(playing, 0.15, 0.55)
             staging = _build_stage(scratch, scene, recorded, settings, is_gltf=is_gltf)
             stage = yield from subrange(staging, 0.55, 0.75)
-            write_stage(stage, path, settings.clip or path.stem, 1 / settings.samples)
+            name = settings.clip or path.stem.encode(errors="replace").decode()
+            write_stage(stage, path, name, 1 / settings.samples)
     finally:
         evaluate(scene)
     return Clip(path, len(objects) + len(recorded.instances), notes + stage.notes)

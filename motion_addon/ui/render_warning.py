@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import bpy
@@ -20,7 +21,10 @@ def _warn(scene: Scene, *_: object) -> None:
     else:
         problems = [(f.name, f.message) for f in findings(scene) if f.state in {"STALE", "BROKEN"}]
     for name, message in problems:
-        print(f'Motion Toolkit warning: "{name}" {message} Its last bake renders.', flush=True)
+        line = f'Motion Toolkit warning: "{name}" {message} Its last bake renders.'
+        # A redirected console on Windows cannot print every name.
+        encoding = sys.stdout.encoding or "utf-8"
+        print(line.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def register() -> None:
