@@ -190,3 +190,15 @@ def test_a_cancelled_bake_leaves_the_order_alone():
         next(steps)
     steps.close()
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("travel", TRAVELS)
+def test_converting_a_move_leaves_the_aim_to_the_constraint(travel):
+    floor()
+    obj = empty(location=(0, 0, 1.6))
+    track = aim(obj)
+    effect = TRAVELS[travel](obj)
+    shown = play(matrix, obj, FRAMES)
+    effect.to_keyframes()
+    assert list(obj.constraints) == [track] and track.enabled
+    assert_allclose(play(matrix, obj, FRAMES), shown, atol=2e-3)

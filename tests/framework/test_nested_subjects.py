@@ -132,3 +132,13 @@ def test_a_walks_eye_and_body_may_carry_each_other(eye_leads, link):
     assert effect.muted
     effect.muted = False
     assert_allclose(motion([eye, body]), walks[0], atol=5e-3)
+
+
+@pytest.mark.parametrize("link", [parent, child_of])
+def test_converting_keeps_a_child_on_its_own_course(link):
+    leader, child = objects = cube(location=(1, 0, 0)), cube(location=(4, 1, 0))
+    link(child, leader)
+    effect = api.deal(objects, layout="TARGETS", targets=[(0, 5, 0), (3, 5, 0)], spin=1)
+    shown = motion(objects)
+    effect.to_keyframes()
+    assert_allclose(motion(objects), shown, atol=5e-3)
