@@ -33,7 +33,7 @@ from .effects.hose.settings_types import HoseArguments, HoseEffect, HoseOptions
 from .effects.registry import KINDS
 from .effects.spring.settings_types import SpringArguments, SpringEffect, SpringOptions
 from .effects.walk.settings_types import WalkArguments, WalkEffect, WalkOptions
-from .framework import export, leftovers, lifecycle
+from .framework import conversion, export, leftovers, lifecycle
 from .framework.base import Event
 from .framework.declarations.arguments import IntLike, VectorLike
 from .framework.export import Clip
@@ -62,6 +62,7 @@ __all__ = [
     "export_clip_in_steps",
     "flip",
     "follow_path",
+    "to_keyframes",
     "walk",
 ]
 
@@ -218,6 +219,13 @@ def bake_all(*, scene: Scene | None = None) -> list[Effect]:
     If some cannot be baked, the others still are, and `PartlyBaked` is then raised.
     """
     return finish(bake_all_in_steps(scene=scene))
+
+
+def to_keyframes(obj: Object | None, *, scene: Scene | None = None) -> list[str]:
+    """Convert all of an object's effects at once, into one action. Returns notes on the keys."""
+    if not isinstance(obj, Object):
+        raise MotionError(f"obj must be an object, not {obj!r}.")
+    return finish(conversion.all_to_keyframes(_prepared(scene), obj))
 
 
 def clean_up(*, scene: Scene | None = None) -> list[str]:

@@ -37,6 +37,11 @@ def slot_of(user: Any) -> Any:
     return getattr(user, "action_slot", None)
 
 
+def slots_in(action: Action) -> list[Any]:
+    """Where actions have no slots, None stands for the only one."""
+    return list(getattr(action, "slots", [None]))
+
+
 def played_curves(user: Any) -> list[FCurve]:
     """The curves that animation data, an NLA strip or an Action constraint plays."""
     action = user.action if user else None

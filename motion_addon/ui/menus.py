@@ -37,6 +37,7 @@ class MOTION_MT_object(bpy.types.Menu):
             for name in ("bake", "to_keyframes", "remove"):
                 layout.operator(f"motion.{name}").effect_id = summary.id
             layout.separator()
+        layout.operator("motion.all_to_keyframes")
         layout.operator("motion.bake_all")
         layout.operator("motion.export_clip", text="Export Clip…", icon="EXPORT")
 

@@ -69,6 +69,8 @@ class MOTION_PT_edit(MotionPanel):
                 _button(header, "motion.mute", summary, text="", icon=eye, emboss=False)
             if body:
                 _draw_effect(body, context, summary, host)
+        if len(involved) > 1:
+            layout.operator("motion.all_to_keyframes", icon="KEYFRAME_HLT")
 
 
 class MOTION_PT_scene(MotionPanel):

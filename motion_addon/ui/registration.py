@@ -7,6 +7,7 @@ import bpy
 from . import (
     auto_update,
     cli_command,
+    convert_operator,
     edit_operators,
     export_operator,
     menus,
@@ -20,6 +21,7 @@ from .effect_ui import effect_uis
 _MODULES_WITH_CLASSES = (
     move_operator,
     edit_operators,
+    convert_operator,
     export_operator,
     auto_update,
     settings_layout,

@@ -83,7 +83,7 @@ def copy_to_finish(tx: Transaction, owner: Any) -> None:
     drafts = _drafts.setdefault(tx, {})
     if source in drafts:
         return
-    is_shared = bool(slot) and len(_slots_of(source)) > 1
+    is_shared = bool(slot) and len(compat.slots_in(source)) > 1
     lineage = _lineage_if_unedited(source)
     base, origin = source, f"{source.name} {_digest(source)}" if is_shared else ""
     if is_shared and not lineage:
@@ -121,11 +121,6 @@ def _editable_animation(tx: Transaction, owner: Any) -> Any:
     if owner.animation_data.use_tweak_mode:
         raise MotionError(f'Leave NLA tweak mode on "{owner.name}" first.')
     return owner.animation_data
-
-
-def _slots_of(action: Action) -> list[Any]:
-    """Where actions have no slots, None stands for the only one."""
-    return list(getattr(action, "slots", [None]))
 
 
 def _slot_identifier(animation: Any) -> str:
@@ -246,7 +241,7 @@ def _digest(action: Action) -> str:
 def _curve_digests(action: Any) -> list[bytes]:
     return [
         _curve_digest(curve, slot.identifier if slot else "")
-        for slot in _slots_of(action)
+        for slot in compat.slots_in(action)
         for curve in compat.played_curves(SimpleNamespace(action=action, action_slot=slot))
     ]
 
