@@ -61,14 +61,14 @@ def _objects_of(effect: AnyEffect) -> set[Object]:
     return {effect.owner, *_moved_by(effect)}
 
 
-def _turn_of(obj: Object, effect: AnyEffect) -> tuple[bool, float]:
+def _turn_of(obj: Object, effect: AnyEffect) -> tuple[bool, int]:
     """Effects on numbers and bones, then the object's layers in order, then the one that made it.
 
     Each then finds what lies beneath it as keys already.
     """
     helpers = {part.data for part in effect.parts}
     layers = [layer for layer in object_layers.layers_on(obj) if layer.target in helpers]
-    return effect.host == obj, object_layers.order_of(layers[0]) if layers else -object_layers.LAST
+    return effect.host == obj, obj.constraints[:].index(layers[0]) if layers else -1
 
 
 def _convert(scene: Scene, effects: Sequence[AnyEffect]) -> Job[list[str]]:
