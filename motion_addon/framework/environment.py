@@ -9,11 +9,13 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
 from ..blender.evaluation.dependencies import Trace
+from ..blender.evaluation.properties import PropertyReader, is_animated
 from ..blender.evaluation.sampling import Sampler
 from ..blender.physics import colliders, wind
+from ..core.animation.fitting import MotionFunction
 from ..core.errors import MotionError
 from ..core.geometry.vectors import Array
-from ..core.jobs import Job, nth_of
+from ..core.jobs import Job, nth_of, subrange
 from ..core.physics.collision import Collider, Floor, Obstacles
 from ..core.physics.environment import Environment
 from ..core.physics.timesteps import Steps
@@ -39,8 +41,11 @@ class EnvironmentSettings(Protocol):
 
 
 def trace_environment(trace: Trace, scene: Scene, settings: EnvironmentSettings) -> None:
-    if settings.gravity:
-        trace.add(_gravity(scene, settings))
+    if _has_animated_gravity(scene, settings):
+        trace.number(scene, "use_gravity")
+        trace.number(scene, "gravity")
+    elif settings.gravity:
+        trace.add(_current_gravity(scene, settings))
     for field in _wind_fields(scene, settings):
         wind.trace_wind(trace, field)
     for collider in settings.colliders:
@@ -57,12 +62,14 @@ def sample_environment(
     moved_bones: Collection[str] = (),
 ) -> Job[Environment]:
     """`moved_bones` names the subject's bones that the effect moves. Their skin is ignored."""
-    fields = _wind_fields(scene, settings)
+    gravity = yield from subrange(_sample_gravity(sampler, scene, settings, steps), 0.0, 0.0)
+    # As in Blender, a field does not act on its own object.
+    fields = [obj for obj in _wind_fields(scene, settings) if obj != subject]
     count = len(fields) + len(settings.colliders)
     winds = []
     for index, field in enumerate(fields):
         sampler.clear()
-        wind_job = wind.sample_wind(sampler, field, steps.first, steps.last, settings.wind)
+        wind_job = wind.sample_wind(sampler, scene, field, steps.first, steps.last, settings.wind)
         winds.append((yield from nth_of(wind_job, index, count)))
     solids = []
     for index, obj in enumerate(settings.colliders, len(fields)):
@@ -81,7 +88,7 @@ def sample_environment(
             left_out=ignored_groups,
         )
         solids.append((yield from nth_of(job, index, count)))
-    return Environment(_gravity(scene, settings), winds, _obstacles(settings, solids))
+    return Environment(gravity, winds, _obstacles(settings, solids))
 
 
 def current_environment(
@@ -90,7 +97,7 @@ def current_environment(
     """The environment as it is now, without wind, for handlers: they may not sample."""
     found = [colliders.current_collider(obj, graph) for obj in settings.colliders if obj]
     solids = [solid for solid in found if solid]
-    return Environment(_gravity(scene, settings), (), _obstacles(settings, solids))
+    return Environment(_current_gravity(scene, settings), (), _obstacles(settings, solids))
 
 
 def _obstacles(settings: EnvironmentSettings, meshes: Sequence[Collider]) -> Obstacles | None:
@@ -100,7 +107,31 @@ def _obstacles(settings: EnvironmentSettings, meshes: Sequence[Collider]) -> Obs
     return Obstacles(solids, settings.radius, settings.friction) if solids else None
 
 
-def _gravity(scene: Any, settings: EnvironmentSettings) -> Array:
+def _has_animated_gravity(scene: Scene, settings: EnvironmentSettings) -> bool:
+    """Only then is it traced as a property of the scene, which rules out a scratch scene."""
+    return bool(settings.gravity) and is_animated(scene, scene, "use_gravity", "gravity")
+
+
+def _sample_gravity(
+    sampler: Sampler, scene: Scene, settings: EnvironmentSettings, steps: Steps
+) -> Job[Array | MotionFunction]:
+    if not _has_animated_gravity(scene, settings):
+        return _current_gravity(scene, settings)
+    sampler.clear()
+    paths = ["use_gravity", "gravity[0]", "gravity[1]", "gravity[2]"]
+    values = yield from PropertyReader(sampler, scene, scene, paths).over_time(
+        steps.first, steps.last
+    )
+    scale = settings.gravity
+
+    def gravity(frames: Array) -> Array:
+        is_used, vector = np.hsplit(values(frames), [1])
+        return np.asarray(scale * is_used * vector)
+
+    return gravity
+
+
+def _current_gravity(scene: Any, settings: EnvironmentSettings) -> Array:
     return np.asarray(settings.gravity * scene.use_gravity * np.array(scene.gravity))
 
 

@@ -65,7 +65,8 @@ class RopeBody(Body):
 
     def _acceleration_field(self, frame: float) -> AccelerationField:
         environment = self._environment
-        if not environment.winds:
-            return lambda _: environment.gravity[None]
         frames = np.array([frame])
+        if not environment.winds:
+            gravity = environment.gravity_at(frames)
+            return lambda _: gravity
         return lambda joints: environment.acceleration_at(joints[None], frames, self._steps)[0]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,9 @@ from .timesteps import Steps
 _GUST_FREQUENCIES = np.array([0.3, 0.7, 1.3, 2.3])
 # The size of a gust in metres, so that neighbouring strands do not move as one.
 _GUST_SIZE = 2.0
+# Blender's noise adds from -0.5 to 1 times its amount to the strength, and 0.168 on average. This
+# polynomial gives the gusts, which run from -1 to 1 with a mean square of 1/8, that range and mean.
+_GUST_TO_NOISE = (0.094, 0.75, 0.156)
 
 # The columns of `Wind.state`.
 ORIGIN, DIRECTION, STRENGTH, NOISE = slice(0, 3), slice(3, 6), slice(6, 7), slice(7, 8)
@@ -25,13 +29,48 @@ ORIGIN, DIRECTION, STRENGTH, NOISE = slice(0, 3), slice(3, 6), slice(6, 7), slic
 class Falloff:
     """The fraction of a force field's strength that is left at a distance."""
 
-    power: float = 0.0
-    min_distance: float = 0.0
-    max_distance: float = np.inf
+    power: float | Array = 0.0
+    min_distance: float | Array = 0.0
+    max_distance: float | Array = np.inf
 
     def __call__(self, distance: Array) -> Array:
         fraction = (1 + np.maximum(distance - self.min_distance, 0.0)) ** -self.power
         return np.where(distance > self.max_distance, 0.0, fraction)
+
+
+@dataclass(frozen=True)
+class FieldShape:
+    """Where a force field acts. A value that changes with time is (frames, 1, 1)."""
+
+    side: float | Array = 0.0
+    """1 if it acts only in front of its origin, -1 if only behind, and 0 if on both sides."""
+    from_plane: bool | Array = True
+    """Whether `falloff` measures from the field's XY plane, instead of from its origin."""
+    from_axis: bool | Array = False
+    """Whether `falloff` measures from the field's Z axis, instead of from its origin."""
+    is_cone: bool | Array = False
+    """Whether `radial` takes the angle from the Z axis in degrees, instead of the distance."""
+    falloff: Falloff = Falloff()
+    radial: Falloff = Falloff()
+
+    def fraction(self, relative: Array, axis: Array) -> Array:
+        """How much of the strength is left at these offsets from the origin."""
+        ahead = dot(relative, axis)
+        aside = norm(relative - ahead * axis)
+        distance = np.hypot(np.where(self.from_axis, 0, ahead), np.where(self.from_plane, 0, aside))
+        radial = np.where(self.is_cone, np.degrees(np.arctan2(aside, ahead)), aside)
+        return np.asarray(self.falloff(distance) * self.radial(radial) * (self.side * ahead >= 0))
+
+    @functools.cached_property
+    def is_uniform(self) -> bool:
+        falls_off = any(
+            np.any(part.power) or np.any(np.isfinite(part.max_distance))
+            for part in (self.falloff, self.radial)
+        )
+        return not (falls_off or np.any(self.side))
+
+
+_UNIFORM = FieldShape()
 
 
 @dataclass(frozen=True)
@@ -41,31 +80,21 @@ class Wind:
     state: MotionFunction
     """Rows of origin, direction, strength and noise."""
     seed: int = 0
-    side: float = 0.0
-    """1 if it acts only in front of its origin, -1 if only behind, and 0 if on both sides."""
-    from_plane: bool = True
-    """Whether distance is measured from the field's XY plane, instead of from its origin."""
-    shape: str = "SPHERE"
-    falloff: Falloff = Falloff()
-    radial: Falloff = Falloff()
+    shape: Callable[[Array], FieldShape] = lambda _: _UNIFORM
+    """From frames to the shape at those frames."""
 
     def acceleration(self, points: Array, frames: Array, steps: Steps) -> Array:
-        """`points` and the result are (frames, points, 3)."""
+        """`points` is (frames, points, 3), and the result can be broadcast to that."""
         state = self.state(frames)[:, None]
-        relative = points - state[..., ORIGIN]
         axis = unit(state[..., DIRECTION])
-        ahead = dot(relative, axis)
-        distance = np.abs(ahead) if self.from_plane or self.shape != "SPHERE" else norm(relative)
-        fraction = self.falloff(distance) * (self.side * ahead >= 0)
-        radial_distance = norm(relative - ahead * axis)
-        if self.shape == "TUBE":
-            fraction *= self.radial(radial_distance)
-        elif self.shape == "CONE":
-            fraction *= self.radial(np.degrees(np.arctan2(radial_distance, ahead)))
         strength = state[..., STRENGTH]
         if state[..., NOISE].any():
-            strength = strength * (1 + state[..., NOISE] * self._gusts(points[0], frames, steps))
-        return np.asarray(fraction * strength * axis)
+            noise = np.polyval(_GUST_TO_NOISE, self._gusts(points[0], frames, steps))
+            strength = strength + state[..., NOISE] * noise
+        shape = self.shape(frames)
+        if not shape.is_uniform:
+            strength = strength * shape.fraction(points - state[..., ORIGIN], axis)
+        return np.asarray(strength * axis)
 
     def _gusts(self, points: Array, frames: Array, steps: Steps) -> Array:
         """Smooth noise from -1 to 1, as a sum of plane waves. In a loop it repeats."""
@@ -83,16 +112,21 @@ class Wind:
 
 @dataclass(frozen=True)
 class Environment:
-    gravity: Array
+    gravity: Array | MotionFunction
+    """A constant vector, or one for each frame."""
     winds: Sequence[Wind] = ()
     obstacles: Obstacles | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.gravity.any() or self.winds or self.obstacles)
+        return bool(callable(self.gravity) or self.gravity.any() or self.winds or self.obstacles)
 
     def has_gusts(self, frame: float) -> bool:
         states = (wind.state(np.array([frame]))[0] for wind in self.winds)
-        return any(state[STRENGTH].all() and state[NOISE].all() for state in states)
+        return any(state[NOISE].all() for state in states)
+
+    def gravity_at(self, frames: Array) -> Array:
+        """(frames, 3), or (1, 3) if it is constant."""
+        return self.gravity(frames) if callable(self.gravity) else self.gravity[None]
 
     def acceleration(self, points: Array, steps: Steps) -> Array:
         """`points` is (simulated steps, ..., 3). The result has that shape, and is read-only."""
@@ -100,7 +134,7 @@ class Environment:
 
     def acceleration_at(self, points: Array, frames: Array, steps: Steps) -> Array:
         flat = points.reshape(len(points), -1, 3)
-        total = self.gravity
+        total = self.gravity_at(frames)[:, None]
         for wind in self.winds:
-            total = total + wind.acceleration(flat, frames, steps).reshape(points.shape)
-        return np.broadcast_to(total, points.shape)
+            total = total + wind.acceleration(flat, frames, steps)
+        return np.broadcast_to(total, flat.shape).reshape(points.shape)
