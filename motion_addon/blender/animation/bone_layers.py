@@ -6,18 +6,20 @@ matters because a library override would lose it on reloading.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import bpy
 import numpy as np
-from bpy.types import Armature, Object
+from bpy.types import ID, Armature, Object
 
 from ...core.animation.track import Track
 from ...core.geometry.vectors import Array
 from ..data.armatures import edit_bones
 from ..data.bulk import read
+from ..evaluation.dependencies import RETIRED
+from ..evaluation.seal import Seal
 from ..transaction import Transaction, mark_generated
 from . import object_layers
 from .keys import Channel, replace_curves, transform_channels
@@ -54,6 +56,16 @@ def new_slots(tx: Transaction, name: str, count: int) -> Armature:
     return armature
 
 
+def has_slots(helper: Any, count: int) -> bool:
+    """Whether the helper's armature is still as `new_slots` made it."""
+    bones = helper.data.bones
+    return (
+        helper.data.pose_position == "POSE"
+        and bones.keys() == [slot_name(index) for index in range(count)]
+        and np.allclose(read(bones, "matrix_local", 16), np.eye(4).ravel(), atol=1e-6)
+    )
+
+
 def layered_bones(rig: Any) -> list[tuple[Any, Any]]:
     """Every layer on the rig's bones, as its pose bone and its constraint."""
     bones = rig.pose.bones if getattr(rig, "pose", None) else ()
@@ -75,12 +87,16 @@ def write_layers(
 ) -> None:
     rig = planned[0].bone.id_data
     old = layers_reading(rig, helper)
-    enabled = not old or any(layer.enabled for _, layer in old)
+    is_muted = bool(old) and not any(layer.enabled for _, layer in old)
+    was_enabled = {bone: layer.enabled for bone, layer in old}
+    if helper.pose is None:
+        # This builds the pose. Without one, Blender 4.5 crashes when a rollback clears the action.
+        helper.data = helper.data
     _reset_pose(tx, helper)
-    if len(helper.data.bones) != len(planned):
+    if not has_slots(helper, len(planned)):
         tx.replace_data(helper, new_slots(tx, helper.name, len(planned)))
     keyed = [c for index, layer in enumerate(planned) for c in _channels(index, layer, repeats)]
-    replace_curves(tx, helper, lambda path: path.startswith("pose.bones"), keyed)
+    replace_curves(tx, helper, _is_slot_path, keyed)
     object_layers.mark_helper(tx, helper, kind, object_layers.LAST, object_layers.LAST)
     for index, layer in enumerate(planned):
         constraint = object_layers.attach(tx, layer.bone, helper, kind)
@@ -91,17 +107,65 @@ def write_layers(
             "space_subtarget": layer.anchor,
             "target_space": "POSE",
             "owner_space": "CUSTOM" if layer.anchor else "POSE",
-            "enabled": enabled,
+            "enabled": was_enabled.get(layer.bone, not is_muted),
         }
         for name, value in wanted.items():
             if getattr(constraint, name) != value:
                 tx.set(constraint, name, value)
     kept = {layer.bone for layer in planned}
-    tx.on_commit(lambda: _detach([(bone, layer) for bone, layer in old if bone not in kept]))
+    unused = [(bone, layer) for bone, layer in old if bone not in kept]
+    for _, constraint in unused:
+        tx.set(constraint, "target", None)
+        tx.set(constraint, "name", RETIRED)
+    tx.on_commit(lambda: _detach(unused))
+
+
+def seal_layers(seal: Seal, rig: Any, helper: Any) -> None:
+    """All that `write_layers` writes."""
+    seal.keys(helper, _is_slot_path)
+    offset_slots = set()
+    for bone, layer in sorted(layers_reading(rig, helper), key=lambda pair: pair[1].subtarget):
+        seal.add((layer.subtarget, layer.mix_mode, layer.target_space, layer.owner_space))
+        if layer.owner_space == "CUSTOM":
+            seal.add(layer.space_object == rig, _generations_to(bone, layer.space_subtarget))
+        if layer.mix_mode == "AFTER":
+            offset_slots.add(layer.subtarget)
+    seal.add(_is_posed_by_hand(helper, offset_slots))
+
+
+def rigs_reading(helper: Object, users: Iterable[ID]) -> list[Object]:
+    """Those users of the helper that are local and have its layers on their bones, by name."""
+    rigs = [user for user in users if isinstance(user, Object) and not user.library]
+    return sorted((rig for rig in rigs if layers_reading(rig, helper)), key=lambda rig: rig.name)
 
 
 def remove_layers(rig: Any, helper: Object) -> None:
     _detach(layers_reading(rig, helper))
+
+
+def _is_slot_path(path: str) -> bool:
+    return path.startswith("pose.bones")
+
+
+def _is_posed_by_hand(helper: Any, offset_slots: set[str]) -> bool:
+    """Whether a channel that these offsets do not key is off its rest value."""
+    slots = helper.pose.bones
+    is_offset = np.array([name in offset_slots for name in slots.keys()], dtype=bool)  # noqa: SIM118
+    for name, rest in _AT_REST.items():
+        is_changed = read(slots, name, len(rest))[is_offset] != rest
+        if name == "rotation_quaternion":
+            is_changed[:, _OFFSET_COMPONENTS] = False
+        if is_changed.any():
+            return True
+    return False
+
+
+def _generations_to(bone: Any, ancestor: str) -> int:
+    """How far up the named ancestor is, or 0 if it is none. This survives a rename."""
+    generations = 1
+    while (bone := bone.parent) and bone.name != ancestor:
+        generations += 1
+    return generations if bone else 0
 
 
 def _detach(attached: Sequence[tuple[Any, Any]]) -> None:

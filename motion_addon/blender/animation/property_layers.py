@@ -17,6 +17,7 @@ from .keys import all_played_curves
 
 VALUES = "motion_values"
 """The helper's custom property: an array with one element for each index of the number."""
+_VARIABLE = "value"
 
 
 class KeyedProperty(NamedTuple):
@@ -68,12 +69,12 @@ def find(root: ID, data_path: str) -> KeyedProperty | None:
     )
 
 
-def drivers_reading(data: Any, helper: Object) -> list[Any]:
-    """The drivers on this data that play the helper's keys."""
+def drivers_reading(data: Any, helper: Object | None) -> list[Any]:
+    """The drivers on this data that play the helper's keys, or for None a deleted helper's."""
     return [curve for curve in drivers.all_on(data) if reads(curve, helper)]
 
 
-def driven_channels(data: Any, helper: Object) -> list[tuple[str, int]]:
+def driven_channels(data: Any, helper: Object | None) -> list[tuple[str, int]]:
     """The data path and array index of each driver that plays the helper's keys."""
     return sorted((path_of(curve), curve.array_index) for curve in drivers_reading(data, helper))
 
@@ -98,7 +99,7 @@ def attach(tx: Transaction, number: KeyedProperty, helper: Object) -> None:
     _drive(number.data, helper, [(number.path, index) for index in number.keyed_indices()])
 
 
-def detach(data: Any, helper: Object) -> list[tuple[str, int]]:
+def detach(data: Any, helper: Object | None) -> list[tuple[str, int]]:
     """Remove the helper's drivers, and return the (path, index) pairs that they drove.
 
     Muting them is not enough: see `drivers.park`.
@@ -123,17 +124,55 @@ def detached(data: Any, helper: Object) -> Iterator[None]:
         _drive(data, helper, places)
 
 
+def detach_edited(tx: Transaction, data: Any, helper: Object) -> None:
+    """Remove the drivers that the user has edited or muted. A rollback restores them whole."""
+    edited = [curve for curve in drivers_reading(data, helper) if curve.mute or is_edited(curve)]
+    if not edited:
+        return
+    # Only another data-block can hold a copy of a driver.
+    holder: Any = tx.new(bpy.data.objects.new("Motion Drivers", None))
+    copies = [holder.animation_data_create().drivers.from_existing(src_driver=c) for c in edited]
+
+    def restore() -> None:
+        for copy in copies:
+            curve = data.animation_data_create().drivers.from_existing(src_driver=copy)
+            curve.driver.variables[0].targets[0].id = helper
+
+    # So that the holder does not count among the helper's readers.
+    repoint(holder, helper, holder)
+    for curve in edited:
+        drivers.remove(data, curve)
+    tx.on_rollback(restore)
+    tx.on_commit(lambda: bpy.data.objects.remove(holder))
+
+
+def is_edited(curve: Any) -> bool:
+    """Whether one of the helper's drivers no longer passes its value on unchanged."""
+    driver = curve.driver
+    (variable,) = driver.variables
+    found = driver.type, driver.expression, variable.name, variable.type
+    return (
+        found != ("SCRIPTED", _VARIABLE, _VARIABLE, "SINGLE_PROP")
+        or variable.targets[0].data_path != _source_path(curve.array_index)
+        or bool(curve.keyframe_points or curve.modifiers)
+    )
+
+
 def _replace(data: Any, helper: Object, places: list[tuple[str, int]]) -> None:
     detach(data, helper)
     _drive(data, helper, places)
+
+
+def _source_path(index: int) -> str:
+    return f'["{VALUES}"][{index}]'
 
 
 def _drive(data: Any, helper: Object, places: list[tuple[str, int]]) -> None:
     has_other_drivers = bool(drivers.all_on(data))
     for path, index in places:
         is_array = hasattr(data.path_resolve(path), "__len__")
-        source = drivers.Property(helper, f'["{VALUES}"][{index}]')
-        curve = drivers.drive(data, path, index if is_array else -1, "value", value=source)
+        source = drivers.Property(helper, _source_path(index))
+        curve = drivers.drive(data, path, index if is_array else -1, _VARIABLE, value=source)
         if has_other_drivers and data_paths.is_custom(path):
             drivers.wait_for_others(curve)
 

@@ -24,6 +24,7 @@ from .sampling import Sampler
 
 # As a fraction of a matrix's scale, or of a typical bone's length for a translation.
 _TOLERANCE = 1e-4
+_INHERITANCE = {"use_inherit_rotation", "inherit_scale", "use_local_location"}
 
 
 def sample_pose(
@@ -74,6 +75,18 @@ def matrix_reader(rig: Any, bones: Sequence[Any]) -> Callable[[Depsgraph], Array
     return read
 
 
+def bones_with_animated_settings(rig: Any) -> set[str]:
+    """The names of the bones for which keys or drivers may change how they follow their parent."""
+    paths = {c.data_path for c in (*all_played_curves(rig.data), *drivers.all_on(rig.data))}
+    if "pose_position" in paths:
+        return set(rig.data.bones.keys())
+    parts = [path.rpartition(".") for path in paths]
+    owners = {head for head, _, name in parts if name in _INHERITANCE}
+    return (
+        {bone.name for bone in rig.data.bones if bone.path_from_id() in owners} if owners else set()
+    )
+
+
 def _rigid_followers(rig: Any, bones: Sequence[Any]) -> dict[Any, list[tuple[int, Array]]]:
     """For each bone that must be evaluated, the bones that follow it rigidly.
 
@@ -83,11 +96,13 @@ def _rigid_followers(rig: Any, bones: Sequence[Any]) -> dict[Any, list[tuple[int
     animated = {curve.data_path.rpartition(".")[0] for curve in curves}
     solved = solved_bones(rig)
     is_posed = rig.data.pose_position == "POSE"
+    switched = bones_with_animated_settings(rig)
 
     def follows_parent_rigidly(bone: Any) -> bool:
         return bool(
             is_posed
             and bone.parent
+            and bone.name not in switched
             and bone.bone.use_inherit_rotation
             and bone.bone.use_local_location
             and bone.bone.inherit_scale == "FULL"

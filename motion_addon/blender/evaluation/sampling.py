@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -23,6 +24,7 @@ from ..data.objects import SOLID_TYPES, Place, object_and_bone
 from ..data.timeline import time_stretch
 from .dependencies import Trace
 from .temporary import frame_kept
+from .wrapped_keys import WrappedKeys, corrected
 
 _FRAMES_PER_BATCH = 32
 _PROBED_VALUE = "number"
@@ -137,6 +139,19 @@ class Sampler:
 
     def at(self, frame: float) -> Depsgraph:
         """Evaluate a frame of animation, which may be fractional, and return the graph."""
+        graph = self._evaluate(frame)
+        # A simulation cannot evaluate a frame twice, and is read at whole frames anyway.
+        if not self._trace.simulated and (segments := self.wrapped_keys.segments_at(graph, frame)):
+            with corrected(graph, segments):
+                self._evaluate(frame)
+        return graph
+
+    @functools.cached_property
+    def wrapped_keys(self) -> WrappedKeys:
+        """The rotations that `at` takes the short way round, although their keys wrap."""
+        return WrappedKeys({data for data, _ in self._trace.reads if isinstance(data, Object)})
+
+    def _evaluate(self, frame: float) -> Depsgraph:
         frame /= time_stretch(self._scene)
         whole = math.floor(frame)
         self._scene.frame_set(whole, subframe=frame - whole)

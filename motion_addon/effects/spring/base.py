@@ -19,8 +19,9 @@ from ...core.jobs import Job
 from ...framework.base import Kind
 from ...framework.declarations.settings import scene_range_defaults
 from ...framework.notes import seam_notes
-from ...framework.protocols import Mutable, TranslatesSettings
+from ...framework.protocols import LeavesTraces, Leftover, Mutable, TranslatesSettings
 from ...framework.storage import record_schema
+from .leftovers import dead_drivers
 from .settings import SpringSettings
 from .state import SpringData, SpringState
 
@@ -32,6 +33,7 @@ class SpringKind(
     Kind[SpringSettings, SpringState],
     Mutable[SpringSettings, SpringState],
     TranslatesSettings[SpringSettings, SpringState],
+    LeavesTraces,
 ):
     """The record is stored on a hidden helper, since the sprung data may be a library override."""
 
@@ -56,6 +58,9 @@ class SpringKind(
 
     def notes(self, effect: SpringData) -> list[str]:
         return seam_notes(effect.report)
+
+    def leftovers(self, scene: Scene) -> list[Leftover]:
+        return dead_drivers(scene)
 
 
 def report_seam(effect: SpringData, seam: float) -> None:

@@ -17,7 +17,7 @@ from ...blender.animation.bone_layers import BoneLayer
 from ...blender.data import bones
 from ...blender.data.timeline import check_range, frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.pose_sampling import sample_pose
+from ...blender.evaluation.pose_sampling import bones_with_animated_settings, sample_pose
 from ...blender.evaluation.sampling import Sampler
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array, cross, dot
@@ -29,6 +29,7 @@ from ...core.spring.bone_tree import BoneSpringParams
 from ...core.spring.skeleton import Pose, spans
 from ...framework.environment import sample_environment
 from .base import report_seam, sample_influence
+from .ik import check_ik
 from .settings import SpringSettings
 from .state import SpringData
 
@@ -60,6 +61,7 @@ def plan(
     steps = _steps(effect, whole_scene=bool(is_absolute.any()))
 
     with object_layers.muted(ignored), Sampler(effect.scene, trace) as sampler:
+        yield from subrange(check_ik(sampler, effect, ordered), 0.0, 0.0)
         sampling = sample_pose(sampler, rig, ordered + sampled_anchors, steps)
         sampled, world = yield from subrange(sampling, 0.0, 0.2)
         moved_bones = bones.carried_by(rig, sprung) if settings.colliders else ()
@@ -141,10 +143,12 @@ def _needs_absolute_layer(effect: SpringData, ordered: list[Any], parents: Array
     if effect.settings.stretch:
         return np.ones(len(ordered), dtype=bool)
     driven = bones.driven_bones(effect.settings.obj)
+    switched = bones_with_animated_settings(effect.settings.obj)
 
     def follows_parent(bone: Any) -> bool:
         return (
             bone.bone.use_inherit_rotation
+            and bone.name not in switched
             and all(getattr(c, "target", None) == effect.host for c in bone.constraints)
             and not (driven and bone.path_from_id() in driven)
         )

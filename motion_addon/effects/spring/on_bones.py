@@ -5,19 +5,23 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...blender.animation import bone_layers, flatten, object_layers
-from ...blender.data import bones
+from ...blender.data.membership import still_in_scenes
 from ...blender.data.objects import delete_objects, require_editable, require_not_in_edit_mode
 from ...blender.data.timeline import frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Aspect, Trace
+from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.jobs import Job
+from ...framework import duplicates
 from ...framework.environment import trace_environment
 from ...framework.protocols import DropsInputs, Duplicable, MutableByConstraints, ReadsNames
+from ...framework.storage import record
 from . import chains
 from .base import SpringKind, trace_influence
 from .settings import SpringSettings
@@ -49,6 +53,9 @@ class BoneSpring(
         names_by_slot: dict[str, list[str]] = {}
         for bone, layer in bone_layers.layers_reading(effect.settings.obj, effect.host):
             names_by_slot.setdefault(layer.subtarget, []).append(bone.name)
+        # After Separate, the slots no longer go by a bone's place in the list.
+        if set(effect.settings.bones) <= {n for names in names_by_slot.values() for n in names}:
+            return effect.settings
         names = []
         for index, name in enumerate(effect.settings.bones):
             readers = names_by_slot.get(bone_layers.slot_name(index), [name])
@@ -108,26 +115,54 @@ class BoneSpring(
         attached = [
             bone for bone, _ in bone_layers.layers_reading(effect.settings.obj, effect.host)
         ]
-        return sorted(bone.name for bone in attached) == sorted(effect.settings.bones) and all(
-            map(object_layers.is_in_order, attached)
+        return (
+            sorted(bone.name for bone in attached) == sorted(effect.settings.bones)
+            and all(map(object_layers.is_in_order, attached))
+            and bone_layers.has_slots(effect.host, len(attached))
         )
+
+    def seal(self, effect: SpringData, seal: Seal) -> None:
+        bone_layers.seal_layers(seal, effect.settings.obj, effect.host)
 
     def outputs(self, effect: SpringData) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "pose")}
 
     def duplicate_settings(self, effect: SpringData, users: set[ID]) -> list[SpringSettings]:
-        others = [user for user in users - {effect.settings.obj} if not user.library]
-        rigs = [rig for rig in others if bone_layers.layers_reading(rig, effect.host)]
-        return [replace(effect.settings, obj=rig) for rig in sorted(rigs, key=lambda r: r.name)]
+        rig = effect.settings.obj
+        readers = bone_layers.rigs_reading(effect.host, users - {rig})
+        present = still_in_scenes([rig, *readers]) if readers else set()
+        others = [reader for reader in readers if reader in present]
+        if others and not (rig in present and _has_any_bone(rig, effect.settings.bones)):
+            self._follow_bones(effect, others.pop(0))
+        return [self._settings_on(effect, other) for other in others]
+
+    def _follow_bones(self, effect: SpringData, rig: Object) -> None:
+        """Join or Separate has moved all the bones to this rig, so the spring moves there too."""
+        effect.settings = self._settings_on(effect, rig)
+        record.save(effect)
+        for listener in duplicates.listeners:
+            listener()
+
+    def _settings_on(self, effect: SpringData, rig: Object) -> SpringSettings:
+        """For the bones of another rig that read the helper, which may be only some of them."""
+        layers = bone_layers.layers_reading(rig, effect.host)
+        layers.sort(key=lambda pair: (len(pair[1].subtarget), pair[1].subtarget))
+        names = tuple(dict.fromkeys(bone.name for bone, _ in layers))
+        return replace(effect.settings, obj=rig, bones=names)
 
     def rewire(self, copy: SpringData, old_host: Object) -> None:
         for _, layer in bone_layers.layers_reading(copy.settings.obj, old_host):
             layer.target = copy.host
 
     def remove(self, effect: SpringData, keep: set[Object]) -> None:
-        if rig := effect.settings.obj:
-            require_editable(rig)
+        users = bpy.data.user_map(subset=[effect.host])[effect.host]
+        rigs = bone_layers.rigs_reading(effect.host, users)
+        # Join leaves the rig that it has emptied in Edit Mode for good, and in no scene.
+        for rig in still_in_scenes([effect.settings.obj, *rigs]):
             require_not_in_edit_mode(rig)
+        if effect.settings.obj:
+            require_editable(effect.settings.obj)
+        for rig in rigs:
             bone_layers.remove_layers(rig, effect.host)
         delete_objects([effect.host])
 
@@ -137,6 +172,10 @@ class BoneSpring(
         plans = yield from flatten.plan_bone_keys(effect.scene, rig, sprung, effect.host)
         flatten.write_keys(tx, rig, dict(zip(sprung, plans, strict=True)))
         tx.on_commit(lambda: self.remove(effect, set()))
+
+
+def _has_any_bone(rig: Any, names: tuple[str, ...]) -> bool:
+    return any(name in rig.data.bones for name in names)
 
 
 def _pose_bones(rig: Any, names: tuple[str, ...]) -> list[Any]:
@@ -152,14 +191,8 @@ def _pose_bones(rig: Any, names: tuple[str, ...]) -> list[Any]:
 
 def _require_springable(rig: Object, sprung: list[Any], host: Object | None) -> None:
     require_editable(rig)
-    ik_solvers = bones.solved_bones(rig)
     for bone in sprung:
         if any(layer.target != host for layer in object_layers.layers_on(bone)):
             raise MotionError(
                 f'The bone "{bone.name}" already has a spring. Edit or remove that one.'
-            )
-        if any(c.enabled and c.influence and c.target for _, c in ik_solvers.get(bone, ())):
-            raise MotionError(
-                f'IK moves the bone "{bone.name}" after all constraints, and would undo a spring. '
-                "Leave it out, switch the limb to FK, or spring bones that copy it."
             )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import bpy
 import numpy as np
@@ -13,12 +12,14 @@ from ...blender.animation import flatten, object_layers, property_layers
 from ...blender.animation.keys import Channel, frames_in_use, replace_curves
 from ...blender.data import data_paths
 from ...blender.data.objects import collections_beside, delete_objects, new_empty
-from ...blender.data.timeline import check_range, frames_per_second, scene_range, time_stretch
+from ...blender.data.timeline import check_range, frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.evaluation.sampling import Sampler, number_row
+from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction
 from ...core.animation.fitting import travel_tolerance
 from ...core.animation.track import Track
+from ...core.animation.wraps import Rewriting
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, subrange
 from ...core.spring.number_spring import sprung_numbers
@@ -26,6 +27,7 @@ from ...core.spring.transform_spring import GOAL_TOLERANCE
 from ...framework.protocols import Duplicable, ReadsNames
 from ...framework.storage import record
 from .base import SpringKind, report_seam, sample_influence, trace_influence
+from .keyed_values import show_keyed_values
 from .settings import SpringSettings
 from .springable import require_springable
 from .state import SpringData, SpringState
@@ -80,29 +82,44 @@ class NumberSpring(
     def bake(self, tx: Transaction, effect: SpringData) -> Job[None]:
         settings, host = effect.settings, effect.host
         number = require_springable(settings.obj, settings.data_path, host)
+        if any(map(property_layers.is_edited, property_layers.drivers_reading(number.data, host))):
+            tx.discard(f"your edits of the driver on {number.path}")
+        property_layers.detach_edited(tx, number.data, host)
         span = settings.frame_start, settings.frame_end
         start, end = span if settings.loop else _baked_range(effect, number)
         sampler = Sampler(effect.scene, self.trace(effect))
         with property_layers.detached(number.data, host), sampler:
             unsprung = yield from subrange(_sample(sampler, number, start, end), 0.0, 0.6)
+            wraps = _wraps(sampler, number, unsprung)
             influence = yield from subrange(sample_influence(sampler, effect, start, end), 0.6, 0.7)
         spring, fps = settings.spring(), frames_per_second(effect.scene)
-        solving = sprung_numbers(unsprung, spring, fps, span, influence, loop=settings.loop)
+        solving = sprung_numbers(unsprung, spring, fps, span, influence, wraps, loop=settings.loop)
         track = yield from subrange(solving, 0.7, 1.0)
         tx.set_custom(host, property_layers.VALUES, [0.0] * (number.keyed_indices()[-1] + 1))
         cycle = "REPEAT_OFFSET" if settings.loop else None
         replace_curves(tx, host, _VALUES.__eq__, _channels(_VALUES, number, track, cycle))
-        if not self.is_muted(effect):
+        if self.is_muted(effect):
+            tx.on_commit(lambda: self._remove_drivers(effect))
+        else:
             property_layers.attach(tx, number, host)
         effect.settings = replace(settings, data_path=number.whole_path)
         effect.state["path"] = number.whole_path
         report_seam(effect, 0.0)
 
     def is_intact(self, effect: SpringData) -> bool:
-        number = _number(effect)
-        wanted = [(number.path, index) for index in number.keyed_indices()] if number else []
-        attached = property_layers.driven_channels(number.data, effect.host) if number else None
-        return self.is_muted(effect) or attached == wanted
+        settings = effect.settings
+        number = require_springable(settings.obj, settings.data_path, effect.host)
+        wanted = [(number.path, index) for index in number.keyed_indices()]
+        attached = property_layers.driven_channels(number.data, effect.host)
+        return attached == ([] if self.is_muted(effect) else wanted)
+
+    def seal(self, effect: SpringData, seal: Seal) -> None:
+        seal.keys(effect.host, _VALUES.__eq__)
+        seal.add(len(effect.host.get(property_layers.VALUES, ())))
+        if number := _number(effect):
+            seal.add(number.keyed_indices())
+            attached = property_layers.drivers_reading(number.data, effect.host)
+            seal.add(any(curve.mute or property_layers.is_edited(curve) for curve in attached))
 
     def outputs(self, effect: SpringData) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "number")}
@@ -157,11 +174,8 @@ class NumberSpring(
         tx.on_commit(lambda: self.remove(effect, set()))
 
     def _remove_drivers(self, effect: SpringData) -> None:
-        """Also show the keyed value, since the driven one would stay until the frame changes."""
         for data in property_layers.holders(effect.host):
-            for path, index in property_layers.detach(data, effect.host):
-                if number := property_layers.find(data, path):
-                    _show_keyed_value(effect.scene, number, index)
+            show_keyed_values(effect.scene, data, property_layers.detach(data, effect.host))
 
 
 def _number(effect: SpringData) -> property_layers.KeyedProperty | None:
@@ -198,6 +212,24 @@ def _sample(
     return sampler.track(lambda graph: number_row(probes, graph), start, end, tolerance)
 
 
+def _wraps(
+    sampler: Sampler, number: property_layers.KeyedProperty, track: Track
+) -> dict[int, Rewriting]:
+    """The pieces of the sampled track at whose end it jumps because a rotation wraps around."""
+    if not sampler.wrapped_keys:
+        return {}
+    following = np.vstack([track.controls[1:, 0], track.last])
+    jumps = (np.abs(following - track.controls[:, -1]) > track.tolerance).any(axis=1)
+    indices = number.keyed_indices()
+    found = {}
+    for piece in np.flatnonzero(jumps).tolist():
+        frame = float(track.frames[piece])
+        wrap = sampler.wrapped_keys.rewriting_at(sampler.at(frame), frame, number.data, number.path)
+        if wrap:
+            found[piece] = Rewriting(wrap.sign[indices], wrap.offset[indices])
+    return found
+
+
 def _channels(
     path: str, number: property_layers.KeyedProperty, track: Track, cycle: str | None
 ) -> list[Channel]:
@@ -205,14 +237,3 @@ def _channels(
         Channel(path, index, track.keys(column, keep_ends=bool(cycle)), "", cycle)
         for column, index in enumerate(number.keyed_indices())
     ]
-
-
-def _show_keyed_value(scene: Scene, number: property_layers.KeyedProperty, index: int) -> None:
-    trace = Trace(scene)
-    trace.number(number.data, number.path)
-    with Sampler(scene, trace) as sampler:
-        probes = [sampler.number_probe(number.data, number.path_of(index))]
-        (value,) = number_row(probes, sampler.at(scene.frame_float * time_stretch(scene)))
-    values: Any = np.array(number.data.path_resolve(number.path))
-    values.flat[index] = value if values.dtype.kind == "f" else round(value)
-    data_paths.set_value(number.data, number.path, values.tolist())

@@ -26,6 +26,10 @@ def require_springable(root: ID, data_path: str, helper: Object | None) -> Keyed
     indices = number.keyed_indices()
     for curve in drivers.all_on(number.data):
         taken = path_of(curve) == number.path and curve.array_index in (indices or [0])
+        if taken and reads(curve, None):
+            raise MotionError(
+                f"{data_path} still has the driver of a deleted spring. Use Clean Up first."
+            )
         if taken and not reads(curve, helper):
             raise MotionError(
                 f"{data_path} already has a driver or a spring. Edit that, or spring the number "
