@@ -213,6 +213,17 @@ def test_a_muted_group_counts_as_blender_plays_it(make):
     assert (fingerprint(obj) != known) == differs(shape(obj), before)
 
 
+def test_envelopes_count_once_they_deform():
+    obj = tangles.skinned()
+    known = fingerprint(obj)
+    skeleton().data.bones["Bendy"].envelope_distance = 0.5
+    assert fingerprint(obj) == known
+    assign(obj.modifiers[0], use_bone_envelopes=True, use_vertex_groups=False)
+    before, known = shape(obj), fingerprint(obj)
+    skeleton().data.bones["Bendy"].envelope_distance = 3
+    assert differs(shape(obj), before) and fingerprint(obj) != known
+
+
 def test_an_instanced_collection_counts_with_its_offset_and_what_it_hides():
     inner, outer = bpy.data.collections.new("Inner"), bpy.data.collections.new("Outer")
     outer.children.link(inner)

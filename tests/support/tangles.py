@@ -127,7 +127,7 @@ def skinned():
 def layered():
     obj = mover("Layered")
     animation = obj.animation_data
-    curves_in(animation.action)[0].modifiers.new("NOISE")
+    curves_in(animation.action)[0].modifiers.new("STEPPED")
     for name, blend in (("Base", "REPLACE"), ("Extra", "ADD")):
         strip = animation.nla_tracks.new().strips.new(name, 1, animation.action)
         strip.blend_type = blend

@@ -31,7 +31,8 @@ RETIRED = "Motion (being removed)"
 
 # Parts of objects and bones that only some readers depend on, as patterns of property names.
 _OBJECT_SHAPE = "*instance* show_only_shape_key add_rest_position_attribute"
-_BONE_SHAPE = "bbone_* *envelope* *_radius use_endroll_as_inroll use_scale_easing"
+_BONE_SHAPE = "bbone_* use_endroll_as_inroll use_scale_easing"
+_ENVELOPE = "envelope_* *_radius"
 _BONE_IK = "ik_* lock_ik_* use_ik_*"
 _NOT_TRANSFORM = (
     f"{_OBJECT_SHAPE} {_BONE_SHAPE} {_BONE_IK} data *modifiers vertex_groups pose particle_systems "
@@ -102,6 +103,8 @@ class Trace(DataWalk):
         self.add(self._struct(modifier, skip="properties", with_geometry=True))
         if kind == "NODES" and modifier.node_group:
             self._node_inputs(modifier)
+        if kind == "ARMATURE" and modifier.use_bone_envelopes and modifier.object:
+            self._visit(modifier.object, "envelopes")
         if group := getattr(modifier, "vertex_group", ""):
             self.add(group in obj.vertex_groups)
         is_global = getattr(modifier, "space", "") == "GLOBAL" or kind in _SIMULATIONS
@@ -184,7 +187,7 @@ class Trace(DataWalk):
         if obj not in self._ik_solvers:
             self._ik_solvers[obj] = solved_bones(obj)
             self._struct(obj.data, "pose_position")
-        self._struct(pose_bone.bone, skip=_BONE_SHAPE)
+        self._struct(pose_bone.bone, skip=f"{_BONE_SHAPE} {_ENVELOPE}")
         self._channels_and_constraints(pose_bone)
         self._bone(pose_bone.parent)
         for solver, _ in self._ik_solvers[obj].get(pose_bone, ()):
@@ -196,10 +199,12 @@ class Trace(DataWalk):
         self._struct(obj.pose, skip="bones")
 
     def _walk_bone_shape(self, pose_bone: Any) -> None:
-        """A bone's envelope, and the curve of a B-Bone, which its neighbours or handles bend."""
+        """How a bone deforms. A B-Bone is bent by its neighbours or handles."""
         bone = pose_bone.bone
+        if bone.use_envelope_multiply:
+            self._struct(bone, _ENVELOPE)
         if bone.bbone_segments == 1:
-            self._struct(bone, "bbone_segments *envelope* *_radius")
+            self._struct(bone, "bbone_segments")
             return
         self._struct(bone, _BONE_SHAPE, "bbone_custom_handle_*")
         self._struct(pose_bone, _BONE_SHAPE, "bbone_custom_handle_*")
@@ -209,6 +214,10 @@ class Trace(DataWalk):
         if bone.use_endroll_as_inroll:
             start = handles[0] or bone.parent
             self._bone(start and pose_bone.id_data.pose.bones.get(start.name), "bone_shape")
+
+    def _walk_envelopes(self, rig: Any) -> None:
+        for bone in rig.data.bones if rig.pose else ():
+            self._struct(bone, _ENVELOPE)
 
     def _walk_geometry(self, obj: Any) -> None:
         self._struct(obj, _OBJECT_SHAPE, with_geometry=True)
@@ -222,6 +231,7 @@ class Trace(DataWalk):
         if is_deformed := obj.parent and obj.parent_type in {"ARMATURE", "LATTICE"}:
             self.follow(obj, "transform")
             self._pointer(obj.parent, with_geometry=True)
+            self._visit(obj.parent, "envelopes")
         if obj.vertex_groups and (obj.modifiers or is_deformed or obj.active_shape_key):
             self._visit(obj, "weights")
         for other in self._shown_with(obj):
@@ -250,7 +260,7 @@ class Trace(DataWalk):
         self._struct(owner, skip=_SKIPPED_WITH[rotation_path(owner.rotation_mode)])
         for constraint in owner.constraints:
             # One that a later Blender added has no properties at all.
-            if not isinstance(constraint, Constraint):
+            if not hasattr(constraint, "type"):
                 continue
             if constraint in self._ignored or constraint.name.startswith(RETIRED):
                 continue
@@ -260,6 +270,9 @@ class Trace(DataWalk):
             self.add(self._struct(constraint, skip="action", with_geometry=with_geometry))
             if kind == "ACTION":
                 self._action(owner, constraint)
+            elif kind == "ARMATURE" and constraint.use_bone_envelopes:
+                for rig in filter(None, (entry.target for entry in constraint.targets)):
+                    self._visit(rig, "envelopes")
             elif kind in _READS_TRACKING:
                 self.animated = self.needs_scene = True
                 self._struct(self._scene, "camera")

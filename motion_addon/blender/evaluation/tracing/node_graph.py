@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 
@@ -29,8 +28,10 @@ class NodeGraph:
         return [(self.numbers[link.from_node], _output_of(link)) for link in links]
 
 
-def inputs(node: Any) -> Iterator[Any]:
-    return (socket for socket in node.inputs if socket.enabled)
+def inputs(node: Any) -> list[Any]:
+    """Sorted, since versions show a node's sockets in different orders."""
+    enabled = [socket for socket in node.inputs if socket.enabled]
+    return sorted(enabled, key=lambda socket: socket.identifier)
 
 
 def _output_of(link: Any) -> str:
