@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import Any, TypeAlias
 
 import bpy
@@ -55,7 +55,9 @@ def key_of(data: Any, path: str) -> tuple[Any, str]:
 
 def playing_strips(animation: Any) -> list[tuple[Any, int]]:
     """The NLA strips that Blender evaluates, each with the number of its track or meta strip."""
-    tracks = list(animation.nla_tracks) if animation.use_nla else []
+    tracks = animation.nla_tracks
+    if not (tracks and animation.use_nla):
+        return []
     holders = [t for t in tracks if t.is_solo] or [t for t in tracks if not t.mute]
     strips = []
     for number, holder in enumerate(holders):
@@ -82,19 +84,20 @@ def in_muted_group(curve: Any) -> bool:
     return bool((group := curve.group) and group.mute)
 
 
-def curve_contents(curve: Any) -> Iterator[object]:
-    points, samples = curve.keyframe_points, curve.sampled_points
-    yield curve.extrapolation, len(points)
-    if samples:
-        yield read(samples, "co", 2)
-    if not points:
-        return
-    yield from (read(points, name, 2) for name in ("co", "handle_left", "handle_right"))
-    yield (modes := read(points, "interpolation", 1, np.int32))
+def curve_contents(curve: Any) -> list[object]:
+    points = curve.keyframe_points
+    count = len(points)
+    if not count:
+        return [curve.extrapolation, read(curve.sampled_points, "co", 2)]
+    places, modes = np.empty((3, 2 * count), np.float32), read(points, "interpolation", 1, np.int32)
+    for index, name in enumerate(("co", "handle_left", "handle_right")):
+        points.foreach_get(name, places[index])
+    contents = [curve.extrapolation, places, modes]
     # The modes after Bezier are the easing equations.
     if max(modes.tolist()) > _BEZIER:
-        yield from (read(points, name) for name in ("back", "amplitude", "period"))
-        yield read(points, "easing", 1, np.int32)
+        contents += [read(points, name) for name in ("back", "amplitude", "period")]
+        contents.append(read(points, "easing", 1, np.int32))
+    return contents
 
 
 @functools.cache

@@ -53,7 +53,7 @@ class Digest:
         for value in values:
             if not isinstance(value, np.ndarray):
                 self._common.update(repr(value).encode())
-            elif value.dtype == np.float64:
+            elif value.dtype.char == "d":
                 # numpy reads Blender's vectors in double precision before 5.0, and single after.
                 self._common.update(value.astype(np.float32).tobytes())
             else:

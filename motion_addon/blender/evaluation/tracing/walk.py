@@ -198,11 +198,12 @@ class Walk(ABC):
     def _walk_nla(self, owner: Any) -> None:
         data = owner.animation_data
         self._struct(data, skip="action action_tweak_storage drivers nla_tracks")
-        strips = animation.playing_strips(data)
-        if data.action and data.action_extrapolation != "HOLD":
+        if data.action_extrapolation != "HOLD" and data.action:
             self.add(data.action.frame_range[:])
+        if not data.nla_tracks:
+            return
         self.add(any(track.is_solo for track in data.nla_tracks))
-        for strip, holder in strips:
+        for strip, holder in animation.playing_strips(data):
             self.add(holder)
             self._struct(strip, skip="action fcurves strips influence strip_time")
             keyed = {c.data_path: c for c in strip.fcurves if animation.is_active(c)}
