@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import itertools
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -10,13 +12,17 @@ import bpy
 import numpy as np
 from bpy.types import Armature, Object
 
-from ...core.geometry.vectors import Array
+from ...core.animation.transforms import transform_points
+from ...core.geometry.vectors import Array, unit
 from ..evaluation.sampling import scratch_scene
-from ..transaction import Transaction, mark_generated
 from .bulk import read, write
 
-# Bones are found by this custom property, so that users may rename them.
-_SEGMENT = "motion_segment"
+SEGMENT = "motion_segment"
+"""The custom property with a bone's index in the chain. It finds bones that users rename."""
+
+# How far a joint may be from its place at rest, as a fraction of the chain's length.
+_REST_TOLERANCE = 1e-4
+_ROLL_TOLERANCE = 2e-3
 
 
 class _ChainBone(NamedTuple):
@@ -47,24 +53,66 @@ def edit_bones(armature: Armature) -> Iterator[Any]:
             bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def new_chain(
-    tx: Transaction, name: str, segments: int, length: float, *, stretchy: bool = False
-) -> Armature:
-    """Deforming bones from the origin along +Y. Stretchy bones do not inherit scale."""
-    armature = mark_generated(tx.new(bpy.data.armatures.new(name)))
-    armature.display_type = "STICK"
-    with edit_bones(armature) as bones:
-        parent = None
-        for index in range(segments):
-            bone = bones.new(f"Segment.{index + 1:03}")
-            bone.head = (0.0, length * index / segments, 0.0)
-            bone.tail = (0.0, length * (index + 1) / segments, 0.0)
-            bone.parent = parent
-            bone.use_connect = parent is not None
-            bone.inherit_scale = "NONE" if stretchy else "FULL"
-            bone[_SEGMENT] = index
-            parent = bone
-    return armature
+def segment_name(index: int) -> str:
+    return f"Segment.{index + 1:03}"
+
+
+def has_default_name(name: str, index: int) -> bool:
+    """Whether it is `segment_name`, perhaps with the number that makes a taken name unique."""
+    return re.fullmatch(rf"{re.escape(segment_name(index))}(\.\d{{3}})?", name) is not None
+
+
+def lay_out_chain(bones: Any, names: Sequence[str], length: float, *, stretchy: bool) -> None:
+    """Connect these edit bones from the origin along +Y. Stretchy bones do not inherit scale."""
+    by_name = {bone.name: bone for bone in bones}
+    chain = [by_name[name] for name in names]
+    for bone in bones:
+        bone.pop(SEGMENT, None)
+    # The root may hang from a bone of the user's, unless that one hangs from the chain.
+    if not set(names).isdisjoint(bone.name for bone in chain[0].parent_recursive):
+        chain[0].parent = None
+    for bone in chain:
+        bone.use_connect = False
+    for bone in chain[1:]:
+        bone.parent = None
+    for index, bone in enumerate(chain):
+        bone.head = (0.0, length * index / len(chain), 0.0)
+        bone.tail = (0.0, length * (index + 1) / len(chain), 0.0)
+        bone.roll = 0.0
+        bone.inherit_scale = "NONE" if stretchy else "FULL"
+        bone.use_inherit_rotation = bone.use_local_location = True
+        bone[SEGMENT] = index
+    for parent, bone in itertools.pairwise(chain):
+        bone.parent = parent
+        bone.use_connect = True
+
+
+def is_laid_out(obj: Object, segments: int, length: float, *, stretchy: bool) -> bool:
+    """Whether the chain's rest pose is as `lay_out_chain` left it."""
+    by_segment = bones_by_segment(obj)
+    if list(by_segment) != list(range(segments)):
+        return False
+    chain = [pose_bone.bone for pose_bone in by_segment.values()]
+    return (
+        all(bone.use_connect and bone.parent == above for above, bone in itertools.pairwise(chain))
+        and all(bone.use_inherit_rotation for bone in chain)
+        and not (stretchy and any(bone.inherit_scale != "NONE" for bone in chain))
+        and chain[0].use_local_location
+        and not chain[0].use_connect
+        and is_straight(chain, np.eye(4), length)
+    )
+
+
+def is_straight(chain: Sequence[Any], placement: Array, length: float) -> bool:
+    """Whether the bones, once `placement` is undone, are in equal steps along +Y without roll."""
+    inverse = np.linalg.inv(placement)
+    joints = np.array([chain[0].head_local[:], *(bone.tail_local[:] for bone in chain)])
+    wanted = np.linspace(0.0, length, len(joints))[:, None] * [0.0, 1.0, 0.0]
+    sides = unit(np.array([bone.matrix_local.col[0][:3] for bone in chain]) @ inverse[:3, :3].T)
+    return bool(
+        np.abs(transform_points(inverse, joints) - wanted).max() < _REST_TOLERANCE * length
+        and np.abs(sides - [1.0, 0.0, 0.0]).max() < _ROLL_TOLERANCE
+    )
 
 
 def chain_bones(obj: Any) -> list[Any]:
@@ -72,13 +120,36 @@ def chain_bones(obj: Any) -> list[Any]:
     return [entry.bone for entry in _chain(obj)]
 
 
+def bones_by_segment(obj: Any) -> dict[int, Any]:
+    """The chain's pose bones, from the root. Those that the user has deleted are left out."""
+    return {entry.segment: entry.bone for entry in _chain(obj)}
+
+
 def _chain(obj: Any) -> list[_ChainBone]:
-    chain = []
+    marked = []
     for pose_index, bone in enumerate(obj.pose.bones if obj.pose else ()):
-        segment = bone.bone.get(_SEGMENT)
-        if segment is not None:
-            chain.append(_ChainBone(segment, pose_index, bone))
-    return sorted(chain)
+        segment = bone.bone.get(SEGMENT) if bone.bone else None
+        if isinstance(segment, int):
+            marked.append(_ChainBone(segment, pose_index, bone))
+    marked.sort()
+    is_unique = len({entry.segment for entry in marked}) == len(marked)
+    return marked if is_unique else _without_copies(marked)
+
+
+def _without_copies(marked: list[_ChainBone]) -> list[_ChainBone]:
+    """Duplicating a bone, or joining another chain in, copies the mark. The first chain counts."""
+    chain: list[_ChainBone] = []
+    copies: set[Any] = set()
+    for _, group in itertools.groupby(marked, key=lambda entry: entry.segment):
+        entries = list(group)
+        previous = chain[-1].bone if chain else None
+        candidates = [entry for entry in entries if entry.bone.parent not in copies]
+        candidates.sort(
+            key=lambda entry: (entry.bone.parent != previous, not entry.bone.bone.use_connect)
+        )
+        chain += candidates[:1]
+        copies.update(entry.bone for entry in entries if entry not in candidates[:1])
+    return chain
 
 
 def read_pose(obj: Object) -> Array:

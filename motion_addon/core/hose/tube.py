@@ -26,6 +26,14 @@ class Weight(NamedTuple):
     weight: float
 
 
+class PartSize(NamedTuple):
+    """How many elements one ball, cylinder or link has."""
+
+    vertices: int
+    faces: int
+    corners: int
+
+
 @dataclass(frozen=True)
 class Skin:
     positions: Array
@@ -85,6 +93,15 @@ def balls_and_cylinders(segments: int, length: float, radius: float, taper: floa
         ends = np.array([segment, segment + 1])
         skins.append(_lathe(step * ends, _CYLINDER_RADIUS * sizes[ends], length, rigid))
     return _join(skins)
+
+
+def ball_and_cylinder_sizes() -> tuple[PartSize, PartSize]:
+    """`balls_and_cylinders` has all its balls first, and then all its cylinders."""
+    ball, cylinder = (
+        PartSize(rings * SIDES, (rings - 1) * SIDES + 2, (4 * (rings - 1) + 2) * SIDES)
+        for rings in (_BALL_RINGS, 2)
+    )
+    return ball, cylinder
 
 
 def tapered(fractions: Array, taper: float) -> Array:

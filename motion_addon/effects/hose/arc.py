@@ -21,7 +21,7 @@ from ...core.hose.arc_chain import REACH_TOLERANCE, ArcPlane, Chain
 from ...core.jobs import Job, subrange
 from ...framework.storage import record
 from .ends import Ends
-from .keying import HoseBake
+from .keying import HoseBake, pose_checksum
 from .state import HoseData
 
 
@@ -50,6 +50,8 @@ def follow(effect: HoseData, current: Ends) -> None:
     pose = _pose_for(chain, plane, ends)
     if not np.allclose(pose, now, rtol=2e-7, atol=2e-7):
         armatures.write_pose(effect.host, pose)
+        if not effect.state["keyed"]:
+            effect.state["pose"] = pose_checksum(effect)
         record.save_state(effect)
 
 

@@ -9,9 +9,11 @@ import bpy
 import numpy as np
 from bpy.types import ID, Depsgraph, Object, Scene
 
+from ...blender.data import armatures
 from ...blender.data.objects import collections_beside, new_object, world_matrix
 from ...blender.data.timeline import frames_per_second
 from ...blender.evaluation.dependencies import Aspect, Trace
+from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction, mark_generated, unmark_generated
 from ...core.errors import MotionError
 from ...core.jobs import Job
@@ -53,8 +55,9 @@ class Hose(Kind[HoseSettings, HoseState], Previews[HoseSettings, HoseState]):
 
     def new_host(self, tx: Transaction, scene: Scene, settings: HoseSettings) -> Object:
         first = ends.route(settings)[0]
-        placeholder = mark_generated(tx.new(bpy.data.armatures.new("Hose")))
-        host = new_object(tx, "Hose", placeholder, collections_beside(scene, object_of(first)))
+        armature = mark_generated(tx.new(bpy.data.armatures.new("Hose")))
+        armature.display_type = "STICK"
+        host = new_object(tx, "Hose", armature, collections_beside(scene, object_of(first)))
         start = world_matrix(first)[:3, 3] if object_of(first) else first
         host.location = np.nan_to_num(start, posinf=0.0, neginf=0.0).tolist()
         return host
@@ -76,13 +79,15 @@ class Hose(Kind[HoseSettings, HoseState], Previews[HoseSettings, HoseState]):
                 f'An input of "{host.name}" follows the hose itself, which is a cycle. '
                 "Clear that parent or constraint, or choose another."
             )
+        applied = rig.adopt_applied_transform(effect)
         source = effect.settings.length_from
         if source == "SLACK" or (source == "SHAPE" and effect.settings.shape):
             scale = float(np.cbrt(abs(np.linalg.det(np.nan_to_num(world_matrix(host)))))) or 1.0
             length = ends.fitted_length(effect.scene, effect.settings, scale)
             effect.settings = replace(effect.settings, length=length or effect.settings.length)
         solve = arc.bake if effect.settings.in_use().is_plain_arc else simulated.bake
-        keying.apply(tx, effect, (yield from solve(effect, motion_trace(effect))))
+        motion = yield from solve(effect, motion_trace(effect))
+        keying.apply(tx, effect, motion, applied)
         live.forget_drag(effect)
 
     def preview(self, effect: HoseData, graph: Depsgraph) -> None:
@@ -104,7 +109,12 @@ class Hose(Kind[HoseSettings, HoseState], Previews[HoseSettings, HoseState]):
         return notes + seam_notes(report, effect.settings.length)
 
     def is_intact(self, effect: HoseData) -> bool:
-        return rig.is_whole(effect) and not effect.state.get("dragged")
+        return rig.is_whole(effect) and keying.has_baked_pose(effect)
+
+    def seal(self, effect: HoseData, seal: Seal) -> None:
+        """A drag changes the pose without a bake, so `is_intact` checks the unkeyed channels."""
+        seal.keys(effect.host, keying.baked_paths(effect))
+        seal.add([bone.rotation_mode for bone in armatures.chain_bones(effect.host)])
 
     def outputs(self, effect: HoseData) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "pose")}

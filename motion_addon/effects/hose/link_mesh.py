@@ -18,7 +18,7 @@ from ...core.animation.transforms import axes_and_lengths
 from ...core.errors import MotionError
 from ...core.geometry import quaternions
 from ...core.geometry.vectors import Array, unit
-from ...core.hose.tube import tapered
+from ...core.hose.tube import Weight, tapered
 from .settings import HoseSettings
 
 MAX_VERTICES = 5_000_000
@@ -49,10 +49,13 @@ def linked_mesh(
         finally:
             evaluated.to_mesh_clear()
         materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
-    per_link = len(mesh.vertices) // settings.segments
-    rigid = [(range(per_link * i, per_link * (i + 1)), i, 1.0) for i in range(settings.segments)]
-    meshes.add_weights(mesh, rigid, bone_names)
+    meshes.add_weights(mesh, rigid_weights(len(mesh.vertices), settings.segments), bone_names)
     return mesh, materials
+
+
+def rigid_weights(vertex_count: int, segments: int) -> list[Weight]:
+    per_link = vertex_count // segments
+    return [Weight(range(per_link * i, per_link * (i + 1)), i, 1.0) for i in range(segments)]
 
 
 def _repeated(tx: Transaction, name: str, source: Any, scale: Array, settings: HoseSettings) -> Any:

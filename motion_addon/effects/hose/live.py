@@ -7,7 +7,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Depsgraph
+from bpy.types import Depsgraph, Object
 
 from ...blender.data import armatures
 from ...blender.data.objects import world_matrix
@@ -140,7 +140,7 @@ def _ends_if_as_baked(effect: HoseData, graph: Depsgraph) -> Ends | None:
     """The present ends, or None if a changed setting or a missing input needs a bake first."""
     state, settings = effect.state, effect.settings.in_use()
     segments, length = state["bones"]
-    if effect.host.mode == "EDIT" or len(armatures.chain_bones(effect.host)) != segments:
+    if effect.host.mode == "EDIT" or not _has_baked_ends(effect.host, segments, length):
         return None
     ends = current_ends(effect, graph)
     if ends is None or settings.mode != state.get("mode", "CHAIN"):
@@ -150,6 +150,15 @@ def _ends_if_as_baked(effect: HoseData, graph: Depsgraph) -> Ends | None:
     is_same = settings.segments == segments and math.isclose(settings.length, length, rel_tol=1e-6)
     has_ends = (settings.target if settings.mode == "TRAIL" else settings.anchor) is not None
     return ends if is_same and has_ends and ends.pins(1.0).shape[1] == len(state["held"]) else None
+
+
+def _has_baked_ends(host: Object, segments: int, length: float) -> bool:
+    """Whether the chain still rests between the same points. This is quicker than a full check."""
+    bones = armatures.chain_bones(host)
+    if len(bones) != segments:
+        return False
+    ends = bones[0].bone.head_local[:], bones[-1].bone.tail_local[:]
+    return np.allclose(ends, [(0, 0, 0), (0, length, 0)], atol=1e-3 * length)
 
 
 def _local_pins(ends: Ends) -> Array:

@@ -1,123 +1,143 @@
-"""The hose's bones and skin. Each is rebuilt only when its settings change."""
+"""Keep a hose's bones and skin in step with its settings, and repair them."""
 
 from __future__ import annotations
 
-import itertools
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from bpy.types import Material, Mesh
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
 
 from ...blender.data import armatures
-from ...blender.data.meshes import skinned_mesh
-from ...blender.data.objects import (
-    collections_beside,
-    delete_objects,
-    new_object,
-    objects_in_scenes,
-    require_not_in_edit_mode,
-)
-from ...blender.evaluation.dependencies import Trace
+from ...blender.data.objects import require_not_in_edit_mode
 from ...blender.transaction import Transaction
-from ...core.hose.tube import balls_and_cylinders, smooth_tube
-from . import link_mesh
-from .settings import HoseSettings
+from ...core.geometry.vectors import Array
+from ...framework.declarations.specs import as_stored
+from . import bone_chain, bone_names, skin
+from .attachments import Attachments, revalidate
+from .look import Look
 from .state import HoseData
 
-SKIN = "skin"
-
-# On the mesh: by slot, the materials that came from the link, and so are not the user's choice.
-_BORROWED = "motion_link_materials"
-# A rounded joint bulges beyond its bones. Over this many radii, it stays out of what they touch.
-_COLLIDING_ROUNDING = 1.2
+# An applied scale that is nearer to 1 than this is rounding.
+_UNIT_SCALE_TOLERANCE = 1e-4
 
 
 def is_whole(effect: HoseData) -> bool:
-    return _has_bones(effect) and _skin_object(effect) is not None
+    return has_baked_bones(effect) and skin.is_bound(effect)
 
 
-def build(tx: Transaction, effect: HoseData, *, stretchy: bool) -> None:
-    settings, host, state = effect.settings, effect.host, effect.state
-    skin = _skin_object(effect)
-    if skin:
-        require_not_in_edit_mode(skin)
-    bones = [settings.segments, settings.length]
-    new_bones = state.get("bones") != bones or not _has_bones(effect)
-    if new_bones or stretchy > state.get("stretchy", False):
-        chain = armatures.new_chain(
-            tx, host.name, settings.segments, settings.length, stretchy=stretchy
-        )
-        tx.replace_data(host, chain)
-        state["stretchy"], new_bones = stretchy, True
-    look = _look(effect)
-    if new_bones or skin is None or state.get("look") != look:
-        _build_skin(tx, effect, skin)
-    state["bones"], state["look"] = bones, look
+def has_baked_bones(effect: HoseData) -> bool:
+    """Whether the chain's rest pose is as the last bake left it."""
+    state = effect.state
+    if "bones" not in state:
+        return False
+    segments, length = state["bones"]
+    stretchy = state.get("stretchy", False)
+    return armatures.is_laid_out(effect.host, segments, length, stretchy=stretchy)
 
 
-def _has_bones(effect: HoseData) -> bool:
-    return len(armatures.chain_bones(effect.host)) == effect.settings.segments
+def adopt_applied_transform(effect: HoseData) -> Array | None:
+    """The transform that the user has applied to the armature since the last bake, if any.
+
+    A scaled armature scales the hose, so an applied scale goes into the hose's sizes.
+    """
+    applied = _applied_transform(effect)
+    if applied is None:
+        return None
+    scale = float(np.linalg.norm(applied[:3, 1]))
+    if "plane" in effect.state:
+        effect.state["plane"] = (effect.state["plane"] @ applied[:3, :3].T / scale).tolist()
+    if abs(scale - 1) > _UNIT_SCALE_TOLERANCE:
+        settings, baked = effect.settings, Look.baked(effect.state)
+        # A size that is being changed in this very bake is meant as it is given.
+        sizes = {"length": baked.length, "radius": baked.radius, "slither": settings.slither}
+        scaled: dict[str, Any] = {
+            name: as_stored(scale * size) for name, size in sizes.items() if settings[name] == size
+        }
+        effect.settings = replace(settings, **scaled)
+    return applied
 
 
-def _skin_object(effect: HoseData) -> Any:
-    return next((obj for obj in effect.made(SKIN) if obj in objects_in_scenes()), None)
-
-
-def _rounding(settings: HoseSettings) -> float:
-    if not settings.collides:
-        return 1.0
-    return min(_COLLIDING_ROUNDING * settings.radius * settings.segments / settings.length, 1.0)
-
-
-def _look(effect: HoseData) -> list[Any]:
-    """All that the skin is built from. A plain look lists no more than its style and radius."""
-    settings = effect.settings.in_use()
-    details: list[Any] = [settings.taper, settings.caps, _rounding(settings)]
-    if settings.link:
-        trace = Trace(effect.scene)
-        link_mesh.trace_link(trace, settings.link)
-        details += [settings.link_axis, settings.link_scale, settings.link_twist, trace.fingerprint]
-    return [settings.style, settings.radius, *details * (details != [0.0, "FLAT", 1.0])]
-
-
-def _new_mesh(tx: Transaction, effect: HoseData, name: str) -> tuple[Mesh, list[Material | None]]:
-    settings = effect.settings.in_use()
-    names = [bone.name for bone in armatures.chain_bones(effect.host)]
-    if settings.link:
-        return link_mesh.linked_mesh(tx, name, effect.scene, settings, names)
-    size = settings.segments, settings.length, settings.radius
-    if settings.style == "BALLS":
-        skin = balls_and_cylinders(*size, settings.taper)
+def build(
+    tx: Transaction,
+    effect: HoseData,
+    applied: Array | None,
+    is_baked: Callable[[str], bool],
+    *,
+    stretchy: bool,
+) -> None:
+    """`is_baked` picks the curves that the bake is about to replace, by their data paths."""
+    settings, state = effect.settings, effect.state
+    skin_object = skin.find(effect)
+    if skin_object:
+        require_not_in_edit_mode(skin_object)
+    if (
+        state.get("bones") == [settings.segments, settings.length]
+        and stretchy <= state.get("stretchy", False)
+        and has_baked_bones(effect)
+    ):
+        old_names = [bone.name for bone in armatures.chain_bones(effect.host)]
     else:
-        rounding = _rounding(settings)
-        skin = smooth_tube(*size, taper=settings.taper, caps=settings.caps, rounding=rounding)
-    return skinned_mesh(tx, name, skin, names), []
+        old_names = _rebuild_bones(tx, effect, skin_object, applied, is_baked, stretchy=stretchy)
+        state["stretchy"] = stretchy
+    skin.update(tx, effect, skin_object, old_names, applied)
 
 
-def _fill_slots(mesh: Any, old: Any, borrowed: list[Material | None]) -> None:
-    """The user's materials stay in their slots, and the link's fill the others."""
-    was_borrowed = old.get(_BORROWED, {}) if old else {}
-    own = [
-        None if material == was_borrowed.get(str(index)) else material
-        for index, material in enumerate(old.materials if old else ())
-    ]
-    for mine, theirs in itertools.zip_longest(own, borrowed):
-        mesh.materials.append(mine or theirs)
-    taken = {str(i): m for i, m in enumerate(borrowed) if m and not any(own[i : i + 1])}
-    if taken:
-        mesh[_BORROWED] = taken
+def _rebuild_bones(
+    tx: Transaction,
+    effect: HoseData,
+    skin_object: Object | None,
+    applied: Array | None,
+    is_baked: Callable[[str], bool],
+    *,
+    stretchy: bool,
+) -> list[str]:
+    """Returns the names of the old bones."""
+    host = effect.host
+    applied = np.eye(4) if applied is None else applied
+    scale = float(np.linalg.norm(applied[:3, 1]))
+    change = bone_chain.plan(effect, scale)
+    if not change.old:
+        bone_chain.rebuild(tx, effect, change, stretchy=stretchy)
+        return []
+    others = bone_names.OtherEffects(host, effect.scene)
+    tx.on_rollback(lambda: revalidate(host))
+    bone_chain.rebuild(tx, effect, change, stretchy=stretchy)
+    undo = Matrix.Scale(scale, 4) @ Matrix(applied.tolist()).inverted()
+    Attachments(tx, host, change, undo).move_all(skin_object)
+    revalidate(host)
+    renames = change.renames()
+    others.follow(tx, {name: change.at_head(name) for name in renames}, renames)
+    for owner in (host, host.data):
+        if bone_names.rename_in_animation(tx, owner, renames, is_baked):
+            tx.discard(f'your keys or drivers on bones of "{host.name}" that are merged')
+    return [bone.name for bone in change.old]
 
 
-def _build_skin(tx: Transaction, effect: HoseData, skin: Any) -> None:
-    host, name = effect.host, f"{effect.host.name} Skin"
-    mesh, borrowed = _new_mesh(tx, effect, name)
-    _fill_slots(mesh, skin.data if skin else None, borrowed)
-    if skin:
-        tx.replace_data(skin, mesh)
-        return
-    deleted = effect.made(SKIN)
-    tx.on_commit(lambda: delete_objects(deleted))
-    skin = new_object(tx, name, mesh, collections_beside(effect.scene, host))
-    skin.parent = host
-    modifier = skin.modifiers.new("Armature", "ARMATURE")
-    modifier.object, modifier.use_deform_preserve_volume = host, True
-    effect.set_made(SKIN, [skin])
+def _applied_transform(effect: HoseData) -> Array | None:
+    """Apply Transforms and Set Origin leave the chain straight, and move the skin along with it.
+
+    Apply Pose as Rest Pose, and moving the bones in Edit Mode, leave the skin where it was.
+    """
+    if "bones" not in effect.state or has_baked_bones(effect):
+        return None
+    segments, length = effect.state["bones"]
+    chain = [pose_bone.bone for pose_bone in armatures.chain_bones(effect.host)]
+    if len(chain) != segments:
+        return None
+    scale = (chain[-1].tail_local - chain[0].head_local).length / length
+    if not 1e-9 < scale < np.inf:
+        return None
+    applied: Array = np.array(chain[0].matrix_local) @ np.diag([scale, scale, scale, 1.0])
+    if not armatures.is_straight(chain, applied, length):
+        return None
+    obj = skin.find(effect)
+    if obj is None:
+        return applied
+    require_not_in_edit_mode(obj)
+    has_moved = skin.misfit(effect, obj, np.linalg.inv(applied)) < skin.misfit(
+        effect, obj, np.eye(4)
+    )
+    return applied if has_moved else None

@@ -44,6 +44,8 @@ class HoseState(TypedDict, total=False):
     """Where those joints were held for the present pose, in the armature's space."""
     plane: list[list[float]]
     """The plain chain's last bending plane: its chord and its side."""
+    pose: int
+    """A checksum of the posed channels that no keys hold, as a bake or a drag left them."""
     dragged: bool
     """Whether a drag has replaced a baked pose that no keys bring back."""
 
