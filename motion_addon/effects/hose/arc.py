@@ -6,6 +6,8 @@ the anchor and the target in the armature's space.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from bpy.types import Depsgraph
 
@@ -35,24 +37,29 @@ def bake(effect: HoseData, trace: Trace) -> Job[HoseBake]:
     return HoseBake(np.append(_pose_for(chain, plane, first), np.ones(chain.segments)), track)
 
 
-def follow(effect: HoseData, current: Ends) -> None:
-    """Pose the chain for its ends as they are now. Any keys take over again on the next frame."""
+def follow(effect: HoseData, current: Ends, may_pose: Callable[[], bool] = lambda: True) -> bool:
+    """Pose the chain for its ends as they are now. Any keys take over again on the next frame.
+
+    Returns whether the pose changed. `may_pose` is asked before keys are overridden.
+    """
     segments, length = effect.state["bones"]
     now = armatures.read_pose(effect.host)[:-segments]
     ends = _local_ends(current.host[0], *current.places[0])
     chain = Chain(segments, length, effect.state["roll"])
     if effect.state["keyed"]:
         plane = _plane_unless_arrived(effect, chain, now, ends)
-        if plane is None:
-            return
+        if plane is None or not may_pose():
+            return False
     else:
         plane = _start_plane(effect, ends)
     pose = _pose_for(chain, plane, ends)
-    if not np.allclose(pose, now, rtol=2e-7, atol=2e-7):
-        armatures.write_pose(effect.host, pose)
-        if not effect.state["keyed"]:
-            effect.state["pose"] = pose_checksum(effect)
-        record.save_state(effect)
+    if np.allclose(pose, now, rtol=2e-7, atol=2e-7):
+        return False
+    armatures.write_pose(effect.host, pose)
+    if not effect.state["keyed"]:
+        effect.state["pose"] = pose_checksum(effect)
+    record.save_state(effect)
+    return True
 
 
 def _local_ends(host: Array, anchor: Array, target: Array) -> Array:

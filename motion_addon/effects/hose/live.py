@@ -5,11 +5,13 @@ from __future__ import annotations
 import copy
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ...blender.data import armatures
+from ...blender.data.bulk import read
 from ...blender.data.objects import world_matrix
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
@@ -21,6 +23,7 @@ from ...core.hose import bone_pose, stepping
 from ...core.hose.arc_chain import REACH_TOLERANCE
 from ...core.jobs import finish
 from ...core.physics.environment import Environment
+from ...framework import marks, sealing
 from ...framework.environment import current_environment, sample_environment
 from ...framework.storage import record
 from . import arc, bodies
@@ -103,6 +106,8 @@ class Performance:
 
 # By effect id, the conditions of the last drag and its body, kept since colliders are slow to read.
 _drags: dict[str, tuple[object, LiveBody]] = {}
+# By effect id, the bones' rotations as the last preview left them.
+_last_poses: dict[str, bytes] = {}
 
 
 def preview(effect: HoseData, graph: Depsgraph) -> None:
@@ -110,14 +115,36 @@ def preview(effect: HoseData, graph: Depsgraph) -> None:
     ends = _ends_if_as_baked(effect, graph)
     if ends is None:
         return
-    if not effect.state.get("held"):
-        arc.follow(effect, ends)
-        return
+    if effect.state.get("held"):
+        has_posed = _drag(effect, ends, graph)
+    else:
+        has_posed = arc.follow(effect, ends, lambda: _may_pose(effect))
+    if has_posed:
+        _last_poses[effect.id] = _pose_bytes(effect)
+
+
+def _may_pose(effect: HoseData) -> bool:
+    """Not if the hose is off its ends because the user has edited its keys.
+
+    Reading all the keys is slow, so it is skipped while the pose is still the last preview's.
+    """
+    if not effect.state["keyed"] or _last_poses.get(effect.id) == _pose_bytes(effect):
+        return True
+    return not marks.has_edited_keys(effect.host, sealing.seal_so_far(effect))
+
+
+def _pose_bytes(effect: HoseData) -> bytes:
+    pose: Any = effect.host.pose
+    return read(pose.bones, "rotation_quaternion", 4).tobytes()
+
+
+def _drag(effect: HoseData, ends: Ends, graph: Depsgraph) -> bool:
+    """Returns whether it posed the hose."""
     row = armatures.read_pose(effect.host)
     frame = effect.scene.frame_float
     settings = ends.settings
-    if _has_arrived(effect, ends, row):
-        return
+    if _has_arrived(effect, ends, row) or not _may_pose(effect):
+        return False
     colliders = [world_matrix(obj).tobytes() for obj in settings.colliders if obj]
     setup = effect.fingerprint, frame, colliders, ends.scale
     last_setup, live = _drags.get(effect.id, (None, None))
@@ -130,10 +157,12 @@ def preview(effect: HoseData, graph: Depsgraph) -> None:
     effect.state["dragged"] = not effect.state["keyed"]
     effect.state["pins"] = _local_pins(ends).tolist()
     record.save_state(effect)
+    return True
 
 
 def forget_drag(effect: HoseData) -> None:
     _drags.pop(effect.id, None)
+    _last_poses.pop(effect.id, None)
 
 
 def _ends_if_as_baked(effect: HoseData, graph: Depsgraph) -> Ends | None:

@@ -221,13 +221,8 @@ def _fill_slots(mesh: Any, old: Any, borrowed: list[Material | None]) -> None:
         None if material == was_borrowed.get(str(index)) else material
         for index, material in enumerate(old.materials if old else ())
     ]
-    wanted = [mine or theirs for mine, theirs in itertools.zip_longest(own, borrowed)]
-    # Removing a slot would change the faces' material indices, so those that exist are reused.
-    for index, material in enumerate(wanted):
-        if index < len(mesh.materials):
-            mesh.materials[index] = material
-        else:
-            mesh.materials.append(material)
+    for mine, theirs in itertools.zip_longest(own, borrowed):
+        mesh.materials.append(mine or theirs)
     taken = {str(i): m for i, m in enumerate(borrowed) if m and not any(own[i : i + 1])}
     mesh.pop(_BORROWED, None)
     if taken:

@@ -10,10 +10,10 @@ import functools
 from dataclasses import dataclass, replace
 from typing import Any
 
-import bpy  # isort: skip, since the bpy module must be loaded before bmesh
-import bmesh
+import bpy
 import numpy as np
 
+from ...blender.animation.copying import copy_animation, copy_values
 from ...blender.data import meshes
 from ...blender.data.bone_settings import custom_properties, set_custom_properties
 from ...blender.data.bulk import read, write
@@ -32,6 +32,11 @@ from .look import Look
 
 _DOMAINS = ("POINT", "FACE", "CORNER")
 _MESH_SETTINGS = ("use_auto_texspace", "use_mirror_x", "use_mirror_y", "use_mirror_z")
+_SHAPE_KEY_SETTINGS = (
+    *("slider_max", "slider_min", "value"),
+    *("mute", "lock_shape", "interpolation", "vertex_group"),
+)
+_SLIDER_LIMIT = 10.0
 _WEIGHT_TOLERANCE = 1e-4
 
 
@@ -84,15 +89,11 @@ class Transfer:
         old = self._old
         self._report_losses()
         mesh = self._built
-        if old.mesh.shape_keys or old.mesh.animation_data:
-            mesh = self._copy_with_new_geometry()
-        else:
-            set_custom_properties(mesh, custom_properties(old.mesh))
-            for name in _MESH_SETTINGS:
-                setattr(mesh, name, getattr(old.mesh, name))
-            if not mesh.use_auto_texspace:
-                mesh.texspace_location = old.mesh.texspace_location
-                mesh.texspace_size = old.mesh.texspace_size
+        self._carry_settings(old.mesh, mesh, _MESH_SETTINGS)
+        if not mesh.use_auto_texspace:
+            copy_values(old.mesh, mesh, ("texspace_location", "texspace_size"))
+        if old.mesh.shape_keys:
+            self._add_shape_keys()
         for source, points in zip(point_lists(old.mesh), point_lists(mesh), strict=True):
             offsets = old.offsets(read(source, "co", 3))
             moved = self._turned(self._resampling["POINT"].mix(offsets)) if offsets.any() else 0.0
@@ -186,24 +187,28 @@ class Transfer:
         by_link = offsets.reshape(look.segments, -1, 3)
         return quaternions.rotate(turns[:, None], by_link).reshape(-1, 3)
 
-    def _copy_with_new_geometry(self) -> Any:
-        """Only a copy keeps the shape keys' settings, animation and drivers. BMesh resizes them."""
-        mesh = self._tx.new(self._old.mesh.copy())
-        for name in [attribute.name for attribute in meshes.attributes(mesh)]:
-            if name != "position":
-                mesh.attributes.remove(mesh.attributes[name])
-        geometry = bmesh.new()
+    def _carry_settings(self, old: Any, new: Any, names: tuple[str, ...]) -> None:
+        """Of the mesh, or of its shape keys' data-block."""
+        copy_values(old, new, names)
+        set_custom_properties(new, custom_properties(old))
+        if strips := copy_animation(old, new):
+            self._tx.discard(f'parts of the NLA strips {listed_names(strips)} of "{old.name}"')
+
+    def _add_shape_keys(self) -> None:
+        """With the old ones' settings and animation, but not yet their points."""
+        old, mesh = self._old.mesh.shape_keys, self._built
+        # Shape keys live on the mesh, but only an object can add them.
+        holder = bpy.data.objects.new(mesh.name, mesh)
         try:
-            # The old geometry brings the keys' layers. Deleting it last keeps the new in order.
-            geometry.from_mesh(mesh)
-            old_vertices: Any = list(geometry.verts)
-            geometry.from_mesh(self._built)
-            bmesh.ops.delete(geometry, geom=old_vertices, context="VERTS")
-            geometry.to_mesh(mesh)
+            blocks = [holder.shape_key_add(name=b.name, from_mix=False) for b in old.key_blocks]
         finally:
-            geometry.free()
-        self._tx.supersede(self._built, None)
-        return mesh
+            bpy.data.objects.remove(holder)
+        for old_block, block in zip(old.key_blocks, blocks, strict=True):
+            # Each limit of the slider is held beyond the other, so the range is opened first.
+            block.slider_min = -_SLIDER_LIMIT
+            copy_values(old_block, block, _SHAPE_KEY_SETTINGS)
+            block.relative_key = mesh.shape_keys.key_blocks[old_block.relative_key.name]
+        self._carry_settings(old, mesh.shape_keys, ("use_relative", "eval_time"))
 
     def _carry_attributes(self, mesh: Any) -> None:
         """What the user has added, edited or deleted. The rest is as it was newly built."""

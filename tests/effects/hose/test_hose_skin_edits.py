@@ -128,6 +128,25 @@ def test_shape_keys_and_sculpting_travel_as_offsets(changes):
     assert len(bpy.data.shape_keys) == 1
 
 
+def test_shape_keys_keep_their_drivers_and_their_nla():
+    effect, skin = straight()
+    add_swelling(skin)
+    keys = skin.data.shape_keys
+    animation = keys.animation_data
+    strip = animation.nla_tracks.new().strips.new("Gulp", 11, animation.action)
+    assign(strip, scale=2, repeat=2, use_animated_influence=True)
+    strip.fcurves[0].keyframe_points[0].co.y = 0.5
+    animation.action = None
+    echo = assign(skin.shape_key_add(name="Echo", from_mix=False), slider_min=-3, vertex_group="A")
+    driver = assign(echo.driver_add("value").driver, expression="-var")
+    target = driver.variables.new().targets[0]
+    assign(target, id_type="KEY", id=keys, data_path='key_blocks["Swell"].value')
+    effect.update(segments=5)
+    values = play(lambda obj: [b.value for b in obj.data.shape_keys.key_blocks[1:]], skin, [13, 17])
+    assert_allclose(values, [(0.5, -0.5)] * 2, atol=1e-5)
+    assert (skin.data.shape_keys.key_blocks["Echo"].vertex_group, effect.notes) == ("A", [])
+
+
 def test_balls_keep_their_material_and_links_their_sculpting():
     effect, skin = straight(style="BALLS", segments=4)
     for face in skin.data.polygons:
