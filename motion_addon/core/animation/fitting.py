@@ -12,6 +12,7 @@ Samples have the shape (pieces, 6, channels), and control points (pieces, 4, cha
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -19,8 +20,9 @@ import numpy as np
 from ..bezier import bernstein
 from ..errors import MotionError
 from ..geometry.vectors import FLOAT32_EPSILON, Array
-from ..jobs import Job, subrange
+from ..jobs import Job, nth_of, subrange
 from ..remarks import remark
+from .chunks import chunks
 from .track import Track
 
 MotionFunction: TypeAlias = Callable[[Array], Array]
@@ -76,7 +78,12 @@ def scale_tolerance(values: Array, fraction: float) -> Array:
 
 
 def fit(
-    motion: MotionFunction, cuts: Array, tolerance: Callable[[Array], Array], *, batch: int = 2048
+    motion: MotionFunction,
+    cuts: Array,
+    tolerance: Callable[[Array], Array],
+    *,
+    batch: int = 2048,
+    max_splits: float = np.inf,
 ) -> Job[Track]:
     """A track that is exact at the cuts, halving each piece until it is within tolerance.
 
@@ -89,7 +96,7 @@ def fit(
     allowed = tolerance(first)
     samples = first[5 * np.arange(len(starts))[:, None] + np.arange(6)]
     shortest = 0.99 * finest_step(cuts)
-    budget = _MAX_SPLITS_PER_PIECE * len(starts) + _SPARE_SPLITS
+    budget = min(_MAX_SPLITS_PER_PIECE * len(starts) + _SPARE_SPLITS, max_splits)
     done_starts, done_controls = [], []
     progress = 0.8
     while True:
@@ -117,8 +124,47 @@ def fit(
     edges = np.concatenate(done_starts)
     order = np.argsort(edges)
     return Track(
-        np.append(edges[order], cuts[-1]), np.concatenate(done_controls)[order], first[-1], allowed
+        np.append(edges[order], cuts[-1]),
+        np.concatenate(done_controls)[order],
+        first[-1].copy(),
+        allowed,
     )
+
+
+def fit_in_chunks(
+    motion: MotionFunction, cuts: Array, allowed: Array, *, max_pieces: int, batch: int = 2048
+) -> Job[Track]:
+    """`fit` for a long motion of many channels, with at most `max_pieces` pieces.
+
+    `allowed` is each channel's tolerance. The controls are float32, as keys are.
+    """
+    if len(cuts) - 1 > max_pieces:
+        cuts = whole_frames(cuts[0], cuts[-1])
+    spare = max(max_pieces - (len(cuts) - 1), 0)
+    parts = chunks(len(cuts) - 1, len(allowed))
+
+    def fitted(*, is_rationed: bool) -> Job[list[Track]]:
+        """A track for each part, or none if the splits run out."""
+        tracks = []
+        left = spare
+        for index, part in enumerate(parts):
+            own_cuts = cuts[part.start : part.stop + 1]
+            ration = left // (len(parts) - index) if is_rationed else np.inf
+            fitting = fit(motion, own_cuts, lambda _: allowed, batch=batch, max_splits=ration)
+            track = yield from nth_of(fitting, index, len(parts))
+            left -= len(track.frames) - len(own_cuts)
+            if left < 0:
+                return []
+            tracks.append(replace(track, controls=track.controls.astype(np.float32)))
+        return tracks
+
+    # Splits are shared out evenly only if there are too few, since one part may need most of them.
+    tracks = yield from subrange(fitted(is_rationed=False), 0.0, 0.9)
+    if not tracks:
+        tracks = yield from subrange(fitted(is_rationed=True), 0.9, 1.0)
+    edges = np.concatenate([track.frames[:-1] for track in tracks])
+    controls = np.concatenate([track.controls for track in tracks])
+    return Track(np.append(edges, cuts[-1]), controls, tracks[-1].last.astype(np.float32), allowed)
 
 
 def _remark_on_misses(starts: Array, widths: Array, excess: Array) -> None:

@@ -1,7 +1,8 @@
 """Fit keys to a simulation's results, which are known only at its evenly spaced steps.
 
 The pieces are cubic Hermite splines with central-difference (Catmull-Rom) slopes. Each frame gets
-one piece. Where that misses a step by more than the tolerance, the frame gets one for each step.
+one piece. Where that misses a step by more than the tolerance, the frame gets one for each step,
+as far as the number of keys allows.
 
 `frames` is (steps,), with `per_frame` steps to a frame, and starts and ends on whole frames.
 `rows` is (steps, channels), and `tolerance` is (channels,).
@@ -12,13 +13,16 @@ Numer. Anal. 17, 1980.
 
 from __future__ import annotations
 
+import bisect
 from collections.abc import Callable
 
 import numpy as np
 
 from ..bezier import bernstein
 from ..geometry.vectors import Array
-from .track import Track
+from ..remarks import remark
+from .chunks import by_chunks
+from .track import FLAT_STEPS, MAX_KEYS, Track
 
 # A slope may be this many times the smaller of the differences on its two sides.
 _MAX_SLOPE_RATIO = 3
@@ -28,22 +32,26 @@ _MAX_BULGE = 4
 
 def fit_steps(frames: Array, rows: Array, tolerance: Array, per_frame: int, *, loop: bool) -> Track:
     """For independent channels, each of which stays within its tolerance at every step."""
-    incoming, outgoing = _differences(rows, loop=loop)
+    steps = np.arange(len(rows) - 1)
+    incoming, outgoing = _differences(rows, np.arange(len(rows)), loop=loop)
     # Beside a jump or a bounce, the full slope would overshoot.
     max_slope = _MAX_SLOPE_RATIO * np.minimum(np.abs(incoming), np.abs(outgoing))
     slopes = np.clip((incoming + outgoing) / 2, -max_slope, max_slope)
 
-    def step_pieces(starts: Array) -> Array:
-        pieces = _hermite(rows, slopes, starts, 1)
-        chords = pieces[:, :1] + np.linspace(0, 1, 4)[:, None] * outgoing[starts, None]
-        # A piece that bulges far from its chord would round off a real corner, so it is straight.
-        is_smooth = np.abs(pieces - chords).max(axis=1, keepdims=True) < _MAX_BULGE * tolerance
-        return np.where(is_smooth, pieces, chords)
+    frame_pieces = _hermite(rows, slopes.__getitem__, steps[::per_frame], per_frame)
+    misses = np.any(np.abs(_at_steps(frame_pieces, per_frame) - rows[:-1]) > tolerance, axis=1)
+    is_split = misses.reshape(-1, per_frame).any(axis=1)
+    edges = _edges(np.where(is_split, 1, per_frame), per_frame)
+    frame_of_piece = edges[:-1] // per_frame
+    controls = frame_pieces[frame_of_piece]
 
-    def misses(fitted: Array) -> Array:
-        return np.asarray(np.any(np.abs(fitted - rows[:-1]) > tolerance, axis=1))
-
-    edges, controls = _pieces(rows, slopes, per_frame, misses, step_pieces)
+    is_one_step = is_split[frame_of_piece]
+    starts = edges[:-1][is_one_step]
+    pieces = _hermite(rows, slopes.__getitem__, starts, 1)
+    chords = pieces[:, :1] + np.linspace(0, 1, 4)[:, None] * outgoing[starts, None]
+    # A piece that bulges far from its chord would round off a real corner, so it is straight.
+    is_smooth = np.abs(pieces - chords).max(axis=1, keepdims=True) < _MAX_BULGE * tolerance
+    controls[is_one_step] = np.where(is_smooth, pieces, chords)
     return Track(frames[edges], controls, rows[-1], tolerance)
 
 
@@ -52,55 +60,106 @@ def fit_coupled_steps(
     rows: Array,
     tolerance: Array,
     per_frame: int,
-    misses: Callable[[Array], Array],
+    excess: Callable[..., Array],
     *,
     loop: bool,
+    max_keys: int = MAX_KEYS,
 ) -> Track:
     """For channels whose errors add up, such as the rotations along a chain.
 
-    No slope is limited, because errors cancel only if all channels are treated alike. `misses`
-    gets the fitted rows of all steps but the last, and returns which of them are too far off.
+    No slope is limited, because errors cancel only if all channels are treated alike. `excess` gets
+    fitted rows and the slice of their steps, and returns each row's error in tolerances. The
+    controls are float32, as keys are.
     """
-    incoming, outgoing = _differences(rows, loop=loop)
-    slopes = (incoming + outgoing) / 2
+    frame_count = (len(rows) - 1) // per_frame
+    row_size = rows.shape[1]
 
-    def step_pieces(starts: Array) -> Array:
-        return _hermite(rows, slopes, starts, 1)
+    def slopes(steps: Array) -> Array:
+        incoming, outgoing = _differences(rows, steps, loop=loop)
+        return np.asarray((incoming + outgoing) / 2)
 
-    edges, controls = _pieces(rows, slopes, per_frame, misses, step_pieces)
-    return Track(frames[edges], controls, rows[-1], tolerance)
+    def frame_excess(span: int) -> Array:
+        """The worst error in each frame, with pieces of `span` steps."""
 
+        def worst(part: slice) -> Array:
+            steps = slice(part.start * per_frame, part.stop * per_frame)
+            pieces = _hermite(rows, slopes, np.arange(steps.start, steps.stop, span), span)
+            errors = excess(_at_steps(pieces, span), steps)
+            return np.asarray(errors.reshape(-1, per_frame).max(axis=1))
 
-def _differences(rows: Array, *, loop: bool) -> tuple[Array, Array]:
-    """For each row, the change from the previous row, and the change to the next."""
-    changes = np.diff(rows, axis=0)
-    incoming = np.vstack([changes[-1:] if loop else changes[:1], changes])
-    outgoing = np.vstack([changes, changes[:1] if loop else changes[-1:]])
-    return incoming, outgoing
+        return by_chunks(worst, frame_count, per_frame * row_size)
 
+    spans = np.where(frame_excess(per_frame) > 1, 1, per_frame)
+    # A channel that stands still takes no keys.
+    moving_channels = np.count_nonzero(np.ptp(rows, axis=0) > tolerance / FLAT_STEPS)
+    max_pieces = max(max_keys // max(int(moving_channels), 1), frame_count)
+    if np.sum(per_frame // spans) > max_pieces:
+        spans = _affordable_spans(frame_excess, per_frame, max_pieces)
+    edges = _edges(spans, per_frame)
+    starts = edges[:-1]
+    lengths = np.diff(edges)
 
-def _pieces(
-    rows: Array,
-    slopes: Array,
-    per_frame: int,
-    misses: Callable[[Array], Array],
-    step_pieces: Callable[[Array], Array],
-) -> tuple[Array, Array]:
-    """The steps at the edges of the pieces, and the pieces' Bezier controls."""
-    steps = np.arange(len(rows) - 1)
-    frame_pieces = _hermite(rows, slopes, steps[::per_frame], per_frame)
-    fitted = (bernstein(np.arange(per_frame) / per_frame) @ frame_pieces).reshape(len(steps), -1)
-    frame_is_split = np.asarray(misses(fitted).reshape(-1, per_frame).any(axis=1))
-    starts = np.flatnonzero(np.repeat(frame_is_split, per_frame) | (steps % per_frame == 0))
-    controls = frame_pieces[starts // per_frame]
-    is_one_step = frame_is_split[starts // per_frame]
-    if is_one_step.any():
-        controls[is_one_step] = step_pieces(starts[is_one_step])
-    return np.append(starts, len(steps)), controls
+    def controls(part: slice) -> Array:
+        return _hermite(rows, slopes, starts[part], lengths[part]).astype(np.float32)
+
+    all_controls = by_chunks(controls, len(starts), 4 * row_size)
+    return Track(frames[edges], all_controls, rows[-1].astype(np.float32), tolerance)
 
 
-def _hermite(values: Array, slopes: Array, starts: Array, span: int) -> Array:
+def _affordable_spans(
+    frame_excess: Callable[[int], Array], per_frame: int, max_pieces: int
+) -> Array:
+    """The steps per piece in each frame that make the worst error smallest within `max_pieces`."""
+    choices = np.array([span for span in range(per_frame, 0, -1) if per_frame % span == 0])
+    errors = [frame_excess(span) for span in choices[:-1].tolist()]
+    # Pieces of one step pass through every step.
+    table = np.array([*errors, np.zeros_like(errors[0])])
+
+    def spans_within(limit: float) -> Array:
+        return np.asarray(choices[np.argmax(table <= limit, axis=0)])
+
+    def is_affordable(limit: float) -> bool:
+        return bool(np.sum(per_frame // spans_within(limit)) <= max_pieces)
+
+    limits = np.unique(np.maximum(table, 1.0)).tolist()
+    limit = limits[bisect.bisect_left(limits, True, key=is_affordable)]
+    if limit > 1:
+        remark(
+            "There is too much fast motion to key it all exactly. Between frames, the keys are off "
+            f"by up to {np.ceil(limit):,.0f} times their usual tolerance. Bake fewer frames.",
+            topic="fitting",
+            severity=limit,
+        )
+    return spans_within(limit)
+
+
+def _differences(rows: Array, steps: Array, *, loop: bool) -> tuple[Array, Array]:
+    """At these steps, the change from the previous row, and the change to the next."""
+    count = len(rows) - 1
+    if loop:
+        before, after = (steps - 1) % count, steps % count
+    else:
+        before, after = np.maximum(steps - 1, 0), np.minimum(steps, count - 1)
+    return rows[before + 1] - rows[before], rows[after + 1] - rows[after]
+
+
+def _edges(spans: Array, per_frame: int) -> Array:
+    """The steps at the edges of the pieces, given the steps per piece in each frame."""
+    steps = np.arange(len(spans) * per_frame)
+    return np.append(np.flatnonzero(steps % np.repeat(spans, per_frame) == 0), len(steps))
+
+
+def _hermite(
+    values: Array, slopes: Callable[[Array], Array], starts: Array, span: Array | int
+) -> Array:
     """Bezier controls for pieces that are `span` steps long. The slopes are per step."""
-    start, end = values[starts], values[starts + span]
-    leaving, arriving = slopes[starts] * (span / 3), slopes[starts + span] * (span / 3)
+    ends: Array = starts + span
+    start, end = values[starts], values[ends]
+    third = (np.reshape(span, (-1, 1)) / 3).astype(values.dtype)
+    leaving, arriving = slopes(starts) * third, slopes(ends) * third
     return np.stack([start, start + leaving, end - arriving, end], axis=1)
+
+
+def _at_steps(pieces: Array, span: int) -> Array:
+    """The rows that pieces of `span` steps give at each of their steps but the last."""
+    return np.asarray(bernstein(np.arange(span) / span) @ pieces).reshape(len(pieces) * span, -1)

@@ -9,6 +9,15 @@ import numpy as np
 from ..bezier import bernstein
 from ..geometry.vectors import Array, index_before
 
+FLAT_STEPS = 256
+"""A piece is flat if its controls agree when rounded to one part in this many of the tolerance."""
+MAX_KEYS = 13_000_000
+"""The most keys for one action, if a bake is to fit in 4 GB.
+
+Blender needs 72 bytes for a key, and as much again for its evaluated copy. During a re-bake, the
+old action is there as well.
+"""
+
 
 @dataclass(frozen=True)
 class Keys:
@@ -68,10 +77,10 @@ class Track:
     def keys_of(self, channels: slice | list[int], *, keep_ends: bool = False) -> list[Keys]:
         controls = self.controls[:, :, channels].transpose(1, 2, 0).copy()
         count, pieces = controls.shape[1:]
-        table = np.empty((6, count, pieces + 1))
+        table = np.empty((6, count, pieces + 1), dtype=controls.dtype)
         frames, values, left_frames, left, right_frames, right = table
         values[:, :-1], values[:, -1] = controls[0], self.last[channels]
-        grain = self.tolerance[channels, None] / 256
+        grain = self.tolerance[channels, None] / FLAT_STEPS
         levels = np.rint(controls / grain)
         flat = (levels == levels[0]).all(axis=0)
         jumps = flat & (np.rint(values[:, 1:] / grain) != levels[0])

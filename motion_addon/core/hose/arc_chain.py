@@ -19,8 +19,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..animation.fitting import fit
-from ..animation.track import Track
+from ..animation.fitting import fit_in_chunks
+from ..animation.track import MAX_KEYS, Track
 from ..geometry import quaternions
 from ..geometry.vectors import UP, Array, dot, index_before, norm, perpendicular, reject, unit
 from ..jobs import Job, subrange
@@ -125,7 +125,10 @@ class Chain:
         tolerance = np.full(3 + 4 * self.segments, REACH_TOLERANCE / (2 * self.segments))
         tolerance[_ROOT_POSITION] = ends.tolerance[_ANCHOR]
         tolerance[_ROOT_ROTATION] = REACH_TOLERANCE / 8
-        fitting = fit(motion, ends.frames, lambda _: tolerance, batch=8 + 32768 // self.segments)
+        # A joint keys two of its four channels, and all four only while the plane lags.
+        max_pieces = MAX_KEYS // (_ROOT_ROTATION.stop + 3 * self.segments)
+        batch = 8 + 32768 // self.segments
+        fitting = fit_in_chunks(motion, ends.frames, tolerance, max_pieces=max_pieces, batch=batch)
         return (yield from subrange(fitting, 0.5, 1.0))
 
     def max_swing(self, travel: Array) -> Array:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..animation.chunks import by_chunks, chunks
 from ..geometry import quaternions
 from ..geometry.frames import parallel_transport
 from ..geometry.vectors import UP, Array, cross, dot, perpendicular, reject, unit
@@ -54,8 +55,12 @@ def at_rest(directions: Array, fittings: Fittings) -> Array:
 
 
 def from_sides(directions: Array, sides: Array) -> Array:
-    sides = unit(reject(sides, directions), perpendicular(directions))
-    return quaternions.from_matrix(np.stack([sides, directions, cross(sides, directions)], axis=-1))
+    def rotations(part: slice) -> Array:
+        y = directions[part]
+        x = unit(reject(sides[part], y), perpendicular(y))
+        return quaternions.from_matrix(np.stack([x, y, cross(x, y)], axis=-1))
+
+    return by_chunks(rotations, len(directions), directions[0].size)
 
 
 def twisted(start: Array, directions: Array, fittings: Fittings, seconds: float) -> Array:
@@ -65,30 +70,32 @@ def twisted(start: Array, directions: Array, fittings: Fittings, seconds: float)
     """
     start = unit(start)
     first = quaternions.between(_y_axes(start), directions[0])
-    transported = parallel_transport(quaternions.multiply(first, start), directions)
-    joints = quaternions.multiply(quaternions.inverse(transported[:, :-1]), transported[:, 1:])
-    twists = 2 * np.arctan2(joints[..., 2], joints[..., 0])
-    # Twist is undefined at a joint that is folded right back, so it transmits no torque there.
-    coupling = np.minimum(4 * (joints[..., 0] ** 2 + joints[..., 2] ** 2), 1.0)
-    steps, links, _ = transported.shape
-    fitted = _fitted_links(fittings)
-    rolls = np.zeros((steps, links))
-    for link, sides in fitted.items():
-        angles = np.unwrap(_roll_to(transported[:, link], sides))
+    first = quaternions.multiply(first, start)
+    steps, links, _ = directions.shape
+    rotations = np.empty((steps, links, 4))
+    for part in chunks(links, 4 * steps):
+        rotations[:, part] = parallel_transport(first[part], directions[:, part])
+    fitted_rolls = {}
+    for link, sides in _fitted_links(fittings).items():
+        angles = np.unwrap(_roll_to(rotations[:, link], sides))
         # The link starts on whichever of the fitting's four sides is nearest.
-        rolls[:, link] = angles - np.pi / 2 * np.round(angles[0] / (np.pi / 2))
-    diffusion = _twist_diffusion(links, tuple(fitted), seconds)
+        fitted_rolls[link] = angles - np.pi / 2 * np.round(angles[0] / (np.pi / 2))
+    diffusion = _twist_diffusion(links, tuple(fitted_rolls), seconds)
     roll = np.zeros(links)
     torques = np.zeros(links + 1)
-    for step in range(steps):
-        wrapped = (twists[step] + roll[1:] - roll[:-1] + np.pi) % (2 * np.pi) - np.pi
-        torques[1:-1] = coupling[step] * wrapped
-        right_side = torques[1:] - torques[:-1]
-        for link in fitted:
-            right_side[link] = rolls[step, link] - roll[link]
-        roll = roll + diffusion @ right_side
-        rolls[step] = roll
-    return _rolled(transported, rolls)
+    for part in chunks(steps, 4 * links):
+        twists, coupling = _twists(rotations[part])
+        rolls = np.empty((len(twists), links))
+        for row, step in enumerate(range(part.start, part.stop)):
+            wrapped = (twists[row] + roll[1:] - roll[:-1] + np.pi) % (2 * np.pi) - np.pi
+            torques[1:-1] = coupling[row] * wrapped
+            right_side = torques[1:] - torques[:-1]
+            for link, wanted in fitted_rolls.items():
+                right_side[link] = wanted[step] - roll[link]
+            roll = roll + diffusion @ right_side
+            rolls[row] = roll
+        rotations[part] = _rolled(rotations[part], rolls)
+    return rotations
 
 
 def looped(rotations: Array, fittings: Fittings) -> Array:
@@ -97,14 +104,24 @@ def looped(rotations: Array, fittings: Fittings) -> Array:
     ends = [left[link] for link in _fitted_links(fittings)]
     if ends:
         left -= np.linspace(ends[0], ends[-1], len(left))
-    return _rolled(rotations, np.linspace(0.0, 1.0, len(rotations))[:, None] * left)
+    elapsed = np.linspace(0.0, 1.0, len(rotations))[:, None]
+    return by_chunks(
+        lambda part: _rolled(rotations[part], elapsed[part] * left),
+        len(rotations),
+        rotations[0].size,
+    )
 
 
 def pose_rows(root: Array, rotations: Array, stretch: Array) -> Array:
-    bones = rotations.copy()
-    bones[:, 1:] = quaternions.multiply(quaternions.inverse(rotations[:, :-1]), rotations[:, 1:])
-    bones[0] = quaternions.nearest_sign(bones[0], quaternions.IDENTITY)
-    return PoseParts(root, quaternions.continuous(bones), stretch).rows()
+    steps, links, _ = rotations.shape
+    rows = np.empty((steps, 3 + 5 * links))
+    previous = np.tile(quaternions.IDENTITY, (1, links, 1))
+    for part in chunks(steps, 4 * links):
+        bones = np.concatenate([rotations[part, :1], _joint_rotations(rotations[part])], axis=1)
+        bones = quaternions.continuous(np.concatenate([previous, bones]))[1:]
+        rows[part] = PoseParts(root[part], bones, stretch[part]).rows()
+        previous = bones[-1:]
+    return rows
 
 
 def posed(rows: Array, link: float) -> tuple[Array, Array]:
@@ -119,6 +136,19 @@ def split_rows(rows: Array) -> PoseParts:
     count = (rows.shape[1] - 3) // 5
     bones = rows[:, 3:-count].reshape(len(rows), count, 4)
     return PoseParts(rows[:, :3], bones, rows[:, -count:])
+
+
+def _joint_rotations(rotations: Array) -> Array:
+    """The rotation of each link after the first, relative to the one before it."""
+    return quaternions.multiply(quaternions.inverse(rotations[:, :-1]), rotations[:, 1:])
+
+
+def _twists(rotations: Array) -> tuple[Array, Array]:
+    """The twist at each joint, and the fraction of its torque that the joint transmits."""
+    joints = _joint_rotations(rotations)
+    twists = 2 * np.arctan2(joints[..., 2], joints[..., 0])
+    # Twist is undefined at a joint that is folded right back, so it transmits no torque there.
+    return twists, np.minimum(4 * (joints[..., 0] ** 2 + joints[..., 2] ** 2), 1.0)
 
 
 def _fitted_links(fittings: Fittings) -> dict[int, Array]:

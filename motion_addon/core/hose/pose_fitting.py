@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..animation.chunks import chunks
+from ..animation.step_fitting import fit_coupled_steps
 from ..animation.track import Track
 from ..bezier import bernstein
 from ..geometry import quaternions
@@ -26,28 +28,33 @@ def pose_track(steps: Steps, rows: Array, links: Links, max_error: Array) -> Tra
     """`rows` are the poses that give the links, and `max_error` is how far each joint may stray."""
     joints, link = links.joints, links.link
 
-    def strays(poses: Array, wanted: Array) -> Array:
+    def joint_excess(poses: Array, wanted: Array) -> Array:
+        """For each pose, the error of its worst joint, in tolerances."""
         posed_joints, _ = posed(poses, link)
-        return np.asarray(np.any(norm(posed_joints - wanted)[..., 0] > max_error, axis=1))
+        return np.asarray(np.max(norm(posed_joints - wanted)[..., 0] / max_error, axis=1))
 
-    def misses(smooth: Array) -> Array:
-        rolled = np.abs(smooth - rows[:-1])[:, 3:].max(axis=1) > _MAX_ROLL_ERROR
-        return np.asarray(strays(smooth, joints[:-1]) | rolled)
+    def excess(fitted: Array, part: slice) -> Array:
+        roll_excess = np.abs(fitted - rows[part])[:, 3:].max(axis=1) / _MAX_ROLL_ERROR
+        return np.asarray(np.maximum(joint_excess(fitted, joints[part]), roll_excess))
 
     tolerance = np.full(rows.shape[1], max_error.min() / (link * len(max_error) ** 2))
     tolerance[:3] = max_error.min()
-    track = steps.coupled_track(rows, tolerance, misses)
+    track = fit_coupled_steps(
+        steps.frames, rows, tolerance, steps.per_frame, excess, loop=steps.loop
+    )
     # Smooth rotations overshoot at an impact, and cut corners where links turn fast. Pieces of
     # one step cannot be split, so those that stray are made to pass through two more exact poses.
     edges = np.rint((track.frames - steps.first) * steps.per_frame).astype(int)
-    pieces = np.flatnonzero(np.diff(edges) == 1)
-    if len(pieces):
+    shortest = np.flatnonzero(np.diff(edges) == 1)
+    for part in chunks(len(shortest), rows.shape[1]):
+        pieces = shortest[part]
         middles = (bernstein(np.array([0.5])) @ track.controls[pieces])[:, 0]
-        pieces = pieces[strays(middles, between_steps(joints, edges[pieces] + 0.5))]
-    if len(pieces):
-        at = edges[pieces]
-        inner = [_pose_between(rows, links, at, fraction) for fraction in _THIRDS]
-        track.controls[pieces, 1:3] = _HANDLES @ np.stack([rows[at], *inner, rows[at + 1]], axis=1)
+        pieces = pieces[joint_excess(middles, between_steps(joints, edges[pieces] + 0.5)) > 1]
+        if len(pieces):
+            at = edges[pieces]
+            inner = [_pose_between(rows, links, at, fraction) for fraction in _THIRDS]
+            through = np.stack([rows[at], *inner, rows[at + 1]], axis=1)
+            track.controls[pieces, 1:3] = _HANDLES @ through
     return track
 
 

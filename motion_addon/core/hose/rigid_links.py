@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..animation.chunks import by_chunks
 from ..geometry.polyline import interpolate, link_lengths
 from ..geometry.vectors import Array, norm, unit
 from .arc_chain import pull_tip
@@ -56,15 +57,19 @@ class Links:
 
     def _made_rigid(self, iterations: int) -> Links:
         """Give each link its exact length, and turn the links to keep the held joints in place."""
-        joints = self.joints
-        sizes = self.stretch[..., None]
-        directions = unit(np.diff(joints, axis=1), np.array([0.0, 1.0, 0.0]))
-        for first, last in _spans(self.held, directions.shape[1]):
-            wanted = (joints[:, last] - joints[:, first]) / self.link
-            span = np.s_[:, first:last]
-            directions[span] = pull_tip(directions[span], wanted, iterations, sizes[span])
-        edges = np.concatenate([joints[:, :1], directions * (self.link * sizes)], axis=1)
-        return replace(self, joints=np.cumsum(edges, axis=1))
+
+        def rigid_joints(steps: slice) -> Array:
+            joints = self.joints[steps]
+            sizes = self.stretch[steps, :, None]
+            directions = unit(np.diff(joints, axis=1), np.array([0.0, 1.0, 0.0]))
+            for first, last in _spans(self.held, directions.shape[1]):
+                wanted = (joints[:, last] - joints[:, first]) / self.link
+                span = np.s_[:, first:last]
+                directions[span] = pull_tip(directions[span], wanted, iterations, sizes[span])
+            edges = np.concatenate([joints[:, :1], directions * (self.link * sizes)], axis=1)
+            return np.cumsum(edges, axis=1)
+
+        return replace(self, joints=by_chunks(rigid_joints, len(self.joints), self.joints[0].size))
 
 
 def between_steps(points: Array, places: Array) -> Array:
@@ -73,6 +78,10 @@ def between_steps(points: Array, places: Array) -> Array:
     Each piece is a parabola. Its curvature blends the second differences at its two ends in favour
     of the smaller, as van Leer's limiter does, so that paths do not overshoot beside an impact.
     """
+    return by_chunks(lambda part: _parabolas(points, places[part]), len(places), points[0].size)
+
+
+def _parabolas(points: Array, places: Array) -> Array:
     at = np.minimum(places.astype(int), len(points) - 2)
     fraction = np.minimum(places - at, 1.0)[:, None, None]
     before, start, end, after = (points.take(at + i, axis=0, mode="clip") for i in (-1, 0, 1, 2))

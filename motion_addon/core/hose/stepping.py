@@ -135,4 +135,6 @@ def _seam_blend(joints: Array, gap: Array, seconds: float) -> Array:
     kink = unit(kink) * np.minimum(norm(kink), 4 * norm(gap) * seconds / _SEAM_SECONDS)
     window = min(_SEAM_SECONDS / seconds, len(joints) - 1)
     late = np.maximum(1 - (1 - t) * (len(joints) - 1) / window, 0.0)
-    return np.asarray(t * t * (3 - 2 * t) * gap + late * late * (late - 1) * window * kink)
+    blend = t * t * (3 - 2 * t) * gap
+    blend += late * late * (late - 1) * window * kink
+    return np.asarray(blend)

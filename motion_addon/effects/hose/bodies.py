@@ -33,6 +33,7 @@ _STEPS_PER_SECOND = 96
 _FREE_ROPE_STEPS_PER_SECOND = 48
 # A rate may fall this far short, so that 23.976 fps does not take twice the steps of 24 fps.
 _RATE_MARGIN = 0.95
+_MAX_SEGMENT_STEPS = 10_000_000
 
 
 def steps_for(scene: Scene, settings: HoseSettings) -> Steps:
@@ -43,6 +44,9 @@ def steps_for(scene: Scene, settings: HoseSettings) -> Steps:
     rate = _RATE_MARGIN * (_FREE_ROPE_STEPS_PER_SECOND if is_free_rope else _STEPS_PER_SECOND)
     wanted = math.ceil(math.log2(max(rate / fps, 1.0)))
     per_frame = 2 ** min(wanted, round(math.log2(steps.per_frame)))
+    # Rounding up to a power of two must not undo the bound on memory.
+    if per_frame > 1 and per_frame * settings.segments * (end - start) > _MAX_SEGMENT_STEPS:
+        per_frame //= 2
     return replace(steps, first=start, per_frame=per_frame)
 
 
@@ -121,6 +125,7 @@ def poses(
         if loop:
             # The second time round, twist that is still spreading at the end is there at the start.
             rotations = bone_pose.twisted(rotations[-1], directions, fittings, seconds)
+    del directions
     if loop:
         rotations = bone_pose.looped(rotations, fittings)
     return bone_pose.pose_rows(joints[:, 0], rotations, run.links.stretch), rotations

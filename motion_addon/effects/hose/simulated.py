@@ -55,14 +55,13 @@ def bake(effect: HoseData, trace: Trace) -> Job[HoseBake]:
     if is_blocked:
         report["blocked"] = True
     run = bodies.in_armature_space(ends, run)
-    rows, _ = bodies.poses(ends, run, steps.seconds, loop=is_moving and settings.loop)
+    rows = bodies.poses(ends, run, steps.seconds, loop=is_moving and settings.loop)[0]
+    links = run.links
+    # At the size limit, the sides take hundreds of megabytes.
+    del run
     yield 0.95
-    track = (
-        pose_track(steps, rows, run.links, _key_tolerances(settings, run.links))
-        if is_moving
-        else None
-    )
-    return HoseBake(rows[0], track, held, bool(np.any(run.links.stretch != 1)), report)
+    track = pose_track(steps, rows, links, _key_tolerances(settings, links)) if is_moving else None
+    return HoseBake(rows[0].copy(), track, held, bool(np.any(links.stretch != 1)), report)
 
 
 def _key_tolerances(settings: HoseSettings, links: Links) -> Array:

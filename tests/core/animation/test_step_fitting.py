@@ -20,11 +20,11 @@ def test_only_the_frame_of_a_jump_is_split_and_nothing_overshoots():
 def test_a_smooth_loop_takes_one_piece_a_frame_and_has_no_kink_at_its_seam():
     rows = np.sin(2 * np.pi * FRAMES / 10 + 1)[:, None]
 
-    def misses(fitted):
-        return np.abs(fitted - rows[:-1])[:, 0] > TOLERANCE
+    def excess(fitted, steps):
+        return np.abs(fitted - rows[steps])[:, 0] / TOLERANCE
 
-    track = fit_coupled_steps(FRAMES, rows, TOLERANCE, PER_FRAME, misses, loop=True)
+    track = fit_coupled_steps(FRAMES, rows, TOLERANCE, PER_FRAME, excess, loop=True)
     assert_allclose(track.frames, np.arange(11))
     assert_allclose(track(FRAMES), rows, atol=1e-3)
     first, last = track.controls[0], track.controls[-1]
-    assert_allclose(first[1] - first[0], last[3] - last[2])
+    assert_allclose(first[1] - first[0], last[3] - last[2], atol=np.finfo(np.float32).eps)
