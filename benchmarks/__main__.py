@@ -8,7 +8,7 @@ import bpy
 import motion_addon
 from motion_addon.blender.process import run_and_exit
 
-from . import deals, explosions, idle, ropes, springs, walks
+from . import deals, explosions, handles, idle, memory, ropes, springs, walks
 from .measure import ROUNDS
 
 SUITES = {
@@ -18,6 +18,8 @@ SUITES = {
     "deals": deals.ratios,
     "walks": walks.ratios,
     "idle": idle.ratios,
+    "handles": handles.ratios,
+    "memory": memory.ratios,
 }
 
 

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import bpy
@@ -18,7 +17,7 @@ import motion_addon
 from motion_addon import api
 from motion_addon.blender.process import run_and_exit
 
-from .measure import ROUNDS, Case, Ratio, median_seconds
+from .measure import ROUNDS, Case, Ratio, median_seconds, memory_gb
 
 _TIMED_FRAMES = range(12, 18)
 
@@ -128,17 +127,12 @@ def _print_build_costs(faces: int) -> None:
     motion_addon.register()
     bpy.ops.wm.read_homefile(use_empty=True)
     grid = _grid(faces)
-    before = _memory_gb("VmRSS")
+    before = memory_gb("VmRSS")
     start = time.perf_counter()
     api.explode(grid, output="SINGLE")
     seconds = time.perf_counter() - start
-    peak = _memory_gb("VmHWM")
+    peak = memory_gb("VmHWM")
     print(seconds, peak - before, peak)
-
-
-def _memory_gb(name: str) -> float:
-    status = Path("/proc/self/status").read_text()
-    return int(status.split(f"{name}:")[1].split()[0]) * 1024 / 1e9
 
 
 if __name__ == "__main__":

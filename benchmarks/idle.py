@@ -18,7 +18,7 @@ OBJECTS, ALTERNATIONS, EDITS = 5000, 60, 8
 
 def ratios() -> Iterator[Ratio]:
     """Alternates often between on and off, as timing noise is far larger than the difference."""
-    obj = _crowd()
+    obj = crowd(OBJECTS)
     slowdowns = []
     for _ in range(ALTERNATIONS):
         motion_addon.unregister()
@@ -29,12 +29,12 @@ def ratios() -> Iterator[Ratio]:
     yield Ratio("with the extension / without", statistics.median(slowdowns), at_most=1.05)
 
 
-def _crowd() -> Any:
+def crowd(count: int) -> Any:
     """Fills a new file with empties, and returns one of them."""
     bpy.ops.wm.read_homefile(use_empty=True)
     context: Any = bpy.context
     collection = bpy.data.collections.new("Crowd")
-    for _ in range(OBJECTS):
+    for _ in range(count):
         obj = bpy.data.objects.new("Empty", None)
         collection.objects.link(obj)
     context.scene.collection.children.link(collection)

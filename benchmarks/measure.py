@@ -5,6 +5,7 @@ from __future__ import annotations
 import statistics
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import bpy
@@ -45,6 +46,12 @@ def median_seconds(title: str, cases: Mapping[str, Case]) -> dict[str, float]:
     for name, seconds in medians.items():
         print(f"  {name:<58}{seconds:8.2f} s")
     return medians
+
+
+def memory_gb(name: str) -> float:
+    """This process's memory on Linux: "VmRSS" is what it uses now, and "VmHWM" is its peak."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.split(f"{name}:")[1].split()[0]) * 1024 / 1e9
 
 
 def _verdict(met: bool) -> str:

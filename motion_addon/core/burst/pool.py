@@ -6,6 +6,7 @@ Particles get their objects, or slots, by greedy interval partitioning in order 
 from __future__ import annotations
 
 import heapq
+import math
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ..animation.layers import LOCATION, NO_OFFSET, SCALE
 from ..animation.track import Track
 from ..animation.transforms import HIDDEN
 from ..geometry.vectors import FLOAT32_EPSILON, Array
-from ..jobs import Job, nth_of
+from ..jobs import Job, finish, nth_of
 from .particles import ParticleParams, Particles, poses
 
 # In frames. A life that ends this close to a birth counts as over by then, despite rounding.
@@ -46,13 +47,26 @@ def assign(particles: Particles) -> list[list[int]]:
 
 def slot_tracks(particles: Particles, params: ParticleParams, fps: float) -> Job[list[Track]]:
     """Location, quaternion and scale for each slot."""
-    instant = finest_step(np.append(particles.birth, particles.birth + particles.life))
+    instant = _instant(particles)
     firsts = range(0, len(particles), _LIVES_PER_FIT)
     lives = []
     for index, first in enumerate(firsts):
         batch = particles[first : first + _LIVES_PER_FIT]
         lives += yield from nth_of(_life_tracks(batch, params, fps, instant), index, len(firsts))
     return [_joined([lives[index] for index in slot], instant) for slot in assign(particles)]
+
+
+def estimated_keys(particles: Particles, params: ParticleParams, fps: float) -> int:
+    """About how many keys `slot_tracks` leads to, judged from a sample of the particles."""
+    sample = particles[:: math.ceil(len(particles) / _LIVES_PER_FIT)]
+    lives = finish(_life_tracks(sample, params, fps, _instant(particles)))
+    keys = sum(len(keys.points) for life in lives for keys in life.keys_of(slice(None)))
+    return keys * len(particles) // len(sample)
+
+
+def _instant(particles: Particles) -> float:
+    """The shortest time between two keys."""
+    return finest_step(np.append(particles.birth, particles.birth + particles.life))
 
 
 def _deaths(particles: Particles) -> Array:

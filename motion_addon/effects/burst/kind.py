@@ -20,8 +20,9 @@ from ...blender.data.objects import (
 from ...blender.data.timeline import frames_per_second
 from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.transaction import Transaction, delete_unused, unmark_generated
+from ...core.animation.track import MAX_KEYS
 from ...core.burst.particles import Particles, emit
-from ...core.burst.pool import peak
+from ...core.burst.pool import estimated_keys, peak
 from ...core.errors import MotionError
 from ...core.jobs import Job, subrange
 from ...framework.base import AnyEffect, Event, Kind
@@ -51,6 +52,8 @@ from .state import BurstData, BurstState
 
 # In frames. The keys of a shorter life would be too close together for Blender.
 _MIN_LIFETIME = 0.25
+# So few particles stay within the limit on keys, however they move.
+_FEW_PARTICLES = 2000
 
 
 class Burst(
@@ -103,7 +106,7 @@ class Burst(
         particles = emit(rows, settings.emission, frames_per_second(effect.scene))
         particles = replace(particles, life=np.maximum(particles.life, _min_lifetime(particles)))
         alive = peak(particles)
-        _choose_output(effect, count, alive)
+        _choose_output(effect, particles, alive)
         yield 0.15
         yield from subrange(outputs.update(tx, effect, particles), 0.15, 1.0)
         effect.state["events"] = rows.round(7).tolist()
@@ -185,9 +188,10 @@ def _min_lifetime(particles: Particles) -> float:
     return max(_MIN_LIFETIME, 32 * float(np.spacing(latest)))
 
 
-def _choose_output(effect: BurstData, count: int, alive: int) -> None:
+def _choose_output(effect: BurstData, particles: Particles, alive: int) -> None:
     """Replace AUTO by an output. That choice changes only if the particles become too many."""
     output = effect.settings.output
+    count = len(particles)
     is_automatic = output == "AUTO" or (output == "OBJECTS" and effect.state.get("automatic"))
     if is_automatic:
         is_few = alive <= MAX_AUTOMATIC_SLOTS and count <= MAX_AUTOMATIC_PARTICLES
@@ -198,5 +202,14 @@ def _choose_output(effect: BurstData, count: int, alive: int) -> None:
             f"{MAX_KEYED_PARTICLES:,}, {MAX_SLOTS:,} at once. Lower the count, or "
             "play them with the output SINGLE."
         )
+    if output == "OBJECTS" and count > _FEW_PARTICLES:
+        fps = frames_per_second(effect.scene)
+        keys = estimated_keys(particles, effect.settings.particle_params, fps)
+        if keys > MAX_KEYS and not is_automatic:
+            raise MotionError(
+                f"That would take about {keys:,} keys, and the limit is {MAX_KEYS:,}. Lower the "
+                "count, the lifetime or the spin, or play the particles with the output SINGLE."
+            )
+        output = "SINGLE" if keys > MAX_KEYS else output
     effect.state["automatic"] = bool(is_automatic and output == "OBJECTS")
     effect.settings = replace(effect.settings, output=output)

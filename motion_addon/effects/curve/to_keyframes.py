@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,35 @@ from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction, unmark_generated
 from ...core.animation.fitting import travel_tolerance
 from ...core.animation.layers import TOLERANCE
+from ...core.errors import MotionError
 from ...core.jobs import Job
 from . import point_drivers
 from .point_drivers import POINT_VECTORS
 
+MAX_POINT_FRAMES = 500_000
+
 
 def key_points(tx: Transaction, scene: Scene, host: Any) -> Job[None]:
     followed: list[Object] = list(filter(None, point_drivers.followed(host.data)))
+    if not followed:
+        tx.on_commit(functools.partial(unmark_generated, host.data))
+        return
     frames = frames_in_use(scene_range(scene), host, *followed)
     trace = Trace(scene)
     trace.follow(host, "geometry")
     for obj in (host, *followed):
         trace.place(obj)
     check_range(*frames)
+    first_frame, last_frame = frames
+    count = len(host.data.splines[0].bezier_points)
+    if not trace.animated:
+        last_frame = first_frame + 1
+    if count * (last_frame - first_frame) > MAX_POINT_FRAMES:
+        raise MotionError(
+            f'Keys for "{host.name}" would cover {count:,} points over '
+            f"{last_frame - first_frame:,} frames, and points times frames may be at most "
+            f"{MAX_POINT_FRAMES:,}. Keep the effect, which plays without the extension as it is."
+        )
 
     def points(graph: Depsgraph) -> list[float]:
         knots = host.data.evaluated_get(graph).splines[0].bezier_points
@@ -36,7 +53,9 @@ def key_points(tx: Transaction, scene: Scene, host: Any) -> Job[None]:
 
     with Sampler(scene, trace) as sampler:
         sampler.need([host], with_geometry=True)
-        track = yield from sampler.track(points, *frames, lambda r: travel_tolerance(r, TOLERANCE))
+        track = yield from sampler.track(
+            points, first_frame, last_frame, lambda r: travel_tolerance(r, TOLERANCE)
+        )
     curve = tx.new(host.data.copy())
     point_drivers.clear(curve)
     knots = curve.splines[0].bezier_points
