@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import ID, Object, Scene
 
+from ...blender.animation.transfer import retarget_drivers
 from ...blender.data.bulk import read
 from ...blender.data.objects import (
     collections_beside,
@@ -19,26 +20,26 @@ from ...blender.data.objects import (
     world_matrix,
 )
 from ...blender.evaluation.dependencies import Aspect, Trace
+from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction, mark_generated
 from ...core.animation.transforms import transform_points
-from ...core.bezier import Spline, even_tangents
+from ...core.bezier import even_tangents
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
-from ...framework.base import INPUT, EffectData, Kind, NoState
+from ...framework.base import INPUT, Kind
 from ...framework.declarations.specs import as_position, object_of
 from ...framework.protocols import TranslatesSettings
 from ...framework.storage import record
-from . import point_drivers
+from . import edits, point_drivers, splines
 from .settings import CurveSettings
+from .state import CurveData, CurveState
 from .to_keyframes import key_points
 
 _RESOLUTION = 32
 
-CurveData: TypeAlias = EffectData[CurveSettings, NoState]
 
-
-class Curve(Kind[CurveSettings, NoState], TranslatesSettings[CurveSettings, NoState]):
+class Curve(Kind[CurveSettings, CurveState], TranslatesSettings[CurveSettings, CurveState]):
     name = "CURVE"
     icon = "CURVE_BEZCURVE"
     settings_type = CurveSettings
@@ -60,6 +61,8 @@ class Curve(Kind[CurveSettings, NoState], TranslatesSettings[CurveSettings, NoSt
 
     def bake(self, tx: Transaction, effect: CurveData) -> Job[None]:
         host: Any = effect.host
+        _require_a_curve(host)
+        found = _take_in_edits(tx, effect)
         if any(object_of(link) == host for link in effect.settings.points):
             raise MotionError("A curve cannot be one of its own points. Choose another object.")
         matrix = finite_world_matrix(host)
@@ -84,19 +87,57 @@ class Curve(Kind[CurveSettings, NoState], TranslatesSettings[CurveSettings, NoSt
             else:
                 local[index] = link
         yield 0.5
+        baked = edits.control_points(
+            settings, np.eye(3) if settings.follows_objects else found.metric
+        )
+        is_fixed = np.isfinite(baked.vectors())
+        vectors = replace(baked, points=local, tangents=local_tangents).vectors()
         curve: Any = tx.new(host.data.copy())
         point_drivers.clear(curve)
-        _write_spline(mark_generated(curve), settings.spline(local, local_tangents))
+        splines.write_spline(
+            tx,
+            host,
+            mark_generated(curve),
+            vectors,
+            cyclic=settings.cyclic,
+            is_fixed=is_fixed,
+            has_spline=found.has_spline,
+        )
         if settings.follows_objects:
-            point_drivers.DriverBuilder(host, curve, settings).build(local)
+            point_drivers.DriverBuilder(host, curve, settings).build(tx, local, is_fixed)
+        edits.remember(effect, baked)
+        retarget_drivers(tx, host.data, curve)
         tx.replace_data(host, curve)
 
     def is_intact(self, effect: CurveData) -> bool:
+        _require_a_curve(effect.host)
         objects = list(filter(None, map(object_of, effect.settings.points)))
         curve: Any = effect.host.data
         # A linked duplicate would show its original's points in the wrong space.
         shared = bool(objects) and point_drivers.space_object(curve) != effect.host
         return bool(curve.splines) and point_drivers.followed(curve) == objects and not shared
+
+    def seal(self, effect: CurveData, seal: Seal) -> None:
+        curve: Any = effect.host.data
+        spline = curve.splines[0]
+        # Adding 0 makes a negative zero positive.
+        vectors = np.where(splines.animated_vectors(curve), 0, splines.read_vectors(spline)) + 0.0
+        seal.add(spline.type, spline.use_cyclic_u, vectors.astype(np.float32))
+        for name in splines.HANDLE_TYPES:
+            seal.add(read(spline.bezier_points, name, 1, np.int32))
+        point_drivers.seal_drivers(curve, seal)
+
+    def notes(self, effect: CurveData) -> list[str]:
+        if effect.settings.follows_objects and getattr(effect.host.data, "shape_keys", None):
+            return ["Its shape keys keep it from following its objects. Delete them, or use hooks."]
+        return []
+
+    def remove(self, effect: CurveData, keep: set[Object]) -> None:
+        if effect.host.type == "CURVE":
+            super().remove(effect, keep)
+        else:
+            super().remove(effect, {*keep, effect.host})
+            record.erase(effect.host)
 
     def outputs(self, effect: CurveData) -> set[tuple[ID, Aspect]]:
         return {(effect.host, "geometry")}
@@ -107,7 +148,9 @@ class Curve(Kind[CurveSettings, NoState], TranslatesSettings[CurveSettings, NoSt
 
     def public_settings(self, effect: CurveData) -> CurveSettings:
         evaluate(effect.scene)
-        return _transformed(effect.settings, finite_world_matrix(effect.host))
+        is_readable = effect.host.type == "CURVE" and effect.host.mode != "EDIT"
+        settings = edits.find(effect).settings if is_readable else effect.settings
+        return _transformed(settings, finite_world_matrix(effect.host))
 
     def stored_changes(self, effect: CurveData, changes: dict[str, Any]) -> dict[str, Any]:
         if not changes.keys() & {"points", "tangents"}:
@@ -117,7 +160,32 @@ class Curve(Kind[CurveSettings, NoState], TranslatesSettings[CurveSettings, NoSt
             raise MotionError(f'"{effect.host.name}" has a scale of 0. Give it some size first.')
         public = replace(self.public_settings(effect), **changes)
         stored = _transformed(public, np.linalg.inv(matrix))
-        return {**changes, "points": stored.points, "tangents": stored.tangents}
+        effect.state["points_are_given"] = True
+        return {
+            **changes,
+            "points": stored.points,
+            "tangents": stored.tangents,
+            "cyclic": stored.cyclic,
+        }
+
+
+def _require_a_curve(host: Object) -> None:
+    if host.type != "CURVE":
+        raise MotionError(
+            f'"{host.name}" has been converted, and is no longer a curve. Undo that, or remove '
+            "the effect, which leaves the object as it is."
+        )
+
+
+def _take_in_edits(tx: Transaction, effect: CurveData) -> edits.Edits:
+    found = edits.find(effect)
+    effect.state.pop("points_are_given", None)
+    if not found.is_complete:
+        tx.discard(f'those of your edits of "{effect.host.name}" that its settings cannot describe')
+    if found.settings is not effect.settings:
+        effect.settings = replace(found.settings, **found.settings.clean(found.settings))
+        effect.settings.check()
+    return found
 
 
 def _world_points(settings: Any, matrix: Array) -> Array:
@@ -169,28 +237,3 @@ def _make_controls(tx: Transaction, effect: CurveData, world: Array, matrix: Arr
             made.append(empty)
     effect.set_made(INPUT, [*effect.made(INPUT), *made])
     effect.settings = replace(public, points=tuple(points))
-
-
-def _write_spline(curve: Any, spline: Spline) -> None:
-    """Write the curve's first spline, keeping the tilt and radius that the user gave its points."""
-    count = len(spline.knots)
-    old = curve.splines[0] if curve.splines else None
-    if old is None or len(old.bezier_points) != count:
-        kept = {name: read(old.bezier_points, name) for name in ("tilt", "radius")} if old else {}
-        look = {name: getattr(old, name) for name in ("resolution_u", "material_index") if old}
-        curve.splines.clear()
-        fresh = curve.splines.new("BEZIER")
-        fresh.bezier_points.add(count - 1)
-        for name, value in look.items():
-            setattr(fresh, name, value)
-        for name, values in kept.items():
-            if len(values):
-                spread = np.interp(np.linspace(0, 1, count), np.linspace(0, 1, len(values)), values)
-                fresh.bezier_points.foreach_set(name, spread.astype(np.float32))
-    curve.splines[0].use_cyclic_u = spline.cyclic
-    points = curve.splines[0].bezier_points
-    for name in ("handle_left_type", "handle_right_type"):
-        points.foreach_set(name, np.zeros(count, dtype=np.int32))
-    arrays = {"co": spline.knots, "handle_left": spline.left, "handle_right": spline.right}
-    for name, values in arrays.items():
-        points.foreach_set(name, values.astype(np.float32).ravel())

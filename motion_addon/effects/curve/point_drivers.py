@@ -7,10 +7,11 @@ inverse of the curve's matrix, are passed on through custom properties of the cu
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Curve, Object
 
 from ...blender.animation.drivers import (
     Property,
@@ -22,14 +23,20 @@ from ...blender.animation.drivers import (
     wait_for_others,
 )
 from ...blender.data.objects import object_and_bone
+from ...blender.evaluation.seal import Seal
+from ...blender.transaction import Transaction
 from ...core.bezier import SHORTEST_SPAN
 from ...core.geometry.vectors import Array
 from ...framework.declarations.specs import object_of
 from .settings import CurveSettings
 
 POINT_VECTORS = ("co", "handle_left", "handle_right")
+POINT_VECTOR_PATH = re.compile(
+    rf"splines\[0\]\.bezier_points\[(?P<knot>\d+)\]\.(?P<name>{'|'.join(POINT_VECTORS)})"
+)
 
 _PREFIX = "motion_"
+_OWN_PATH = f'["{_PREFIX}'
 _INVERSE = _PREFIX + "inverse"
 _DETERMINANT = _PREFIX + "determinant"
 _GATE = _PREFIX + "gate"
@@ -39,25 +46,51 @@ def clear(curve: Any) -> None:
     """Take the drivers and their properties off the curve data. The user's own stay."""
     names = [name for name in curve.keys() if name.startswith(_PREFIX)]  # noqa: SIM118
     for driver in all_on(curve):
-        if driver.data_path.startswith(("splines[0].bezier_points", f'["{_PREFIX}')):
+        if driver.data_path.startswith(_OWN_PATH) or _sets_a_point(driver):
             curve.animation_data.drivers.remove(driver)
     for name in names:
         del curve[name]
 
 
+def on_points(curve: Any) -> list[Any]:
+    """The bake's drivers on the first spline."""
+    return [d for d in all_on(curve) if POINT_VECTOR_PATH.match(d.data_path) and _sets_a_point(d)]
+
+
 def followed(curve: Any) -> list[Object | None]:
     """The objects that the drivers read, in the order of the points."""
     return [
-        driver.driver.variables["x"].targets[0].id
+        _first_target(driver)
         for driver in all_on(curve)
-        if driver.data_path.startswith(f'["{_PREFIX}point') and driver.array_index == 0
+        if driver.data_path.startswith(f"{_OWN_PATH}point") and driver.array_index == 0
     ]
 
 
 def space_object(curve: Any) -> Object | None:
     """The object into whose space the drivers bring the points."""
     driver = find(curve, f'["{_DETERMINANT}"]')
-    return driver.driver.variables[0].targets[0].id if driver else None
+    return _first_target(driver) if driver else None
+
+
+def seal_drivers(curve: Any, seal: Seal) -> None:
+    """The drivers, and the plain positions that they read."""
+    point_paths = {driver.data_path for driver in on_points(curve)}
+    seal.drivers(curve, lambda path: path.startswith(_OWN_PATH) or path in point_paths)
+    driven = {driver.data_path for driver in all_on(curve)}
+    for name in sorted(curve.keys()):
+        if name.startswith(f"{_PREFIX}point") and f'["{name}"]' not in driven:
+            seal.add(np.array(curve[name], dtype=np.float32))
+
+
+def _first_target(driver: Any) -> Object | None:
+    return next((variable.targets[0].id for variable in driver.driver.variables), None)
+
+
+def _sets_a_point(driver: Any) -> bool:
+    """Whether it is one of the bake's, which all read the curve's custom properties."""
+    targets = (variable.targets[0] for variable in driver.driver.variables)
+    reads_own = any(isinstance(t.id, Curve) and t.data_path.startswith(_OWN_PATH) for t in targets)
+    return reads_own and ".bezier_points[" in driver.data_path
 
 
 class DriverBuilder:
@@ -69,7 +102,9 @@ class DriverBuilder:
         self._settings = settings
         self._count = len(settings.points)
 
-    def build(self, local_points: Array) -> None:
+    def build(self, tx: Transaction, local_points: Array, is_fixed: Array) -> None:
+        """Vectors that are fixed get no driver, so that the user can move them in Edit Mode."""
+        users_own = {(d.data_path, d.array_index): d for d in all_on(self._curve)}
         self._gate()
         self._invert_matrix()
         for index, link in enumerate(self._settings.points):
@@ -87,11 +122,15 @@ class DriverBuilder:
         for knot in range(len(self._curve.splines[0].bezier_points)):
             for axis in range(3):
                 expressions, variables = convert(knot, axis)
-                for name, text in zip(POINT_VECTORS, expressions, strict=True):
+                for vector, (name, text) in enumerate(zip(POINT_VECTORS, expressions, strict=True)):
+                    if is_fixed[knot, vector, axis]:
+                        continue
+                    path = f"splines[0].bezier_points[{knot}].{name}"
+                    if (path, axis) in users_own:
+                        tx.discard(f'your driver on a point of "{self._host.name}"')
+                        self._curve.animation_data.drivers.remove(users_own[path, axis])
                     used = {key: value for key, value in variables.items() if key in text}
-                    drive(
-                        self._curve, f"splines[0].bezier_points[{knot}].{name}", axis, text, **used
-                    )
+                    drive(self._curve, path, axis, text, **used)
 
     # Each conversion gives a knot's position, left handle and right handle along one axis.
     # P is the knot's point, A and B are the points before and after it, and S and T are the spans
