@@ -7,8 +7,21 @@ from typing import Any
 import bpy
 
 from .. import compat
+from ..data.holders import holder_of
 from ..transaction import Transaction
 from . import drivers
+
+# Each end of the slider is clamped by the other, so one is set twice.
+_BLOCK_PROPERTIES = (
+    "interpolation",
+    "mute",
+    "vertex_group",
+    "lock_shape",
+    "slider_max",
+    "slider_min",
+    "slider_max",
+    "value",
+)
 
 
 def retarget_drivers(tx: Transaction, old: Any, new: Any) -> None:
@@ -32,6 +45,24 @@ def retarget_drivers(tx: Transaction, old: Any, new: Any) -> None:
                             target.id = successors[target.id]
 
     tx.on_commit(retarget)
+
+
+def add_shape_keys_like(tx: Transaction, source: Any, target: Any) -> None:
+    """Give `target` keys with the settings and the animation of those of `source`, all at rest."""
+    old = source.shape_keys
+    with holder_of(target) as holder:
+        for block in old.key_blocks:
+            holder.shape_key_add(name=block.name, from_mix=False)
+    new = target.shape_keys
+    new.use_relative = old.use_relative
+    new.eval_time = old.eval_time
+    for before, after in zip(old.key_blocks, new.key_blocks, strict=True):
+        for name in _BLOCK_PROPERTIES:
+            setattr(after, name, getattr(before, name))
+        after.relative_key = new.key_blocks[before.relative_key.name]
+    copy_animation(old, new)
+    if old.animation_data and old.animation_data.nla_tracks:
+        tx.discard(f'the NLA tracks of the shape keys of "{source.name}"')
 
 
 def copy_animation(source: Any, target: Any) -> None:

@@ -11,7 +11,7 @@ from ..geometry.vectors import Array, index_before
 
 FLAT_STEPS = 256
 """A piece is flat if its controls agree when rounded to one part in this many of the tolerance."""
-MAX_KEYS = 13_000_000
+MAX_KEYS = 12_000_000
 """The most keys for one effect, if a bake is to fit in 4 GB.
 
 Blender needs 72 bytes for a key, and as much again for its evaluated copy. During a re-bake, the

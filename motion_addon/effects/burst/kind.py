@@ -19,6 +19,7 @@ from ...blender.data.objects import (
 )
 from ...blender.data.timeline import frames_per_second
 from ...blender.evaluation.dependencies import Aspect, Trace
+from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction, delete_unused, unmark_generated
 from ...core.animation.track import MAX_KEYS
 from ...core.burst.particles import Particles, emit
@@ -36,7 +37,7 @@ from ...framework.protocols import (
     ReadsEvents,
     TranslatesSettings,
 )
-from . import outputs
+from . import outputs, particle_mesh
 from .events import all_events, effects_owned_by, events_of, source_events, trace_events
 from .looks import trace_look
 from .settings import (
@@ -135,6 +136,9 @@ class Burst(
     def is_intact(self, effect: BurstData) -> bool:
         return outputs.is_complete(effect)
 
+    def seal(self, effect: BurstData, seal: Seal) -> None:
+        outputs.seal_objects(effect, seal)
+
     def outputs(self, effect: BurstData) -> set[tuple[ID, Aspect]]:
         aspects: tuple[Aspect, ...] = ("transform", "geometry")
         return {(obj, aspect) for obj in outputs.particle_objects(effect) for aspect in aspects}
@@ -154,7 +158,9 @@ class Burst(
         """The pool already has plain keys, so its data only has to become the user's."""
         yield 1.0
         slots = outputs.particle_objects(effect)
-        made = [*outputs.materials(effect), *(slot.data for slot in slots)]
+        for mesh in outputs.meshes(effect):
+            tx.on_commit(functools.partial(particle_mesh.hand_over, mesh))
+        made: list[Any] = outputs.materials(effect)
         made += [slot.animation_data.action for slot in slots if slot.animation_data]
         for data in set(filter(None, made)):
             tx.on_commit(functools.partial(unmark_generated, data))
@@ -163,7 +169,10 @@ class Burst(
     def remove(self, effect: BurstData, keep: set[Object]) -> None:
         materials = outputs.materials(effect)
         collections = effect.made(outputs.COLLECTION)
+        kept_meshes = {obj.data for obj in keep}.intersection(outputs.meshes(effect))
         super().remove(effect, keep)
+        for mesh in kept_meshes:
+            particle_mesh.hand_over(mesh)
         delete_unused(materials)
         for collection in collections:
             dissolve_collection(collection)

@@ -1,4 +1,4 @@
-"""The mesh and the material of one particle."""
+"""The mesh of one particle, as the settings describe it."""
 
 from __future__ import annotations
 
@@ -7,65 +7,59 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Material, Mesh
+from bpy.types import Depsgraph, Material, Mesh, Object
 
-from ...blender import compat
+from ...blender.data import appearance
+from ...blender.data.appearance import Appearance
 from ...blender.data.bulk import read
-from ...blender.data.materials import new_material, shader_of
 from ...blender.data.meshes import shaped_mesh
 from ...blender.data.objects import SURFACE_TYPES
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
-from ...blender.transaction import Transaction, is_generated, mark_generated
+from ...blender.transaction import Transaction, mark_generated
 from ...core.animation.transforms import axes_and_lengths
 from ...core.errors import MotionError
 from ...core.geometry import primitives
-from .settings import BurstSettings
+from . import material_slots
+from .settings import MAX_PARTICLE_VERTICES, BurstSettings
 from .state import BurstData
 
-_LOOK = "motion_look"
 _SHAPES = {"SPARK": primitives.spark, "CONFETTI": primitives.confetti, "RING": primitives.ring}
-# The colour and the emission strength of each look's material.
-_COLOURS = {
-    "SPARK": ((1.0, 0.42, 0.06), 4.0),
-    "CONFETTI": ((0.9, 0.06, 0.1), 0.0),
-    "RING": ((0.5, 0.8, 1.0), 2.0),
-}
 
 
 def trace_look(trace: Trace, settings: BurstSettings) -> None:
     if settings.look == "OBJECT" and settings.particle:
         trace.follow(settings.particle, "geometry")
         trace.world_scale(settings.particle)
+        for name in appearance.DEFAULTS:
+            trace.number(settings.particle, name)
         trace.add([slot.name for slot in settings.particle.material_slots])
     if settings.material:
         trace.add(settings.material.name)
 
 
-def particle_mesh(
+def new_mesh(
     tx: Transaction, effect: BurstData, frame: float, old_materials: Sequence[Material]
-) -> Mesh:
-    """A new mesh. An old material of the same look is reused, with the user's changes."""
+) -> tuple[Mesh, Appearance]:
+    """The mesh, and the appearance of the objects that show it."""
     settings = effect.settings
     name = f"{effect.host.name} Particle"
     if settings.look == "OBJECT":
-        mesh = _object_mesh(tx, effect, frame)
+        mesh, wanted = _copy_of_particle(tx, effect, frame)
         mesh.name = name
     else:
         mesh = tx.new(shaped_mesh(name, _SHAPES[settings.look](settings.size)))
-        own = (m for m in old_materials if is_generated(m) and m.get(_LOOK) == settings.look)
-        mesh.materials.append(
-            settings.material or next(own, None) or _look_material(tx, settings.look)
-        )
+        wanted = appearance.DEFAULTS
     if settings.material:
         mesh.materials.clear()
         mesh.materials.append(settings.material)
-    result: Mesh = mesh
-    return result
+    elif settings.look != "OBJECT":
+        mesh.materials.append(material_slots.look_material(tx, settings.look, old_materials))
+    return mesh, wanted
 
 
-def _object_mesh(tx: Transaction, effect: BurstData, frame: float) -> Any:
-    """The particle object's mesh at a frame, scaled so that its longest side is Size."""
+def _copy_of_particle(tx: Transaction, effect: BurstData, frame: float) -> tuple[Any, Appearance]:
+    """The particle object as it is at a frame, scaled so that its longest side is Size."""
     source: Any = effect.settings.particle
     if source.type not in SURFACE_TYPES or source in effect.created:
         raise MotionError(
@@ -78,14 +72,8 @@ def _object_mesh(tx: Transaction, effect: BurstData, frame: float) -> Any:
         graph = sampler.at(frame)
         evaluated = source.evaluated_get(graph)
         scale = axes_and_lengths(np.array(evaluated.matrix_world))[1]
-        materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
-        try:
-            mesh = bpy.data.meshes.new_from_object(
-                evaluated, preserve_all_data_layers=True, depsgraph=graph
-            )
-        except RuntimeError:
-            mesh = bpy.data.meshes.new(source.name)
-    mark_generated(tx.new(mesh))
+        wanted = appearance.of(evaluated)
+        mesh = mark_generated(tx.new(_evaluated_mesh(source, None, graph)))
     points = read(mesh.vertices, "co", 3) * scale
     if not (len(mesh.polygons) and 1e-12 < np.ptp(points, axis=0).max() < np.inf):
         raise MotionError(
@@ -93,26 +81,37 @@ def _object_mesh(tx: Transaction, effect: BurstData, frame: float) -> Any:
         )
     stretch = scale * effect.settings.size / np.ptp(points, axis=0).max()
     mesh.transform(np.diag([*stretch, 1.0]).tolist())
-    for index, material in enumerate(materials[: len(mesh.materials)]):
+    return mesh, wanted
+
+
+def _evaluated_mesh(source: Any, realizer: Object | None, graph: Depsgraph) -> Any:
+    """A new mesh with the source's materials. It is the realizer's if instances add faces."""
+    evaluated: Any = source.evaluated_get(graph)
+    realized: Any = realizer and realizer.evaluated_get(graph)
+    try:
+        own = evaluated.to_mesh()
+        has_instances = bool(realized) and len(realized.data.polygons) > len(
+            own.polygons if own else ()
+        )
+        vertex_count = len(realized.data.vertices if has_instances else own.vertices if own else ())
+    finally:
+        evaluated.to_mesh_clear()
+    if vertex_count > MAX_PARTICLE_VERTICES:
+        raise MotionError(
+            f'"{source.name}" has {vertex_count:,} vertices, and a particle may have '
+            f"{MAX_PARTICLE_VERTICES:,}. Decimate it first."
+        )
+    if not vertex_count:
+        return bpy.data.meshes.new(source.name)
+    mesh = bpy.data.meshes.new_from_object(
+        realized if has_instances else evaluated, preserve_all_data_layers=True, depsgraph=graph
+    )
+    shown = [slot.material and slot.material.original for slot in evaluated.material_slots]
+    if has_instances:
+        # A material that is linked to the object replaces its mesh's in the same slot.
+        replaced = dict(zip(source.data.materials, shown, strict=False))
+        originals = [material and material.original for material in realized.data.materials]
+        shown = [replaced.get(material, material) for material in originals]
+    for index, material in enumerate(shown[: len(mesh.materials)]):
         mesh.materials[index] = material
     return mesh
-
-
-def _look_material(tx: Transaction, look: str) -> Material:
-    colour, emission = _COLOURS[look]
-    material = mark_generated(tx.new(new_material(look.title(), colour)))
-    material[_LOOK] = look
-    tree = compat.shader_nodes(material)
-    shader = shader_of(material)
-    shader.inputs["Emission Color"].default_value = (*colour, 1.0)
-    shader.inputs["Emission Strength"].default_value = emission
-    if look == "CONFETTI":
-        info = tree.nodes.new("ShaderNodeObjectInfo")
-        info.location = (-650, 300)
-        hue = tree.nodes.new("ShaderNodeHueSaturation")
-        hue.location = (-450, 300)
-        hue.inputs["Color"].default_value = (*colour, 1.0)
-        tree.links.new(info.outputs["Random"], hue.inputs["Hue"])
-        tree.links.new(hue.outputs[0], shader.inputs["Base Color"])
-    result: Material = material
-    return result

@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.data.bulk import write
+from ...blender.data.bulk import read, write
 from ...blender.data.nodes import Graph, Wire
-from ...blender.transaction import Transaction
+from ...blender.evaluation.seal import Seal
+from ...blender.transaction import Transaction, is_generated
 from ...core.animation.transforms import HIDDEN
 from ...core.burst.particles import ParticleParams, Particles, state
 from ...core.burst.pool import ROUNDING
 
-_PREFIX = "motion_particle"
+POINT_PREFIX = "motion_particle"
+_LIFE = f"{POINT_PREFIX}_life"
 _VECTORS = {"origin", "velocity", "spin", "pose"}
 
 
@@ -31,8 +33,38 @@ def add_points(mesh: Any, particles: Particles) -> None:
         is_vector = field.name in _VECTORS
         kind, key = ("FLOAT_VECTOR", "vector") if is_vector else ("FLOAT", "value")
         padded = np.concatenate([np.zeros((shape_vertices, *values.shape[1:])), values])
-        write(mesh.attributes.new(f"{_PREFIX}_{field.name}", kind, "POINT").data, key, padded)
+        write(mesh.attributes.new(f"{POINT_PREFIX}_{field.name}", kind, "POINT").data, key, padded)
     mesh.update()
+
+
+def shape_vertex_count(mesh: Any) -> int:
+    """The number of vertices that are not points. They come first."""
+    life = mesh.attributes.get(_LIFE)
+    if life is None or (life.domain, life.data_type) != ("POINT", "FLOAT"):
+        return len(mesh.vertices)
+    return int(np.count_nonzero(read(life.data, "value") <= 0))
+
+
+def has_points(mesh: Any) -> bool:
+    """Applying the modifier leaves faces on every vertex, or no vertices at all."""
+    used = np.unique(read(mesh.edges, "vertices", 2, np.int32))
+    return len(used) < len(mesh.vertices) and shape_vertex_count(mesh) < len(mesh.vertices)
+
+
+def modifier_of(instancer: Any) -> Any:
+    groups = (m for m in instancer.modifiers if m.type == "NODES" and m.node_group)
+    return next((modifier for modifier in groups if is_generated(modifier.node_group)), None)
+
+
+def seal_group(tree: Any, seal: Seal) -> None:
+    """Its size and its arithmetic. The sockets of other nodes vary with Blender's version."""
+    arithmetic = [
+        (node.operation, [socket.default_value for socket in node.inputs])
+        for node in tree.nodes
+        if node.type == "MATH"
+    ]
+    working = [node for node in tree.nodes if node.type != "FRAME" and not node.mute]
+    seal.add(len(working), sum(not link.is_muted for link in tree.links), sorted(arithmetic))
 
 
 def new_group(tx: Transaction, name: str, particle_params: ParticleParams, fps: float) -> Any:
@@ -40,7 +72,7 @@ def new_group(tx: Transaction, name: str, particle_params: ParticleParams, fps: 
     particle = SimpleNamespace()
     for field in fields(Particles):
         kind = "FLOAT_VECTOR" if field.name in _VECTORS else "FLOAT"
-        setattr(particle, field.name, graph.attribute(f"{_PREFIX}_{field.name}", kind))
+        setattr(particle, field.name, graph.attribute(f"{POINT_PREFIX}_{field.name}", kind))
     age_in_frames = (
         graph.output_of(graph.add("GeometryNodeInputSceneTime", {}), "Frame") - particle.birth
     )

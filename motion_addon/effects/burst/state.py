@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TypeAlias, TypedDict
 
+from ...blender.data.appearance import Appearance
 from ...framework.base import EffectData
 from .settings import BurstSettings
 
@@ -21,6 +22,8 @@ class BurstState(TypedDict, total=False):
     report: BurstReport
     automatic: bool
     """Whether the output OBJECTS was chosen automatically, and so may change."""
+    appearance: Appearance
+    """What the particle objects took over from the object that they are copies of."""
     events: list[list[float]]
     """Rows of a frame, a position and a normal."""
 

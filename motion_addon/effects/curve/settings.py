@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core import bezier
+from ...core.curve.control_points import ControlPoints
 from ...core.errors import MotionError
-from ...core.geometry.vectors import Array
 from ...framework.declarations.settings import Settings, setting
 from ...framework.declarations.specs import Choice, Input, Link, Position, Toggle, object_of, where
 
@@ -67,14 +66,10 @@ class CurveSettings(Settings):
     def follows_objects(self) -> bool:
         return any(map(object_of, self.points))
 
-    def spline(self, points: Array, tangents: Array) -> bezier.Spline:
-        if self.kind == "HERMITE":
-            return bezier.hermite(points, tangents, cyclic=self.cyclic)
-        make = {"SMOOTH": bezier.smooth, "QUADRATIC": bezier.quadratic, "CUBIC": bezier.cubic}
-        return make[self.kind](points, cyclic=self.cyclic)
-
     def check(self) -> None:
-        self.spline(np.zeros((len(self.points), 3)), np.zeros((len(self.tangents), 3)))
+        points, tangents = np.zeros((len(self.points), 3)), np.zeros((len(self.tangents), 3))
+        # This refuses a number of points or tangents that does not suit the kind.
+        ControlPoints(self.kind, self.cyclic, points, tangents).vectors()
         if (self.controls or self.follows_objects) and len(self.points) > MAX_FOLLOWED_POINTS:
             raise MotionError(
                 f"A curve that follows objects may have at most {MAX_FOLLOWED_POINTS} points. "

@@ -4,25 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+import bpy
 import numpy as np
 
-from ...blender.animation.transfer import copy_animation
+from ...blender.animation.transfer import add_shape_keys_like
 from ...blender.data.holders import holder_of
 from ...blender.transaction import Transaction
 from ...core.geometry.vectors import Array
 from .point_drivers import POINT_VECTORS
 from .renumbering import Renumbering
 
-# Each end of the slider is clamped by the other, so one is set twice.
-_BLOCK_PROPERTIES = (
-    "interpolation",
-    "mute",
-    "lock_shape",
-    "slider_max",
-    "slider_min",
-    "slider_max",
-    "value",
-)
 _POINT_VALUES = ("tilt", "radius")
 
 
@@ -38,8 +29,13 @@ def move_basis(curve: Any, vectors: Array, is_fixed: Array) -> None:
 
 def clear(curve: Any) -> None:
     if curve.shape_keys:
+        session_uid = curve.shape_keys.session_uid
         with holder_of(curve) as holder:
             holder.shape_key_clear()
+        # Blender leaves the keys of a copied curve behind, with no owner.
+        bpy.data.batch_remove(
+            [key for key in bpy.data.shape_keys if key.session_uid == session_uid]
+        )
 
 
 def rebuild(
@@ -49,26 +45,15 @@ def rebuild(
     old = host.data.shape_keys
     if old is None:
         return
-    with holder_of(curve) as holder:
-        for block in old.key_blocks:
-            holder.shape_key_add(name=block.name, from_mix=False)
-    new = curve.shape_keys
-    new.use_relative = old.use_relative
-    new.eval_time = old.eval_time
+    add_shape_keys_like(tx, host.data, curve)
     old_count = len(renumbering.new_indices)
-    for source, target in zip(old.key_blocks, new.key_blocks, strict=True):
-        for name in _BLOCK_PROPERTIES:
-            setattr(target, name, getattr(source, name))
-        target.relative_key = new.key_blocks[source.relative_key.name]
+    for source, target in zip(old.key_blocks, curve.shape_keys.key_blocks, strict=True):
         if old_count:
             _resample(source, old.reference_key, target, vectors, renumbering.new_indices)
         for before, after in zip(source.data[old_count:], target.data[len(vectors) :], strict=True):
             for name in (*POINT_VECTORS, *_POINT_VALUES):
                 if hasattr(before, name):
                     setattr(after, name, getattr(before, name))
-    copy_animation(old, new)
-    if old.animation_data and old.animation_data.nla_tracks:
-        tx.discard(f'the NLA tracks of the shape keys of "{host.name}"')
 
 
 def _resample(source: Any, basis: Any, target: Any, vectors: Array, indices: list[int]) -> None:

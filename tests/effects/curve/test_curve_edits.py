@@ -33,7 +33,9 @@ def edit(effect, operator, *selected):
     select(effect.owner)
     for index, point in enumerate(knots(effect)):
         is_on = index in selected
-        assign(point, select_control_point=is_on, select_left_handle=is_on, select_right_handle=is_on)
+        assign(
+            point, select_control_point=is_on, select_left_handle=is_on, select_right_handle=is_on
+        )
     bpy.ops.object.mode_set(mode="EDIT")
     operator()
     bpy.ops.object.mode_set(mode="OBJECT")
@@ -178,7 +180,11 @@ def test_the_users_keys_and_drivers_stay_on_the_tip():
     assert not effect.is_stale
     effect.update(points=[effect.settings.points[0], *P[3:]])
     go(6)
-    tip = effect.owner.data.evaluated_get(bpy.context.evaluated_depsgraph_get()).splines[0].bezier_points[4]
+    tip = (
+        effect.owner.data.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        .splines[0]
+        .bezier_points[4]
+    )
     assert_allclose([tip.radius, tip.tilt, matrix(reader)[0, 3]], [6, 0.5, 0.5], atol=1e-6)
     assert not effect.is_stale
 
