@@ -18,6 +18,7 @@ from motion_addon.effects.burst.settings import MAX_KEYED_PARTICLES, MAX_PARTICL
 from motion_addon.effects.curve.to_keyframes import MAX_POINT_FRAMES
 from motion_addon.effects.hose.settings import MAX_SEGMENT_FRAMES, MAX_SEGMENTS
 
+from . import memory_moves
 from .measure import Ratio, memory_gb
 
 MAX_GB = 4
@@ -30,6 +31,7 @@ def ratios() -> Iterator[Ratio]:
         command = [sys.executable, "-m", __name__, name]
         output = subprocess.run(command, check=True, capture_output=True).stdout
         yield Ratio(name, float(output.splitlines()[-1]), at_most=MAX_GB)
+    yield from memory_moves.ratios()
 
 
 def _darting_empty(frames: int) -> Any:

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -15,7 +14,7 @@ import motion_addon
 from motion_addon import api
 from motion_addon.blender.process import run_and_exit
 
-from .measure import Ratio
+from .measure import Ratio, memory_gb
 
 _OBJECTS = 500
 _FRAMES = 15_000
@@ -44,12 +43,7 @@ def _print_costs(count: int, frames: int) -> None:
     effect = api.follow_path(objects, curve, repeat="LOOP", spread="EVEN", banking=0.5)
     # The old keys are kept until the second bake has succeeded.
     effect.update(banking=1.0)
-    print(time.perf_counter() - start, _peak_memory_gb())
-
-
-def _peak_memory_gb() -> float:
-    status = Path("/proc/self/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+    print(time.perf_counter() - start, memory_gb("VmHWM"))
 
 
 if __name__ == "__main__":
