@@ -28,7 +28,7 @@ NOT_ENTERED = (
     *(bpy.types.Scene, bpy.types.Material, bpy.types.MeshLoop, bpy.types.MeshEdge),
     *(bpy.types.MeshLoopTriangle, bpy.types.AnimViz, bpy.types.BoneColor, bpy.types.Particle),
     *(bpy.types.ObjectLineArt, bpy.types.NodesModifierBake, bpy.types.FluidDomainSettings),
-    # Editing the root panel, which the interface never shows, crashes 5.3.
+    # Panels only arrange sockets, and include a root that the interface never shows.
     bpy.types.NodeTreeInterfacePanel,
 )
 
