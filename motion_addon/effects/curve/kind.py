@@ -182,6 +182,10 @@ def _take_in_edits(tx: Transaction, effect: CurveData) -> edits.Edits:
     effect.state.pop("points_are_given", None)
     if not found.is_complete:
         tx.discard(f'those of your edits of "{effect.host.name}" that its settings cannot describe')
+    curve: Any = effect.host.data
+    if curve.splines and not found.has_spline:
+        # Separate in Edit Mode leaves such a curve too, and nobody wants the spline back on that.
+        tx.discard(f'your removal of the effect\'s own spline from "{effect.host.name}"')
     if found.settings is not effect.settings:
         effect.settings = replace(found.settings, **found.settings.clean(found.settings))
         effect.settings.check()

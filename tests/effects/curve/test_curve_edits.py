@@ -205,8 +205,16 @@ def test_a_deleted_spline_comes_back_in_front_of_the_users():
     splines = effect.owner.data.splines
     splines.remove(splines[0])
     assert effect.is_stale
-    auto_update(effect)
-    assert_allclose(vertices(effect.owner), before, atol=1e-5)
+    with pytest.raises(api.MotionError, match="your removal"):
+        auto_update(effect)
+    assert_allclose(vertices(effect.bake().owner), before, atol=1e-5)
+
+
+def test_separate_gives_two_curves_with_their_own_points():
+    effect = add(points=P[:5])
+    edit(effect, bpy.ops.curve.separate, 2, 3, 4)
+    api.bake_all()
+    assert [each.settings.points for each in api.effects()] == [tuple(P[:3]), tuple(P[2:5])]
 
 
 def test_cleared_or_changed_drivers_are_restored():
