@@ -94,8 +94,10 @@ class Transfer:
             copy_values(old.mesh, mesh, ("texspace_location", "texspace_size"))
         if old.mesh.shape_keys:
             self._add_shape_keys()
+        # An extruded vertex shares its built position, so its offset would tear the new skin.
+        dropped = old.offsets(read(old.mesh.vertices, "co", 3)) if old.is_remodelled else 0.0
         for source, points in zip(point_lists(old.mesh), point_lists(mesh), strict=True):
-            offsets = old.offsets(read(source, "co", 3))
+            offsets = old.offsets(read(source, "co", 3)) - dropped
             moved = self._turned(self._resampling["POINT"].mix(offsets)) if offsets.any() else 0.0
             write(points, "co", self._baseline.positions + moved)
         self._carry_attributes(mesh)
@@ -271,7 +273,7 @@ class Transfer:
         old, discard = self._old, self._tx.discard
         name = old.obj.name
         if old.is_remodelled:
-            discard(f'the vertices and faces that you added to or removed from "{name}"')
+            discard(f'your changes to the vertices and faces of "{name}"')
         if any(
             modifier.type == "MULTIRES" and modifier.total_levels for modifier in old.obj.modifiers
         ):

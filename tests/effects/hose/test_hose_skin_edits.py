@@ -191,6 +191,22 @@ def test_a_joined_nozzle_lasts_until_the_segments_change():
     assert "vertices and faces" in effect.update(segments=8).notes[0]
 
 
+def test_auto_update_waits_before_it_drops_an_extrusion():
+    effect, skin = straight()
+    with editing(skin):
+        bpy.ops.mesh.select_all(action="DESELECT")
+    skin.data.polygons[-1].select = True
+    with editing(skin):
+        bpy.ops.mesh.extrude_region_move(TRANSFORM_OT_translate={"value": (0, 1, 0)})
+    assert vertices(skin)[:, 1].max() == pytest.approx(5)
+    effect.owner.motion_effect.hose.segments = 6
+    before = snapshot()
+    bpy.ops.motion.auto_update()
+    assert (snapshot(), effect.is_stale) == (before, True)
+    assert "vertices and faces" in effect.bake().notes[0]
+    assert_allclose(vertices(skin), vertices(straight(segments=6)[1]), atol=1e-6)
+
+
 def test_painted_bone_weights_stay_while_the_bones_do():
     effect, skin = straight(segments=4)
     skin.vertex_groups["Segment.003"].add([0], 0.25, "REPLACE")
