@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from bpy.types import Object, Scene
 
 from ..blender.data.objects import evaluate, objects_in_scenes, require_not_in_edit_mode
+from ..blender.evaluation.tracing.digest import is_from_this_version
 from ..blender.transaction import Transaction
 from ..core.errors import MotionError, contained
 from ..core.jobs import Job, nth_of, subrange
@@ -30,6 +31,10 @@ def prepare(scene: Scene) -> None:
         if not (effect := record.load(host, scene)).damage:
             record.save(effect)
     separate_duplicates(scene)
+    for host in record.hosts():
+        # A record without a seal is of format 1, whose fingerprints never match.
+        if record.of(host).seal and not is_from_this_version(record.of(host).fingerprint):
+            staleness.restamp(record.load(host, home_scene.to_check(host, scene)))
 
 
 def in_scene(

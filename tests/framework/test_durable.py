@@ -91,7 +91,7 @@ def test_a_file_from_any_blender_is_up_to_date_until_it_is_edited(path, tmp_path
 def test_newer_data_is_never_read_or_written(tmp_path):
     spring, unknown = api.add_spring(cube()), api.explode(cube("Other"))
     stored = spring.created[0].motion_effect
-    stored.version, stored.state, stored.spring.bones = 2, "no JSON", "{not today's either"
+    stored.version, stored.state, stored.spring.bones = 99, "no JSON", "{not today's either"
     unknown.owner.motion_effect.kind = "CLOTH"
     reload(tmp_path)
     before = snapshot()

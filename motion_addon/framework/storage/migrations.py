@@ -17,7 +17,8 @@ from typing import Any
 
 from ..base import AnyKind, Part
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 2 only adds fields, such as the seal, whose absence is understood. So it has no step."""
 
 
 @dataclass
