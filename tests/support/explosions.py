@@ -9,6 +9,9 @@ from numpy.testing import assert_allclose
 from scenery import assign, evaluated, matrix, vertices
 
 from motion_addon.blender.compat import shader_nodes
+from motion_addon.blender.transaction import Transaction
+from motion_addon.framework import lifecycle
+from motion_addon.framework.storage import record
 
 OUTPUTS = ["OBJECTS", "SINGLE"]
 
@@ -159,3 +162,19 @@ def assert_same_shading(pieces, whole):
         assert_allclose(
             pieces[name], whole[name], atol=1e-4 if name == "place" else 1e-6, err_msg=name
         )
+
+
+def piece_at(effect, point):
+    """The piece whose origin is nearest to the point now."""
+    return min(pieces_of(effect), key=lambda piece: np.linalg.norm(matrix(piece)[:3, 3] - point))
+
+
+def losses(effect):
+    return [note for note in effect.notes if "discarded" in note]
+
+
+def cancel_at_the_end(effect, **changes):
+    """Run a whole bake, and roll it back."""
+    with Transaction(is_trial=True) as tx:
+        for _ in lifecycle.rebake(tx, record.load(effect.owner, bpy.context.scene), changes):
+            pass

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...blender.animation import visibility
+from ...blender.data import instances
 from ...blender.data.bulk import read
 from ...blender.data.objects import (
     collections_beside,
@@ -20,6 +22,7 @@ from ...blender.data.objects import (
 from ...blender.data.timeline import frames_per_second, scene_range, time_stretch
 from ...blender.evaluation.dependencies import MAX_WEIGHTED_VERTICES, Aspect, Trace
 from ...blender.evaluation.sampling import Sampler, matrix_rows
+from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.explode.trajectories import Flight
@@ -28,11 +31,13 @@ from ...core.jobs import Job, subrange
 from ...framework.base import Kind, Part
 from ...framework.declarations.specs import MAX_DISTANCE, object_of
 from ...framework.input_empties import empty_at
-from ...framework.protocols import HasOutputs, TranslatesSettings
+from ...framework.notes import listed_names
+from ...framework.protocols import HasOutputs, LeavesTraces, Leftover, TranslatesSettings
 from ...framework.storage import record
 from ...framework.storage.migrations import Migrates, Stored
-from . import flights, outputs, sliders, source_mesh, sources
+from . import flights, followers, node_output, outputs, piece_drivers, sliders, source_mesh, sources
 from .caveats import caveats
+from .object_output import Plan
 from .piece_meshes import MeshBuilder
 from .settings import MAX_AUTOMATIC_OBJECTS, MAX_PIECES, ExplodeSettings
 from .source_mesh import CutMesh, SourceMesh
@@ -47,6 +52,7 @@ class Explode(
     Kind[ExplodeSettings, ExplodeState],
     HasOutputs[ExplodeSettings, ExplodeState],
     TranslatesSettings[ExplodeSettings, ExplodeState],
+    LeavesTraces,
     Migrates,
 ):
     name = "EXPLODE"
@@ -85,6 +91,8 @@ class Explode(
         for source in sources.listed(effect):
             trace.follow(source, "geometry")
             trace.world_scale(source)
+            for name in source_mesh.APPEARANCE:
+                trace.number(source, name)
             trace.add([slot.material and slot.material.name for slot in source.material_slots])
             if settings.needs_world:
                 trace.place(source)
@@ -101,12 +109,13 @@ class Explode(
         parts, piece_flights = yield from subrange(self._cut(effect), 0.0, 0.1)
         settings, count = effect.settings, sum(part.flying_count for part in parts)
         plans = [
-            outputs.Plan(part, MeshBuilder(part, settings.inner_material), flight)
+            Plan(part, MeshBuilder(part, settings.inner_material), flight)
             for part, flight in zip(parts, piece_flights, strict=True)
         ]
+        update = outputs.Update(tx, effect)
         sources.hide_only(tx, effect, [part.source for part in parts])
         sliders.write(tx, effect)
-        yield from subrange(outputs.update(tx, effect, plans), 0.15, 1.0)
+        yield from subrange(update.run(plans), 0.15, 1.0)
         warnings = (
             warning
             for part, builder, _ in plans
@@ -125,7 +134,8 @@ class Explode(
             stored.parts.append(Part(sources.HIDDEN, None, stored.settings["obj"]))
 
     def notes(self, effect: ExplodeData) -> list[str]:
-        return list(effect.report.get("warnings", ()))
+        unfollowed = sources.hidden(effect).keys() - outputs.whole_parts(effect).keys()
+        return [*effect.report.get("warnings", ()), *followers.notes(effect, unfollowed)]
 
     def public_settings(self, effect: ExplodeData) -> ExplodeSettings:
         live: dict[str, Any] = sliders.live_values(effect)
@@ -140,8 +150,18 @@ class Explode(
         return changes
 
     def is_intact(self, effect: ExplodeData) -> bool:
-        shown = any(map(visibility.showing_keys, sources.hidden(effect)))
-        return outputs.is_whole(effect) and not shown
+        is_shown = any(map(visibility.showing_keys, sources.hidden(effect)))
+        return sliders.are_intact(effect.host) and not is_shown and outputs.is_intact(effect)
+
+    def seal(self, effect: ExplodeData, seal: Seal) -> None:
+        """Each piece has its own checksums instead, so that deleting one is no damage."""
+        host = effect.host
+        if not effect.settings.is_assembly and host.parent == effect.settings.obj:
+            seal.values(host, "matrix_parent_inverse")
+        for anchor in effect.made(followers.ANCHOR):
+            seal.values(anchor, "matrix_parent_inverse", "location", "rotation_euler", "scale")
+        for obj in effect.made(outputs.MESH):
+            node_output.seal_object(obj, seal)
 
     def outputs(self, effect: ExplodeData) -> set[tuple[ID, Aspect]]:
         aspects: tuple[Aspect, ...] = ("transform", "geometry")
@@ -149,10 +169,37 @@ class Explode(
 
     def remove(self, effect: ExplodeData, keep: set[Object]) -> None:
         hidings, collections = sources.to_reveal(effect), effect.made(outputs.COLLECTION)
-        super().remove(effect, keep)
+        successions: dict[Object, followers.Succession] = {}
+        for source, piece in outputs.whole_parts(effect).items():
+            successions |= outputs.back_to_source(source, [] if piece in keep else [piece])
+        anchors = effect.made(followers.ANCHOR)
+        effect.set_made(followers.ANCHOR, [])
+        earlier = set(effect.created)
+        with Transaction() as tx:
+            followers.give_back(tx, anchors)
+        with Transaction() as tx:
+            followers.hand_over(tx, effect, successions)
+        super().remove(effect, keep | (set(effect.created) - earlier))
         for collection in collections:
             dissolve_collection(collection)
-        sources.reveal(effect, hidings)
+        for obj in keep:
+            obj.pop(piece_drivers.STAMP, None)
+        sources.reveal(effect.scene, hidings)
+
+    def leftovers(self, scene: Scene) -> list[Leftover]:
+        hidings = sources.abandoned(scene)
+        if not hidings:
+            return []
+
+        def clean_up() -> None:
+            with Transaction() as tx:
+                followers.give_back(
+                    tx, [o for o in scene.objects if followers.source_of(o) in hidings]
+                )
+            sources.reveal(scene, hidings)
+
+        names = listed_names(sorted(obj.name for obj in hidings))
+        return [Leftover(f"A deleted {self.label} has left {names} hidden.", clean_up)]
 
     def separate_objects(self, effect: ExplodeData) -> int:
         is_single = effect.made(outputs.MESH) and effect.settings.obj
@@ -161,6 +208,10 @@ class Explode(
     def to_keyframes(self, tx: Transaction, effect: ExplodeData) -> Job[None]:
         parts, piece_flights = yield from subrange(self._cut(effect), 0.0, 0.1)
         yield from subrange(key_pieces(tx, effect, parts, piece_flights), 0.1, 1.0)
+        sources.leave_hidden(tx, effect)
+        followers.release_anchors(tx, effect)
+        for collection in effect.made(outputs.COLLECTION):
+            tx.set_custom(collection, outputs.KEEPS_OWNER, None)
         tx.on_commit(lambda: record.erase(effect.host))
 
     def _cut(self, effect: ExplodeData) -> Job[tuple[list[CutMesh], list[Flight]]]:
@@ -180,7 +231,15 @@ class Explode(
         settings, trace = effect.settings, self.trace(effect)
         for source in listed:
             trace.place(source)
-        with Sampler(effect.scene, trace) as sampler:
+        with ExitStack() as stack:
+            scratch = stack.enter_context(Transaction(is_scratch=True))
+            realizers = {
+                source: instances.new_realizer(scratch, source, settings.vertex_group)
+                for source in filter(instances.may_have_instances, listed)
+            }
+            sampler = stack.enter_context(Sampler(effect.scene, trace))
+            if realizers:
+                stack.enter_context(sampler.showing(realizers.values()))
             for source in listed:
                 sampler.probe(source)
                 sampler.need_geometry(source)
@@ -191,7 +250,11 @@ class Explode(
                 effect, sum(source_mesh.known_piece_count(s, graph, settings) or 0 for s in listed)
             )
             places = {name: np.array(matrix_rows([p], graph)[3::4]) for name, p in probes.items()}
-            uncut_meshes = [r for s in listed if (r := source_mesh.read_source(s, graph, settings))]
+            uncut_meshes = [
+                r
+                for s in listed
+                if (r := source_mesh.read_source(s, graph, settings, realizers.get(s)))
+            ]
         if not np.isfinite(list(places.values())).all():
             raise MotionError(
                 "The centre or the sweep's origin is not finite. Clear its transform."

@@ -16,15 +16,24 @@ from ...blender.animation import drivers
 from ...blender.data.bulk import read, write
 from ...blender.data.materials import coordinates_used
 from ...blender.data.nodes import Graph, Wire
+from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction, is_generated
 from ...core.explode.piece_motion import Sliders, Style, piece_state
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from . import sliders
 from .flights import local_up
-from .piece_meshes import MeshBuilder
+from .mesh_edits import REST_KEY, Built, Edits, landmarks, positions_of
+from .object_output import Plan
+from .piece_meshes import MeshBuilder, has_fold
 from .source_mesh import OWN_PREFIX, CutMesh
 
+DRIVER_COUNT = len(sliders.VARIABLES) + 1
+"""How many drivers a bake puts on the object."""
+
+# This pointer also makes Blender's Delete only unlink the owner, so the pieces go on flying.
+_GROUP_OWNER = "motion_owner"
+_IS_DUPLICATE = "Is Duplicate"
 _VECTORS = "centre", "course", "axis"
 _FACE = f"{OWN_PREFIX}_face"
 # As a fraction of the mesh's size.
@@ -50,12 +59,12 @@ def stretch_for(cut: CutMesh, builder: MeshBuilder) -> Array:
     return cut.scale if keeps else np.ones(3)
 
 
-def new_group(tx: Transaction, name: str, style: Style, *, has_rest: bool) -> Group:
+def new_group(tx: Transaction, host: Object, style: Style, *, has_rest: bool) -> Group:
     """The motion is worked out once for each face, and its vertices only take the result."""
-    graph = Graph(tx, name)
-    values = Sliders(
-        *(graph.input(_label(slider), "Float") for slider in sliders.VARIABLES.values())
-    )
+    graph = Graph(tx, host.name)
+    graph.tree[_GROUP_OWNER] = host
+    is_duplicate = graph.input(_IS_DUPLICATE, "Float", hide_in_modifier=True)
+    values = Sliders(*(_slider(graph, host, letter, is_duplicate) for letter in sliders.VARIABLES))
     hidden = {"hide_in_modifier": True}
     up, stretch = (graph.input(label, "Vector", **hidden) for label in ("Up", "Stretch"))
     piece = SimpleNamespace()
@@ -85,23 +94,25 @@ def new_group(tx: Transaction, name: str, style: Style, *, has_rest: bool) -> Gr
             "GeometryNodeSwitch", {"input_type": "GEOMETRY"}, is_shifted, moved, graph.geometry
         )
     )
+    for curve in drivers.all_on(tree):
+        # The group has dropped the nodes of any slider that this style does not use.
+        if not _resolves(tree, curve.data_path):
+            drivers.remove(tree, curve)
     read_names = {n.inputs[0].default_value for n in tree.nodes if n.type == "INPUT_ATTRIBUTE"}
     used = [f.name for f in fields(Flight) if f"{OWN_PREFIX}_{f.name}" in read_names]
     return Group(tree, graph.identifiers, used)
 
 
-def build_mesh(
-    tx: Transaction,
-    obj: Any,
-    cut: CutMesh,
-    builder: MeshBuilder,
-    flight: Flight,
-    group: Group,
-    host: Object,
-) -> None:
-    """Give a mesh object these pieces, and a modifier that comes before any of the user's."""
+def build_mesh(tx: Transaction, obj: Any, plan: Plan, group: Group, host: Object) -> bool:
+    """Give a mesh object these pieces, and a modifier that comes before any of the user's.
+
+    Returns whether that drops the user's changes to the mesh's shape.
+    """
+    cut, builder, flight = plan
     span, origin = builder.span(0, cut.fragments.count), np.zeros(3)
     stretch = stretch_for(cut, builder)
+    old, edits = obj.data, Edits.on(obj)
+    is_reshaped = edits.is_reshaped and not _is_only_transformed(old)
     mesh = tx.new(builder.blank(obj.name, span))
     builder.fill(mesh, span, origin, stretch, all_slots=True)
     _write_flights(mesh, cut, flight, group.attributes)
@@ -109,6 +120,7 @@ def build_mesh(
     tx.set(obj, "scale", stretch.tolist())
     marker, shift = _shift_texture_space(obj)
     builder.add_fold(obj, span, origin, stretch, host)
+    edits.carry_all(obj, origin)
     modifier = _new_modifier(tx, obj, group)
     constants = {"Up": local_up(cut), "Stretch": stretch, "Marker": marker, "Shift": shift}
     for label, value in constants.items():
@@ -116,7 +128,98 @@ def build_mesh(
     for letter, slider in sliders.VARIABLES.items():
         path = compat.node_input_path(modifier, group.identifiers[_label(slider)])
         drivers.drive(obj, path, -1, letter, **{letter: sliders.variable(host, letter)})
+    _drive_is_duplicate(obj, modifier, group, host)
     obj.update_tag()
+    return is_reshaped
+
+
+def is_intact(obj: Any, host: Object) -> bool:
+    modifier = _modifier_on(obj)
+    if modifier is None:
+        return False
+    if modifier.node_group.get(_GROUP_OWNER) == host:
+        return True
+    # A duplicate depends on its modifier's drivers, which another Blender may not resolve.
+    return all(_resolves(obj, curve.data_path) for curve in _drivers_of(obj, modifier))
+
+
+def is_taken_over(obj: Any) -> bool:
+    """Whether the user has converted or unparented it. Deleting the modifier is only damage."""
+    is_converted = obj.type != "MESH" or not (_modifier_on(obj) or obj.data.shape_keys)
+    return is_converted or not obj.parent
+
+
+def seal_object(obj: Any, seal: Seal) -> None:
+    modifier = _modifier_on(obj)
+    if modifier is None:
+        return
+    mesh, tree = obj.data, modifier.node_group
+    seal.values(obj, "scale")
+    seal.values(modifier, "show_viewport", "show_render")
+    seal.add(modifier == obj.modifiers[0], len(tree.nodes), len(tree.links), has_fold(mesh))
+    seal.drivers(tree)
+    # The paths of a modifier's inputs differ between Blender versions, so they are left out.
+    seal.add([(curve.mute, curve.driver.expression) for curve in _drivers_of(obj, modifier)])
+    seal.add(len(mesh.polygons), positions_of(mesh))
+    seal.add(sorted(a.name for a in mesh.attributes if a.name.startswith(OWN_PREFIX)))
+    if mesh.shape_keys and (rest := mesh.shape_keys.key_blocks.get(REST_KEY)):
+        seal.values(rest, "value", "mute")
+        seal.add(read(rest.points, "co", 3))
+
+
+def _is_only_transformed(mesh: Any) -> bool:
+    """Whether the change is that of Apply Scale or the like, which loses no work."""
+    built = Built.on(mesh)
+    if not built or built.vertex_count != len(mesh.vertices):
+        return False
+    now = landmarks(positions_of(mesh))
+    return all(point != old for point, old in zip(now, built.landmarks, strict=True))
+
+
+def _slider(graph: Graph, host: Object, letter: str, is_duplicate: Wire) -> Wire:
+    """A slider's value, from a driver inside the group or from the modifier's input.
+
+    The data path of a modifier's input changed in Blender 5, and earlier versions cannot follow the
+    new one. The drivers in the group work in all versions. But a duplicate shares the group, so it
+    needs its own modifier's drivers, which Blender points at its own owner.
+    """
+    name = sliders.VARIABLES[letter]
+    own = graph.keep(name, graph.add("ShaderNodeValue", {}))
+    drivers.drive(
+        own.socket, "default_value", -1, letter, **{letter: sliders.variable(host, letter)}
+    )
+    given = graph.input(_label(name), "Float")
+    return graph.add("GeometryNodeSwitch", {"input_type": "FLOAT"}, is_duplicate, own, given)
+
+
+def _drive_is_duplicate(obj: Object, modifier: Any, group: Group, host: Object) -> None:
+    """It is 1 once the object's owner is no longer the one that the group reads."""
+    curve: Any = drivers.drive(
+        obj,
+        compat.node_input_path(modifier, group.identifiers[_IS_DUPLICATE]),
+        -1,
+        "own != shared",
+        own=drivers.Property(host, "original.session_uid"),
+        shared=drivers.Property(group.tree, f'["{_GROUP_OWNER}"].original.session_uid'),
+    )
+    curve.driver.variables["shared"].targets[0].use_fallback_value = True
+
+
+def _modifier_on(obj: Any) -> Any:
+    return next(filter(is_ours, obj.modifiers), None)
+
+
+def _drivers_of(obj: Object, modifier: Any) -> list[Any]:
+    prefix = modifier.path_from_id()
+    return [curve for curve in drivers.all_on(obj) if curve.data_path.startswith(prefix)]
+
+
+def _resolves(data: Any, path: str) -> bool:
+    try:
+        data.path_resolve(path)
+    except ValueError:
+        return False
+    return True
 
 
 def _label(slider: str) -> str:
@@ -144,10 +247,12 @@ def _shift_texture_space(obj: Any) -> tuple[float, float]:
     )
     shifted = positions + np.array([shift, 0.0, 0.0], dtype=np.float32)
     obj.shape_key_add(name="Texture Space")
-    obj.shape_key_add(name="Rest", from_mix=False).value = 1.0
+    obj.shape_key_add(name=REST_KEY, from_mix=False).value = 1.0
     write(mesh.attributes["position"].data, "vector", shifted)
     write(mesh.shape_keys.reference_key.points, "co", shifted)
     mesh.texspace_location.x += shift
+    if built := Built.on(mesh):
+        built.with_positions(shifted).store(mesh)
     return float(shifted[0, 0]), shift
 
 
@@ -173,6 +278,9 @@ def _new_modifier(tx: Transaction, obj: Any, group: Group) -> Any:
     """The old one only goes once the bake has succeeded."""
     outdated = [m for m in obj.modifiers if is_ours(m)]
     modifier = obj.modifiers.new("Explode", "NODES")
+    # Deleting a modifier leaves its drivers behind.
+    for curve in _drivers_of(obj, modifier):
+        drivers.remove(obj, curve)
     for old in outdated:
         tx.set(old, "show_viewport", False)
         tx.on_commit(functools.partial(_retire, obj, old, modifier))
@@ -199,7 +307,6 @@ def _retire(obj: Any, old: Any, new: Any) -> None:
 
 
 def _remove(obj: Any, modifier: Any) -> None:
-    prefix = modifier.path_from_id()
-    for curve in [c for c in drivers.all_on(obj) if c.data_path.startswith(prefix)]:
+    for curve in _drivers_of(obj, modifier):
         drivers.remove(obj, curve)
     obj.modifiers.remove(modifier)

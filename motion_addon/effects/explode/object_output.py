@@ -1,149 +1,262 @@
-"""One driven object for each piece. Copying templates is much faster than building each anew."""
+"""One driven object for each piece. An object that exists is changed in place."""
 
 from __future__ import annotations
 
 import functools
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import fields
-from types import SimpleNamespace
-from typing import Any
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 from bpy.types import Object
+from mathutils import Matrix
 
 from ...blender.animation import drivers
-from ...blender.animation.driver_formulas import Expression, Formulas, text_of
-from ...blender.transaction import Transaction
-from ...core.explode.piece_motion import Sliders, Style, piece_state
+from ...blender.data import attachments
+from ...blender.data.objects import require_not_in_edit_mode
+from ...blender.transaction import Transaction, delete_unused, is_generated, mark_generated
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
-from . import sliders
-from .piece_meshes import MeshBuilder, copy_object_looks
+from . import mesh_edits, piece_drivers, placement
+from .mesh_edits import Built, Edits
+from .piece_drivers import STILL, Course, DriverTemplate, Layout, Stamp
+from .piece_meshes import MeshBuilder, has_fold
+from .placement import Placement
 from .source_mesh import CutMesh
 
 _PIECES_PER_STEP = 64
 _NO_STRETCH = np.ones(3)
 
 
-class DriverTemplate:
-    """The drivers of a piece, with blanks in their expressions for its own numbers."""
+class Plan(NamedTuple):
+    """What is to be built for one source."""
 
-    def __init__(self, style: Style, up: Array) -> None:
-        maths = Formulas()
-        piece = SimpleNamespace(**{f.name: Expression(f"{{{f.name}}}") for f in fields(Flight)})
-        now = piece_state(style, Sliders(*map(Expression, sliders.VARIABLES)), piece, maths)
-        self._kept = list(maths.kept)
-        self.expressions = {(f'["{name}"]', -1): text for name, text in maths.kept.items()}
-        for axis in range(3):
-            centre, course = (Expression(f"{{{name}{axis}}}") for name in ("centre", "course"))
-            place = centre + course * now.travel - Expression(f"{{up{axis}}}") * now.fall
-            self.expressions["location", axis] = text_of(place)
-            if style.shrink:
-                self.expressions["scale", axis] = text_of(now.size)
-        self.expressions["rotation_axis_angle", 0] = text_of(now.angle)
-        self._up = {f"up{axis}": drivers.number(value) for axis, value in enumerate(up.tolist())}
+    cut: CutMesh
+    builder: MeshBuilder
+    flight: Flight
 
-    def variables(self) -> list[list[str]]:
-        """For each driver, the names of the variables that its expression reads."""
-        known = [*sliders.VARIABLES, *self._kept]
-        words = (re.findall(r"(?<![{\w])[a-z]+\b", text) for text in self.expressions.values())
-        return [[name for name in known if name in found] for found in words]
-
-    def add_drivers(self, obj: Any, host: Object) -> None:
-        for name in self._kept:
-            obj[name] = 0.0
-        own = {name: drivers.Property(obj, f'["{name}"]') for name in self._kept}
-        sources = {letter: sliders.variable(host, letter) for letter in sliders.VARIABLES} | own
-        for (path, index), names in zip(self.expressions, self.variables(), strict=True):
-            curve = drivers.drive(obj, path, index, "0", **{name: sources[name] for name in names})
-            if index < 0:
-                drivers.wait_for_others(curve)
-
-    def courses(self, flight: Flight) -> Iterator[tuple[list[str], Any, Any]]:
-        """For each piece: its expressions, location and rotation."""
-        columns = {f.name: getattr(flight, f.name) for f in fields(Flight)}
-        for name in ("centre", "course", "axis"):
-            columns |= {f"{name}{i}": column for i, column in enumerate(columns.pop(name).T)}
-        joined = "\n".join(self.expressions.values())
-        used = {
-            name: values.tolist() for name, values in columns.items() if f"{{{name}}}" in joined
-        }
-        rests = zip(flight.centre.tolist(), flight.axis.tolist(), strict=True)
-        for index, (centre, axis) in enumerate(rests):
-            numbers = {name: drivers.number(values[index]) for name, values in used.items()}
-            yield joined.format_map(numbers | self._up).split("\n"), centre, (0.0, *axis)
-
-    def curves(self, piece: Object) -> list[Any]:
-        """None for any that the user has removed."""
-        found = {(c.data_path.removesuffix("."), c.array_index): c for c in drivers.all_on(piece)}
-        return [found.get((path, max(index, 0))) for path, index in self.expressions]
+    def origin(self, index: int) -> Array:
+        """A piece's origin at rest. The piece that stays has the source's."""
+        return (
+            np.asarray(self.flight.centre[index]) if index < self.cut.flying_count else np.zeros(3)
+        )
 
 
-def build_pieces(
-    tx: Transaction,
-    cut: CutMesh,
-    builder: MeshBuilder,
-    flight: Flight,
-    driver_template: DriverTemplate,
-    template: Any,
-    host: Object,
-) -> Job[list[Object]]:
-    """The pieces, in no collection yet: copies of a parented template, which is used up."""
-    meshes: dict[bytes, Any] = {}
-    pieces, count = [], cut.fragments.count
-    template.rotation_mode = "AXIS_ANGLE"
-    copy_object_looks(cut.source, template)
-    name, still, placeholder = template.name, template.copy(), template.data
-    try:
-        driver_template.add_drivers(template, host)
-        courses, curves = driver_template.courses(flight), driver_template.curves(template)
-        for index in range(count):
-            span, flies = builder.span(index, index + 1), index < cut.flying_count
-            shape = b"|".join(array.tobytes() for array in builder.topology(span))
-            if shape not in meshes:
-                meshes[shape] = builder.blank(name, span)
-            origin = flight.centre[index] if flies else np.zeros(3)
-            mesh = tx.new(meshes[shape].copy())
-            builder.fill(mesh, span, origin, _NO_STRETCH, all_slots=False)
-            # Each change to an object queues a notice, and in the background those pile up and
-            # slow every later deletion. So only the templates are changed.
-            original = template if flies else still
-            original.data = mesh
-            if flies:
-                _aim(template, curves, *next(courses))
-            pieces.append(tx.new(original.copy()))
-            builder.add_fold(pieces[-1], span, origin, _NO_STRETCH, host)
-            if index % _PIECES_PER_STEP == 0:
-                yield index / count
-    finally:
-        bpy.data.batch_remove([template, still, placeholder, *meshes.values()])
-    return pieces
+class Survivor(NamedTuple):
+    """An old object that becomes a new piece."""
+
+    obj: Any
+    layout: Layout
+    origin: Array
+    keeps_mesh: bool
+    """Whether the same mesh would be built again."""
+    is_counterpart: bool
+    """Whether it is still the same part of the surface, so that its paint means something."""
 
 
-def redirect_pieces(
-    tx: Transaction, pieces: Sequence[Any], flight: Flight, driver_template: DriverTemplate
-) -> Job[None]:
-    """New flights for the same pieces. Any that the user has deleted are None."""
-    for index, (piece, course) in enumerate(
-        zip(pieces, driver_template.courses(flight), strict=False)
-    ):
-        if piece:
-            curves = driver_template.curves(piece)
-            expressions = [curve.driver.expression if curve else "" for curve in curves]
-            before = expressions, tuple(piece.location), tuple(piece.rotation_axis_angle)
-            tx.on_rollback(functools.partial(_aim, piece, curves, *before))
-            _aim(piece, curves, *course)
-        if index % _PIECES_PER_STEP == 0:
-            yield index / len(pieces)
+@dataclass
+class Losses:
+    """By what a bake drops, the names of the objects that had it."""
+
+    names: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, what: str, obj: Object) -> None:
+        self.names.setdefault(what, []).append(obj.name)
 
 
-def _aim(
-    piece: Any, curves: list[Any], expressions: list[str], location: Any, rotation: Any
-) -> None:
-    piece.location, piece.rotation_axis_angle = location, rotation
-    for curve, expression in zip(curves, expressions, strict=True):
-        if curve:
-            drivers.set_expression(curve, expression)
+def new_mesh_object(name: str) -> Any:
+    return bpy.data.objects.new(name, mark_generated(bpy.data.meshes.new(name)))
+
+
+def is_intact(piece: Any, layout: Layout, place: Placement, *, is_thick: bool) -> bool:
+    if not (place.is_met_by(piece) and piece_drivers.are_intact(piece, layout)):
+        return False
+    return not _needs_new_mesh(piece.data, shrinks=("scale", 0) in layout, is_thick=is_thick)
+
+
+def _needs_new_mesh(mesh: Any, *, shrinks: bool, is_thick: bool) -> bool:
+    if not is_generated(mesh) or mesh.is_editmode:
+        return False
+    return (is_thick and not has_fold(mesh)) or bool(mesh_edits.displacement(mesh, shrinks=shrinks))
+
+
+class PieceWriter:
+    """Writes the pieces of one source. New ones are copies of a template, which is much faster."""
+
+    def __init__(
+        self,
+        tx: Transaction,
+        plan: Plan,
+        template: DriverTemplate,
+        place: Placement,
+        losses: Losses,
+    ) -> None:
+        self._tx, self._plan, self._drivers = tx, plan, template
+        self._place, self._losses = place, losses
+        self._name = f"{plan.cut.source.name} Piece"
+        self._scale = plan.cut.scale.tolist()
+        self._blanks: dict[bytes, Any] = {}
+        self._templates: dict[bool, tuple[Any, list[Any]]] = {}
+        self._placeholders: list[Any] = []
+        self._unused_meshes: list[Any] = []
+        self._guesses_materials = False
+        self._displaced: dict[Object, Matrix] = {}
+
+    def write(self, survivors: dict[int, Survivor], deleted: set[int]) -> Job[list[Any]]:
+        """Returns an object for each piece, or None if it stays deleted. New ones are unlinked."""
+        pieces, count = [], self._plan.cut.fragments.count
+        courses: Iterator[Course] = itertools.chain(
+            self._drivers.courses(self._plan.flight), [STILL]
+        )
+        # In format 1, a strange material is the user's unless the source's own have changed.
+        unstamped = [s.obj for s in survivors.values() if mesh_edits.BUILT not in s.obj.data]
+        shown = {slot.material for obj in unstamped for slot in obj.material_slots}
+        self._guesses_materials = shown >= set(filter(None, self._plan.cut.shading.materials))
+        try:
+            for index, course in zip(range(count), courses, strict=False):
+                if survivor := survivors.get(index):
+                    self._update(index, course, survivor)
+                    pieces.append(survivor.obj)
+                else:
+                    pieces.append(None if index in deleted else self._new_piece(index, course))
+                if index % _PIECES_PER_STEP == 0:
+                    yield index / count
+        finally:
+            templates = [template for template, _ in self._templates.values()]
+            if spent := [*templates, *self._placeholders, *self._blanks.values()]:
+                bpy.data.batch_remove(spent)
+        self._restore_children()
+        self._tx.on_commit(functools.partial(delete_unused, self._unused_meshes))
+        return pieces
+
+    def _new_mesh(self, index: int) -> Any:
+        builder = self._plan.builder
+        span = builder.span(index, index + 1)
+        topology = b"|".join(array.tobytes() for array in builder.topology(span))
+        if topology not in self._blanks:
+            self._blanks[topology] = builder.blank(self._name, span)
+        mesh = self._tx.new(self._blanks[topology].copy())
+        builder.fill(mesh, span, self._plan.origin(index), _NO_STRETCH, all_slots=False)
+        return mesh
+
+    def _add_fold(self, piece: Object, index: int) -> None:
+        builder = self._plan.builder
+        if builder.is_thick:
+            span, origin = builder.span(index, index + 1), self._plan.origin(index)
+            builder.add_fold(piece, span, origin, _NO_STRETCH, self._place.owner)
+
+    def _new_piece(self, index: int, course: Course) -> Object:
+        template, curves = self._template(flies=course is not STILL)
+        template.data = self._new_mesh(index)
+        piece_drivers.set_course(template, curves, course, self._scale)
+        piece: Object = self._tx.new(template.copy())
+        self._add_fold(piece, index)
+        return piece
+
+    def _template(self, *, flies: bool) -> tuple[Any, list[Any]]:
+        """With its drivers."""
+        if not self._templates:
+            flying = new_mesh_object(self._name)
+            self._placeholders.append(flying.data)
+            flying.rotation_mode = "AXIS_ANGLE"
+            self._place.apply(flying)
+            for name, value in self._plan.cut.shading.appearance.items():
+                setattr(flying, name, value)
+            self._templates = {True: (flying, []), False: (flying.copy(), [])}
+            self._templates[True][1].extend(
+                piece_drivers.add_driver(flying, self._place.owner, channel, names)
+                for channel, names in self._drivers.layout.items()
+            )
+        return self._templates[flies]
+
+    def _update(self, index: int, course: Course, survivor: Survivor) -> None:
+        tx, piece = self._tx, survivor.obj
+        shrinks, is_thick = ("scale", 0) in survivor.layout, self._plan.builder.is_thick
+        if is_generated(piece.data) and (
+            not survivor.keeps_mesh
+            or _needs_new_mesh(piece.data, shrinks=shrinks, is_thick=is_thick)
+        ):
+            self._replace_mesh(index, survivor, shrinks=shrinks)
+        elif is_generated(piece.data) and mesh_edits.BUILT not in piece.data:
+            # Format 1 has no checksums, but it is known that this is the mesh that was built.
+            self._unused_meshes.append(fresh := self._new_mesh(index))
+            tx.set_custom(piece.data, mesh_edits.BUILT, fresh[mesh_edits.BUILT])
+        if not self._place.is_met_by(piece):
+            if Stamp.on(piece) and placement.was_compensated(piece):
+                tx.set(piece, "scale", (1.0, 1.0, 1.0))
+            self._place.restore(tx, piece)
+        layouts = survivor.layout, {} if course is STILL else self._drivers.layout
+        if piece_drivers.rewrite(tx, piece, self._place.owner, layouts, course, self._scale):
+            self._losses.add("your changes to the drivers of", piece)
+
+    def _replace_mesh(self, index: int, survivor: Survivor, *, shrinks: bool) -> None:
+        piece = survivor.obj
+        require_not_in_edit_mode(piece)
+        old, new, edits = piece.data, self._new_mesh(index), Edits.on(piece)
+        is_same_build = (
+            Built.on(old) == Built.on(new) and has_fold(old) == self._plan.builder.is_thick
+        )
+        shift = survivor.origin - self._plan.origin(index)
+        if moved := mesh_edits.displacement(old, shrinks=shrinks):
+            self._displaced[piece] = moved
+            stamp = Stamp.on(piece)
+            # Without this sign of Apply Transforms, the mesh may have been moved in Edit Mode.
+            edits.is_reshaped = not (stamp and piece_drivers.has_lost_its_axis(piece, stamp))
+        elif edits.is_reshaped and is_same_build:
+            self._unused_meshes.append(new)
+            return
+        if self._guesses_materials and not Built.on(old):
+            edits.guess_materials(new, self._plan.builder.materials)
+        if edits.is_reshaped:
+            self._losses.add("your changes to the shape of", piece)
+        self._unused_meshes.append(old)
+        swap_mesh(self._tx, piece, new)
+        self._add_fold(piece, index)
+        if survivor.is_counterpart:
+            edits.carry_all(piece, shift)
+        else:
+            edits.carry_materials(new)
+            if edits.has_paint and Built.on(old):
+                self._losses.add("your paint and shape keys on", piece)
+
+    def _restore_children(self) -> None:
+        """Blender adjusted them for a move of their parent, which the drivers then took back."""
+        for attachment in attachments.find(self._displaced):
+            if attachment.name == "parent":
+                piece = attachment.target
+                attachments.move(
+                    self._tx, attachment, piece, self._displaced[piece].inverted_safe()
+                )
+
+
+def swap_mesh(tx: Transaction, obj: Any, mesh: Any) -> None:
+    """A mesh with fewer slots drops the object's own materials, so a rollback puts those back."""
+    old = obj.data
+    own = [(i, slot.material) for i, slot in enumerate(obj.material_slots) if slot.link == "OBJECT"]
+
+    def undo() -> None:
+        obj.data = old
+        for index, material in own:
+            obj.material_slots[index].link = "OBJECT"
+            obj.material_slots[index].material = material
+
+    tx.on_rollback(undo)
+    obj.data = mesh
+
+
+def has_users_work(obj: Any, owner: Object, made_drivers: int, made_modifiers: int) -> bool:
+    """Whether deleting the object would lose more than what is attached to it."""
+    animation = obj.animation_data
+    if len(obj.modifiers) > made_modifiers or placement.has_own_constraints(obj, owner):
+        return True
+    if animation and (animation.action or animation.nla_tracks):
+        return True
+    if obj.rigid_body or len(drivers.all_on(obj)) > made_drivers or not is_generated(obj.data):
+        return True
+    if not Built.on(obj.data):
+        return False
+    edits = Edits.on(obj)
+    return edits.is_reshaped or edits.has_paint or bool(edits.changed_slots)

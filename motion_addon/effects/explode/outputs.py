@@ -5,156 +5,409 @@ from __future__ import annotations
 import functools
 import hashlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...blender.data.membership import still_in_scenes
 from ...blender.data.objects import (
     collections_beside,
     delete_objects,
     dissolve_collection,
     link,
-    objects_in_scenes,
     require_not_in_edit_mode,
 )
-from ...blender.transaction import Transaction, mark_generated
-from ...core.explode.trajectories import Flight
+from ...blender.transaction import Transaction
+from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of
+from ...framework import marks
 from ...framework.base import Part
-from . import node_output
+from ...framework.notes import listed_names
+from . import followers, matching, mesh_edits, node_output, object_output, piece_drivers, placement
 from .flights import local_up
-from .object_output import DriverTemplate, build_pieces, redirect_pieces
-from .piece_meshes import MeshBuilder, copy_object_looks
-from .source_mesh import CutMesh
-from .state import ExplodeData
+from .followers import Succession
+from .matching import Match
+from .object_output import Losses, PieceWriter, Plan, Survivor
+from .piece_drivers import DriverTemplate, Layout, Stamp
+from .sources import HIDDEN
+from .state import BakedSource, ExplodeData
 
 PIECE, MESH, COLLECTION = "piece", "mesh", "collection"
+KEEPS_OWNER = "motion_owner"
+"""On the pieces' collection. Blender's Delete only unlinks an object that a property points at, so
+the pieces go on flying."""
 
 
-class Plan(NamedTuple):
-    """For one source."""
-
-    cut: CutMesh
-    builder: MeshBuilder
-    flight: Flight
-
-
-def update(tx: Transaction, effect: ExplodeData, plans: Sequence[Plan]) -> Job[None]:
-    old = [*effect.made(PIECE), *effect.made(MESH)]
-    if effect.settings.output == "OBJECTS":
-        effect.set_made(MESH, [])
-        yield from _update_pieces(tx, effect, plans)
-    else:
-        for collection in effect.made(COLLECTION):
-            tx.on_commit(functools.partial(dissolve_collection, collection))
-        effect.parts = [part for part in effect.parts if part.role not in {PIECE, COLLECTION}]
-        yield from _update_meshes(tx, effect, plans)
-    kept = set(effect.created)
-    gone = [obj for obj in old if obj not in kept]
-    for obj in gone:
-        require_not_in_edit_mode(obj)
-    tx.on_commit(lambda: delete_objects(gone), first=True)
-    if not effect.settings.is_assembly and effect.host.parent == plans[0].cut.source:
-        tx.set(effect.host, "matrix_parent_inverse", _unscaling(plans[0].cut))
+def baked_sources(effect: ExplodeData) -> dict[Object, BakedSource]:
+    """What the last bake made of each source. It is empty for format 1."""
+    subjects = [part.subject for part in effect.parts if part.role == HIDDEN]
+    pairs = zip(subjects, effect.state.get("sources", ()), strict=False)
+    return {source: baked for source, baked in pairs if source}
 
 
-def is_whole(effect: ExplodeData) -> bool:
+def by_source(effect: ExplodeData, role: str) -> dict[Any, list[Any]]:
+    """The objects of a role in their order, with None for each that has been deleted."""
+    parts = [part for part in effect.parts if part.role == role]
+    linked = still_in_scenes(part.data for part in parts)
+    settings, found = effect.settings, dict[Any, list[Any]]()
+    source = None
+    for part in parts:
+        # Format 1 names no source for a piece. A deleted one is taken to share the previous one's.
+        parent = part.data.parent if part.data and not part.subject else source
+        source = part.subject or (parent if settings.is_assembly else settings.obj)
+        if source == effect.host:
+            source = settings.obj
+        found.setdefault(source, []).append(part.data if part.data in linked else None)
+    return found
+
+
+def stored_layout(effect: ExplodeData) -> Layout:
+    return {(path, index): names for path, index, names in effect.state.get("drivers", ())}
+
+
+def whole_parts(effect: ExplodeData) -> dict[Object, Object]:
+    """The sources that fly as one piece, each with that piece."""
+    baked = baked_sources(effect)
+    if all(last["count"] > 1 for last in baked.values()):
+        return {}
+    return {
+        source: slots[0]
+        for source, slots in by_source(effect, PIECE).items()
+        if source in baked and baked[source]["flying"] == len(slots) == 1 and slots[0]
+    }
+
+
+def is_intact(effect: ExplodeData) -> bool:
     """Single pieces may be deleted on purpose."""
-    meshes = [part.data for part in effect.parts if part.role == MESH]
-    if not meshes:
-        return bool(effect.made(PIECE))
-    present = objects_in_scenes()
-    return all(obj in present and any(map(node_output.is_ours, obj.modifiers)) for obj in meshes)
+    baked, layout = baked_sources(effect), stored_layout(effect)
+    pieces, meshes = by_source(effect, PIECE), by_source(effect, MESH)
+    if not baked or placement.is_owner_astray(effect):
+        return False
+    if not (meshes or any(map(any, pieces.values()))):
+        return False
+    for source, last in baked.items():
+        place = placement.of(effect, source, last["scale"])
+        if meshes:
+            obj = meshes.get(source, [None])[0]
+            if not (obj and place.is_met_by(obj) and node_output.is_intact(obj, effect.host)):
+                return False
+            continue
+        if len(slots := pieces.get(source, [])) != last["count"]:
+            return False
+        for index, piece in enumerate(slots):
+            own = layout if index < last["flying"] else {}
+            if piece and (
+                piece.type != "MESH"
+                or not object_output.is_intact(piece, own, place, is_thick=last["is_thick"])
+            ):
+                return False
+    wholes = whole_parts(effect)
+    if any(a.parent != wholes.get(s or a) for s, a in followers.anchors_of(effect).items()):
+        return False
+    return not followers.on_sources(effect, wholes)
 
 
-def _unscaling(cut: CutMesh) -> Matrix:
-    """The pieces carry the source's scale themselves."""
-    return Matrix.Diagonal([*(1 / cut.scale), 1.0])
+class Update:
+    """One bake's changes to the objects. Make it before the sources' parts are changed."""
 
+    def __init__(self, tx: Transaction, effect: ExplodeData) -> None:
+        self._tx, self._effect = tx, effect
+        self._baked = baked_sources(effect)
+        self._was_assembly = sum(part.role == HIDDEN for part in effect.parts) > 1
+        self._pieces, self._meshes = by_source(effect, PIECE), by_source(effect, MESH)
+        self._layout = stored_layout(effect)
+        self._losses = Losses()
+        self._released: set[Object] = set()
+        self._successions: dict[Object, Succession] = {}
+        self._wholes: dict[Object, Succession] = {}
 
-def _parenting(effect: ExplodeData, cut: CutMesh) -> tuple[Object, Matrix]:
-    if effect.settings.is_assembly:
-        return cut.source, _unscaling(cut)
-    return effect.host, Matrix()
+    def run(self, plans: Sequence[Plan]) -> Job[None]:
+        tx, effect = self._tx, self._effect
+        old = [*effect.made(PIECE), *effect.made(MESH)]
+        self._release_taken_over()
+        placement.place_owner(
+            tx, effect, plans[0].cut.scale.tolist(), was_assembly=self._was_assembly
+        )
+        digests = [plan.builder.digest() for plan in plans]
+        if effect.settings.output == "OBJECTS":
+            parts = yield from self._write_pieces(plans, digests)
+        else:
+            parts = yield from self._write_meshes(plans)
+        effect.parts = [*(part for part in effect.parts if part.role not in {PIECE, MESH}), *parts]
+        self._return_to_former_sources({plan.cut.source for plan in plans})
+        kept = {part.data for part in parts} | self._released
+        gone = [obj for obj in old if obj not in kept]
+        self._retire(gone)
+        followers.hand_over(tx, effect, self._successions)
+        followers.update_anchors(tx, effect, self._wholes)
+        for what, names in self._losses.names.items():
+            tx.discard(f"{what} {listed_names(names)}")
+        effect.state["sources"] = list(map(_summary, plans, digests))
+        effect.state.pop("shards", None)
 
+    def _release_taken_over(self) -> None:
+        objects = [obj for slots in self._pieces.values() for obj in slots if obj]
+        # Pieces also lose their parent when it is deleted, and then they go with it.
+        taken = [obj for obj in objects if obj.type != "MESH" or not obj.parent]
+        taken = [obj for obj in taken if obj not in self._pieces.get(None, ())]
+        for source, (obj, *_) in self._meshes.items():
+            if source and obj and node_output.is_taken_over(obj):
+                taken.append(obj)
+        for obj in taken:
+            marks.release(self._tx, obj)
+            self._tx.set_custom(obj, piece_drivers.STAMP, None)
+        self._released = set(taken)
 
-def _new_object(name: str) -> Any:
-    return bpy.data.objects.new(name, mark_generated(bpy.data.meshes.new(name)))
+    def _present(self, slots: Sequence[Any]) -> list[Any]:
+        return [obj for obj in slots if obj and obj not in self._released]
 
+    def _write_pieces(self, plans: Sequence[Plan], digests: Sequence[bytes]) -> Job[list[Part]]:
+        effect, parts = self._effect, []
+        templates = [DriverTemplate(effect.settings.style, local_up(plan.cut)) for plan in plans]
+        is_as_stored = effect.state.get("shards") == _format_1_digest(
+            effect, plans, digests, templates[0]
+        )
+        had_pieces = any(map(any, self._pieces.values()))
+        new = []
+        for index, (plan, digest, template) in enumerate(
+            zip(plans, digests, templates, strict=True)
+        ):
+            source = plan.cut.source
+            last = self._baked.get(source)
+            keeps_meshes = is_as_stored or bool(
+                last and last["digest"] == _summary(plan, digest)["digest"]
+            )
+            survivors, deleted, heirs = self._match(plan, keeps_meshes=keeps_meshes)
+            place = placement.of(effect, source, plan.cut.scale.tolist())
+            writer = PieceWriter(self._tx, plan, template, place, self._losses)
+            writing = writer.write(survivors, deleted if had_pieces else set())
+            pieces = yield from nth_of(writing, index, len(plans))
+            for obj, (piece, origin) in heirs.items():
+                offset = Matrix.Translation((origin - plan.origin(piece)).tolist())
+                is_same_part = pieces[piece] == obj and survivors[piece].is_counterpart
+                self._successions[obj] = Succession(pieces[piece], offset, is_same_part)
+            self._follow_appearance([survivor.obj for survivor in survivors.values()], plan)
+            self._succeed_single_mesh(plan, pieces)
+            new += [piece for i, piece in enumerate(pieces) if piece and i not in survivors]
+            parts += [Part(PIECE, piece, source) for piece in pieces]
+        self._link(new)
+        effect.state["drivers"] = [(*key, names) for key, names in templates[0].layout.items()]
+        return parts
 
-def _update_pieces(tx: Transaction, effect: ExplodeData, plans: Sequence[Plan]) -> Job[None]:
-    settings = effect.settings
-    driver_templates = [DriverTemplate(settings.style, local_up(plan.cut)) for plan in plans]
-    layout = (
-        [*driver_templates[0].expressions],
-        driver_templates[0].variables(),
-        settings.is_assembly,
-    )
-    digest = hashlib.blake2b(repr(layout).encode(), digest_size=16)
-    for cut, builder, _ in plans:
-        digest.update(builder.digest() + repr((cut.flying_count, cut.scale)).encode())
-    slots = [part.data for part in effect.parts if part.role == PIECE]
-    is_same = effect.state.get("shards") == digest.hexdigest() and any(slots)
-    sources = [plan.cut.source for plan in plans for _ in range(plan.cut.fragments.count)]
-    is_same = is_same and len(slots) == len(sources)
-    if is_same and settings.is_assembly:
-        is_same = all(not p or p.parent == source for p, source in zip(slots, sources, strict=True))
-    pieces: list[Object] = []
-    for index, (plan, driver_template) in enumerate(zip(plans, driver_templates, strict=True)):
-        if is_same:
-            own, slots = slots[: plan.cut.fragments.count], slots[plan.cut.fragments.count :]
-            yield from nth_of(
-                redirect_pieces(tx, own, plan.flight, driver_template), index, len(plans)
+    def _match(
+        self, plan: Plan, *, keeps_meshes: bool
+    ) -> tuple[dict[int, Survivor], set[int], dict[Object, tuple[int, Array]]]:
+        """The survivors by piece, the pieces that stay deleted, and who inherits attachments.
+
+        The last gives a piece and the old origin for each object that goes or gets a new origin.
+        """
+        cut, last = plan.cut, self._baked.get(plan.cut.source)
+        slots, count = self._pieces.get(cut.source, []), cut.fragments.count
+        objects = self._present(slots)
+        indices = [index for index, obj in enumerate(slots) if obj and obj not in self._released]
+        layouts = [self._layout_of(slots[index], index, last) for index in indices]
+        is_same_cut = len(slots) == count and (
+            last["partition"] == cut.partition if last else keeps_meshes
+        )
+        deleted = {index for index, obj in enumerate(slots) if not obj} if is_same_cut else set()
+        if is_same_cut and keeps_meshes:
+            rows = zip(indices, objects, layouts, strict=True)
+            return (
+                {i: Survivor(obj, own, plan.origin(i), True, True) for i, obj, own in rows},
+                deleted,
+                {},
+            )
+        origins = [_origin(obj, cut.scale) for obj in objects]
+        if deleted and any(map(_has_grown, objects)):
+            # Pieces that were joined to another come back, since that one loses their faces.
+            deleted = set()
+        if is_same_cut:
+            matches = [Match(index, survives=True, is_exact=True) for index in indices]
+        elif objects:
+            centres = [
+                o if own else _middle(obj)
+                for obj, o, own in zip(objects, origins, layouts, strict=True)
+            ]
+            matches = matching.by_place(
+                np.array(centres),
+                cut,
+                cut.fragments.centres_and_normals()[0],
+                lambda old: object_output.has_users_work(
+                    objects[old], self._effect.host, len(layouts[old]), 0
+                ),
             )
         else:
-            template = _new_object(f"{plan.cut.source.name} Piece")
-            template.parent, template.matrix_parent_inverse = _parenting(effect, plan.cut)
-            building = build_pieces(tx, *plan, driver_template, template, effect.host)
-            pieces += yield from nth_of(building, index, len(plans))
-    if is_same:
-        return
-    if not effect.made(COLLECTION):
-        collection = tx.new(bpy.data.collections.new(f"{settings.obj.name} Pieces"))
-        for parent in collections_beside(effect.scene, effect.host):
-            parent.children.link(collection)
-        effect.set_made(COLLECTION, [collection])
-    members = effect.made(COLLECTION)[0].objects
-    for piece in pieces:
-        members.link(piece)
-    effect.set_made(PIECE, pieces)
-    effect.state["shards"] = digest.hexdigest()
+            matches = []
+        is_alike = len(slots) == count and self._effect.settings.pieces != "CLUSTERS"
+        survivors, heirs = {}, {}
+        for obj, layout, origin, match in zip(objects, layouts, origins, matches, strict=True):
+            if match.survives:
+                is_counterpart = match.is_exact or is_alike
+                survivors[match.piece] = Survivor(obj, layout, origin, False, is_counterpart)
+            is_moved = not np.allclose(origin, plan.origin(match.piece), rtol=1e-6, atol=1e-7)
+            # On the same cut, children ride along with a face that was edited. A whole part's
+            # children belong to the part, not to its centre.
+            if not match.survives or (is_moved and (count == 1 or not is_same_cut)):
+                heirs[obj] = match.piece, origin
+        return survivors, deleted, heirs
 
+    def _layout_of(self, piece: Object, index: int, last: BakedSource | None) -> Layout:
+        if last is None:
+            return piece_drivers.unstamped_layout(piece, self._effect.host)
+        return self._layout if index < last["flying"] else {}
 
-def _update_meshes(tx: Transaction, effect: ExplodeData, plans: Sequence[Plan]) -> Job[None]:
-    present, host, made = objects_in_scenes(), effect.host, []
-    known = {p.subject: p.data for p in effect.parts if p.role == MESH and p.data in present}
-    has_rest = any(plan.cut.flying_count < plan.cut.fragments.count for plan in plans)
-    group = node_output.new_group(tx, host.name, effect.settings.style, has_rest=has_rest)
-    for index, plan in enumerate(plans):
-        yield index / len(plans)
-        source = plan.cut.source
-        if obj := known.get(source):
-            require_not_in_edit_mode(obj)
+    def _succeed_single_mesh(self, plan: Plan, pieces: Sequence[Any]) -> None:
+        """A Single Mesh's object never moved, so unless it was one part, its attachments stay."""
+        source, effect = plan.cut.source, self._effect
+        scaling = Matrix.Diagonal([*plan.cut.scale.tolist(), 1.0])
+        if plan.cut.flying_count == len(pieces) == 1 and pieces[0]:
+            heir, into_heir = pieces[0], Matrix.Translation((-plan.origin(0)).tolist())
+            self._wholes[source] = Succession(heir, into_heir @ scaling)
+        elif effect.settings.is_assembly:
+            heir, into_heir = source, scaling.inverted()
         else:
-            obj = tx.new(_new_object(f"{source.name} Pieces"))
-            tx.new(obj.data)
-            link(obj, collections_beside(effect.scene, host))
-            copy_object_looks(source, obj)
-        parent, inverse = _parenting(effect, plan.cut)
-        tx.on_rollback(_restorer(obj))
-        obj.parent, obj.matrix_parent_inverse = parent, inverse
-        node_output.build_mesh(tx, obj, *plan, group, host)
-        made.append(Part(MESH, obj, source))
-    effect.parts = [*(part for part in effect.parts if part.role != MESH), *made]
+            heir, into_heir = effect.host, Matrix()
+        for obj in self._present(self._meshes.get(source, ())):
+            self._successions[obj] = Succession(heir, into_heir @ obj.matrix_basis)
+
+    def _link(self, pieces: Sequence[Object]) -> None:
+        tx, effect = self._tx, self._effect
+        if pieces and not effect.made(COLLECTION):
+            collection = tx.new(bpy.data.collections.new(f"{effect.settings.obj.name} Pieces"))
+            for parent in collections_beside(effect.scene, effect.host):
+                parent.children.link(collection)
+            effect.set_made(COLLECTION, [collection])
+        for collection in effect.made(COLLECTION):
+            tx.set_custom(collection, KEEPS_OWNER, effect.host)
+            members = collection.objects
+            for piece in pieces:
+                members.link(piece)
+
+    def _write_meshes(self, plans: Sequence[Plan]) -> Job[list[Part]]:
+        tx, effect, host = self._tx, self._effect, self._effect.host
+        for collection in effect.made(COLLECTION):
+            tx.on_commit(functools.partial(dissolve_collection, collection))
+        effect.set_made(COLLECTION, [])
+        has_rest = any(plan.cut.flying_count < plan.cut.fragments.count for plan in plans)
+        group = node_output.new_group(tx, host, effect.settings.style, has_rest=has_rest)
+        parts = []
+        for index, plan in enumerate(plans):
+            yield index / len(plans)
+            source, scale = plan.cut.source, plan.cut.scale
+            obj = self._single_mesh_object(plan)
+            if node_output.build_mesh(tx, obj, plan, group, host):
+                self._losses.add("your changes to the shape of", obj)
+            for piece in self._present(self._pieces.get(source, ())):
+                rest = Matrix.Translation(_origin(piece, scale).tolist())
+                self._successions[piece] = Succession(obj, obj.matrix_basis.inverted_safe() @ rest)
+            parts.append(Part(MESH, obj, source))
+        return parts
+
+    def _single_mesh_object(self, plan: Plan) -> Any:
+        tx, effect, source = self._tx, self._effect, plan.cut.source
+        place = placement.of(effect, source, plan.cut.scale.tolist())
+        for obj in self._present(self._meshes.get(source, ())):
+            require_not_in_edit_mode(obj)
+            if (
+                source in self._baked
+                and obj.parent == place.parent
+                and placement.was_compensated(obj)
+            ):
+                tx.set(obj, "matrix_basis", Matrix())
+            place.restore(tx, obj)
+            self._follow_appearance([obj], plan)
+            return obj
+        obj = tx.new(object_output.new_mesh_object(f"{source.name} Pieces"))
+        tx.new(obj.data)
+        link(obj, collections_beside(effect.scene, effect.host))
+        place.apply(obj)
+        for name, value in plan.cut.shading.appearance.items():
+            setattr(obj, name, value)
+        return obj
+
+    def _follow_appearance(self, objects: Sequence[Any], plan: Plan) -> None:
+        """An object keeps any value that differs from what the last bake gave it."""
+        last = self._baked.get(plan.cut.source)
+        for name, value in plan.cut.shading.appearance.items():
+            old = last["appearance"].get(name, value) if last else value
+            for obj in objects if old != value else ():
+                if np.array_equal(getattr(obj, name), old):
+                    self._tx.on_rollback(functools.partial(setattr, obj, name, old))
+                    setattr(obj, name, value)
+
+    def _return_to_former_sources(self, sources: set[Object]) -> None:
+        for source in (self._pieces.keys() | self._meshes.keys()) - sources - {None}:
+            self._successions |= back_to_source(
+                source,
+                self._present([*self._pieces.get(source, ()), *self._meshes.get(source, ())]),
+            )
+
+    def _retire(self, gone: list[Any]) -> None:
+        singles = {obj for slots in self._meshes.values() for obj in slots}
+        for obj in still_in_scenes(gone):
+            require_not_in_edit_mode(obj)
+            if obj in singles:
+                drivers, modifiers = node_output.DRIVER_COUNT, 1
+            else:
+                drivers, modifiers = len(self._layout or piece_drivers.curves_on(obj)), 0
+            if object_output.has_users_work(obj, self._effect.host, drivers, modifiers):
+                self._losses.add("your changes to", obj)
+        self._tx.on_commit(lambda: delete_objects(gone), first=True)
 
 
-def _restorer(obj: Any) -> Any:
-    """Setting a parent clears its inverse, so both go back together."""
-    parent, inverse = obj.parent, obj.matrix_parent_inverse.copy()
+def back_to_source(source: Object, objects: Sequence[Any]) -> dict[Object, Succession]:
+    """For a source's objects that end, so that their attachments stay with the source."""
+    successions = {}
+    for obj in (obj for obj in objects if obj.parent == source):
+        inverse = obj.matrix_parent_inverse
+        scale = 1 / np.array([inverse[axis][axis] or 1.0 for axis in range(3)])
+        is_piece = obj.rotation_mode == "AXIS_ANGLE"
+        rest = Matrix.Translation(_origin(obj, scale).tolist()) if is_piece else obj.matrix_basis
+        successions[obj] = Succession(source, inverse @ rest)
+    return successions
 
-    def restore() -> None:
-        obj.parent, obj.matrix_parent_inverse = parent, inverse
 
-    return restore
+def _origin(piece: Object, scale: Array) -> Array:
+    """An old piece's origin at rest, for a source that now has this scale."""
+    stamp = Stamp.on(piece)
+    return (
+        np.array(stamp.centre) * scale if stamp else np.array(piece_drivers.unstamped_centre(piece))
+    )
+
+
+def _middle(piece: Any) -> Array:
+    positions = mesh_edits.positions_of(piece.data)
+    return np.asarray(positions.sum(axis=0) / max(len(positions), 1))
+
+
+def _has_grown(piece: Any) -> bool:
+    built = mesh_edits.Built.on(piece.data)
+    return bool(built and len(piece.data.vertices) > built.vertex_count)
+
+
+def _summary(plan: Plan, digest: bytes) -> BakedSource:
+    cut = plan.cut
+    return {
+        "digest": f"{digest.hex()} {cut.flying_count}",
+        "partition": cut.partition,
+        "count": cut.fragments.count,
+        "flying": cut.flying_count,
+        "is_thick": plan.builder.is_thick,
+        "scale": cut.scale.tolist(),
+        "appearance": cut.shading.appearance,
+    }
+
+
+def _format_1_digest(
+    effect: ExplodeData, plans: Sequence[Plan], digests: Sequence[bytes], template: DriverTemplate
+) -> str:
+    """What format 1 stored if it built these very pieces."""
+    channels = [(path, -1 if piece_drivers.is_custom(path) else i) for path, i in template.layout]
+    layout = channels, list(template.layout.values()), effect.settings.is_assembly
+    result = hashlib.blake2b(repr(layout).encode(), digest_size=16)
+    for plan, digest in zip(plans, digests, strict=True):
+        result.update(digest + repr((plan.cut.flying_count, plan.cut.scale)).encode())
+    return result.hexdigest()

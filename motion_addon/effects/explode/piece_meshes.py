@@ -15,6 +15,7 @@ from ...blender.data.bulk import write
 from ...blender.transaction import mark_generated
 from ...core.explode.fragments import OUTSIDE, RIM
 from ...core.geometry.vectors import Array, unit
+from .mesh_edits import FOLD_KEY, Built, checksum, landmarks
 from .sliders import variable
 from .source_mesh import CutMesh
 
@@ -22,15 +23,11 @@ Span: TypeAlias = dict[str, slice]
 """For each attribute domain, the range of elements that belongs to a run of pieces."""
 
 _DOMAINS = "POINT", "EDGE", "CORNER", "FACE"
-_LOOKS = (
-    *("color", "pass_index", "is_holdout", "is_shadow_catcher", "visible_camera"),
-    *("visible_diffuse", "visible_glossy", "visible_transmission", "visible_volume_scatter"),
-    "visible_shadow",
-)
 # Thickness folds away while the object is whole, so that it shows neither through glass nor from
 # behind an open surface.
 WHOLE_BELOW = 1e-6
-_FOLDED, _WHILE_WHOLE = "Whole", f"abs(p)<{WHOLE_BELOW:g}"
+_INSIDE_SLOT = -1
+_WHILE_WHOLE = f"abs(p)<{WHOLE_BELOW:g}"
 
 
 class MeshBuilder:
@@ -46,9 +43,11 @@ class MeshBuilder:
         }
         self._folded = fragments.without_thickness()
         self.materials, self._slots = [*shading.materials], shading.face_slots[tagged.face_origins]
+        self._inside: int | None = None
         if inner_material and self._folded is not None:
             self.materials = [*(self.materials or [None]), inner_material]
-            self._slots[tagged.layer != OUTSIDE] = len(self.materials) - 1
+            self._slots[tagged.layer != OUTSIDE] = self._inside = len(self.materials) - 1
+        self._names = [material.name if material else "" for material in self.materials] or [""]
         self._smooth = shading.smooth[tagged.face_origins] & (tagged.layer != RIM)
         own = unit(self._polygons.centres_and_areas[1], shortest=1e-24).astype(np.float32)
         turned = np.abs(tagged.normals - np.repeat(own, self._polygons.sizes, axis=0)) > 1e-4
@@ -58,6 +57,10 @@ class MeshBuilder:
     @property
     def is_flat_shaded(self) -> bool:
         return not self._has_own_normals.any()
+
+    @property
+    def is_thick(self) -> bool:
+        return self._folded is not None
 
     def span(self, first: int, end: int) -> Span:
         bounds = self._fragments.bounds
@@ -114,18 +117,34 @@ class MeshBuilder:
         self, mesh: Any, span: Span, origin: Array, stretch: Array, *, all_slots: bool
     ) -> None:
         """For an object that stands at `origin`, with `stretch` as its scale."""
-        positions = (self._polygons.positions[span["POINT"]] - origin) / stretch
+        positions = ((self._polygons.positions[span["POINT"]] - origin) / stretch).astype(
+            np.float32
+        )
         write(mesh.attributes["position"].data, "vector", positions)
+        checksums = {}
         for attribute in self._shading.attributes:
-            attribute.write(mesh, self._origins[attribute.domain][span[attribute.domain]])
+            elements = self._origins[attribute.domain][span[attribute.domain]]
+            attribute.write(mesh, elements)
+            checksums[attribute.name] = checksum(attribute.values[elements])
         # Generated texture coordinates then run on across the pieces.
         location, size = self._shading.texture_space
         mesh.texspace_location, mesh.texspace_size = (location - origin) / stretch, size / stretch
-        self._fill_slots(mesh, self._slots[span["FACE"]], all_slots)
+        slots, indices = self._fill_slots(mesh, self._slots[span["FACE"]], all_slots)
+        if indices is not None:
+            checksums["material_index"] = checksum(indices)
         bent = self._has_own_normals[span["FACE"]]
         is_has_own_normals = bool(bent.any())
         sharp = ~(bent | self._smooth[span["FACE"]] & is_has_own_normals)
         write(mesh.attributes["sharp_face"].data, "value", sharp, bool)
+        checksums["sharp_face"] = checksum(sharp)
+        Built(
+            len(positions),
+            checksum(positions),
+            landmarks(positions),
+            checksums,
+            [_INSIDE_SLOT if slot == self._inside else slot for slot in slots],
+            [self._names[slot] for slot in slots],
+        ).store(mesh)
         # Copies of a mesh share their cached normals until they are told of a change.
         mesh.transform(Matrix())
         if is_has_own_normals:
@@ -138,21 +157,28 @@ class MeshBuilder:
             return
         if not obj.data.shape_keys:
             obj.shape_key_add(name="Basis")
-        key = obj.shape_key_add(name=_FOLDED, from_mix=False)
+        key = obj.shape_key_add(name=FOLD_KEY, from_mix=False)
         key.relative_key = obj.data.shape_keys.key_blocks[-2]
         write(key.points, "co", (self._folded[span["POINT"]] - origin) / stretch)
         drivers.drive(key, "value", -1, _WHILE_WHOLE, p=variable(host, "p"))
 
-    def _fill_slots(self, mesh: Any, slots: Array, all_slots: bool) -> None:
-        used = range(len(self.materials)) if all_slots else sorted(set(slots.tolist()))
+    def _fill_slots(
+        self, mesh: Any, slots: Array, all_slots: bool
+    ) -> tuple[list[int], Array | None]:
+        """Returns the slots that the mesh has, and its faces' indices if it has several."""
+        used = [*range(len(self.materials) or 1)] if all_slots else sorted(set(slots.tolist()))
         materials = [self.materials[index] for index in used] if self.materials else []
         for material in materials if all_slots or any(materials) else ():
             mesh.materials.append(material)
-        if len(used) > 1:
-            indices = mesh.attributes.new("material_index", "INT", "FACE")
-            write(indices.data, "value", np.searchsorted(used, slots), np.int32)
+        if len(used) == 1:
+            return used, None
+        indices = np.searchsorted(used, slots).astype(np.int32)
+        write(mesh.attributes.new("material_index", "INT", "FACE").data, "value", indices, np.int32)
+        return used, indices
 
 
-def copy_object_looks(source: Object, obj: Object) -> None:
-    for name in _LOOKS:
-        setattr(obj, name, getattr(source, name))
+def has_fold(mesh: Any) -> bool:
+    """Whether the shape key that hides the thickness is there, and still driven."""
+    keys = mesh.shape_keys
+    curves = [c for c in drivers.all_on(keys) if c.driver.expression == _WHILE_WHOLE]
+    return any(curve.driver.is_valid and curve.is_valid for curve in curves)

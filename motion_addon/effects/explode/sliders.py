@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Object
 
 from ...blender.animation import drivers
-from ...blender.animation.keys import Channel, replace_curves
+from ...blender.animation.keys import Channel, all_played_curves, replace_curves
 from ...blender.transaction import Transaction
 from ...core.explode.trajectories import progress_keys
 from ...framework.declarations.specs import Number, as_stored
@@ -34,17 +34,30 @@ def live_values(effect: ExplodeData) -> dict[str, float]:
     """The sliders' values. A setting that was changed since the bake overrides its slider."""
     written, host = effect.state.get("sliders", {}), effect.host
     live = [name for name in written if written[name] == effect.settings[name]]
-    return {name: as_stored(host[name]) for name in live if isinstance(host.get(name), int | float)}
+    return {name: as_stored(host[name]) for name in live if _is_there(host, name)}
 
 
 def write(tx: Transaction, effect: ExplodeData) -> None:
     host, settings, specs = effect.host, effect.settings, effect.settings.specs()
+    if not _is_there(host, PROGRESS):
+        tx.set_custom(host, PROGRESS, 0.0)
+        _describe(host, PROGRESS, _PROGRESS)
+        if all(curve.data_path != _path(PROGRESS) for curve in all_played_curves(host)):
+            effect.state.pop("timing", None)
     for name in set(SETTINGS) - live_values(effect).keys():
         tx.set_custom(host, name, settings[name])
         _describe(host, name, specs[name])
     effect.state["sliders"] = {name: settings[name] for name in SETTINGS}
     host.update_tag()
     _key_progress(tx, effect)
+
+
+def are_intact(host: Object) -> bool:
+    return all(_is_there(host, name) for name in VARIABLES.values())
+
+
+def _is_there(host: Object, name: str) -> bool:
+    return isinstance(host.get(name), int | float)
 
 
 def _path(name: str) -> str:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import zlib
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Material, Object
 
+from ...blender.data import instances
 from ...blender.data.bulk import read
 from ...blender.data.meshes import Attribute, attributes
 from ...blender.data.objects import finite_world_matrix
@@ -21,6 +23,20 @@ from .settings import MAX_FACES, ExplodeSettings
 
 OWN_PREFIX = "motion_piece"
 """The start of the name of each attribute that an explosion adds."""
+
+APPEARANCE = (
+    "color",
+    "pass_index",
+    "is_holdout",
+    "is_shadow_catcher",
+    "visible_camera",
+    "visible_diffuse",
+    "visible_glossy",
+    "visible_transmission",
+    "visible_volume_scatter",
+    "visible_shadow",
+)
+"""The object properties that pieces take from their source."""
 
 # These attributes are not copied, because the pieces get the same information in another form.
 _REBUILT = ("position", "material_index", "sharp_face", "custom_normal")
@@ -38,6 +54,7 @@ class Shading:
     materials: list[Material | None]
     active_names: dict[str, str]
     texture_space: Array
+    appearance: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -72,6 +89,8 @@ class CutMesh:
     flying_count: int
     shading: Shading
     fragments: Fragments
+    partition: int
+    """A checksum of which face belongs to which piece."""
 
 
 def known_piece_count(source: Object, graph: Depsgraph, settings: ExplodeSettings) -> int | None:
@@ -83,8 +102,10 @@ def known_piece_count(source: Object, graph: Depsgraph, settings: ExplodeSetting
     return None
 
 
-def read_source(source: Object, graph: Depsgraph, settings: ExplodeSettings) -> SourceMesh | None:
-    """None if it has no faces."""
+def read_source(
+    source: Object, graph: Depsgraph, settings: ExplodeSettings, realizer: Object | None
+) -> SourceMesh | None:
+    """None if it has no faces. The realizer's mesh is used if instances add any to it."""
     evaluated: Any = source.evaluated_get(graph)
     frame = finite_world_matrix(evaluated)
     frame[:3, :3], scale = axes_and_lengths(frame)
@@ -95,12 +116,15 @@ def read_source(source: Object, graph: Depsgraph, settings: ExplodeSettings) -> 
         )
     mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=graph)
     try:
+        materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
+        own = mesh
+        realized: Any = realizer and realizer.evaluated_get(graph).data
+        if realized and len(realized.polygons) > (len(mesh.polygons) if mesh else 0):
+            mesh, materials = realized, _realized_materials(evaluated, realized)
         if mesh is None or not len(mesh.polygons):
             return None
-        tagged, shading = (
-            _tagged_polygons(source, mesh, scale, settings),
-            _shading(evaluated, mesh, scale),
-        )
+        tagged = _tagged_polygons(source, mesh, _corner_normals(mesh, own), scale, settings)
+        shading = _shading(evaluated, mesh, materials, scale)
         chosen = _flying_faces(source, mesh, settings)[tagged.face_origins]
     finally:
         evaluated.to_mesh_clear()
@@ -123,6 +147,7 @@ def cut_apart(uncut: SourceMesh, thickness: float) -> CutMesh:
         uncut.flying_count,
         uncut.shading,
         split(tagged),
+        zlib.crc32(uncut.tagged.piece.tobytes(), uncut.flying_count),
     )
 
 
@@ -131,8 +156,16 @@ def _face_count(mesh: Any, settings: ExplodeSettings) -> int:
     return len(mesh.loops) - 2 * faces if settings.pieces == "TRIANGLES" else faces
 
 
+def _corner_normals(mesh: Any, own: Any) -> Array:
+    """Realize Instances may drop custom normals. The object's `own` mesh comes first in it."""
+    normals = read(mesh.corner_normals, "vector", 3)
+    if own and own.has_custom_normals and not mesh.has_custom_normals:
+        normals[: len(own.loops)] = read(own.corner_normals, "vector", 3)
+    return normals
+
+
 def _tagged_polygons(
-    source: Object, mesh: Any, scale: Array, settings: ExplodeSettings
+    source: Object, mesh: Any, normals: Array, scale: Array, settings: ExplodeSettings
 ) -> TaggedPolygons:
     count = _face_count(mesh, settings)
     # With thickness, a face that is a piece of its own gains five more.
@@ -157,7 +190,7 @@ def _tagged_polygons(
         raise MotionError(f'"{source.name}" has a vertex that is not finite. Move or delete it.')
     return TaggedPolygons(
         Polygons(positions * factors, sizes, vertices),
-        unit(read(mesh.corner_normals, "vector", 3)[corners] / factors),
+        unit(normals[corners] / factors),
         vertex_origins=np.arange(len(positions), dtype=np.int32),
         corner_origins=corners,
         face_origins=faces,
@@ -166,8 +199,17 @@ def _tagged_polygons(
     )
 
 
-def _shading(evaluated: Any, mesh: Any, scale: Array) -> Shading:
-    materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
+def _realized_materials(evaluated: Any, realized: Any) -> list[Material | None]:
+    """Nodes only see a mesh's own materials, so those that are linked to the object are put in."""
+    source = evaluated.original
+    slots = zip(source.data.materials, source.material_slots, strict=False)
+    linked = {own: slot.material for own, slot in slots if slot.link == "OBJECT"}
+    originals = [material and material.original for material in realized.materials]
+    return [linked.get(material, material) for material in originals]
+
+
+def _shading(evaluated: Any, mesh: Any, materials: list[Material | None], scale: Array) -> Shading:
+    appearance = {name: getattr(evaluated, name) for name in APPEARANCE}
     space = evaluated.original.data if evaluated.type == "MESH" else mesh
     return Shading(
         [
@@ -186,6 +228,7 @@ def _shading(evaluated: Any, mesh: Any, scale: Array) -> Shading:
             "render_color": mesh.attributes.default_color_name,
         },
         np.array([space.texspace_location, space.texspace_size]) * scale,
+        appearance | {"color": list(evaluated.color)},
     )
 
 
@@ -210,6 +253,8 @@ def _flying_faces(source: Object, mesh: Any, settings: ExplodeSettings) -> Array
 
 
 def group_weights(source: Object, mesh: Any, name: str) -> Array:
+    if realized := mesh.attributes.get(instances.WEIGHTS):
+        return read(realized.data, "value")
     index = source.vertex_groups.find(name) if source.type == "MESH" else -1
     if index < 0:
         return np.zeros(len(mesh.vertices))

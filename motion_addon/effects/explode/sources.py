@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from bpy.types import Collection, Object
+import json
+
+import bpy
+from bpy.types import Collection, Object, Scene
 
 from ...blender.animation import visibility
 from ...blender.data.objects import (
@@ -20,6 +23,8 @@ from .state import ExplodeData, Hiding
 
 # A part of this role holds no data, and only points at a hidden source.
 HIDDEN = "hidden"
+# On a hidden source: its `Hiding` as JSON, so that it can be shown again without the record.
+_NOTE = "motion_hidden"
 
 
 def listed(effect: ExplodeData) -> list[Object]:
@@ -47,18 +52,22 @@ def require_usable(effect: ExplodeData, sources: list[Object]) -> None:
 
 
 def hide_only(tx: Transaction, effect: ExplodeData, sources: list[Object]) -> None:
-    """Those that are sources no more come back."""
-    before, elsewhere, after = hidden(effect), _hidden_by_others(effect), {}
+    """Hide these sources, and show again any that the explosion no longer has."""
+    before, elsewhere = hidden(effect), _hidden_by_others(effect)
     selected = set(evaluate(effect.scene).objects.selected)
+    after: dict[Object, Hiding] = {}
     fresh: dict[Object, Hiding] = {}
-    tx.on_rollback(lambda: reveal(effect, fresh))
+    tx.on_rollback(lambda: reveal(effect.scene, fresh))
     for obj in sources:
-        if obj not in before and obj not in elsewhere:
-            fresh[obj] = {"selected": obj in selected, "by": visibility.hide(obj)}
-        after[obj] = before.get(obj) or elsewhere.get(obj) or fresh[obj]
+        hiding = before.get(obj) or elsewhere.get(obj) or (obj.hide_render and _noted_hiding(obj))
+        if not hiding:
+            hiding = fresh[obj] = {"selected": obj in selected, "by": visibility.hide(obj)}
+        after[obj] = hiding
+        if _noted_hiding(obj) != hiding:
+            tx.set_custom(obj, _NOTE, json.dumps(hiding))
         visibility.override_keys(tx, obj)
     freed = {obj: how for obj, how in before.items() if obj not in after and obj not in elsewhere}
-    tx.on_commit(lambda: reveal(effect, freed))
+    tx.on_commit(lambda: reveal(effect.scene, freed))
     effect.parts = [part for part in effect.parts if part.role != HIDDEN]
     effect.state["hidings"] = list(after.values())
     effect.parts += [Part(HIDDEN, None, obj) for obj in after]
@@ -70,22 +79,47 @@ def to_reveal(effect: ExplodeData) -> dict[Object, Hiding]:
     return {obj: how for obj, how in hidden(effect).items() if obj not in elsewhere}
 
 
-def reveal(effect: ExplodeData, hidings: dict[Object, Hiding]) -> None:
+def reveal(scene: Scene, hidings: dict[Object, Hiding]) -> None:
     if not hidings:
         return
     for obj, hiding in hidings.items():
         visibility.reveal(obj, hiding["by"])
+        obj.pop(_NOTE, None)
     # Hiding them also deselected them.
-    layer = evaluate(effect.scene)
+    layer = evaluate(scene)
     for obj in set(layer.objects) & {obj for obj, how in hidings.items() if how["selected"]}:
         obj.select_set(True, view_layer=layer)
 
 
+def leave_hidden(tx: Transaction, effect: ExplodeData) -> None:
+    """For an explosion that ends while its pieces stay."""
+    for obj in to_reveal(effect):
+        tx.set_custom(obj, _NOTE, None)
+
+
 def hidden(effect: ExplodeData) -> dict[Object, Hiding]:
-    """Each with what it takes to show it again."""
+    """The hidden sources, each with what it takes to show it again."""
     subjects = [part.subject for part in effect.parts if part.role == HIDDEN]
-    pairs = zip(subjects, effect.state.get("hidings", ()), strict=True)
-    return {obj: hiding for obj, hiding in pairs if obj}
+    stored = dict(zip(subjects, effect.state.get("hidings", ()), strict=False))
+    found = {obj: stored.get(obj) or _noted_hiding(obj) for obj in subjects if obj}
+    return {obj: hiding for obj, hiding in found.items() if hiding}
+
+
+def abandoned(scene: Scene) -> dict[Object, Hiding]:
+    """The sources that are still hidden for an explosion whose owner has been deleted."""
+    noted = [obj for obj in scene.objects if obj.hide_render and obj.get(_NOTE) and not obj.library]
+    hosts = filter(record.has_record, bpy.data.objects if noted else ())
+    claimed = {p.subject for host in hosts for p in record.of(host).parts if p.role == HIDDEN}
+    found = {obj: _noted_hiding(obj) for obj in noted if obj not in claimed}
+    return {obj: hiding for obj, hiding in found.items() if hiding}
+
+
+def _noted_hiding(obj: Object) -> Hiding | None:
+    try:
+        noted = json.loads(obj[_NOTE])
+        return {"selected": noted["selected"], "by": noted["by"]}
+    except (KeyError, TypeError, ValueError):
+        return None
 
 
 def _hidden_by_others(effect: ExplodeData) -> dict[Object, Hiding]:

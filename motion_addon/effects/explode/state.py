@@ -22,14 +22,33 @@ class Hiding(TypedDict):
     """As `visibility.hide` returned it."""
 
 
+class BakedSource(TypedDict):
+    """What the last bake made of one source."""
+
+    digest: str
+    """Of all that its pieces' meshes were built from."""
+    partition: int
+    """A checksum of which face belongs to which piece."""
+    count: int
+    flying: int
+    is_thick: bool
+    scale: list[float]
+    appearance: dict[str, Any]
+    """The object colour and the ray visibility that its pieces were given."""
+
+
 class ExplodeState(TypedDict, total=False):
     report: ExplodeReport
     automatic: bool
     """Whether the output OBJECTS was chosen automatically, and so may change."""
     hidings: list[Hiding]
     """One for each hidden source among the parts."""
+    sources: list[BakedSource]
+    """Likewise."""
+    drivers: list[tuple[str, int, list[str]]]
+    """The data path, the array index and the variables of each driver of a flying piece."""
     shards: str
-    """A digest of all that the pieces' meshes were built from."""
+    """Only in format 1: a digest of all that the pieces were built from."""
     sliders: dict[str, float]
     """The settings that were last written to the owner's sliders."""
     timing: list[int | str] | None

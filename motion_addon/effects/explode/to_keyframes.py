@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ...blender.animation import drivers
 from ...blender.animation.flatten import write_user_keys
@@ -24,10 +25,10 @@ from ...core.explode.piece_motion import Sliders, Style, piece_state
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of, subrange
-from . import sliders
+from . import mesh_edits, piece_drivers, placement, sliders
 from .flights import local_up
-from .object_output import DriverTemplate
-from .outputs import PIECE
+from .outputs import PIECE, by_source
+from .piece_drivers import DriverTemplate
 from .piece_meshes import WHOLE_BELOW
 from .source_mesh import CutMesh
 from .state import ExplodeData
@@ -42,7 +43,8 @@ def key_pieces(
     parts: Sequence[CutMesh],
     flights: Sequence[Flight],
 ) -> Job[None]:
-    style, slots = effect.settings.style, [p.data for p in effect.parts if p.role == PIECE]
+    style, slots_by_source = effect.settings.style, by_source(effect, PIECE)
+    slots = [piece for cut in parts for piece in slots_by_source[cut.source]]
     values = yield from subrange(_slider_track(effect), 0.0, 0.1)
     folding = yield from subrange(_fold_track(values), 0.1, 0.1)
     key_frames = _key_frames(values)
@@ -58,7 +60,16 @@ def key_pieces(
                 _key_flight(tx, piece, driver_template, (yield from subrange(fitting, 0.1, 1.0)))
             if piece:
                 _key_fold(tx, piece, folding)
-                tx.on_commit(functools.partial(unmark_generated, piece.data))
+                _hand_to_user(tx, effect, piece, cut.source)
+
+
+def _hand_to_user(tx: Transaction, effect: ExplodeData, piece: Any, source: Object) -> None:
+    """A plain child of the owner moves just as a piece with the constraint does."""
+    if not effect.settings.is_assembly:
+        placement.under_owner(effect.host, source).restore(tx, piece)
+    tx.set_custom(piece, piece_drivers.STAMP, None)
+    tx.set_custom(piece.data, mesh_edits.BUILT, None)
+    tx.on_commit(functools.partial(unmark_generated, piece.data))
 
 
 def _slider_track(effect: ExplodeData) -> Job[Track]:
@@ -109,21 +120,19 @@ def _fold_track(values: Track) -> Job[Track]:
 
 def _key_flight(tx: Transaction, piece: Any, driver_template: DriverTemplate, track: Track) -> None:
     """A channel whose driver the user has removed stays theirs."""
-    curves = dict(zip(driver_template.expressions, driver_template.curves(piece), strict=True))
+    curves = piece_drivers.curves_on(piece)
+    driven = driver_template.layout.keys() & curves.keys()
     keyed = [
         *channels("location", track, slice(0, 3)),
         *channels("rotation_axis_angle", track, slice(3, 4)),
         *channels("scale", track, slice(4, 7)),
     ]
-    if keyed := [channel for channel in keyed if curves.get((channel.path, channel.index))]:
+    if keyed := [channel for channel in keyed if (channel.path, channel.index) in driven]:
         write_user_keys(tx, piece, keyed)
 
     def take_drivers_off() -> None:
-        for (path, index), curve in curves.items():
-            if curve:
-                drivers.remove(piece, curve)
-            if index < 0:
-                piece.pop(path[2:-2], None)
+        for channel in driver_template.layout:
+            piece_drivers.remove_driver(piece, channel)
 
     tx.on_commit(take_drivers_off)
 
