@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Material, Mesh, Object
 
-from ...blender.data import appearance
+from ...blender.data import appearance, instances
 from ...blender.data.appearance import Appearance
 from ...blender.data.bulk import read
 from ...blender.data.meshes import shaped_mesh
@@ -67,13 +68,20 @@ def _copy_of_particle(tx: Transaction, effect: BurstData, frame: float) -> tuple
         )
     trace = Trace(effect.scene)
     trace_look(trace, effect.settings)
-    with Sampler(effect.scene, trace) as sampler:
+    with ExitStack() as stack:
+        scratch = stack.enter_context(Transaction(is_scratch=True))
+        realizer = None
+        if instances.may_have_instances(source):
+            realizer = instances.new_realizer(scratch, source)
+        sampler = stack.enter_context(Sampler(effect.scene, trace))
+        if realizer:
+            stack.enter_context(sampler.showing([realizer]))
         sampler.need([source], with_geometry=True)
         graph = sampler.at(frame)
         evaluated = source.evaluated_get(graph)
         scale = axes_and_lengths(np.array(evaluated.matrix_world))[1]
         wanted = appearance.of(evaluated)
-        mesh = mark_generated(tx.new(_evaluated_mesh(source, None, graph)))
+        mesh = mark_generated(tx.new(_evaluated_mesh(source, realizer, graph)))
     points = read(mesh.vertices, "co", 3) * scale
     if not (len(mesh.polygons) and 1e-12 < np.ptp(points, axis=0).max() < np.inf):
         raise MotionError(

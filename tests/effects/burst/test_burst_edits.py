@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose
 from scenery import assign, cube, empty, go, key, matrix, select, snapshot
 
 from motion_addon import api
+from motion_addon.blender.data.nodes import Graph
+from motion_addon.blender.transaction import Transaction, unmark_generated
 from motion_addon.core.jobs import finish
 from motion_addon.framework import lifecycle
 from motion_addon.framework.storage import record
@@ -129,12 +131,19 @@ def test_attachments_move_to_a_remaining_object(change):
 
 
 @each_output
-def test_the_particles_take_over_colour_and_ray_visibility(output):
+def test_the_particles_take_over_instances_colour_and_ray_visibility(output):
     source = cube(color=(1, 0, 0, 1), visible_shadow=False)
     source.data.materials.append(gold := bpy.data.materials.new("Gold"))
+    with Transaction() as tx:
+        graph = Graph(tx, "Cubes at the corners")
+        cubes = graph.add(
+            "GeometryNodeInstanceOnPoints", {}, graph.geometry, Instance=graph.geometry
+        )
+        source.modifiers.new("Nodes", "NODES").node_group = graph.finish(cubes)
+        unmark_generated(graph.tree)
     effect = add(look="OBJECT", particle=source, output=output)
     first = particles(effect)[0]
-    assert (len(first.data.polygons), first.data.materials[:]) == (6, [gold])
+    assert (len(first.data.polygons), first.data.materials[:]) == (8 * 6, [gold])
     assert (first.color[:], first.visible_shadow) == ((1, 0, 0, 1), False)
     first.color = (0, 0, 1, 1)
     assign(source, color=(0, 1, 0, 1), visible_shadow=True)
