@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ _RELATIVE_TOLERANCE = 5e-3
 _MIN_TOLERANCE = 2e-5
 # Bones that are fitted together share the frames of their keys.
 _BONES_PER_TRACK = 10
+# Over a very long range, fewer are fitted together, which bounds the memory.
+_MAX_BONE_STEPS_PER_TRACK = 500_000
 
 
 class BoneTrack(NamedTuple):
@@ -31,16 +34,28 @@ class BoneTrack(NamedTuple):
 
 def offset_tracks(bends: Array, steps: Steps) -> Job[list[BoneTrack]]:
     """X and Z of a quaternion whose W is 1. Blender normalises it, so two channels are enough."""
+    return _fitted(lambda bones: _offset_rows(bends[:, bones]), bends.shape[1], steps)
+
+
+def absolute_tracks(matrices: Array, lengths: Array, steps: Steps) -> Job[list[BoneTrack]]:
+    """Location, quaternion and scale, from 3x4 matrices. Under shear, the Y axis stays exact."""
+    return _fitted(
+        lambda bones: _absolute_rows(matrices[:, bones].astype(float), lengths[bones]),
+        len(lengths),
+        steps,
+    )
+
+
+def _offset_rows(bends: Array) -> tuple[Array, Array]:
     angle = norm(bends)
     rows = bends * (np.tan(angle / 2) / np.maximum(angle, 1e-30))
     tolerance = np.clip(
         _RELATIVE_TOLERANCE * norm(rows).max(axis=0), _MIN_TOLERANCE, _TOLERANCE / 2
     )
-    return _fitted(rows, np.repeat(tolerance, 2, axis=1), steps)
+    return rows, np.repeat(tolerance, 2, axis=1)
 
 
-def absolute_tracks(matrices: Array, lengths: Array, steps: Steps) -> Job[list[BoneTrack]]:
-    """Location, quaternion and scale, from 3x4 matrices. Under shear, the Y axis stays exact."""
+def _absolute_rows(matrices: Array, lengths: Array) -> tuple[Array, Array]:
     pose = Pose.from_matrices(matrices, lengths)
     axes = np.stack([pose.x_axis, pose.y_axis, cross(pose.x_axis, pose.y_axis)], axis=-1)
     scale = np.einsum("...ij,...ij->...j", axes, matrices[..., :3])
@@ -49,17 +64,24 @@ def absolute_tracks(matrices: Array, lengths: Array, steps: Steps) -> Job[list[B
     rotation_size = np.ones((len(lengths), 4))
     scale_size = np.abs(scale).max(axis=0)
     tolerance = _TOLERANCE * np.hstack([location_size, rotation_size, scale_size]) + 1e-7
-    return _fitted(np.concatenate([pose.heads, rotation, scale], axis=-1), tolerance, steps)
+    return np.concatenate([pose.heads, rotation, scale], axis=-1), tolerance
 
 
 def sprung_matrices(
-    matrices: Array, pose: Pose, parents: Array, bends: Array, stretch: Array
+    matrices: Array, pose: Pose, parents: Array, bends: Array, stretch: Array, wanted: Array
 ) -> Array:
-    """The bones' 3x4 matrices with the bends and the stretch applied."""
-    result, turns = skeleton.bent(pose, parents, bends, stretch)
-    axes = quaternions.to_matrix(turns) @ matrices[..., :3]
-    axes[..., 1] *= stretch
-    return np.concatenate([axes, result.heads[..., None]], axis=-1)
+    """The 3x4 matrices of the bones in the mask `wanted`, with the bends and the stretch applied.
+
+    They have the floating-point type of `matrices`.
+    """
+    sprung = np.empty((len(matrices), int(wanted.sum()), 3, 4), dtype=matrices.dtype)
+    for span in skeleton.spans(*matrices.shape[:2]):
+        result, turns = skeleton.bent(pose.during(span), parents, bends[span], stretch[span])
+        axes = quaternions.to_matrix(turns) @ matrices[span, ..., :3]
+        axes[..., 1] *= stretch[span]
+        sprung[span, ..., :3] = axes[:, wanted]
+        sprung[span, ..., 3] = result.heads[:, wanted]
+    return sprung
 
 
 def has_uniform_scale(matrices: Array) -> Array:
@@ -78,14 +100,15 @@ def relative_to(anchors: Array, matrices: Array) -> Array:
     return np.asarray(np.linalg.inv(anchors[..., :3]) @ shifted)
 
 
-def _fitted(rows: Array, tolerance: Array, steps: Steps) -> Job[list[BoneTrack]]:
-    """`rows` is (steps, bones, channels), and `tolerance` is (bones, channels)."""
-    count, width = tolerance.shape
+def _fitted(
+    rows_of: Callable[[slice], tuple[Array, Array]], count: int, steps: Steps
+) -> Job[list[BoneTrack]]:
+    """`rows_of` gives some bones' (steps, bones, channels) rows, and a tolerance for each."""
+    group_size = min(max(_MAX_BONE_STEPS_PER_TRACK // len(steps.frames), 1), _BONES_PER_TRACK)
     tracks = []
-    for start in range(0, count, _BONES_PER_TRACK):
-        bones = slice(start, start + _BONES_PER_TRACK)
-        allowed = tolerance[bones].ravel()
-        track = steps.track(rows[:, bones].reshape(len(rows), -1), allowed)
+    for start in range(0, count, group_size):
+        rows, tolerance = rows_of(slice(start, start + group_size))
+        track = steps.track(rows.reshape(len(rows), -1), tolerance.ravel())
         yield start / count
-        tracks += [BoneTrack(track, column) for column in range(0, len(allowed), width)]
+        tracks += [BoneTrack(track, column) for column in range(0, tolerance.size, rows.shape[2])]
     return tracks

@@ -43,6 +43,9 @@ class Pose(NamedTuple):
             x_axis[span] = x
         return cls(matrices[..., 3], x_axis, y_axis, lengths)
 
+    def during(self, span: slice) -> Pose:
+        return Pose._make(values[span] for values in self)
+
     @property
     def tails(self) -> Array:
         return np.asarray(self.heads + self.y_axis * self.lengths)

@@ -79,12 +79,12 @@ def plan(
     layers: dict[Any, BoneLayer] = {}
     if is_absolute.any():
         stretch = 1 + (stretch - 1) * weights
-        result = bone_tracks.sprung_matrices(matrices, pose, parents, bends, stretch)
+        result = bone_tracks.sprung_matrices(matrices, pose, parents, bends, stretch, is_absolute)
         fitting = _absolute_layers(
             list(compress(ordered, is_absolute)),
             list(compress(anchors, is_absolute)),
             dict(zip(sampled_anchors, anchor_matrices.swapaxes(0, 1), strict=True)),
-            result[:, is_absolute],
+            result,
             steps,
         )
         layers |= yield from subrange(fitting, 0.8, 0.9)
