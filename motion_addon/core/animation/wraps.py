@@ -65,9 +65,9 @@ def rewrite_eulers(values: Array, middle_axis: int) -> Rewriting:
     other_sign = np.where(np.arange(3) == middle_axis, -1.0, 1.0)
     other_steps = other_sign * values[1:] + np.pi - values[:-1]
     other_offset = -_TURN * np.rint(other_steps / _TURN)
-    distance = np.abs(steps + offset).sum(axis=1, keepdims=True)
+    distance = np.abs(steps - _TURN * np.rint(steps / _TURN)).sum(axis=1, keepdims=True)
     other_distance = np.abs(other_steps + other_offset).sum(axis=1, keepdims=True)
-    # A fast spin about one axis is a little closer to the second solution too, but is no switch.
+    # Where both solutions are about as far away, the keys are taken as they are.
     switches = other_distance < distance - np.pi / 2
     return Rewriting(
         np.where(switches, other_sign, 1.0), np.where(switches, np.pi + other_offset, offset)
