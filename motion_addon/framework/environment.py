@@ -72,6 +72,7 @@ def sample_environment(
         wind_job = wind.sample_wind(sampler, scene, field, steps.first, steps.last, settings.wind)
         winds.append((yield from nth_of(wind_job, index, count)))
     solids = []
+    budget = colliders.ShapeBudget()
     for index, obj in enumerate(settings.colliders, len(fields)):
         if obj == subject:
             raise MotionError(f'"{obj.name}" cannot collide with itself. Choose another collider.')
@@ -84,6 +85,7 @@ def sample_environment(
             obj,
             steps.first,
             steps.last,
+            budget,
             deforms=geometry.animated,
             left_out=ignored_groups,
         )

@@ -23,8 +23,26 @@ from ..evaluation.sampling import Sampler
 from .mesh_collider import MeshCollider, TriangleMesh
 
 MAX_VERTEX_FRAMES = 200_000_000
+# For all of an effect's colliders. A vertex takes 12 bytes, and so does a triangle that changes.
+MAX_STORED_BYTES = 2_500_000_000
 # A vertex with more weight than this moves noticeably with its groups.
 _MIN_WEIGHT = 0.1
+
+
+class ShapeBudget:
+    """Counts the memory that the frames of one effect's deforming colliders take."""
+
+    def __init__(self) -> None:
+        self._bytes = 0
+
+    def add(self, obj: Object, shape: TriangleMesh, previous: TriangleMesh) -> None:
+        pairs = zip(shape, previous, strict=True)
+        self._bytes += sum(new.nbytes for new, old in pairs if new is not old)
+        if self._bytes > MAX_STORED_BYTES:
+            raise MotionError(
+                f'With "{obj.name}", the deforming colliders take over '
+                f"{MAX_STORED_BYTES / 1e9:g} GB. Collide with simpler meshes, or shorten the range."
+            )
 
 
 def trace_collider(trace: Trace, obj: Object) -> None:
@@ -37,6 +55,7 @@ def sample_collider(
     obj: Object,
     first: int,
     last: int,
+    budget: ShapeBudget,
     *,
     deforms: bool,
     left_out: Collection[str] = (),
@@ -57,6 +76,7 @@ def sample_collider(
     kept = ~_weighted_triangles(obj, sampler.at(first), left_out, shapes[0].triangles)
     for frame in range(first + 1, last + 1) if deforms else ():
         shapes.append(_sharing_arrays(evaluated_shape(obj, sampler.at(frame)), shapes[-1]))
+        budget.add(obj, shapes[-1], shapes[-2])
         yield 0.3 + 0.7 * (frame - first) / (last - first)
     if not any(len(shape.triangles) for shape in shapes):
         raise MotionError(f'"{obj.name}" has no faces to collide with. Choose another collider.')

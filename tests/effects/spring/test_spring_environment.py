@@ -206,3 +206,26 @@ def test_a_rope_follows_keyed_gravity(scene):
     assert_allclose(last, (0.3, 0, -0.4), atol=5e-3)
     go(1)
     assert not effect.is_stale
+
+
+def test_deforming_colliders_share_one_memory_limit(monkeypatch):
+    first, second = cube(location=(5, 0, 0)), cube(location=(9, 0, 0))
+    for obj in (first, second):
+        key(obj.modifiers.new("Swell", "DISPLACE"), "strength", {-5: 0, 55: 1}, "LINEAR")
+    # Enough for eight vertices over 80 frames.
+    monkeypatch.setattr("motion_addon.blender.physics.colliders.MAX_STORED_BYTES", 8 * 12 * 80)
+    effect = api.add_spring(empty(), colliders=[first])
+    with pytest.raises(api.MotionError, match="simpler meshes"):
+        effect.update(colliders=[first, second])
+
+
+def test_reading_keyed_gravity_leaves_a_rigid_body_simulation_as_it_is(scene):
+    key(scene, "gravity", {1: (0, 0, -9), 20: (3, 0, 5)})
+    body = cube()
+    bpy.ops.rigidbody.object_add()
+    frames = range(1, 49)
+    before = path(body, frames)
+    scene.rigidbody_world.time_scale = 1  # This frees the cache.
+    go(1)
+    api.add_spring(empty(), gravity=1)
+    assert_allclose(path(body, frames), before, atol=1e-5)
