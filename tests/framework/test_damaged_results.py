@@ -14,7 +14,7 @@ KEYED = [e for e in EXAMPLES if e.kind not in {"CURVE", "EXPLODE"} and "single" 
 
 
 def keyed_result(effect):
-    return next(obj for obj in effect.created if obj.animation_data and obj.animation_data.action)
+    return [o for o in effect.created if o.animation_data and o.animation_data.action][-1]
 
 
 def edit_keys(effect):
