@@ -13,7 +13,7 @@ from bpy.types import Object, Scene
 from ..blender.animation import object_layers
 from ..blender.data.objects import collections_beside, link
 from ..core.errors import MotionError, contained
-from . import marks
+from . import marks, removal
 from .base import AnyEffect, Part
 from .layered import LAYER, LayeredKind
 from .protocols import Duplicable
@@ -28,7 +28,11 @@ def separate_duplicates(scene: Scene) -> None:
     hosts = [host for host in record.hosts() if not record.is_newer(host)]
     originals: dict[str, Object] = {}
     copies = [host for host in hosts if originals.setdefault(record.of(host).id, host) != host]
-    for host in copies:
+    # Convert with Keep Original makes a copy of another type, which can be no such effect.
+    converted = [host for host in copies if host.type != originals[record.of(host).id].type]
+    removal.release(converted)
+    hosts = [host for host in hosts if host not in converted]
+    for host in (host for host in copies if host not in converted):
         with _unless_broken(host):
             _separate(record.load(host, scene), record.load(originals[record.of(host).id], scene))
     had_shared_layers = _adopt_shared_layers(hosts, scene)

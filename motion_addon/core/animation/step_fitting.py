@@ -60,7 +60,7 @@ def fit_coupled_steps(
     rows: Array,
     tolerance: Array,
     per_frame: int,
-    excess: Callable[..., Array],
+    excess: Callable[[Array, slice], Array],
     *,
     loop: bool,
     max_keys: int = MAX_KEYS,

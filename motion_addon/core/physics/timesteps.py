@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..animation.fitting import MotionFunction, finest_step
-from ..animation.step_fitting import fit_coupled_steps, fit_steps
+from ..animation.step_fitting import fit_steps
 from ..animation.track import Track
 from ..geometry.vectors import Array
 from ..jobs import Job
@@ -94,14 +94,6 @@ class Steps:
     def track(self, rows: Array, tolerance: Array) -> Track:
         """`fit_steps` on these steps."""
         return fit_steps(self.frames, rows, tolerance, self.per_frame, loop=self.loop)
-
-    def coupled_track(
-        self, rows: Array, tolerance: Array, misses: Callable[[Array], Array]
-    ) -> Track:
-        """`fit_coupled_steps` on these steps."""
-        return fit_coupled_steps(
-            self.frames, rows, tolerance, self.per_frame, misses, loop=self.loop
-        )
 
 
 def fade(frames: Array, end: float) -> Array:

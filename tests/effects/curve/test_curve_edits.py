@@ -245,6 +245,16 @@ def test_a_curve_converted_to_a_mesh_is_the_users(controls):
     assert_allclose(vertices(mesh)[::32], P[:3], atol=1e-5)
 
 
+def test_a_converted_copy_is_no_effect():
+    effect = api.add_curve(P[:3], controls=True)
+    select(effect.owner)
+    bpy.ops.object.convert(target="MESH", keep_original=True)
+    (mesh,) = (obj for obj in bpy.data.objects if obj.type == "MESH")
+    assert (api.bake_all(), api.effects()) == ([], [effect])
+    effect.remove()
+    assert bpy.data.objects[:] == [mesh]
+
+
 def test_too_many_keys_are_refused_before_any_work(scene):
     scene.frame_end = 90_000
     moving = key(empty(), "location", {1: (0, 0, 0), 9: (1, 0, 0)})
