@@ -11,9 +11,7 @@ from ...blender.data.bulk import read
 from ...core.bezier import even_tangents
 from ...core.curve.control_points import KNOT, ControlPoints, adopt
 from ...core.geometry.vectors import Array
-from ...framework import staleness
 from ...framework.declarations.specs import as_position, object_of
-from ...framework.storage import record
 from . import point_drivers, splines
 from .settings import CurveSettings
 from .state import BakedPoints, CurveData
@@ -37,8 +35,8 @@ def control_points(settings: CurveSettings, metric: Array) -> ControlPoints:
     return ControlPoints(settings.kind, settings.cyclic, np.array(points), tangents, metric)
 
 
-def remember(effect: CurveData, baked: ControlPoints) -> None:
-    effect.state["baked"] = BakedPoints(
+def as_state(baked: ControlPoints) -> BakedPoints:
+    return BakedPoints(
         kind=baked.kind,
         cyclic=baked.cyclic,
         points=[None if np.isnan(point[0]) else point for point in baked.points.tolist()],
@@ -76,10 +74,6 @@ def _baked_points(effect: CurveData) -> ControlPoints | None:
         return ControlPoints(
             baked["kind"], baked["cyclic"], points, tangents, np.array(baked["metric"])
         )
-    # Format 1 has only the settings, which are the baked ones unless the panel has changed them.
-    stored = record.load(effect.host, effect.scene)
-    if staleness.fingerprint(stored) == stored.fingerprint:
-        return control_points(stored.settings, np.eye(3))
     return None
 
 

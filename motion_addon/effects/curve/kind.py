@@ -31,6 +31,7 @@ from ...framework.base import INPUT, Kind
 from ...framework.declarations.specs import as_position, object_of
 from ...framework.protocols import TranslatesSettings
 from ...framework.storage import record
+from ...framework.storage.migrations import Migrates, Stored
 from . import edits, point_drivers, splines
 from .settings import CurveSettings
 from .state import CurveData, CurveState
@@ -39,10 +40,18 @@ from .to_keyframes import key_points
 _RESOLUTION = 32
 
 
-class Curve(Kind[CurveSettings, CurveState], TranslatesSettings[CurveSettings, CurveState]):
+class Curve(
+    Kind[CurveSettings, CurveState], TranslatesSettings[CurveSettings, CurveState], Migrates
+):
     name = "CURVE"
     icon = "CURVE_BEZCURVE"
     settings_type = CurveSettings
+
+    def migrate(self, stored: Stored) -> None:
+        # Format 1 does not say what was baked. Its settings stand in, so that edits are found.
+        if stored.version == 1:
+            points = edits.control_points(CurveSettings(**stored.settings), np.eye(3))
+            stored.state["baked"] = edits.as_state(points)
 
     def new_host(self, tx: Transaction, scene: Scene, settings: CurveSettings) -> Object:
         curve = mark_generated(tx.new(bpy.data.curves.new("Curve", "CURVE")))
@@ -105,7 +114,7 @@ class Curve(Kind[CurveSettings, CurveState], TranslatesSettings[CurveSettings, C
         )
         if settings.follows_objects:
             point_drivers.DriverBuilder(host, curve, settings).build(tx, local, is_fixed)
-        edits.remember(effect, baked)
+        effect.state["baked"] = edits.as_state(baked)
         retarget_drivers(tx, host.data, curve)
         tx.replace_data(host, curve)
 

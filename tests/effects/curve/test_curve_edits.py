@@ -126,7 +126,7 @@ def test_a_dragged_handle_becomes_a_tangent_or_is_reported():
 
 def test_edits_to_a_curve_from_format_1_are_kept():
     effect = add(points=P[:3])
-    assign(effect.owner.motion_effect, state=json.dumps({}), seal="")
+    assign(effect.owner.motion_effect, state=json.dumps({}), seal="", version=1, fingerprint="old")
     edit(effect, lambda: bpy.ops.transform.translate(value=(0, 0, 2)), 1)
     assert effect.bake().settings.points[1] == (1, 3, 2)
 
