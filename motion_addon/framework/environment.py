@@ -134,7 +134,7 @@ def _sample_gravity(
 
 
 def _current_gravity(scene: Any, settings: EnvironmentSettings) -> Array:
-    return np.asarray(settings.gravity * scene.use_gravity * np.array(scene.gravity))
+    return np.asarray(settings.gravity * scene.use_gravity * np.array(scene.gravity, dtype=float))
 
 
 def _wind_fields(scene: Scene, settings: EnvironmentSettings) -> list[Object]:

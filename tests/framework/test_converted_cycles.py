@@ -6,7 +6,20 @@ import bpy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scenery import card, curves_in, empty, joints, key, matrix, mover, path, play, rig
+from scenery import (
+    card,
+    cube,
+    curves_in,
+    empty,
+    joints,
+    key,
+    matrix,
+    mover,
+    path,
+    play,
+    rig,
+    vertices,
+)
 
 from motion_addon import api
 from motion_addon.core.jobs import finish
@@ -126,3 +139,26 @@ def test_a_looping_hose_and_a_looping_path_play_as_before():
     circle, car = bpy.context.object, empty()
     following = api.follow_path([car], circle, repeat="LOOP", duration=1, frame_end=90)
     assert not convert(following, car, EVERYWHERE)
+
+
+def test_a_looped_spring_on_a_shape_key_goes_on_cycling():
+    obj = cube()
+    block = [obj.shape_key_add(name=name) for name in ("Basis", "A")][1]
+    key(block, "value", {1: 0.3, 13: 0.6, 25: 0.3})
+    repeat(obj.data.shape_keys)
+    effect = api.add_spring(obj, data_path='data.shape_keys.key_blocks["A"].value', **LOOP)
+    assert not convert(effect, block, EVERYWHERE, lambda shape: shape.value)
+    assert key_ranges(obj.data.shape_keys) == {(1, 25)}
+
+
+def test_a_curve_goes_on_following_a_cycle():
+    end = repeat(key(empty(), "location", {1: (1, 0, 1), 13: (1, 1, 1), 25: (1, 0, 1)}))
+    effect = api.add_curve([empty(), end])
+    assert not convert(effect, effect.owner, EVERYWHERE, vertices)
+
+
+def test_an_explosion_whose_progress_cycles_goes_on_pulsing():
+    effect = api.explode(cube(), frame_start=1, frame_end=13, thickness=0.1)
+    repeat(effect.owner, "MIRROR")
+    piece = next(obj for obj in effect.created if obj.type == "MESH")
+    assert not convert(effect, piece, EVERYWHERE, vertices)

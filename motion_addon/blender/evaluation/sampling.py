@@ -28,6 +28,15 @@ from .wrapped_keys import WrappedKeys, corrected
 
 _FRAMES_PER_BATCH = 32
 _PROBED_VALUE = "number"
+# Not every Blender has the last two.
+_PARENTING = (
+    "parent",
+    "parent_type",
+    "parent_bone",
+    "parent_vertices",
+    "use_parent_final_indices",
+    "parent_bone_head_tail_factor",
+)
 
 
 @contextmanager
@@ -88,8 +97,9 @@ class Sampler:
         """An empty that stands where the object would with all its channels cleared."""
         probe = self._new_probe()
         if obj.parent:
-            for name in ("parent", "parent_type", "parent_bone", "parent_vertices"):
-                setattr(probe, name, getattr(obj, name))
+            for name in _PARENTING:
+                if hasattr(obj, name):
+                    setattr(probe, name, getattr(obj, name))
             probe.matrix_parent_inverse = obj.matrix_parent_inverse
         return probe
 

@@ -9,15 +9,16 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
 from ...blender.animation.flatten import write_user_keys
-from ...blender.animation.keys import channels, frames_in_use
+from ...blender.animation.horizon import Horizon, for_all_frames
+from ...blender.animation.keys import Channel
 from ...blender.data.bulk import read, write
-from ...blender.data.timeline import check_range, scene_range
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction, unmark_generated
 from ...core.animation.fitting import travel_tolerance
 from ...core.animation.layers import TOLERANCE
 from ...core.errors import MotionError
+from ...core.geometry.vectors import Array
 from ...core.jobs import Job
 from . import point_drivers
 from .point_drivers import POINT_VECTORS
@@ -30,13 +31,28 @@ def key_points(tx: Transaction, scene: Scene, host: Any) -> Job[None]:
     if not followed:
         tx.on_commit(functools.partial(unmark_generated, host.data))
         return
-    frames = frames_in_use(scene_range(scene), host, *followed)
     trace = Trace(scene)
     trace.follow(host, "geometry")
     for obj in (host, *followed):
         trace.place(obj)
-    check_range(*frames)
-    first_frame, last_frame = frames
+    plan = functools.partial(_plan, scene, host, trace)
+    first, moving = yield from for_all_frames(scene, trace, [host, *followed], plan)
+    curve = tx.new(host.data.copy())
+    point_drivers.clear(curve)
+    for vector, name in enumerate(POINT_VECTORS):
+        write(curve.splines[0].bezier_points, name, first[:, vector])
+    # This comes first, so that the old curve no longer counts as a user of the action.
+    tx.replace_data(host, curve)
+    unmark_generated(curve)
+    if moving:
+        write_user_keys(tx, curve, moving)
+
+
+def _plan(
+    scene: Scene, host: Any, trace: Trace, horizon: Horizon
+) -> Job[tuple[Array, list[Channel]]]:
+    """The points' vectors at the first frame, and the channels of those that move."""
+    first_frame, last_frame = horizon.frames
     count = len(host.data.splines[0].bezier_points)
     if not trace.animated:
         last_frame = first_frame + 1
@@ -56,20 +72,12 @@ def key_points(tx: Transaction, scene: Scene, host: Any) -> Job[None]:
         track = yield from sampler.track(
             points, first_frame, last_frame, lambda r: travel_tolerance(r, TOLERANCE)
         )
-    curve = tx.new(host.data.copy())
-    point_drivers.clear(curve)
-    knots = curve.splines[0].bezier_points
-    # The track has nine columns for each point: three vectors of three axes.
-    first = track.controls[0, 0].reshape(-1, 3, 3)
     keyed = []
+    # The track has nine columns for each point: three vectors of three axes.
     for vector, name in enumerate(POINT_VECTORS):
-        write(knots, name, first[:, vector])
-        for index in range(len(knots)):
+        for index in range(count):
             columns = slice(9 * index + 3 * vector, 9 * index + 3 * vector + 3)
             path = f"splines[0].bezier_points[{index}].{name}"
-            keyed += channels(path, track, columns, f"Point {index + 1}")
+            keyed += horizon.channels(path, track, columns, f"Point {index + 1}")
     moving = [channel for channel in keyed if len(channel.keys.points) > 1]
-    if moving:
-        write_user_keys(tx, curve, moving)
-    tx.replace_data(host, curve)
-    unmark_generated(curve)
+    return track.controls[0, 0].reshape(-1, 3, 3), moving

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,8 +13,8 @@ from bpy.types import Object
 
 from ...blender.animation import drivers
 from ...blender.animation.flatten import write_user_keys
-from ...blender.animation.keys import Channel, channels, frames_in_use
-from ...blender.data.timeline import check_range, scene_range
+from ...blender.animation.horizon import Horizon, for_all_frames
+from ...blender.animation.keys import Channel
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler, number_row
 from ...blender.transaction import Transaction, unmark_generated
@@ -34,6 +34,7 @@ from .source_mesh import CutMesh
 from .state import ExplodeData
 
 _ANGLE_TOLERANCE = 2e-4
+_COLUMNS = {"location": slice(0, 3), "rotation_axis_angle": slice(3, 4), "scale": slice(4, 7)}
 _PROGRESS = f'["{sliders.PROGRESS}"]'
 
 
@@ -44,23 +45,38 @@ def key_pieces(
     flights: Sequence[Flight],
 ) -> Job[None]:
     style, slots_by_source = effect.settings.style, by_source(effect, PIECE)
-    slots = [piece for cut in parts for piece in slots_by_source[cut.source]]
-    values = yield from subrange(_slider_track(effect), 0.0, 0.1)
-    folding = yield from subrange(_fold_track(values), 0.1, 0.1)
-    key_frames = _key_frames(values)
-    pieces = iter(enumerate(slots))
-    for cut, flight in zip(parts, flights, strict=True):
-        up = local_up(cut)
-        driver_template = DriverTemplate(style, up)
-        for own, (index, piece) in zip(range(cut.fragments.count), pieces, strict=False):
-            if piece and own < cut.flying_count:
-                fitting = nth_of(
-                    _flight_track(values, key_frames, style, flight, own, up), index, len(slots)
-                )
-                _key_flight(tx, piece, driver_template, (yield from subrange(fitting, 0.1, 1.0)))
-            if piece:
-                _key_fold(tx, piece, folding)
-                _hand_to_user(tx, effect, piece, cut.source)
+    host, trace = effect.host, Trace(effect.scene)
+    paths = [sliders.variable(host, letter).path for letter in sliders.VARIABLES]
+    for path in paths:
+        trace.number(host, path)
+    flying = [
+        (piece, flight, own, local_up(cut))
+        for cut, flight in zip(parts, flights, strict=True)
+        for own, piece in enumerate(slots_by_source[cut.source][: cut.flying_count])
+        if piece
+    ]
+
+    def plan(horizon: Horizon) -> Job[tuple[Channel, list[list[Channel]]]]:
+        """The keys that fold the pieces' edges in, and each flying piece's own."""
+        values = yield from subrange(_slider_track(effect, trace, paths, horizon), 0.0, 0.1)
+        folding = yield from subrange(_fold_track(values), 0.1, 0.1)
+        key_frames, keyed = _key_frames(values), []
+        for index, (_, flight, own, up) in enumerate(flying):
+            fitting = _flight_track(values, key_frames, style, flight, own, up)
+            track = yield from subrange(nth_of(fitting, index, len(flying)), 0.1, 1.0)
+            keyed.append(
+                [c for n, cols in _COLUMNS.items() for c in horizon.channels(n, track, cols)]
+            )
+        return horizon.channel("", 0, folding, 0, ""), keyed
+
+    folding, keyed = yield from subrange(for_all_frames(effect.scene, trace, [host], plan), 0, 0.7)
+    for index, ((piece, _, _, up), own_keys) in enumerate(zip(flying, keyed, strict=True)):
+        yield 0.7 + 0.3 * index / len(flying)
+        _key_flight(tx, piece, DriverTemplate(style, up), own_keys)
+    for cut in parts:
+        for piece in filter(None, slots_by_source[cut.source]):
+            _key_fold(tx, piece, folding)
+            _hand_to_user(tx, effect, piece, cut.source)
 
 
 def _hand_to_user(tx: Transaction, effect: ExplodeData, piece: Any, source: Object) -> None:
@@ -72,13 +88,10 @@ def _hand_to_user(tx: Transaction, effect: ExplodeData, piece: Any, source: Obje
     tx.on_commit(functools.partial(unmark_generated, piece.data))
 
 
-def _slider_track(effect: ExplodeData) -> Job[Track]:
-    host, trace = effect.host, Trace(effect.scene)
-    paths = [sliders.variable(host, letter).path for letter in sliders.VARIABLES]
-    for path in paths:
-        trace.number(host, path)
-    frames = frames_in_use(scene_range(effect.scene), host)
-    check_range(*frames)
+def _slider_track(
+    effect: ExplodeData, trace: Trace, paths: list[str], horizon: Horizon
+) -> Job[Track]:
+    host, frames = effect.host, horizon.frames
     with Sampler(effect.scene, trace) as sampler:
         probes = [sampler.number_probe(host, path) for path in paths]
         sampling = sampler.track(
@@ -118,15 +131,12 @@ def _fold_track(values: Track) -> Job[Track]:
     return fit(motion, _key_frames(values), lambda _: np.array([1e-3]))
 
 
-def _key_flight(tx: Transaction, piece: Any, driver_template: DriverTemplate, track: Track) -> None:
+def _key_flight(
+    tx: Transaction, piece: Any, driver_template: DriverTemplate, keyed: list[Channel]
+) -> None:
     """A channel whose driver the user has removed stays theirs."""
     curves = piece_drivers.curves_on(piece)
     driven = driver_template.layout.keys() & curves.keys()
-    keyed = [
-        *channels("location", track, slice(0, 3)),
-        *channels("rotation_axis_angle", track, slice(3, 4)),
-        *channels("scale", track, slice(4, 7)),
-    ]
     if keyed := [channel for channel in keyed if (channel.path, channel.index) in driven]:
         write_user_keys(tx, piece, keyed)
 
@@ -137,9 +147,9 @@ def _key_flight(tx: Transaction, piece: Any, driver_template: DriverTemplate, tr
     tx.on_commit(take_drivers_off)
 
 
-def _key_fold(tx: Transaction, piece: Any, track: Track) -> None:
+def _key_fold(tx: Transaction, piece: Any, folding: Channel) -> None:
     keys = piece.data.shape_keys
     for curve in drivers.all_on(keys):
         if curve.driver.variables and curve.driver.variables[0].targets[0].data_path == _PROGRESS:
-            write_user_keys(tx, keys, [Channel(curve.data_path, 0, track.keys(0), "")])
+            write_user_keys(tx, keys, [replace(folding, path=curve.data_path)])
             tx.on_commit(functools.partial(drivers.remove, keys, curve))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import replace
 from typing import Any
 
@@ -128,8 +129,8 @@ class Hose(Kind[HoseSettings, HoseState], Previews[HoseSettings, HoseState]):
         yield 1.0
         animation = effect.host.animation_data
         if animation and animation.action:
-            unmark_generated(animation.action)
-        record.erase(effect.host)
+            tx.on_commit(functools.partial(unmark_generated, animation.action))
+        tx.on_commit(lambda: record.erase(effect.host))
 
 
 def motion_trace(effect: HoseData) -> Trace:

@@ -77,14 +77,16 @@ class BoneSpring(
     def ignored_layers(self, effect: SpringData) -> list[Any]:
         """The spring's own layers, and those of other springs that its bones do not depend on.
 
+        Constraints that the user has put after a layer are left out too, as they still apply.
         Two springs that both collide with the rig's skin would otherwise read each other.
         """
         own = self.constraints(effect)
+        later = [other for layer in own for other in object_layers.constraints_after(layer)]
         all_layers = [layer for _, layer in bone_layers.layered_bones(effect.settings.obj)]
         if len(own) == len(all_layers):
-            return own
-        upstream = self._trace_bones(effect, own).reads
-        return [layer for layer in all_layers if (layer.target, "pose") not in upstream]
+            return own + later
+        upstream = self._trace_bones(effect, own + later).reads
+        return [layer for layer in all_layers if (layer.target, "pose") not in upstream] + later
 
     def trace(self, effect: SpringData) -> Trace:
         return self._trace_all(effect, self.ignored_layers(effect))

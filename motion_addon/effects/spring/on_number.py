@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...blender.animation import flatten, object_layers, property_layers
+from ...blender.animation.horizon import Horizon, for_all_frames
 from ...blender.animation.keys import Channel, frames_in_use, replace_curves
 from ...blender.data import data_paths
 from ...blender.data.objects import collections_beside, delete_objects, new_empty
@@ -168,9 +169,17 @@ class NumberSpring(
         flatten.check_nla(number.data)
         trace = Trace(effect.scene)
         trace.number(number.data, number.path)
-        with Sampler(effect.scene, trace) as sampler:
-            track = yield from _sample(sampler, number, *_baked_range(effect, number))
-        flatten.write_user_keys(tx, number.data, _channels(number.path, number, track, None))
+
+        def plan(horizon: Horizon) -> Job[list[Channel]]:
+            with Sampler(effect.scene, trace) as sampler:
+                track = yield from _sample(sampler, number, *horizon.frames)
+            return [
+                horizon.channel(number.path, index, track, column, "")
+                for column, index in enumerate(number.keyed_indices())
+            ]
+
+        keyed = yield from for_all_frames(effect.scene, trace, [number.data, effect.host], plan)
+        flatten.write_user_keys(tx, number.data, keyed)
         tx.on_commit(lambda: self.remove(effect, set()))
 
     def _remove_drivers(self, effect: SpringData) -> None:

@@ -535,3 +535,19 @@ def test_sizes_beyond_the_limits_are_refused():
         api.add_spring(rig, bones=names[:100], frame_end=30_000)
     with pytest.raises(api.MotionError, match="no armature"):
         api.add_spring(empty(), bones=names)
+
+
+def test_a_constraint_that_was_put_after_the_spring_applies_once():
+    rig, names = tailed(2, {1: 0, 9: 1})
+    spring, frames = api.add_spring(rig, bones=names), [5, 12]
+    plain = tails(rig, names, frames)
+    turn = rig.pose.bones[names[0]].constraints.new("COPY_ROTATION")
+    turn.target, turn.mix_mode = empty(rotation_euler=(0, 0.5, 0.7)), "AFTER"
+    stack = rig.pose.bones[names[0]].constraints
+    # A bake puts a new constraint before the spring, from where the user drags it back.
+    spring.bake()
+    stack.move(stack.find(turn.name), len(stack) - 1)
+    spring.bake()
+    assert stack[-1] == turn
+    turn.enabled = False
+    assert_allclose(tails(rig, names, frames), plain, atol=1e-4)
