@@ -33,12 +33,13 @@ from .effects.hose.settings_types import HoseArguments, HoseEffect, HoseOptions
 from .effects.registry import KINDS
 from .effects.spring.settings_types import SpringArguments, SpringEffect, SpringOptions
 from .effects.walk.settings_types import WalkArguments, WalkEffect, WalkOptions
-from .framework import conversion, export, leftovers, lifecycle
+from .framework import conversion, export, lifecycle
 from .framework.base import Event
 from .framework.declarations.arguments import IntLike, VectorLike
 from .framework.export import Clip
 from .framework.export_types import ExportOptions
 from .framework.handle import Effect
+from .framework.results import leftovers
 
 __all__ = [
     "Clip",

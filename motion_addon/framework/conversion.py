@@ -14,10 +14,11 @@ from ..blender.transaction import Transaction
 from ..core.errors import MotionError, contained
 from ..core.jobs import Job, nth_of, subrange
 from ..core.remarks import collecting, remark
-from . import health, lifecycle, marks, ordering, protocols, sealing, staleness
+from . import health, lifecycle, ordering, protocols, staleness
 from .base import AnyEffect
 from .notes import listed_names
 from .protocols import ReadsEvents
+from .results import marks, sealing
 from .storage import record
 
 MAX_KEYED_OBJECTS = 10_000

@@ -7,9 +7,10 @@ from typing import Any, Self
 from bpy.types import Object, Scene
 
 from ..core.jobs import Job, finish
-from . import conversion, health, lifecycle, protocols, removal, staleness
+from . import conversion, health, lifecycle, protocols, staleness
 from .base import AnyEffect, Event
 from .moves.sequence import retime
+from .results import removal
 from .storage import record
 from .storage.locator import Locator
 

@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 from bpy.types import Scene
 
 from ..core.errors import MotionError, contained
-from . import leftovers, lifecycle, ordering, staleness
+from . import lifecycle, ordering, staleness
 from .base import AnyEffect
 from .protocols import is_unchosen_take
+from .results import leftovers
 from .storage import home_scene, record
 
 T = TypeVar("T")

@@ -14,11 +14,12 @@ from ..blender.transaction import Transaction
 from ..core.errors import MotionError, contained
 from ..core.jobs import Job, nth_of, subrange
 from ..core.remarks import collecting
-from . import ordering, protocols, sealing, staleness
+from . import ordering, protocols, staleness
 from .base import AnyEffect, AnyKind, EffectData
 from .declarations.specs import object_of
-from .duplicates import separate_duplicates
 from .protocols import Mutable, Sequenced
+from .results import sealing
+from .results.duplicates import separate_duplicates
 from .storage import home_scene, record
 
 # Staggered moves can interleave, each coming first on some objects, and then settle in rounds.

@@ -14,10 +14,10 @@ from ..blender.data.objects import objects_in_scenes
 from ..blender.evaluation.dependencies import Trace
 from ..blender.evaluation.tracing.digest import is_from_this_version
 from ..core.errors import MotionError, contained
-from . import sealing
 from .base import AnyEffect
 from .declarations.specs import object_of
 from .protocols import DropsInputs, ReadsNames, public_settings
+from .results import sealing
 from .storage import record
 
 

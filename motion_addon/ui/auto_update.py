@@ -13,9 +13,10 @@ from bpy.types import Scene
 from ..core.errors import MotionError, WouldLoseWork, contained
 from ..core.jobs import Job, nth_of
 from ..effects.registry import KINDS
-from ..framework import duplicates, health, lifecycle, ordering, sealing, staleness
+from ..framework import health, lifecycle, ordering, staleness
 from ..framework.base import AnyEffect
 from ..framework.protocols import Previews, is_unchosen_take
+from ..framework.results import duplicates, sealing
 from ..framework.storage import record, record_schema
 from . import summaries, undo_guard, watch
 from .job_operator import JobOperator

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from bpy.types import Object, Scene
 
-from ..framework import health, leftovers, lifecycle
+from ..framework import health, lifecycle
 from ..framework.base import AnyEffect, AnyKind
 from ..framework.protocols import is_muted
+from ..framework.results import leftovers
 from ..framework.storage import record
 
 problems: dict[str, str] = {}

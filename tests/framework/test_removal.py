@@ -22,8 +22,8 @@ from scenery import (
 
 from motion_addon import api
 from motion_addon.blender import compat
-from motion_addon.framework import leftovers
 from motion_addon.framework.health import findings
+from motion_addon.framework.results import leftovers
 
 
 @pytest.fixture(params=EXAMPLES, ids=str)

@@ -26,7 +26,7 @@ from ...blender.transaction import Transaction, delete_unused
 from ...core.burst.particles import Particles
 from ...core.burst.pool import slot_tracks
 from ...core.jobs import Job, subrange
-from ...framework import marks
+from ...framework.results import marks
 from . import looks, material_slots, node_output, particle_mesh
 from .retirement import BAKED_PATHS, retire
 from .state import BurstData

@@ -11,8 +11,8 @@ from ...blender.animation import drivers
 from ...blender.animation.keys import TRANSFORM_COLUMNS, all_played_curves
 from ...blender.data import attachments
 from ...blender.transaction import Transaction
-from ...framework.attached_inputs import all_attachments
 from ...framework.notes import listed_names
+from ...framework.results.attached_inputs import all_attachments
 from . import material_slots, node_output, particle_mesh
 
 BAKED_PATHS = {column.path for column in TRANSFORM_COLUMNS}

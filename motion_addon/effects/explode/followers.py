@@ -18,11 +18,11 @@ from ...blender.data.attachments import Attachment
 from ...blender.data.objects import collections_beside, delete_objects, new_empty
 from ...blender.evaluation.dependencies import Trace
 from ...blender.transaction import Transaction
-from ...framework import marks
-from ...framework.attached_inputs import all_attachments
 from ...framework.base import INPUT, Part
 from ...framework.declarations.specs import object_of
 from ...framework.notes import listed_names
+from ...framework.results import marks
+from ...framework.results.attached_inputs import all_attachments
 from ...framework.storage import record
 from . import placement
 from .state import ExplodeData

@@ -23,9 +23,9 @@ from ...blender.data.objects import (
 from ...blender.transaction import Transaction
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of
-from ...framework import marks
 from ...framework.base import Part
 from ...framework.notes import listed_names
+from ...framework.results import marks
 from . import followers, matching, mesh_edits, node_output, object_output, piece_drivers, placement
 from .flights import local_up
 from .followers import Succession

@@ -23,8 +23,8 @@ from ...core.hose import bone_pose, stepping
 from ...core.hose.arc_chain import REACH_TOLERANCE
 from ...core.jobs import finish
 from ...core.physics.environment import Environment
-from ...framework import marks, sealing
 from ...framework.environment import current_environment, sample_environment
+from ...framework.results import marks, sealing
 from ...framework.storage import record
 from . import arc, bodies
 from .ends import Ends, current_ends

@@ -22,7 +22,7 @@ from ...blender.transaction import Transaction
 from ...core.animation.transforms import transform_points
 from ...core.geometry.vectors import Array, norm
 from ...core.hose.segment_map import SegmentMap
-from ...framework import marks
+from ...framework.results import marks
 from . import bone_names, skin_transfer
 from .baseline import Baseline
 from .look import Look

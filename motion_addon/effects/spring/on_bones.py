@@ -18,9 +18,9 @@ from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.jobs import Job
-from ...framework import duplicates
 from ...framework.environment import trace_environment
 from ...framework.protocols import DropsInputs, Duplicable, MutableByConstraints, ReadsNames
+from ...framework.results import duplicates
 from ...framework.storage import record
 from . import chains
 from .base import SpringKind, trace_influence

@@ -9,16 +9,16 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
-from ..blender.animation import object_layers
-from ..blender.data import references
-from ..blender.data.membership import in_scene, still_in_scenes
-from ..blender.data.objects import dissolve_collection, evaluate, require_not_in_edit_mode
-from ..blender.transaction import is_generated
+from ...blender.animation import object_layers
+from ...blender.data import references
+from ...blender.data.membership import in_scene, still_in_scenes
+from ...blender.data.objects import dissolve_collection, evaluate, require_not_in_edit_mode
+from ...blender.transaction import is_generated
+from ..notes import listed_names
+from ..protocols import LeavesTraces, Leftover
+from ..storage import record
+from ..storage.record_schema import KINDS
 from . import marks, removal
-from .notes import listed_names
-from .protocols import LeavesTraces, Leftover
-from .storage import record
-from .storage.record_schema import KINDS
 
 
 def find(scene: Scene) -> list[Leftover]:

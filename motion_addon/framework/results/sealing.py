@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from ..blender.evaluation.seal import Seal
-from ..blender.transaction import Transaction
-from ..core.errors import MotionError, contained
+from ...blender.evaluation.seal import Seal
+from ...blender.transaction import Transaction
+from ...core.errors import MotionError, contained
+from ..base import AnyEffect
+from ..notes import listed_names
 from . import marks
-from .base import AnyEffect
-from .notes import listed_names
 
 
 def seal_of(effect: AnyEffect) -> Seal:

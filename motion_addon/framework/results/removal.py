@@ -9,24 +9,25 @@ from typing import Any
 import bpy
 from bpy.types import ID, Collection, Key, Object, Scene
 
-from ..blender import compat
-from ..blender.animation import drivers, object_layers
-from ..blender.animation.keys import all_played_curves
-from ..blender.data import references
-from ..blender.data.objects import (
+from ...blender import compat
+from ...blender.animation import drivers, object_layers
+from ...blender.animation.keys import all_played_curves
+from ...blender.data import references
+from ...blender.data.objects import (
     delete_objects,
     dissolve_collection,
     evaluate,
     require_not_in_edit_mode,
 )
-from ..blender.transaction import Transaction, is_generated
-from ..core.errors import BrokenEffect, MotionError, contained
-from . import marks, sealing, staleness
-from .base import INPUT, AnyEffect
-from .notes import listed_names
-from .protocols import LeavesTraces
-from .storage import record
-from .storage.record_schema import ATTRIBUTE, KINDS
+from ...blender.transaction import Transaction, is_generated
+from ...core.errors import BrokenEffect, MotionError, contained
+from .. import staleness
+from ..base import INPUT, AnyEffect
+from ..notes import listed_names
+from ..protocols import LeavesTraces
+from ..storage import record
+from ..storage.record_schema import ATTRIBUTE, KINDS
+from . import marks, sealing
 
 _KEYED = "you keyed"
 _AIMED_AT = "something of yours uses"

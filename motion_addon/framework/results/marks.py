@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import Collection, Object
 
-from ..blender.evaluation.seal import Seal
-from ..blender.transaction import Transaction, mark_generated, unmark_generated
-from .base import AnyEffect
+from ...blender.evaluation.seal import Seal
+from ...blender.transaction import Transaction, mark_generated, unmark_generated
+from ..base import AnyEffect
 
 _PROPERTY = "motion_part"
 

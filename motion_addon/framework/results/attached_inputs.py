@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from bpy.types import ID, Object
 
-from ..blender.data import attachments
-from ..blender.data.attachments import Attachment
-from .storage import record
+from ...blender.data import attachments
+from ...blender.data.attachments import Attachment
+from ..storage import record
 
 
 @dataclass

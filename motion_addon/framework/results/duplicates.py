@@ -10,14 +10,14 @@ from typing import Any, cast
 import bpy
 from bpy.types import Object, Scene
 
-from ..blender.animation import object_layers
-from ..blender.data.objects import collections_beside, link
-from ..core.errors import MotionError, contained
+from ...blender.animation import object_layers
+from ...blender.data.objects import collections_beside, link
+from ...core.errors import MotionError, contained
+from ..base import AnyEffect, Part
+from ..layered import LAYER, LayeredKind
+from ..protocols import Duplicable
+from ..storage import record
 from . import marks, removal
-from .base import AnyEffect, Part
-from .layered import LAYER, LayeredKind
-from .protocols import Duplicable
-from .storage import record
 
 listeners: list[Callable[[], None]] = []
 """Called when duplicates were separated, which listing the effects can bring about."""
