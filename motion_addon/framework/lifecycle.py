@@ -87,9 +87,10 @@ def bake_stale(scene: Scene) -> Job[BakeOutcome]:
     with Transaction() as tx:
         for round_index in range(_MAX_ROUNDS):
             has_moved = False
-            for index, effect in enumerate(effects):
-                if effect.id in failures:
+            for index, listed in enumerate(effects):
+                if listed.id in failures:
                     continue
+                effect = reloaded(listed)
                 baking = nth_of(_bake_if_stale(tx, effect), index, len(effects))
                 try:
                     # Later rounds are rare, and report no further progress.
@@ -104,6 +105,11 @@ def bake_stale(scene: Scene) -> Job[BakeOutcome]:
                 break
     evaluate(scene)
     return BakeOutcome(list(baked.values()), list(dict.fromkeys(failures.values())))
+
+
+def reloaded(effect: AnyEffect) -> AnyEffect:
+    """As it is stored now. Another effect's bake may have moved its inputs to new parts."""
+    return record.load(effect.host, effect.scene)
 
 
 def _bake_if_stale(tx: Transaction, effect: AnyEffect) -> Job[bool]:
@@ -163,7 +169,7 @@ def _rebake(tx: Transaction, effect: AnyEffect, changes: Mapping[str, Any]) -> J
     effect.settings = replace(settings, **settings.clean(settings)).resolved(effect.scene)
     effect.settings.check()
     _require_in_a_scene(effect.settings)
-    before = record.load(effect.host, effect.scene)
+    before = reloaded(effect)
     tx.on_rollback(lambda: record.save(before))
     yield from _bake(tx, effect)
     record.forget_cleared(effect.host, values)

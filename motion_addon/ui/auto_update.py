@@ -50,7 +50,7 @@ class MOTION_OT_auto_update(JobOperator):
         lifecycle.prepare(context.scene)
         effects, cycles = ordering.in_dependency_order(lifecycle.in_scene(context.scene))
         summaries.problems.update(cycles)
-        for index, effect in enumerate(effects):
+        for index, effect in enumerate(map(lifecycle.reloaded, effects)):
             if _needs_bake(effect):
                 yield from nth_of(_try_to_bake(effect), index, len(effects))
 
