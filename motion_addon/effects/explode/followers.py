@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from bpy.types import ID, Object
 from mathutils import Matrix
 
@@ -51,7 +52,8 @@ def hand_over(
         heir, offset, is_same_part = successions[old]
         if attachment.user == old:
             continue
-        if attachment.inverse or (heir != old and (attachment.reads_data or offset == Matrix())):
+        coincides = np.allclose(np.array(offset), np.eye(4), atol=1e-6)
+        if attachment.inverse or (heir != old and (attachment.reads_data or coincides)):
             attachments.move(tx, attachment, heir, offset)
         elif not (is_same_part or attachment.reads_data):
             # A rope's end or a Track To has no offset of its own, so an empty holds that.

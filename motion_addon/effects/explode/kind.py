@@ -35,7 +35,17 @@ from ...framework.notes import listed_names
 from ...framework.protocols import HasOutputs, LeavesTraces, Leftover, TranslatesSettings
 from ...framework.storage import record
 from ...framework.storage.migrations import Migrates, Stored
-from . import flights, followers, node_output, outputs, piece_drivers, sliders, source_mesh, sources
+from . import (
+    flights,
+    followers,
+    node_output,
+    outputs,
+    piece_drivers,
+    placement,
+    sliders,
+    source_mesh,
+    sources,
+)
 from .caveats import caveats
 from .object_output import Plan
 from .piece_meshes import MeshBuilder
@@ -179,11 +189,13 @@ class Explode(
             followers.give_back(tx, anchors)
         with Transaction() as tx:
             followers.hand_over(tx, effect, successions)
+            for obj in keep.intersection([*effect.made(outputs.PIECE), *effect.made(outputs.MESH)]):
+                tx.set_custom(obj, piece_drivers.STAMP, None)
+                placement.set_locked(tx, obj, is_locked=False)
+        # Any pins that were made just now hold the user's attachments.
         super().remove(effect, keep | (set(effect.created) - earlier))
         for collection in collections:
             dissolve_collection(collection)
-        for obj in keep:
-            obj.pop(piece_drivers.STAMP, None)
         sources.reveal(effect.scene, hidings)
 
     def leftovers(self, scene: Scene) -> list[Leftover]:

@@ -23,7 +23,7 @@ from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from . import sliders
 from .flights import local_up
-from .mesh_edits import REST_KEY, Built, Edits, landmarks, positions_of
+from .mesh_edits import REST_KEY, Built, Edits, displacement, landmarks, positions_of
 from .object_output import Plan
 from .piece_meshes import MeshBuilder, has_fold
 from .source_mesh import OWN_PREFIX, CutMesh
@@ -33,6 +33,7 @@ DRIVER_COUNT = len(sliders.VARIABLES) + 1
 
 # This pointer also makes Blender's Delete only unlink the owner, so the pieces go on flying.
 _GROUP_OWNER = "motion_owner"
+_GROUP_SIZE = "motion_size"
 _IS_DUPLICATE = "Is Duplicate"
 _VECTORS = "centre", "course", "axis"
 _FACE = f"{OWN_PREFIX}_face"
@@ -98,6 +99,7 @@ def new_group(tx: Transaction, host: Object, style: Style, *, has_rest: bool) ->
         # The group has dropped the nodes of any slider that this style does not use.
         if not _resolves(tree, curve.data_path):
             drivers.remove(tree, curve)
+    tree[_GROUP_SIZE] = _size(tree)
     read_names = {n.inputs[0].default_value for n in tree.nodes if n.type == "INPUT_ATTRIBUTE"}
     used = [f.name for f in fields(Flight) if f"{OWN_PREFIX}_{f.name}" in read_names]
     return Group(tree, graph.identifiers, used)
@@ -112,7 +114,7 @@ def build_mesh(tx: Transaction, obj: Any, plan: Plan, group: Group, host: Object
     span, origin = builder.span(0, cut.fragments.count), np.zeros(3)
     stretch = stretch_for(cut, builder)
     old, edits = obj.data, Edits.on(obj)
-    is_reshaped = edits.is_reshaped and not _is_only_transformed(old)
+    is_reshaped = edits.is_reshaped and not _is_only_transformed(old, stretch)
     mesh = tx.new(builder.blank(obj.name, span))
     builder.fill(mesh, span, origin, stretch, all_slots=True)
     _write_flights(mesh, cut, flight, group.attributes)
@@ -156,7 +158,7 @@ def seal_object(obj: Any, seal: Seal) -> None:
     mesh, tree = obj.data, modifier.node_group
     seal.values(obj, "scale")
     seal.values(modifier, "show_viewport", "show_render")
-    seal.add(modifier == obj.modifiers[0], len(tree.nodes), len(tree.links), has_fold(mesh))
+    seal.add(modifier == obj.modifiers[0], _size(tree), has_fold(mesh))
     seal.drivers(tree)
     # The paths of a modifier's inputs differ between Blender versions, so they are left out.
     seal.add([(curve.mute, curve.driver.expression) for curve in _drivers_of(obj, modifier)])
@@ -167,13 +169,24 @@ def seal_object(obj: Any, seal: Seal) -> None:
         seal.add(read(rest.points, "co", 3))
 
 
-def _is_only_transformed(mesh: Any) -> bool:
-    """Whether the change is that of Apply Scale or the like, which loses no work."""
+def has_edited_nodes(obj: Any) -> bool:
+    modifier = _modifier_on(obj)
+    built = modifier and modifier.node_group.get(_GROUP_SIZE)
+    return bool(built) and list(built) != _size(modifier.node_group)
+
+
+def _size(tree: Any) -> list[int]:
+    return [len(tree.nodes), len(tree.links)]
+
+
+def _is_only_transformed(mesh: Any, stretch: Array) -> bool:
+    """Whether the mesh's change is that of Apply Transforms, which loses no work."""
     built = Built.on(mesh)
     if not built or built.vertex_count != len(mesh.vertices):
         return False
     now = landmarks(positions_of(mesh))
-    return all(point != old for point, old in zip(now, built.landmarks, strict=True))
+    is_scaled = now != built.landmarks and np.allclose(now, np.array(built.landmarks) * stretch)
+    return is_scaled or displacement(mesh, shrinks=True) is not None
 
 
 def _slider(graph: Graph, host: Object, letter: str, is_duplicate: Wire) -> Wire:

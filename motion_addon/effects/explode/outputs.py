@@ -117,6 +117,7 @@ class Update:
         self._tx, self._effect = tx, effect
         self._baked = baked_sources(effect)
         self._was_assembly = sum(part.role == HIDDEN for part in effect.parts) > 1
+        _relink_collection(tx, effect)
         self._pieces, self._meshes = by_source(effect, PIECE), by_source(effect, MESH)
         self._layout = stored_layout(effect)
         self._losses = Losses()
@@ -159,6 +160,7 @@ class Update:
         for obj in taken:
             marks.release(self._tx, obj)
             self._tx.set_custom(obj, piece_drivers.STAMP, None)
+            placement.set_locked(self._tx, obj, is_locked=False)
         self._released = set(taken)
 
     def _present(self, slots: Sequence[Any]) -> list[Any]:
@@ -298,6 +300,8 @@ class Update:
             yield index / len(plans)
             source, scale = plan.cut.source, plan.cut.scale
             obj = self._single_mesh_object(plan)
+            if node_output.has_edited_nodes(obj):
+                self._losses.add("your changes to the nodes of", obj)
             if node_output.build_mesh(tx, obj, plan, group, host):
                 self._losses.add("your changes to the shape of", obj)
             for piece in self._present(self._pieces.get(source, ())):
@@ -356,6 +360,15 @@ class Update:
             if object_output.has_users_work(obj, self._effect.host, drivers, modifiers):
                 self._losses.add("your changes to", obj)
         self._tx.on_commit(lambda: delete_objects(gone), first=True)
+
+
+def _relink_collection(tx: Transaction, effect: ExplodeData) -> None:
+    """Deleting the pieces' collection may only unlink it, since the record points at it."""
+    for collection in effect.made(COLLECTION):
+        if not any(collection in s.collection.children_recursive for s in bpy.data.scenes):
+            for parent in collections_beside(effect.scene, effect.host):
+                parent.children.link(collection)
+                tx.on_rollback(functools.partial(parent.children.unlink, collection))
 
 
 def back_to_source(source: Object, objects: Sequence[Any]) -> dict[Object, Succession]:

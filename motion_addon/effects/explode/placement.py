@@ -2,7 +2,8 @@
 
 They are children of their source, in its space without its scale, so they stay in place if the
 owner is deleted. Outside an assembly, a constraint adds the owner's own transform, so that moving
-the owner moves them.
+the owner moves them. Their own channels are then locked, or transforming them together with the
+owner would move them twice.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from ...blender.transaction import Transaction
 from .state import ExplodeData
 
 _CONSTRAINT = "Follow Owner"
+_LOCKS = "lock_location", "lock_rotation", "lock_scale"
 # A shear that is far too small to move anything. Apply Transforms on a parent rewrites its
 # children's channels and parent inverses, and the loss of this value is the only sign of that.
 _WATERMARK = 2.0**-100
@@ -45,6 +47,8 @@ class Placement(NamedTuple):
         _set_parent(obj, self.parent, self.inverse)
         if self.follows_owner:
             _add_constraint(obj, self.owner)
+            for name in _LOCKS:
+                setattr(obj, name, (True, True, True))
 
     def restore(self, tx: Transaction, obj: Any) -> None:
         if self.is_met_by(obj):
@@ -54,9 +58,11 @@ class Placement(NamedTuple):
         if self.follows_owner and not constraint:
             added = _add_constraint(obj, self.owner)
             tx.on_rollback(lambda: obj.constraints.remove(added))
+            set_locked(tx, obj, is_locked=True)
         elif constraint and not self.follows_owner:
             tx.set(constraint, "target", None)
             tx.on_commit(lambda: obj.constraints.remove(constraint))
+            set_locked(tx, obj, is_locked=False)
 
 
 def of(effect: ExplodeData, source: Object, scale: Sequence[float]) -> Placement:
@@ -108,6 +114,12 @@ def place_owner(
     if must_reset:
         tx.set(host, "matrix_basis", Matrix())
     set_parent(tx, host, source, unscaling(scale))
+
+
+def set_locked(tx: Transaction, obj: Any, *, is_locked: bool) -> None:
+    for name in _LOCKS:
+        tx.on_rollback(functools.partial(setattr, obj, name, getattr(obj, name)[:]))
+        setattr(obj, name, (is_locked,) * 3)
 
 
 def set_parent(tx: Transaction, obj: Any, parent: Object, inverse: Matrix) -> None:

@@ -49,7 +49,13 @@ def delete_modifiers_and_constraints(effect):
         piece.constraints.clear()
 
 
+def unlink_collections(effect):
+    for collection in bpy.data.collections:
+        bpy.context.scene.collection.children.unlink(collection)
+
+
 DAMAGE = {
+    "unlink the collection": unlink_collections,
     "apply all": on_pieces(bpy.ops.object.transform_apply),
     "apply location": on_pieces(bpy.ops.object.transform_apply, rotation=False, scale=False),
     "convert": on_pieces(bpy.ops.object.convert, target="MESH"),
@@ -154,6 +160,28 @@ def test_the_owner_carries_the_pieces(output):
     expected = points @ change[:3, :3].T + change[:3, 3]
     assert_allclose(all_vertices(effect), expected, atol=1e-4)
     assert_allclose(all_vertices(effect.update(ease="OUT")), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_moving_the_owner_together_with_the_pieces_moves_them_once(output):
+    effect = api.explode(cube(), output=output)
+    points = all_vertices(effect)
+    select(*effect.created)
+    bpy.ops.transform.resize(value=(2, 2, 2), center_override=(0, 0, 0))
+    bpy.ops.transform.rotate(value=np.pi, orient_axis="Z", center_override=(0, 0, 0))
+    bpy.ops.transform.translate(value=(0, 0, 3))
+    assert_allclose(all_vertices(effect), points * (-2, -2, 2) + (0, 0, 3), atol=1e-5)
+    assert not effect.is_stale
+
+
+def test_edits_of_a_single_mesh_and_of_its_nodes_are_losses():
+    effect = api.explode(cube(scale=(1, 2, 3)), output="SINGLE")
+    (obj,) = pieces_of(effect)
+    DAMAGE["apply all"](effect)
+    assert (effect.is_stale, effect.bake().notes) == (True, [])
+    obj.data.vertices[3].co.z += 1
+    obj.modifiers[0].node_group.nodes.new("ShaderNodeMath")
+    assert (effect.is_stale, len(losses(effect.bake()))) == (True, 2)
 
 
 @pytest.mark.parametrize("output", OUTPUTS)
