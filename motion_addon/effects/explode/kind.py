@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...blender.animation import visibility
-from ...blender.data import instances
+from ...blender.data import appearance, instances
 from ...blender.data.bulk import read
 from ...blender.data.objects import (
     collections_beside,
@@ -101,7 +101,7 @@ class Explode(
         for source in sources.listed(effect):
             trace.follow(source, "geometry")
             trace.world_scale(source)
-            for name in source_mesh.APPEARANCE:
+            for name in appearance.DEFAULTS:
                 trace.number(source, name)
             trace.add([slot.material and slot.material.name for slot in source.material_slots])
             if settings.needs_world:

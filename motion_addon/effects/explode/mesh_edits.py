@@ -15,10 +15,11 @@ import numpy as np
 from mathutils import Matrix, Vector
 from mathutils.kdtree import KDTree
 
-from ...blender import compat
 from ...blender.animation import drivers
+from ...blender.animation.copying import copy_animation
 from ...blender.data.bulk import read, write
 from ...blender.data.meshes import Attribute, attributes
+from ...blender.data.vertex_data import GroupWeights, read_groups, write_groups
 from ...core.geometry.vectors import Array
 from .source_mesh import OWN_PREFIX
 
@@ -114,7 +115,7 @@ class Edits:
     materials: list[Any]
     changed_slots: list[int]
     attributes: list[Attribute]
-    groups: list[str]
+    groups: dict[str, GroupWeights]
     keys: list[Any]
 
     @classmethod
@@ -128,6 +129,7 @@ class Edits:
             for a in attributes(mesh)
             if a.name not in _NOT_PAINT and not a.name.startswith(OWN_PREFIX)
         ]
+        groups = read_groups(obj) if obj.vertex_groups else {}
         if built is None:
             return cls(
                 mesh,
@@ -136,7 +138,7 @@ class Edits:
                 materials,
                 [],
                 painted,
-                obj.vertex_groups.keys(),
+                groups,
                 keys,
             )
         names = [material.name if material else "" for material in materials]
@@ -147,7 +149,7 @@ class Edits:
             materials,
             [i for i, name in enumerate(names) if [name] != built.materials[i : i + 1]],
             [a for a in painted if checksum(a.values) != built.attributes.get(a.name)],
-            obj.vertex_groups.keys(),
+            groups,
             keys,
         )
 
@@ -211,11 +213,9 @@ class Edits:
                 mesh.uv_layers[layer.name].active_render = True
 
     def _carry_groups(self, obj: Any, origins: Array) -> None:
-        groups = [obj.vertex_groups.new(name=name) for name in self.groups]
-        old = self.mesh.vertices
-        for vertex, origin in enumerate(origins.tolist() if groups else ()):
-            for entry in old[origin].groups:
-                groups[entry.group].add([vertex], entry.weight, "REPLACE")
+        count = len(self.mesh.vertices)
+        dense = {name: group.dense(count)[origins] for name, group in self.groups.items()}
+        write_groups(obj, {name: GroupWeights.from_dense(row) for name, row in dense.items()})
 
     def _carry_keys(self, obj: Any, origins: Array) -> None:
         if not obj.data.shape_keys:
@@ -229,15 +229,12 @@ class Edits:
             # The lower limit comes twice, since each limit is clamped by the other.
             for name in ("slider_min", "slider_max", "slider_min", "value", "mute", "vertex_group"):
                 setattr(new, name, getattr(old, name))
-        if not (old_animation := old_keys.animation_data):
-            return
-        animation = new_keys.animation_data or new_keys.animation_data_create()
-        slot = compat.slot_of(old_animation)
-        compat.assign_action(animation, old_animation.action, slot and slot.identifier)
+        own = len(drivers.all_on(new_keys))
+        copy_animation(old_keys, new_keys)
         paths = tuple(key.path_from_id() for key in self.keys)
-        for curve in drivers.all_on(old_keys):
-            if curve.data_path.startswith(paths):
-                animation.drivers.from_existing(src_driver=curve)
+        for curve in drivers.all_on(new_keys)[own:]:
+            if not curve.data_path.startswith(paths):
+                drivers.remove(new_keys, curve)
 
 
 def nearest(points: Array, queries: Array) -> Array:

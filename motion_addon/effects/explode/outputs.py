@@ -12,6 +12,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...blender.data import appearance
 from ...blender.data.membership import still_in_scenes
 from ...blender.data.objects import (
     collections_beside,
@@ -21,17 +22,15 @@ from ...blender.data.objects import (
     require_not_in_edit_mode,
 )
 from ...blender.transaction import Transaction
-from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of
 from ...framework.base import Part
 from ...framework.notes import listed_names
 from ...framework.results import marks
-from . import followers, matching, mesh_edits, node_output, object_output, piece_drivers, placement
+from . import followers, matching, node_output, object_output, piece_drivers, placement
 from .flights import local_up
 from .followers import Succession
-from .matching import Match
-from .object_output import Losses, PieceWriter, Plan, Survivor
-from .piece_drivers import DriverTemplate, Layout, Stamp
+from .object_output import Losses, PieceWriter, Plan
+from .piece_drivers import DriverTemplate, Layout
 from .sources import HIDDEN
 from .state import BakedSource, ExplodeData
 
@@ -182,7 +181,7 @@ class Update:
             keeps_meshes = is_as_stored or bool(
                 last and last["digest"] == _summary(plan, digest)["digest"]
             )
-            survivors, deleted, heirs = self._match(plan, keeps_meshes=keeps_meshes)
+            survivors, deleted, heirs = self._assign(plan, keeps_meshes=keeps_meshes)
             place = placement.of(effect, source, plan.cut.scale.tolist())
             writer = PieceWriter(self._tx, plan, template, place, self._losses)
             writing = writer.write(survivors, deleted if had_pieces else set())
@@ -199,67 +198,23 @@ class Update:
         effect.state["drivers"] = [(*key, names) for key, names in templates[0].layout.items()]
         return parts
 
-    def _match(
-        self, plan: Plan, *, keeps_meshes: bool
-    ) -> tuple[dict[int, Survivor], set[int], dict[Object, tuple[int, Array]]]:
-        """The survivors by piece, the pieces that stay deleted, and who inherits attachments.
-
-        The last gives a piece and the old origin for each object that goes or gets a new origin.
-        """
-        cut, last = plan.cut, self._baked.get(plan.cut.source)
-        slots, count = self._pieces.get(cut.source, []), cut.fragments.count
-        objects = self._present(slots)
-        indices = [index for index, obj in enumerate(slots) if obj and obj not in self._released]
-        layouts = [self._layout_of(slots[index], index, last) for index in indices]
-        is_same_cut = len(slots) == count and (
-            last["partition"] == cut.partition if last else keeps_meshes
-        )
-        deleted = {index for index, obj in enumerate(slots) if not obj} if is_same_cut else set()
-        if is_same_cut and keeps_meshes:
-            rows = zip(indices, objects, layouts, strict=True)
-            return (
-                {i: Survivor(obj, own, plan.origin(i), True, True) for i, obj, own in rows},
-                deleted,
-                {},
-            )
-        origins = [_origin(obj, cut.scale) for obj in objects]
-        if deleted and any(map(_has_grown, objects)):
-            # Pieces that were joined to another come back, since that one loses their faces.
-            deleted = set()
-        if is_same_cut:
-            matches = [Match(index, survives=True, is_exact=True) for index in indices]
-        elif objects:
-            centres = [
-                o if own else _middle(obj)
-                for obj, o, own in zip(objects, origins, layouts, strict=True)
-            ]
-            matches = matching.by_place(
-                np.array(centres),
-                cut,
-                cut.fragments.centres_and_normals()[0],
-                lambda old: object_output.has_users_work(
-                    objects[old], self._effect.host, len(layouts[old]), 0
-                ),
-            )
-        else:
-            matches = []
-        is_alike = len(slots) == count and self._effect.settings.pieces != "CLUSTERS"
-        survivors, heirs = {}, {}
-        for obj, layout, origin, match in zip(objects, layouts, origins, matches, strict=True):
-            if match.survives:
-                is_counterpart = match.is_exact or is_alike
-                survivors[match.piece] = Survivor(obj, layout, origin, False, is_counterpart)
-            is_moved = not np.allclose(origin, plan.origin(match.piece), rtol=1e-6, atol=1e-7)
-            # On the same cut, children ride along with a face that was edited. A whole part's
-            # children belong to the part, not to its centre.
-            if not match.survives or (is_moved and (count == 1 or not is_same_cut)):
-                heirs[obj] = match.piece, origin
-        return survivors, deleted, heirs
-
-    def _layout_of(self, piece: Object, index: int, last: BakedSource | None) -> Layout:
-        if last is None:
-            return piece_drivers.unstamped_layout(piece, self._effect.host)
-        return self._layout if index < last["flying"] else {}
+    def _assign(self, plan: Plan, *, keeps_meshes: bool) -> matching.Assignment:
+        host, last = self._effect.host, self._baked.get(plan.cut.source)
+        slots = self._pieces.get(plan.cut.source, [])
+        old = []
+        for index, obj in enumerate(slots):
+            if obj and obj not in self._released:
+                if last is None:
+                    layout = piece_drivers.unstamped_layout(obj, host)
+                else:
+                    layout = self._layout if index < last["flying"] else {}
+                old.append(matching.OldPiece(obj, index, layout))
+        is_same_count = len(slots) == plan.cut.fragments.count
+        if is_same_count and (last["partition"] == plan.cut.partition if last else keeps_meshes):
+            deleted = {index for index, obj in enumerate(slots) if not obj}
+            return matching.by_number(old, plan, deleted, keeps_meshes=keeps_meshes)
+        is_alike = is_same_count and self._effect.settings.pieces != "CLUSTERS"
+        return matching.by_place(old, plan, host, is_alike=is_alike)
 
     def _succeed_single_mesh(self, plan: Plan, pieces: Sequence[Any]) -> None:
         """A Single Mesh's object never moved, so unless it was one part, its attachments stay."""
@@ -305,7 +260,7 @@ class Update:
             if node_output.build_mesh(tx, obj, plan, group, host):
                 self._losses.add("your changes to the shape of", obj)
             for piece in self._present(self._pieces.get(source, ())):
-                rest = Matrix.Translation(_origin(piece, scale).tolist())
+                rest = Matrix.Translation(piece_drivers.rest_origin(piece, scale).tolist())
                 self._successions[piece] = Succession(obj, obj.matrix_basis.inverted_safe() @ rest)
             parts.append(Part(MESH, obj, source))
         return parts
@@ -334,13 +289,9 @@ class Update:
 
     def _follow_appearance(self, objects: Sequence[Any], plan: Plan) -> None:
         """An object keeps any value that differs from what the last bake gave it."""
-        last = self._baked.get(plan.cut.source)
-        for name, value in plan.cut.shading.appearance.items():
-            old = last["appearance"].get(name, value) if last else value
-            for obj in objects if old != value else ():
-                if np.array_equal(getattr(obj, name), old):
-                    self._tx.on_rollback(functools.partial(setattr, obj, name, old))
-                    setattr(obj, name, value)
+        if last := self._baked.get(plan.cut.source):
+            for obj in objects:
+                appearance.change(self._tx, obj, last["appearance"], plan.cut.shading.appearance)
 
     def _return_to_former_sources(self, sources: set[Object]) -> None:
         for source in (self._pieces.keys() | self._meshes.keys()) - sources - {None}:
@@ -378,27 +329,13 @@ def back_to_source(source: Object, objects: Sequence[Any]) -> dict[Object, Succe
         inverse = obj.matrix_parent_inverse
         scale = 1 / np.array([inverse[axis][axis] or 1.0 for axis in range(3)])
         is_piece = obj.rotation_mode == "AXIS_ANGLE"
-        rest = Matrix.Translation(_origin(obj, scale).tolist()) if is_piece else obj.matrix_basis
+        rest = (
+            Matrix.Translation(piece_drivers.rest_origin(obj, scale).tolist())
+            if is_piece
+            else obj.matrix_basis
+        )
         successions[obj] = Succession(source, inverse @ rest)
     return successions
-
-
-def _origin(piece: Object, scale: Array) -> Array:
-    """An old piece's origin at rest, for a source that now has this scale."""
-    stamp = Stamp.on(piece)
-    return (
-        np.array(stamp.centre) * scale if stamp else np.array(piece_drivers.unstamped_centre(piece))
-    )
-
-
-def _middle(piece: Any) -> Array:
-    positions = mesh_edits.positions_of(piece.data)
-    return np.asarray(positions.sum(axis=0) / max(len(positions), 1))
-
-
-def _has_grown(piece: Any) -> bool:
-    built = mesh_edits.Built.on(piece.data)
-    return bool(built and len(piece.data.vertices) > built.vertex_count)
 
 
 def _summary(plan: Plan, digest: bytes) -> BakedSource:

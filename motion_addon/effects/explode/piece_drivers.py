@@ -10,6 +10,7 @@ from dataclasses import fields
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from bpy.types import Object
 from mathutils import Vector
 
@@ -202,14 +203,17 @@ def unstamped_layout(piece: Object, host: Object) -> Layout:
     return layout
 
 
-def unstamped_centre(piece: Any) -> list[float]:
-    """The rest location of a piece from format 1. Its location's expressions start with it."""
+def rest_origin(piece: Any, scale: Array) -> Array:
+    """The origin at rest that the last bake gave a piece, for a source that now has this scale."""
+    if stamp := Stamp.on(piece):
+        return np.asarray(np.array(stamp.centre) * scale)
+    # Format 1 has no stamp, but the expressions of the location start with these numbers.
     centre = list(piece.location)
     for axis in range(3):
         curve = drivers.find(piece, "location", axis)
         if curve and (number := _LEADING_NUMBER.match(curve.driver.expression)):
             centre[axis] = float(number[1])
-    return centre
+    return np.array(centre)
 
 
 def remove_driver(piece: Any, channel: Channel) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Material, Object
 
-from ...blender.data import instances
+from ...blender.data import appearance, instances
 from ...blender.data.bulk import read
 from ...blender.data.meshes import Attribute, attributes
 from ...blender.data.objects import finite_world_matrix
@@ -23,20 +23,6 @@ from .settings import MAX_FACES, ExplodeSettings
 
 OWN_PREFIX = "motion_piece"
 """The start of the name of each attribute that an explosion adds."""
-
-APPEARANCE = (
-    "color",
-    "pass_index",
-    "is_holdout",
-    "is_shadow_catcher",
-    "visible_camera",
-    "visible_diffuse",
-    "visible_glossy",
-    "visible_transmission",
-    "visible_volume_scatter",
-    "visible_shadow",
-)
-"""The object properties that pieces take from their source."""
 
 # These attributes are not copied, because the pieces get the same information in another form.
 _REBUILT = ("position", "material_index", "sharp_face", "custom_normal")
@@ -209,7 +195,6 @@ def _realized_materials(evaluated: Any, realized: Any) -> list[Material | None]:
 
 
 def _shading(evaluated: Any, mesh: Any, materials: list[Material | None], scale: Array) -> Shading:
-    appearance = {name: getattr(evaluated, name) for name in APPEARANCE}
     space = evaluated.original.data if evaluated.type == "MESH" else mesh
     return Shading(
         [
@@ -228,7 +213,7 @@ def _shading(evaluated: Any, mesh: Any, materials: list[Material | None], scale:
             "render_color": mesh.attributes.default_color_name,
         },
         np.array([space.texspace_location, space.texspace_size]) * scale,
-        appearance | {"color": list(evaluated.color)},
+        appearance.of(evaluated),
     )
 
 
