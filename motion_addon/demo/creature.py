@@ -10,7 +10,8 @@ from mathutils import Vector
 
 from .. import api
 from ..blender import compat
-from ..blender.data import armatures, meshes
+from ..blender.data import armatures
+from ..blender.geometry import meshes
 from ..core.bezier import quadratic
 from ..core.geometry.vectors import Array, cross, perpendicular, unit
 from .stage import CORAL, FLOOR, GOLD, TEAL, WHITE, Colour, plain_material, prop

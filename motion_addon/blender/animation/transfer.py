@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from .. import compat
-from ..data.holders import holder_of
+from ..geometry.holders import holder_of
 from ..transaction import Transaction
 from . import drivers
 

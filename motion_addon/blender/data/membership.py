@@ -20,7 +20,7 @@ def in_scene(scene: Scene, objects: Iterable[Object | None]) -> set[Object]:
     layer = scene.view_layers[0]
     # A view layer finds a visible object by a hash.
     found = {obj for obj in wanted if obj.visible_get(view_layer=layer)}
-    hidden, members = wanted - found, scene.collection.all_objects
+    hidden, members = wanted - found, scene.objects
     if len(hidden) > _MAX_SEARCHES:
         return found | hidden.intersection(members)
     for obj in hidden:

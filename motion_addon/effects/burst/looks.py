@@ -10,13 +10,14 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Material, Mesh, Object
 
-from ...blender.data import appearance, instances
+from ...blender.data import appearance
 from ...blender.data.appearance import Appearance
 from ...blender.data.bulk import read
-from ...blender.data.meshes import shaped_mesh
 from ...blender.data.objects import SURFACE_TYPES
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
+from ...blender.geometry import instances
+from ...blender.geometry.meshes import shaped_mesh
 from ...blender.transaction import Transaction, mark_generated
 from ...core.animation.transforms import axes_and_lengths
 from ...core.errors import MotionError

@@ -15,8 +15,8 @@ import numpy as np
 
 from ...blender.animation.transfer import add_shape_keys_like, copy_animation, retarget_drivers
 from ...blender.data.bulk import read, write
-from ...blender.data.holders import holder_of
-from ...blender.data.meshes import Attribute, attributes
+from ...blender.geometry.holders import holder_of
+from ...blender.geometry.meshes import Attribute, attributes
 from ...blender.transaction import Transaction, is_generated
 from ...core.geometry.vectors import Array
 from . import material_slots

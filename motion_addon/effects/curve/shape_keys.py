@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...blender.animation.transfer import add_shape_keys_like
-from ...blender.data.holders import holder_of
+from ...blender.geometry.holders import holder_of
 from ...blender.transaction import Transaction
 from ...core.geometry.vectors import Array
 from .point_drivers import POINT_VECTORS

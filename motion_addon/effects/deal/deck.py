@@ -12,8 +12,8 @@ from bpy.types import Image, Material, Object, Scene
 
 from ...blender import compat
 from ...blender.data.materials import new_material, shader_of
-from ...blender.data.meshes import shaped_mesh
 from ...blender.data.objects import collections_beside, evaluate, new_object
+from ...blender.geometry.meshes import shaped_mesh
 from ...blender.transaction import Transaction, unmark_generated
 from ...core.geometry import primitives
 from ...core.jobs import Job

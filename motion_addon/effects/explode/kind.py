@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...blender.animation import visibility
-from ...blender.data import appearance, instances
+from ...blender.data import appearance
 from ...blender.data.bulk import read
 from ...blender.data.objects import (
     collections_beside,
@@ -23,6 +23,7 @@ from ...blender.data.timeline import frames_per_second, scene_range, time_stretc
 from ...blender.evaluation.dependencies import MAX_WEIGHTED_VERTICES, Aspect, Trace
 from ...blender.evaluation.sampling import Sampler, matrix_rows
 from ...blender.evaluation.seal import Seal
+from ...blender.geometry import instances
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.explode.trajectories import Flight

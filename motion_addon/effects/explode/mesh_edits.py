@@ -18,8 +18,8 @@ from mathutils.kdtree import KDTree
 from ...blender.animation import drivers
 from ...blender.animation.copying import copy_animation
 from ...blender.data.bulk import read, write
-from ...blender.data.meshes import Attribute, attributes
-from ...blender.data.vertex_data import GroupWeights, read_groups, write_groups
+from ...blender.geometry.meshes import Attribute, attributes
+from ...blender.geometry.vertex_data import GroupWeights, read_groups, write_groups
 from ...core.geometry.vectors import Array
 from .source_mesh import OWN_PREFIX
 

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Material, Object
 
-from ...blender.data import appearance, instances
+from ...blender.data import appearance
 from ...blender.data.bulk import read
-from ...blender.data.meshes import Attribute, attributes
 from ...blender.data.objects import finite_world_matrix
+from ...blender.geometry import instances
+from ...blender.geometry.meshes import Attribute, attributes
 from ...core.animation.transforms import axes_and_lengths
 from ...core.errors import MotionError
 from ...core.explode import partition

@@ -10,7 +10,7 @@ from mathutils import Matrix, Vector
 
 from ...blender.data.bulk import read
 from ...blender.data.references import constraints_of
-from ...blender.data.vertex_data import (
+from ...blender.geometry.vertex_data import (
     GroupWeights,
     groups_renamed,
     move_points,

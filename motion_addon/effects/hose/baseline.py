@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.data import armatures, meshes
+from ...blender.data import armatures
 from ...blender.data.bulk import read, write
+from ...blender.geometry import meshes
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from bpy.types import Material
 
-from ...blender.data.meshes import skinned_mesh
 from ...blender.evaluation.dependencies import Trace
+from ...blender.geometry.meshes import skinned_mesh
 from ...blender.transaction import Transaction
 from ...core.geometry.vectors import Array
 from ...core.hose import tube

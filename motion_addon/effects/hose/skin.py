@@ -17,7 +17,7 @@ from ...blender.data.objects import (
     new_object,
     objects_in_scenes,
 )
-from ...blender.data.vertex_data import groups_renamed, write_groups
+from ...blender.geometry.vertex_data import groups_renamed, write_groups
 from ...blender.transaction import Transaction
 from ...core.animation.transforms import transform_points
 from ...core.geometry.vectors import Array, norm

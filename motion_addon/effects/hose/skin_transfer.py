@@ -14,11 +14,11 @@ import bpy
 import numpy as np
 
 from ...blender.animation.copying import copy_animation, copy_values
-from ...blender.data import meshes
 from ...blender.data.bone_settings import custom_properties, set_custom_properties
 from ...blender.data.bulk import read, write
-from ...blender.data.resampling import ByIndex, ByPosition, Resampling
-from ...blender.data.vertex_data import GroupWeights, move_points, point_lists, read_groups
+from ...blender.geometry import meshes
+from ...blender.geometry.resampling import ByIndex, ByPosition, Resampling
+from ...blender.geometry.vertex_data import GroupWeights, move_points, point_lists, read_groups
 from ...blender.transaction import Transaction
 from ...core.animation.transforms import transform_points
 from ...core.geometry import quaternions

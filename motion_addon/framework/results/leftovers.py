@@ -24,11 +24,12 @@ from . import marks, removal
 def find(scene: Scene) -> list[Leftover]:
     """This changes nothing."""
     local = [obj for obj in scene.objects if not (obj.library or obj.override_library)]
-    found = [*_ownerless_effects(scene), *_unclaimed_objects(local), *_dead_layers(scene)]
+    found = list(_ownerless_effects(scene))
+    # A kind goes first, since it may hand back what is attached to the objects that it made.
     for kind in KINDS.values():
         if isinstance(kind, LeavesTraces):
             found += kind.leftovers(scene)
-    return found
+    return [*found, *_unclaimed_objects(local), *_dead_layers(scene)]
 
 
 def clean_up(scene: Scene) -> list[str]:

@@ -194,7 +194,8 @@ def _used_by_others(candidates: set[Object], made: set[Object]) -> set[Object]:
 
 def _is_part_of_an_effect(data: Any) -> bool:
     if isinstance(data, Key):
-        data = data.user
+        # Convert leaves shape keys without a mesh, until the file is saved.
+        return not data.user or _is_part_of_an_effect(data.user)
     tree = getattr(data, "node_tree", None)
     is_sprung = any(_OWN_PATH in path for _, path in references.driver_targets(tree))
     return is_generated(data) or is_sprung

@@ -80,8 +80,6 @@ def test_damage_is_harmless_or_stale_and_repaired(output, name):
     api.bake_all()
     assert not effect.is_stale
     assert_allclose(play(all_vertices, effect, FRAMES), flight, atol=1e-4)
-    # Convert leaves shape keys without a mesh, until the file is saved.
-    bpy.data.batch_remove([keys for keys in bpy.data.shape_keys if not keys.user])
     effect.remove()
 
 

@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 
 from ...data.bulk import read
-from ...data.meshes import Attribute, attributes
+from ...geometry.meshes import Attribute, attributes
 
 # Reading weights takes a Python loop, so of a larger mesh only an even sample is read.
 MAX_WEIGHTED_VERTICES = 50_000

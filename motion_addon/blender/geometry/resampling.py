@@ -14,7 +14,7 @@ from mathutils.bvhtree import BVHTree
 from mathutils.kdtree import KDTree
 
 from ...core.geometry.vectors import Array
-from .bulk import read
+from ..data.bulk import read
 
 # A corner is looked up this fraction of the way to its face's centre, so that it lands on the
 # right side of a seam.

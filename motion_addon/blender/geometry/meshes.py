@@ -12,8 +12,8 @@ from bpy.types import Mesh
 
 from ...core.geometry.primitives import MeshArrays
 from ...core.geometry.vectors import Array
+from ..data.bulk import read, write
 from ..transaction import Transaction, mark_generated
-from .bulk import read, write
 
 
 class _Layout(NamedTuple):

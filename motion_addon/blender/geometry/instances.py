@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
+from ..data.nodes import Graph
 from ..transaction import Transaction
-from .nodes import Graph
 
 WEIGHTS = "motion_piece_weight"
 """The attribute in which a realizer holds the weights of a vertex group."""

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.geometry.vectors import Array
+from ..data.bulk import read, write
 from ..transaction import Transaction
-from .bulk import read, write
 
 
 class GroupWeights(NamedTuple):
