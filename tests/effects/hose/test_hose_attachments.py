@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from hoses import bent, chain_joints, editing, fail_after_baking, point_along
+from hose_edits import bent, chain_joints, editing, fail_after_baking, point_along
 from mathutils import Matrix
 from numpy.testing import assert_allclose
 from scenery import (

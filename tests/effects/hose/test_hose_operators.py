@@ -3,7 +3,8 @@
 import bpy
 import numpy as np
 import pytest
-from hoses import bent, chain_joints, editing, fail_after_baking, skin_of
+from hose_edits import bent, chain_joints, editing, fail_after_baking
+from hoses import skin_of
 from numpy.testing import assert_allclose
 from scenery import assign, cube, empty, go, key, matrix, play, rig, select, snapshot, vertices
 

@@ -5,7 +5,8 @@ import math
 import bpy
 import numpy as np
 import pytest
-from hoses import editing, fail_after_baking, skin_of
+from hose_edits import editing, fail_after_baking
+from hoses import skin_of
 from numpy.testing import assert_allclose
 from scenery import assign, cube, empty, go, key, matrix, play, select, snapshot, vertices
 
