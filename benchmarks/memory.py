@@ -17,12 +17,14 @@ from motion_addon.blender.process import run_and_exit
 from motion_addon.effects.burst.settings import MAX_KEYED_PARTICLES, MAX_PARTICLES, MAX_SLOTS
 from motion_addon.effects.curve.to_keyframes import MAX_POINT_FRAMES
 from motion_addon.effects.hose.settings import MAX_SEGMENT_FRAMES, MAX_SEGMENTS
+from motion_addon.effects.spring.chains import MAX_BONE_FRAMES
 
-from . import memory_moves
+from . import memory_moves, springs
 from .measure import Ratio, memory_gb
 
 MAX_GB = 4
 _CURVE_POINTS = 100
+_SPRUNG_BONES = 1000
 
 
 def ratios() -> Iterator[Ratio]:
@@ -52,6 +54,12 @@ def _hose(fraction: float, **settings: Any) -> None:
     api.add_hose((0, 0, 0), target, segments=MAX_SEGMENTS, length=6, **settings).bake()
 
 
+def _stretchy_bones(fraction: float) -> None:
+    rig, names = springs.chains_on_a_root(_SPRUNG_BONES)
+    rig.parent = _darting_empty(int(fraction * MAX_BONE_FRAMES / _SPRUNG_BONES))
+    api.add_spring(rig, bones=names, stretch=0.5, bounce=0.8).bake()
+
+
 def _burst_objects(fraction: float) -> None:
     # Confetti lives for 48 frames, so each event reuses the slots of the one before.
     events = [(50 * index, (0, 0, 0)) for index in range(MAX_KEYED_PARTICLES // MAX_SLOTS)]
@@ -76,6 +84,7 @@ _CASES: dict[str, Callable[[float], None]] = {
     "rope": functools.partial(_hose, mode="ROPE"),
     "chain": _hose,
     "chain with a bend limit": functools.partial(_hose, bend_limit=1.0),
+    "spring on bones that stretch": _stretchy_bones,
     "burst of objects": _burst_objects,
     "burst as a single object": _burst_single,
     "curve converted to keyframes": _curve_keys,

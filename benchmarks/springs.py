@@ -39,7 +39,7 @@ def ratios() -> Iterator[Ratio]:
         yield Ratio("add_spring / floor", spring / floor)
 
 
-def _rig(count: int) -> tuple[Any, list[str]]:
+def chains_on_a_root(count: int) -> tuple[Any, list[str]]:
     context: Any = bpy.context
     context.scene.frame_end = FRAMES
     armature = bpy.data.armatures.new("Rig")
@@ -75,7 +75,7 @@ def _rig(count: int) -> tuple[Any, list[str]]:
 
 def _nla_bake(count: int) -> Callable[[], object]:
     context: Any = bpy.context
-    rig, _ = _rig(count)
+    rig, _ = chains_on_a_root(count)
     context.view_layer.objects.active = rig
     rig.select_set(True)
     bpy.ops.object.mode_set(mode="POSE")
@@ -88,7 +88,7 @@ def _nla_bake(count: int) -> Callable[[], object]:
 
 
 def _spring(count: int) -> Callable[[], object]:
-    rig, names = _rig(count)
+    rig, names = chains_on_a_root(count)
     return lambda: api.add_spring(rig, bones=names)
 
 
@@ -101,7 +101,7 @@ def _spring_beside_a_mesh(count: int) -> Callable[[], object]:
 
 def _bake_without_physics(count: int) -> Callable[[], object]:
     """The floor for any bake's time: read every bone at each frame, and key its quaternion."""
-    rig, names = _rig(count)
+    rig, names = chains_on_a_root(count)
     context: Any = bpy.context
 
     def work() -> None:

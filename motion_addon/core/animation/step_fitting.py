@@ -30,24 +30,44 @@ _MAX_SLOPE_RATIO = 3
 _MAX_BULGE = 4
 
 
-def fit_steps(frames: Array, rows: Array, tolerance: Array, per_frame: int, *, loop: bool) -> Track:
-    """For independent channels, each of which stays within its tolerance at every step."""
-    steps = np.arange(len(rows) - 1)
+def fit_steps(
+    frames: Array,
+    rows: Array,
+    tolerance: Array,
+    per_frame: int,
+    *,
+    loop: bool,
+    max_keys: int | None = None,
+) -> Track:
+    """For independent channels, each of which stays within its tolerance at every step.
+
+    If that takes more than `max_keys`, they are only sure to be exact on whole frames.
+    """
     incoming, outgoing = _differences(rows, np.arange(len(rows)), loop=loop)
     # Beside a jump or a bounce, the full slope would overshoot.
     max_slope = _MAX_SLOPE_RATIO * np.minimum(np.abs(incoming), np.abs(outgoing))
     slopes = np.clip((incoming + outgoing) / 2, -max_slope, max_slope)
 
-    frame_pieces = _hermite(rows, slopes.__getitem__, steps[::per_frame], per_frame)
-    misses = np.any(np.abs(_at_steps(frame_pieces, per_frame) - rows[:-1]) > tolerance, axis=1)
-    is_split = misses.reshape(-1, per_frame).any(axis=1)
-    edges = _edges(np.where(is_split, 1, per_frame), per_frame)
-    frame_of_piece = edges[:-1] // per_frame
-    controls = frame_pieces[frame_of_piece]
+    def frame_excess(span: int) -> Array:
+        """The worst error in each frame, in tolerances, with pieces of `span` steps."""
+        pieces = _hermite(rows, slopes.__getitem__, np.arange(0, len(rows) - 1, span), span)
+        errors = np.abs(_at_steps(pieces, span) - rows[:-1]) / tolerance
+        return np.asarray(errors.reshape(-1, per_frame * rows.shape[1]).max(axis=1))
 
-    is_one_step = is_split[frame_of_piece]
+    is_split = frame_excess(per_frame) > 1
+    spans = np.where(is_split, 1, per_frame)
+    if max_keys is not None:
+        # A channel takes no keys while it stands still.
+        travel = np.abs(outgoing[:-1]).reshape(len(spans), per_frame, -1).sum(axis=1)
+        keys_per_piece = np.count_nonzero(travel > tolerance / FLAT_STEPS, axis=1)
+        if is_split.any() and np.sum(keys_per_piece * (per_frame // spans)) > max_keys:
+            spans = _affordable_spans(frame_excess, per_frame, max_keys, keys_per_piece)
+    edges = _edges(spans, per_frame)
+    controls = _hermite(rows, slopes.__getitem__, edges[:-1], np.diff(edges))
+
+    is_one_step = (is_split & (spans == 1))[edges[:-1] // per_frame]
     starts = edges[:-1][is_one_step]
-    pieces = _hermite(rows, slopes.__getitem__, starts, 1)
+    pieces = controls[is_one_step]
     chords = pieces[:, :1] + np.linspace(0, 1, 4)[:, None] * outgoing[starts, None]
     # A piece that bulges far from its chord would round off a real corner, so it is straight.
     is_smooth = np.abs(pieces - chords).max(axis=1, keepdims=True) < _MAX_BULGE * tolerance
@@ -92,9 +112,8 @@ def fit_coupled_steps(
     spans = np.where(frame_excess(per_frame) > 1, 1, per_frame)
     # A channel that stands still takes no keys.
     moving_channels = np.count_nonzero(np.ptp(rows, axis=0) > tolerance / FLAT_STEPS)
-    max_pieces = max(max_keys // max(int(moving_channels), 1), frame_count)
-    if np.sum(per_frame // spans) > max_pieces:
-        spans = _affordable_spans(frame_excess, per_frame, max_pieces)
+    if np.any(spans < per_frame) and moving_channels * np.sum(per_frame // spans) > max_keys:
+        spans = _affordable_spans(frame_excess, per_frame, max_keys, int(moving_channels))
     edges = _edges(spans, per_frame)
     starts = edges[:-1]
     lengths = np.diff(edges)
@@ -107,9 +126,12 @@ def fit_coupled_steps(
 
 
 def _affordable_spans(
-    frame_excess: Callable[[int], Array], per_frame: int, max_pieces: int
+    frame_excess: Callable[[int], Array], per_frame: int, max_keys: int, keys_per_piece: Array | int
 ) -> Array:
-    """The steps per piece in each frame that make the worst error smallest within `max_pieces`."""
+    """The steps per piece in each frame that make the worst error smallest within `max_keys`.
+
+    Each frame gets at least one piece, whatever that costs.
+    """
     choices = np.array([span for span in range(per_frame, 0, -1) if per_frame % span == 0])
     errors = [frame_excess(span) for span in choices[:-1].tolist()]
     # Pieces of one step pass through every step.
@@ -119,10 +141,10 @@ def _affordable_spans(
         return np.asarray(choices[np.argmax(table <= limit, axis=0)])
 
     def is_affordable(limit: float) -> bool:
-        return bool(np.sum(per_frame // spans_within(limit)) <= max_pieces)
+        return bool(np.sum(keys_per_piece * (per_frame // spans_within(limit))) <= max_keys)
 
     limits = np.unique(np.maximum(table, 1.0)).tolist()
-    limit = limits[bisect.bisect_left(limits, True, key=is_affordable)]
+    limit = limits[bisect.bisect_left(limits, True, hi=len(limits) - 1, key=is_affordable)]
     if limit > 1:
         remark(
             "There is too much fast motion to key it all exactly. Between frames, the keys are off "

@@ -91,9 +91,11 @@ class Steps:
 
         return interpolate
 
-    def track(self, rows: Array, tolerance: Array) -> Track:
+    def track(self, rows: Array, tolerance: Array, max_keys: int | None = None) -> Track:
         """`fit_steps` on these steps."""
-        return fit_steps(self.frames, rows, tolerance, self.per_frame, loop=self.loop)
+        return fit_steps(
+            self.frames, rows, tolerance, self.per_frame, loop=self.loop, max_keys=max_keys
+        )
 
 
 def fade(frames: Array, end: float) -> Array:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..animation.track import Track
+from ..animation.track import FLAT_STEPS, MAX_KEYS, Track
 from ..geometry import quaternions
 from ..geometry.vectors import Array, cross, dot, norm
-from ..jobs import Job
+from ..jobs import Job, subrange
 from ..physics.timesteps import Steps
 from . import skeleton
 from .skeleton import Pose
@@ -24,6 +25,7 @@ _MIN_TOLERANCE = 2e-5
 _BONES_PER_TRACK = 10
 # Over a very long range, fewer are fitted together, which bounds the memory.
 _MAX_BONE_STEPS_PER_TRACK = 500_000
+_ABSOLUTE_CHANNELS, _OFFSET_CHANNELS = 10, 2
 
 
 class BoneTrack(NamedTuple):
@@ -32,17 +34,27 @@ class BoneTrack(NamedTuple):
     """The first of the bone's channels in the track."""
 
 
-def offset_tracks(bends: Array, steps: Steps) -> Job[list[BoneTrack]]:
+def key_budgets(is_absolute: Array) -> tuple[int, int]:
+    """The most keys for one spring's absolute tracks and for its offsets, by their channels."""
+    channels = np.where(is_absolute, _ABSOLUTE_CHANNELS, _OFFSET_CHANNELS)
+    for_absolute = MAX_KEYS * int(channels[is_absolute].sum()) // int(channels.sum())
+    return for_absolute, MAX_KEYS - for_absolute
+
+
+def offset_tracks(bends: Array, steps: Steps, max_keys: int) -> Job[list[BoneTrack]]:
     """X and Z of a quaternion whose W is 1. Blender normalises it, so two channels are enough."""
-    return _fitted(lambda bones: _offset_rows(bends[:, bones]), bends.shape[1], steps)
+    return _fitted(lambda bones: _offset_rows(bends[:, bones]), bends.shape[1], steps, max_keys)
 
 
-def absolute_tracks(matrices: Array, lengths: Array, steps: Steps) -> Job[list[BoneTrack]]:
+def absolute_tracks(
+    matrices: Array, lengths: Array, steps: Steps, max_keys: int
+) -> Job[list[BoneTrack]]:
     """Location, quaternion and scale, from 3x4 matrices. Under shear, the Y axis stays exact."""
     return _fitted(
         lambda bones: _absolute_rows(matrices[:, bones].astype(float), lengths[bones]),
         len(lengths),
         steps,
+        max_keys,
     )
 
 
@@ -101,14 +113,30 @@ def relative_to(anchors: Array, matrices: Array) -> Array:
 
 
 def _fitted(
-    rows_of: Callable[[slice], tuple[Array, Array]], count: int, steps: Steps
+    rows_of: Callable[[slice], tuple[Array, Array]], count: int, steps: Steps, max_keys: int
 ) -> Job[list[BoneTrack]]:
     """`rows_of` gives some bones' (steps, bones, channels) rows, and a tolerance for each."""
     group_size = min(max(_MAX_BONE_STEPS_PER_TRACK // len(steps.frames), 1), _BONES_PER_TRACK)
-    tracks = []
-    for start in range(0, count, group_size):
-        rows, tolerance = rows_of(slice(start, start + group_size))
-        track = steps.track(rows.reshape(len(rows), -1), tolerance.ravel())
-        yield start / count
-        tracks += [BoneTrack(track, column) for column in range(0, tolerance.size, rows.shape[2])]
-    return tracks
+
+    def fitted(*, is_rationed: bool) -> Job[list[BoneTrack]]:
+        """A track for each bone, or none if the keys run out."""
+        tracks = []
+        left = max_keys
+        for start in range(0, count, group_size):
+            rows, tolerance = rows_of(slice(start, start + group_size))
+            ration = left * len(tolerance) // (count - start) if is_rationed else None
+            track = steps.track(rows.reshape(len(rows), -1), tolerance.ravel(), ration)
+            yield start / count
+            is_keyed = np.ptp(track.controls, axis=1) > track.tolerance / FLAT_STEPS
+            left -= int(np.count_nonzero(is_keyed))
+            if is_rationed:
+                track = replace(track, controls=track.controls.astype(np.float32))
+            elif left < 0:
+                return []
+            columns = range(0, tolerance.size, rows.shape[2])
+            tracks += [BoneTrack(track, column) for column in columns]
+        return tracks
+
+    # Keys are shared out evenly only if there are too few, since one chain may need most of them.
+    tracks = yield from subrange(fitted(is_rationed=False), 0.0, 0.9)
+    return tracks or (yield from subrange(fitted(is_rationed=True), 0.9, 1.0))

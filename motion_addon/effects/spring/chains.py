@@ -77,6 +77,7 @@ def plan(
     bends *= weights
 
     layers: dict[Any, BoneLayer] = {}
+    absolute_keys, offset_keys = bone_tracks.key_budgets(is_absolute)
     if is_absolute.any():
         stretch = 1 + (stretch - 1) * weights
         result = bone_tracks.sprung_matrices(matrices, pose, parents, bends, stretch, is_absolute)
@@ -86,10 +87,12 @@ def plan(
             dict(zip(sampled_anchors, anchor_matrices.swapaxes(0, 1), strict=True)),
             result,
             steps,
+            absolute_keys,
         )
         layers |= yield from subrange(fitting, 0.8, 0.9)
     _reverse_mirrored_bends(bends, pose, matrices)
-    tracks = yield from subrange(bone_tracks.offset_tracks(bends[:, ~is_absolute], steps), 0.9, 1.0)
+    offsets = bone_tracks.offset_tracks(bends[:, ~is_absolute], steps, offset_keys)
+    tracks = yield from subrange(offsets, 0.9, 1.0)
     for bone, track in zip(compress(ordered, ~is_absolute), tracks, strict=True):
         layers[bone] = BoneLayer(bone, track)
     return [layers[bone] for bone in sprung]
@@ -176,6 +179,7 @@ def _absolute_layers(
     anchor_matrices: dict[Any, Array],
     matrices: Array,
     steps: Steps,
+    max_keys: int,
 ) -> Job[dict[Any, BoneLayer]]:
     """The keys are in the anchor's space, so the chain still follows when the user poses it."""
     usable = {
@@ -189,7 +193,7 @@ def _absolute_layers(
                 anchor_matrices[anchor], matrices[:, index]
             )
     lengths = np.array([bone.bone.length for bone in sprung])
-    tracks = yield from bone_tracks.absolute_tracks(matrices, lengths, steps)
+    tracks = yield from bone_tracks.absolute_tracks(matrices, lengths, steps, max_keys)
     return {
         bone: BoneLayer(bone, track, absolute=True, anchor=anchor.name if anchor in usable else "")
         for bone, anchor, track in zip(sprung, anchors, tracks, strict=True)

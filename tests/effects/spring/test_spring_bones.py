@@ -527,6 +527,27 @@ def test_bad_input_is_refused_and_changes_nothing(arguments, message):
     assert snapshot() == before
 
 
+@pytest.mark.parametrize("stretch", [0, 0.5])
+def test_past_the_budget_of_keys_bones_stay_exact_on_whole_frames(monkeypatch, stretch):
+    rig, names = tailed(12, {frame: frame % 4 / 4 for frame in range(1, 48, 2)}, "LINEAR")
+    effect = api.add_spring(rig, bones=names, duration=0.15, bounce=0.8, stretch=stretch)
+
+    def key_count():
+        action = effect.created[0].animation_data.action
+        return sum(len(curve.keyframe_points) for curve in curves_in(action))
+
+    exact, unlimited = tails(rig, names, FRAMES[::2]), key_count()
+    monkeypatch.setattr("motion_addon.core.spring.bone_tracks.MAX_KEYS", unlimited)
+    effect.bake()
+    assert (key_count(), effect.notes) == (unlimited, [])
+    monkeypatch.setattr("motion_addon.core.spring.bone_tracks.MAX_KEYS", unlimited // 2)
+    effect.bake()
+    # Each of a bone's curves has one key more than it has pieces.
+    assert key_count() <= unlimited // 2 + 10 * len(names)
+    assert "too much fast motion" in " ".join(effect.notes)
+    assert_allclose(tails(rig, names, FRAMES[::2]), exact, atol=1e-5)
+
+
 def test_sizes_beyond_the_limits_are_refused():
     rig, names = tailed(513)
     with pytest.raises(api.MotionError, match="at most 512"):
