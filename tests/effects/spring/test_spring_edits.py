@@ -316,7 +316,7 @@ def test_a_failure_after_the_keys_are_written_changes_nothing(monkeypatch):
 
     rig, names = tailed(3, {3: 0, 9: 0.4})
     before = snapshot()
-    monkeypatch.setattr("motion_addon.framework.sealing.after_bake", fail)
+    monkeypatch.setattr("motion_addon.framework.results.sealing.after_bake", fail)
     with pytest.raises(api.MotionError):
         api.add_spring(rig, bones=names)
     assert snapshot() == before
