@@ -16,6 +16,7 @@ from typing import Any
 from bpy.types import Context, Object
 
 from ..effects.registry import PACKAGES
+from .live.controls import Controls
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class EffectUI:
     """Draws in the panel of one effect, above its settings. It gets the effect's host."""
     widgets: Mapping[str, Callable[[Any, Any], None]] = field(default_factory=dict)
     """By setting name, functions that replace the standard widget. They get the effect's record."""
+    controls: Sequence[Controls] = ()
+    """The keys of its live tools that can be rebound in the add-on's preferences."""
     register: Callable[[], None] | None = None
     """Adds menu entries or properties, after the classes have been registered."""
     unregister: Callable[[], None] | None = None

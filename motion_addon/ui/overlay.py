@@ -18,17 +18,31 @@ WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
 @contextmanager
-def drawing(area: Any, draw: Callable[[], None]) -> Iterator[None]:
+def drawing(draw: Callable[[], None]) -> Iterator[None]:
+    """Draw in every 3D view of the current scene."""
+    scene = bpy.context.scene
+
+    def draw_in_scene() -> None:
+        if bpy.context.scene == scene:
+            draw()
+
     space: Any = bpy.types.SpaceView3D
-    handle = space.draw_handler_add(draw, (), "WINDOW", "POST_VIEW")
+    handle = space.draw_handler_add(draw_in_scene, (), "WINDOW", "POST_VIEW")
     try:
         yield
     finally:
         space.draw_handler_remove(handle, "WINDOW")
-        # The area may have been closed in the meantime.
-        manager: Any = bpy.context.window_manager
-        if any(area in window.screen.areas[:] for window in manager.windows):
-            area.tag_redraw()
+        redraw()
+
+
+def redraw() -> None:
+    manager: Any = bpy.context.window_manager
+    for window in manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                for region in area.regions:
+                    if region.type == "WINDOW":
+                        region.tag_redraw()
 
 
 def lines(starts: Array, ends: Array, colour: tuple[float, ...], width: float = 2.0) -> None:

@@ -13,6 +13,7 @@ from . import (
     menus,
     move_operator,
     panels,
+    preferences,
     render_warning,
     settings_layout,
 )
@@ -28,7 +29,7 @@ _MODULES_WITH_CLASSES = (
     panels,
     menus,
 )
-_MODULES_WITH_HOOKS = (auto_update, menus, render_warning, cli_command)
+_MODULES_WITH_HOOKS = (auto_update, menus, render_warning, cli_command, preferences)
 
 
 def register() -> None:

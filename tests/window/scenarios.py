@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 sys.path.insert(0, str(Path(__file__).parent))
 
 import choreography
+import live_input
 import ropes
 import springs
 import studio
@@ -159,7 +160,7 @@ def session(scenario, folder, archive):
     user.area.spaces.active.region_3d.view_distance = 11
     yield from user.open_sidebar()
     yield from user.push_undo()
-    modules = springs, ropes, choreography, walks, studio
+    modules = springs, ropes, choreography, walks, studio, live_input
     play = ChainMap(globals(), *map(vars, modules))[scenario]
     yield from play(user, importlib.import_module("bl_ext.user_default.motion_addon.api"))
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.motion_addon")

@@ -57,6 +57,9 @@ def check_the_command(blender, folder):
         "draw_and_record",
         "follow_path",
         "walk",
+        "industry_compatible",
+        "quad_view",
+        "rebound_key",
         "studio_jobs",
     ],
 )

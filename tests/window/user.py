@@ -20,6 +20,7 @@ class User:
     def __init__(self, folder):
         self.folder = Path(folder)
         self.window = bpy.context.window_manager.windows[0]
+        self.area_type = "VIEW_3D"
         self.mouse = (600, 500)
         # Work that outlasts a moment goes on modally, and swallows input until it is done.
         self.is_patient = True
@@ -27,7 +28,7 @@ class User:
 
     @property
     def area(self):
-        return next(area for area in self.window.screen.areas if area.type == "VIEW_3D")
+        return next(area for area in self.window.screen.areas if area.type == self.area_type)
 
     def region(self, kind):
         return next(region for region in self.area.regions if region.type == kind)

@@ -66,13 +66,12 @@ class Puppet:
     def release(self) -> None:
         self._drag_point = None
 
-    def release_all(self) -> None:
-        self._held_directions.clear()
-        self.release()
-
     def toggle_recording(self) -> None:
         """Switch between recording and rehearsing. Both discard the take and start again."""
         self.recording = not self.recording
+        self.restart()
+
+    def restart(self) -> None:
         self._rows = []
         self.offset = np.zeros(3)
         self.frame = self._first_frame

@@ -53,6 +53,9 @@ class Pluck:
     def toggle_recording(self) -> None:
         """Switching it on or off discards what was recorded, and returns to the first frame."""
         self.recording = not self.recording
+        self.restart()
+
+    def restart(self) -> None:
         self._rows = []
         self.frame = self._first
 

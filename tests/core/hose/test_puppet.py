@@ -16,7 +16,8 @@ def test_keys_steer_over_the_ground_at_one_speed_whatever_the_viewports(rate):
             puppet.steer(way, True)
         for _ in range(rate):
             puppet.advance(1 / rate, RIGHT)
-        puppet.release_all()
+        for way in ways:
+            puppet.steer(way, False)
     rows = puppet.performance
     assert_allclose(
         rows[[0, 12, 48]], [(5, 0, 0, 0), (17, -1, 0, 0), (53, -2, 2**0.5, 2**0.5)], atol=1e-9

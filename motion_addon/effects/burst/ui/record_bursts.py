@@ -18,12 +18,19 @@ from ....framework.storage import record
 from ....ui import overlay
 from ....ui.add_operator import select_visible
 from ....ui.edit_operators import chosen_effect, effect_id_property
-from ....ui.live_tool import LiveTool, is_in_3d_view
+from ....ui.live.controls import Action, Controls
+from ....ui.live.tool import TAKE_BACK, LiveTool, is_in_3d_view
 from ..settings import BurstSettings
 
 _MAX_PREVIEW_PARTICLES = 60
 # A previewed particle is a streak that covers this fraction of its life.
 _STREAK_FRACTION = 0.1
+_ACTIONS = (
+    TAKE_BACK,
+    Action("PAUSE", "Pause", ("SPACE",)),
+    Action("PREVIOUS", "Previous Frame", ("LEFT_ARROW",), repeats=True),
+    Action("NEXT", "Next Frame", ("RIGHT_ARROW",), repeats=True),
+)
 
 
 class MOTION_OT_record_bursts(LiveTool):
@@ -34,6 +41,7 @@ class MOTION_OT_record_bursts(LiveTool):
         "to it"
     )
     cursor = "CROSSHAIR"
+    controls = Controls("record_bursts", bl_label, _ACTIONS)
 
     if TYPE_CHECKING:
         effect_id: str
@@ -63,30 +71,30 @@ class MOTION_OT_record_bursts(LiveTool):
         if scene.use_preview_range:
             first, last = scene.frame_preview_start, scene.frame_preview_end
         self._playhead = Playhead(scene.frame_current, first, last, frames_per_second(scene))
-        cleanup.enter_context(overlay.drawing(context.area, self._draw))
+        cleanup.enter_context(overlay.drawing(self._draw))
 
-    def handle_event(self, event: Any, pressed: str) -> set[Any] | None:
-        if pressed == "RIGHTMOUSE":
-            return {"CANCELLED"}
-        if pressed == "LEFTMOUSE":
-            hit = self.surface_under(event, self._particles)
-            point, normal = hit or (self.mouse_point(event, self._depth), UP)
-            frame = self._playhead.shown * self._stretch
-            self._events.append(api.Event(frame, tuple(point), tuple(normal)))
-        elif pressed == "BACK_SPACE":
-            del self._events[-1:]
-        elif pressed == "SPACE":
+    def mouse_down(self, event: Any) -> bool:
+        hit = self.view.surface_under(event, self._particles)
+        point, normal = hit or (self.view.mouse_point(event, self._depth), UP)
+        frame = self._playhead.shown * self._stretch
+        self._events.append(api.Event(frame, tuple(point), tuple(normal)))
+        return True
+
+    def act(self, action: str) -> None:
+        if action == "PAUSE":
             self._playhead.is_playing = not self._playhead.is_playing
-        elif pressed in {"LEFT_ARROW", "RIGHT_ARROW"}:
-            self._playhead.skip(1 if pressed == "RIGHT_ARROW" else -1)
-        return None
+        else:
+            self._playhead.skip(1 if action == "NEXT" else -1)
+
+    def take_back(self) -> None:
+        del self._events[-1:]
 
     def tick(self, context: Any, seconds: float) -> str:
         playhead = self._playhead
         playhead.advance(seconds)
         if playhead.shown != context.scene.frame_current:
             context.scene.frame_set(playhead.shown)
-        self.view.tag_redraw()
+        overlay.redraw()
         return (
             f"Bursts: {len(self._events)}.   Click: burst   Backspace: take back   Space: "
             f"{'pause' if playhead.is_playing else 'play'}   Arrows: step   "

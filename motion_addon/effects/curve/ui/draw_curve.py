@@ -14,7 +14,8 @@ from ....core.curve.pen import Pen
 from ....core.geometry.vectors import Array
 from ....ui import overlay
 from ....ui.add_operator import select_visible
-from ....ui.live_tool import LiveTool, is_in_3d_view
+from ....ui.live.controls import Action, Controls
+from ....ui.live.tool import TAKE_BACK, LiveTool, is_in_3d_view
 
 _DRAG_PIXELS = 6
 # A surface that faces the viewer less than this is seen too nearly edge on to drag along it.
@@ -27,6 +28,7 @@ class MOTION_OT_draw_curve(LiveTool):
     bl_idname = "motion.draw_curve"
     bl_label = "Draw Curve"
     cursor = "CROSSHAIR"
+    controls = Controls("draw_curve", bl_label, [TAKE_BACK, Action("CLOSE", "Close", ("C",))])
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -36,32 +38,37 @@ class MOTION_OT_draw_curve(LiveTool):
     def begin(self, context: Any, cleanup: ExitStack) -> None:
         self._pen = Pen()
         self._depth = np.array(context.scene.cursor.location)
-        cleanup.enter_context(overlay.drawing(context.area, self._draw))
+        cleanup.enter_context(overlay.drawing(self._draw))
 
-    def handle_event(self, event: Any, pressed: str) -> set[Any] | None:
+    def mouse_down(self, event: Any) -> bool:
+        point, self._normal = self._target(event)
+        self._pressed_at = self.view.mouse(event)
+        self._is_dragging = False
+        self._pen.press(point)
+        overlay.redraw()
+        return True
+
+    def mouse_moved(self, event: Any) -> None:
         pen = self._pen
-        if pressed == "RIGHTMOUSE":
-            return {"CANCELLED"}
-        if pressed == "LEFTMOUSE":
-            point, self._normal = self._target(event)
-            self._pressed_at = self.mouse(event)
-            self._is_dragging = False
-            pen.press(point)
-        elif event.type in {"LEFTMOUSE", "WINDOW_DEACTIVATE"}:
-            pen.release()
-        elif event.type == "MOUSEMOVE" and pen.is_down:
-            self._is_dragging |= math.dist(self.mouse(event), self._pressed_at) > _DRAG_PIXELS
+        if pen.is_down:
+            self._is_dragging |= math.dist(self.view.mouse(event), self._pressed_at) > _DRAG_PIXELS
             if self._is_dragging:
                 pen.drag(self._handle_point(event))
-        elif event.type == "MOUSEMOVE":
+        else:
             point, _ = self._target(event)
             pen.hover(point)
-        elif pressed == "BACK_SPACE" or (pressed == "Z" and event.ctrl):
-            pen.take_back()
-        elif pressed == "C":
-            pen.cyclic = not pen.cyclic
-        self.view.tag_redraw()
-        return None
+        overlay.redraw()
+
+    def mouse_up(self) -> None:
+        self._pen.release()
+
+    def act(self, action: str) -> None:
+        self._pen.cyclic = not self._pen.cyclic
+        overlay.redraw()
+
+    def take_back(self) -> None:
+        self._pen.take_back()
+        overlay.redraw()
 
     def tick(self, context: Any, seconds: float) -> str:
         return (
@@ -90,14 +97,17 @@ class MOTION_OT_draw_curve(LiveTool):
         In empty space the point is as far away as the previous point, or else as the 3D cursor.
         """
         depth = self._pen.points[-1] if self._pen.points else self._depth
-        return self.surface_under(event) or (self.mouse_point(event, depth.tolist()), None)
+        return self.view.surface_under(event) or (
+            self.view.mouse_point(event, depth.tolist()),
+            None,
+        )
 
     def _handle_point(self, event: Any) -> Array:
         """The dragged handle, in the tangent plane of the last point or else the view's plane."""
         point, normal = self._pen.points[-1], self._normal
-        origin, direction = map(np.array, self.mouse_ray(event))
+        origin, direction = map(np.array, self.view.mouse_ray(event))
         if normal is None or direction @ normal > -_MIN_FACING_COSINE:
-            return self.mouse_point(event, point.tolist())
+            return self.view.mouse_point(event, point.tolist())
         return np.asarray(origin + direction * ((point - origin) @ normal / (direction @ normal)))
 
     def _draw(self) -> None:

@@ -10,5 +10,6 @@ UI = EffectUI(
         Button("motion.add_rope", "Rope", "SPHERECURVE"),
         Button("motion.add_snake", "Snake", "FORCE_CURVE"),
     ],
+    controls=[puppet.CONTROLS],
     draw_tools=puppet.draw_tools,
 )

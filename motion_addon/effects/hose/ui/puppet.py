@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from bpy.props import FloatProperty
 from bpy.types import Context, Object
-from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 from .... import api
 from ....blender.animation.steering import Steered
@@ -20,18 +19,18 @@ from ....core.hose.puppet import Puppet
 from ....framework.storage import record
 from ....ui import auto_update, undo_guard
 from ....ui.edit_operators import chosen_effect, effect_id_property
-from ....ui.live_tool import (
-    MAX_TICK_SECONDS,
-    MOVEMENT_KEYS,
-    LiveTool,
-    frames_to_record,
-    is_in_3d_view,
-    take_status,
-)
+from ....ui.live.controls import MOVEMENT, Action, Controls
+from ....ui.live.tool import MAX_TICK_SECONDS, REHEARSE, LiveTool, frames_to_record, is_in_3d_view
 from ..kind import motion_trace
 from ..live import Performance
 
-_KEYS = MOVEMENT_KEYS | {"E": "UP", "LEFTMOUSE": "UP", "Q": "DOWN", "RIGHTMOUSE": "DOWN"}
+_DIRECTIONS = (
+    *MOVEMENT,
+    Action("UP", "Up", ("E", "LEFTMOUSE")),
+    Action("DOWN", "Down", ("Q", "RIGHTMOUSE")),
+)
+CONTROLS = Controls("puppet", "Puppet", (*_DIRECTIONS, REHEARSE))
+
 _GRAB_PIXELS = 40
 _MIN_TICK_SECONDS = 1e-3
 _FRAME_TOLERANCE = 1e-3
@@ -44,6 +43,7 @@ class MOTION_OT_puppet(LiveTool):
         "Move the hose's target live with the keyboard or the mouse, and record its motion as "
         "keyframes from the current frame on"
     )
+    controls = CONTROLS
 
     if TYPE_CHECKING:
         effect_id: str
@@ -75,6 +75,7 @@ class MOTION_OT_puppet(LiveTool):
         speed = self.speed / scene.unit_settings.scale_length
         self._puppet = Puppet(speed, first, last, frames_per_second(scene))
         cleanup.enter_context(auto_update.preview_paused(hose.id))
+        self._depth = world_matrix(self._steered_end)[:3, 3].tolist()
         self._steered = Steered(self._steered_end, scene)
         effect = record.load(hose.owner, scene)
         graph = context.evaluated_depsgraph_get()
@@ -82,22 +83,29 @@ class MOTION_OT_puppet(LiveTool):
         cleanup.callback(self._performance.restore)
         cleanup.callback(self._steered.restore)
 
-    def handle_event(self, event: Any, pressed: str) -> None:
-        puppet = self._puppet
-        position = world_matrix(self._steered_end)[:3, 3].tolist()
-        if event.type == "WINDOW_DEACTIVATE":
-            puppet.release_all()
-        elif pressed == "R" and not event.is_repeat:
-            puppet.toggle_recording()
-        elif pressed == "LEFTMOUSE" and self._is_under_mouse(event, position):
-            self._depth = position
-            puppet.grab(self.mouse_point(event, position))
-        elif event.type == "MOUSEMOVE":
-            puppet.drag(self.mouse_point(event, getattr(self, "_depth", position)))
-        elif event.type in _KEYS and event.value in {"PRESS", "RELEASE"}:
-            puppet.steer(_KEYS[event.type], bool(pressed))
-            if event.type == "LEFTMOUSE":
-                puppet.release()
+    def mouse_down(self, event: Any) -> bool:
+        self._depth = world_matrix(self._steered_end)[:3, 3].tolist()
+        is_on_target = self.view.pixels_from_mouse(event, self._depth) < _GRAB_PIXELS
+        if is_on_target:
+            self._puppet.grab(self.view.mouse_point(event, self._depth))
+        return is_on_target
+
+    def mouse_moved(self, event: Any) -> None:
+        self._puppet.drag(self.view.mouse_point(event, self._depth))
+
+    def mouse_up(self) -> None:
+        self._puppet.release()
+
+    def act(self, action: str) -> None:
+        if action == REHEARSE.name:
+            self._puppet.toggle_recording()
+
+    def hold(self, actions: set[str]) -> None:
+        for direction in _DIRECTIONS:
+            self._puppet.steer(direction.name, direction.name in actions)
+
+    def take_back(self) -> None:
+        self._puppet.restart()
 
     def tick(self, context: Any, seconds: float) -> str:
         puppet, scene = self._puppet, context.scene
@@ -113,7 +121,12 @@ class MOTION_OT_puppet(LiveTool):
         self._steered.move(puppet.offset)
         frames = min(previous_frame, puppet.frame), puppet.frame
         self._performance.advance(context.evaluated_depsgraph_get(), frames, seconds)
-        return take_status(puppet, "WASD: steer   Mouse buttons: up, down   Drag the target: move")
+        hint = self.bindings.hint
+        return self.take_status(
+            puppet,
+            f"{hint(*(action.name for action in MOVEMENT))}: steer   {hint('UP')}: up   "
+            f"{hint('DOWN')}: down   Drag the target: move",
+        )
 
     def commit(self, context: Any) -> bool:
         rows = self._puppet.performance
@@ -127,11 +140,6 @@ class MOTION_OT_puppet(LiveTool):
         except api.MotionError as error:
             self.report({"WARNING"}, str(error))
         return True
-
-    def _is_under_mouse(self, event: Any, position: list[float]) -> bool:
-        view = self.view
-        spot = location_3d_to_region_2d(view, view.data, position)
-        return spot is not None and math.dist(spot[:], self.mouse(event)) < _GRAB_PIXELS
 
 
 def draw_tools(layout: Any, host: Object) -> None:

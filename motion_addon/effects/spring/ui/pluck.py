@@ -14,7 +14,8 @@ from ....blender.data.timeline import frames_per_second, time_stretch
 from ....blender.evaluation import temporary
 from ....core.spring.pluck import Pluck
 from ....core.spring.pull import recorded_over
-from ....ui.live_tool import LiveTool, frames_to_record, is_in_3d_view, take_status
+from ....ui.live.controls import Controls
+from ....ui.live.tool import REHEARSE, LiveTool, frames_to_record, is_in_3d_view
 from ..settings import SpringSettings
 
 
@@ -25,6 +26,7 @@ class MOTION_OT_pluck(LiveTool):
         "Pull the active object with the mouse and let it spring back. This is recorded from the "
         "current frame on"
     )
+    controls = Controls("pluck", bl_label, [REHEARSE])
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -37,19 +39,21 @@ class MOTION_OT_pluck(LiveTool):
         self._depth = self._obj.matrix_world.translation.copy()
         self._offset_empty: Any = cleanup.enter_context(temporary.shifted(self._obj))
 
-    def handle_event(self, event: Any, pressed: str) -> set[Any] | None:
-        pluck = self._pluck
-        if pressed == "RIGHTMOUSE":
-            return {"CANCELLED"}
-        if pressed == "LEFTMOUSE":
-            pluck.press(self.mouse_point(event, self._depth))
-        elif event.type in {"LEFTMOUSE", "WINDOW_DEACTIVATE"}:
-            pluck.release()
-        elif event.type == "MOUSEMOVE":
-            pluck.drag(self.mouse_point(event, self._depth))
-        elif pressed == "R":
-            pluck.toggle_recording()
-        return None
+    def mouse_down(self, event: Any) -> bool:
+        self._pluck.press(self.view.mouse_point(event, self._depth))
+        return True
+
+    def mouse_moved(self, event: Any) -> None:
+        self._pluck.drag(self.view.mouse_point(event, self._depth))
+
+    def mouse_up(self) -> None:
+        self._pluck.release()
+
+    def act(self, action: str) -> None:
+        self._pluck.toggle_recording()
+
+    def take_back(self) -> None:
+        self._pluck.restart()
 
     def tick(self, context: Any, seconds: float) -> str:
         pluck, scene = self._pluck, context.scene
@@ -58,7 +62,7 @@ class MOTION_OT_pluck(LiveTool):
         frame = int(pluck.frame / time_stretch(scene))
         if frame != scene.frame_current:
             scene.frame_set(frame)
-        return take_status(pluck, "Drag: pull")
+        return self.take_status(pluck, "Drag: pull")
 
     def commit(self, context: Any) -> bool:
         self._pluck.release()

@@ -11,5 +11,6 @@ UI = EffectUI(
     ],
     draw_add_options=tools.draw_recording_options,
     draw_object_tools=tools.draw_takes,
+    controls=[record_walk.CONTROLS],
     widgets={"slope_curve": tools.draw_slope_curve},
 )

@@ -18,13 +18,25 @@ from ....blender.data.objects import collections_beside, delete_objects, evaluat
 from ....blender.data.timeline import frames_per_second, scene_range, time_stretch
 from ....blender.evaluation.temporary import looked_through, posed
 from ....core.walk.camera import Gaze
-from ....core.walk.recorder import Recorder
 from ....ui.add_operator import select_visible
-from ....ui.live_tool import MAX_TICK_SECONDS, MOVEMENT_KEYS, LiveTool, is_in_3d_view
+from ....ui.live.controls import MOVEMENT, Action, Controls
+from ....ui.live.tool import MAX_TICK_SECONDS, LiveTool, is_in_3d_view
 from ..live import LiveWalk
 from ..settings import WalkSettings, unit_defaults
 
-_KEYS = MOVEMENT_KEYS | {"LEFT_SHIFT": "RUN", "RIGHT_SHIFT": "RUN"}
+_RUN = Action("RUN", "Run", ("LEFT_SHIFT", "RIGHT_SHIFT"))
+CONTROLS = Controls(
+    "record_walk",
+    "Record Walk",
+    (
+        *MOVEMENT,
+        _RUN,
+        Action("JUMP", "Jump", ("SPACE",)),
+        Action("RESTART", "Begin Again", ("R",)),
+    ),
+    captures_mouse=True,
+)
+
 _RADIANS_PER_PIXEL = math.radians(0.12)
 _FOCAL_LENGTH_MM = 24
 _CLIP_START_METRES = 0.05
@@ -53,7 +65,7 @@ class MOTION_OT_record_walk(LiveTool):
     )
     bl_options = {"UNDO", "BLOCKING", "GRAB_CURSOR"}
     cursor = "NONE"
-    allows_navigation = False
+    controls = CONTROLS
 
     if TYPE_CHECKING:
         preset: str
@@ -80,42 +92,36 @@ class MOTION_OT_record_walk(LiveTool):
         self._live = LiveWalk(scene, eye, self._first, self.preset)
         self._pose_empty = cleanup.enter_context(posed(eye))
         cleanup.enter_context(looked_through(space, self.view.data, eye))
-        self._held: set[str] = set()
         self._mouse: tuple[int, int] | None = None
         self._clock = 0.0
         self._clock_read = time.monotonic()
         self._pose_empty.matrix_basis = self._live.eye_matrix()
 
-    def handle_event(self, event: Any, pressed: str) -> set[Any] | None:
-        recorder: Recorder = self._live.recorder
-        if event.type == "WINDOW_DEACTIVATE":
-            # The grabbed cursor must be released. The take so far is kept.
-            return {"FINISHED"}
-        if pressed == "RIGHTMOUSE":
-            return {"CANCELLED"}
-        if event.type == "MOUSEMOVE":
-            x, y = self.mouse(event)
-            previous_x, previous_y = self._mouse or (x, y)
-            self._mouse = x, y
-            left = (previous_x - x) * self.sensitivity_x * _RADIANS_PER_PIXEL
-            up = (y - previous_y) * self.sensitivity_y * _RADIANS_PER_PIXEL
-            recorder.turn(self._now(), left, up)
-        elif event.type in _KEYS and event.value in {"PRESS", "RELEASE"}:
-            if pressed:
-                self._held.add(event.type)
-            else:
-                self._held.discard(event.type)
-            # Two keys give each action, and it lasts while either of them is down.
-            action = _KEYS[event.type]
-            recorder.hold(self._now(), action, is_down=action in map(_KEYS.get, self._held))
-        elif pressed == "SPACE" and not event.is_repeat:
-            recorder.jump(self._now())
-        elif pressed == "LEFTMOUSE":
-            recorder.begin(self._now())
-        elif pressed == "R" and not event.is_repeat:
-            self._live.restart()
-            self._held.clear()
-        return None
+    def mouse_down(self, event: Any) -> bool:
+        self._live.recorder.begin(self._now())
+        return False
+
+    def mouse_moved(self, event: Any) -> None:
+        x, y = self.view.mouse(event)
+        previous_x, previous_y = self._mouse or (x, y)
+        self._mouse = x, y
+        left = (previous_x - x) * self.sensitivity_x * _RADIANS_PER_PIXEL
+        up = (y - previous_y) * self.sensitivity_y * _RADIANS_PER_PIXEL
+        self._live.recorder.turn(self._now(), left, up)
+
+    def act(self, action: str) -> None:
+        if action == "JUMP":
+            self._live.recorder.jump(self._now())
+        elif action == "RESTART":
+            self.take_back()
+
+    def hold(self, actions: set[str]) -> None:
+        for action in (*MOVEMENT, _RUN):
+            self._live.recorder.hold(self._now(), action.name, is_down=action.name in actions)
+
+    def take_back(self) -> None:
+        self._live.restart()
+        self.let_go()
 
     def tick(self, context: Any, seconds: float) -> str:
         recorder, scene = self._live.recorder, context.scene
@@ -126,9 +132,12 @@ class MOTION_OT_record_walk(LiveTool):
             scene.frame_set(shown)
         self._pose_empty.matrix_basis = self._live.eye_matrix()
         state = f"Recording, {recorder.seconds:.1f} s" if recorder.has_begun else "A key begins"
+        hint = self.bindings.hint
         return (
-            f"{'The take is full' if recorder.is_full else state}.   WASD, arrows: walk   "
-            "Shift: run   Space: jump   Mouse: look   R: begin again   Enter: keep   Esc: cancel"
+            f"{'The take is full' if recorder.is_full else state}.   "
+            f"{hint(*(action.name for action in MOVEMENT))}: walk   {hint('RUN')}: run   "
+            f"{hint('JUMP')}: jump   Mouse: look   {hint('RESTART')}: begin again   "
+            "Enter: keep   Esc: cancel"
         )
 
     def commit(self, context: Any) -> bool:
