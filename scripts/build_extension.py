@@ -12,6 +12,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 MANIFEST = ROOT / "blender_manifest.toml"
+PACKAGE = ROOT / "motion_addon"
+# These serve only the pip package. Type checkers look for `py.typed` only in site-packages, and
+# read an extension's annotations without it.
+PIP_ONLY = {PACKAGE / name for name in ("__main__.py", "demo", "blender/process.py", "py.typed")}
 
 
 def build(folder: Path) -> Path:
@@ -24,8 +28,7 @@ def build(folder: Path) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         # The zip needs `__init__.py` beside the manifest, so both are copied to one folder.
         source = Path(scratch) / "source"
-        excluded = shutil.ignore_patterns("__pycache__", "__main__.py", "demo")
-        shutil.copytree(ROOT / "motion_addon", source, ignore=excluded)
+        shutil.copytree(PACKAGE, source, ignore=_left_out)
         shutil.copy(MANIFEST, source)
         shutil.copy(ROOT / "LICENSE", source)
         steps: list[list[str | Path]] = [
@@ -35,6 +38,10 @@ def build(folder: Path) -> Path:
         for step in steps:
             subprocess.run([sys.executable, tool, *step, "--valid-tags", tags], check=True)
     return archive
+
+
+def _left_out(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if name == "__pycache__" or Path(folder, name) in PIP_ONLY]
 
 
 if __name__ == "__main__":
