@@ -79,6 +79,13 @@ def editable_channels(animation: Any) -> Any:
     return strip.channelbag(animation.action_slot, ensure=True)
 
 
+def remove_curve(user: Any, curve: FCurve) -> None:
+    """Remove one of the curves that animation data or an NLA strip plays."""
+    action = user.action
+    storage = action.layers[0].strips[0].channelbag(user.action_slot) if HAS_SLOTS else action
+    storage.fcurves.remove(curve)
+
+
 def node_modifier_inputs(modifier: Any) -> Iterator[tuple[Any, str]]:
     """Each input of a Geometry Nodes modifier, as a struct and the path to it from there."""
     if not hasattr(modifier, "properties"):

@@ -102,8 +102,8 @@ class Effect:
         """What happened when and where in the last bake, such as the landings of a deal."""
         return health.ask(protocols.events, self._load(), [])
 
-    def retime_in_steps(self, speed: float) -> Job[list[Effect]]:
-        moves = yield from retime(self._load_to_change(), speed)
+    def retime_in_steps(self, speed: float, *, shift: float = 0.0) -> Job[list[Effect]]:
+        moves = yield from retime(self._load_to_change(), speed, shift)
         return [Effect(move) for move in moves]
 
     def forget_missing_in_steps(self) -> Job[None]:
@@ -119,6 +119,10 @@ class Effect:
     def retime(self, speed: float) -> list[Effect]:
         """Speed up this move and all that share objects with it, and return those moves."""
         return finish(self.retime_in_steps(speed))
+
+    def shift(self, frames: float) -> list[Effect]:
+        """Play this move and all that share objects with it later, and return those moves."""
+        return finish(self.retime_in_steps(1.0, shift=frames))
 
     def bake(self) -> Self:
         return self.update()

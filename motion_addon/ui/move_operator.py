@@ -1,25 +1,39 @@
-"""What the UI of all moves shares: the base of the operators that add them, and Retime."""
+"""What the UI of all moves shares: the base of the operators that add them, and their timing."""
 
 from __future__ import annotations
 
 import math
 from typing import Any
 
-from bpy.types import Object
+import bpy
+from bpy.types import Object, Scene
 
 from .. import api
 from ..blender.animation import object_layers
+from ..blender.data.timeline import frames_per_second, time_stretch
 from ..core.jobs import Job
 from ..effects.registry import KINDS
+from ..framework import health
+from ..framework.declarations.specs import LAST_FRAME
+from ..framework.moves import timing
 from ..framework.moves.kind import HAND, MoveKind, hand_of, next_free_frame
-from ..framework.moves.sequence import SPEED
+from ..framework.moves.sequence import SHIFT, SPEED, sequence_of
 from ..framework.storage import record
 from .add_operator import AddOperator, require_selection
-from .edit_operators import chosen_effect, effect_id_property
+from .edit_operators import EffectOperator, chosen_effect, effect_id_property
 from .job_operator import JobOperator
+
+# By effect id, the fingerprint of the last bake and how many objects it moved.
+_counts: dict[str, tuple[str, int]] = {}
 
 
 class MoveOperator(AddOperator):
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        properties: Any = self.properties
+        if not properties.is_property_set("use_timing_keys"):
+            properties.use_timing_keys = True
+        return super().invoke(context, event)
+
     def objects_to_move(self, context: Any, wanted: str) -> list[Object]:
         """The selection, with the owner of each move replaced by the objects that it moves.
 
@@ -56,7 +70,7 @@ class MoveOperator(AddOperator):
 
 
 class MOTION_OT_retime(JobOperator):
-    """Speed up or slow down this move, and every move that shares objects with it"""
+    """Speed up, slow down or shift this move, and every move that shares objects with it"""
 
     bl_idname = "motion.retime"
     bl_label = "Retime Sequence"
@@ -66,9 +80,8 @@ class MOTION_OT_retime(JobOperator):
 
     def job(self, context: Any) -> Job[None]:
         properties: Any = self.properties
-        move_kinds = [name for name, kind in KINDS.items() if isinstance(kind, MoveKind)]
-        effect = chosen_effect(context, properties.effect_id, *move_kinds)
-        moves = yield from effect.retime_in_steps(properties.speed)
+        effect = _chosen_move(context, properties.effect_id)
+        moves = yield from effect.retime_in_steps(properties.speed, shift=properties.shift)
         self.report({"INFO"}, f"Moves retimed: {len(moves)}")
 
 
@@ -77,11 +90,66 @@ MOTION_OT_retime.__annotations__ = {
     "speed": SPEED.property(
         name=SPEED.label, description=SPEED.description, default=1.0, options={"SKIP_SAVE"}
     ),
+    "shift": SHIFT.property(
+        name=SHIFT.label, description=SHIFT.description, step=100, options={"SKIP_SAVE"}
+    ),
 }
 
 
+class MOTION_OT_extend_scene(EffectOperator):
+    """Lengthen the scene until this move, and every move that shares objects with it, has ended"""
+
+    bl_idname = "motion.extend_scene"
+    bl_label = "Extend Scene"
+
+    def job(self, context: Any) -> Job[None]:
+        yield 0.0
+        scene = context.scene
+        moves = sequence_of(record.load(_chosen_move(context, self.effect_id).owner, scene))
+        end = max(timing.span_of(move, timing.plan_for(move).settings).end for move in moves)
+        scene.frame_end = max(scene.frame_end, _scene_frame(scene, end))
+
+
+def _chosen_move(context: Any, effect_id: str) -> api.Effect:
+    move_kinds = [name for name, kind in KINDS.items() if isinstance(kind, MoveKind)]
+    return chosen_effect(context, effect_id, *move_kinds)
+
+
+def _scene_frame(scene: Scene, frame: float) -> int:
+    """The first whole frame of the scene that shows this frame of animation."""
+    return min(math.ceil(round(frame / time_stretch(scene), 3)), LAST_FRAME)
+
+
+def _end_frame(host: Object, scene: Scene) -> float:
+    """By the panel's values. Counting the objects is too slow for each redraw, so it is cached."""
+    stored, group = record.of(host), record.settings_group(host)
+    kind: Any = record.kind_of(host)
+    fingerprint, count = _counts.get(stored.id, (None, 0))
+    if fingerprint != stored.fingerprint:
+        count = len(health.ask(kind.chosen, record.load(host, scene), []))
+        _counts[stored.id] = stored.fingerprint, count
+    values = {name: getattr(group, name) for name in kind.settings_type.plain_specs()}
+    settings = kind.settings_type(**values).resolved(scene)
+    return float(settings.span(count, frames_per_second(scene)).end)
+
+
 def draw_retime(layout: Any, host: Object) -> None:
-    layout.operator(MOTION_OT_retime.bl_idname, icon="MOD_TIME").effect_id = record.of(host).id
+    """The warning takes no row of its own, so that the sliders stay in place during a drag."""
+    scene: Any = bpy.context.scene
+    effect_id, end = record.of(host).id, _end_frame(host, scene)
+    frame = f"{end:.1f}".removesuffix(".0")
+    is_cut_off = _scene_frame(scene, end) > scene.frame_end
+    line = layout.row()
+    line.alert = is_cut_off
+    if is_cut_off:
+        line.label(text=f"Ends at {frame}, after the scene", icon="ERROR")
+    else:
+        line.label(text=f"Ends at frame {frame}", icon="NEXT_KEYFRAME")
+    row = layout.row(align=True)
+    text = "Retime" if is_cut_off else MOTION_OT_retime.bl_label
+    row.operator(MOTION_OT_retime.bl_idname, text=text, icon="MOD_TIME").effect_id = effect_id
+    if is_cut_off:
+        row.operator(MOTION_OT_extend_scene.bl_idname).effect_id = effect_id
 
 
-CLASSES = (MOTION_OT_retime,)
+CLASSES = (MOTION_OT_retime, MOTION_OT_extend_scene)

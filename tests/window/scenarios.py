@@ -16,6 +16,7 @@ import live_input
 import ropes
 import springs
 import studio
+import timeline
 import walks
 from scenery import (
     card,
@@ -160,7 +161,7 @@ def session(scenario, folder, archive):
     user.area.spaces.active.region_3d.view_distance = 11
     yield from user.open_sidebar()
     yield from user.push_undo()
-    modules = springs, ropes, choreography, walks, studio, live_input
+    modules = springs, ropes, choreography, walks, studio, live_input, timeline
     play = ChainMap(globals(), *map(vars, modules))[scenario]
     yield from play(user, importlib.import_module("bl_ext.user_default.motion_addon.api"))
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.motion_addon")

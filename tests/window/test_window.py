@@ -56,6 +56,7 @@ def check_the_command(blender, folder):
         "flip_and_explode",
         "draw_and_record",
         "follow_path",
+        "timing_keys",
         "walk",
         "industry_compatible",
         "quad_view",

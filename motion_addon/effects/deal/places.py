@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...blender.animation import object_layers
+from ...blender.animation import object_layers, timing_keys
 from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
 from ...core.geometry.boxes import Boxes
@@ -92,7 +92,7 @@ def place_owner(
     settings, host = effect.settings, effect.host
     layout, spot = effect.state.get("placed", (None, as_position(host.location[:])))
     is_untouched = tuple(spot) == as_position(host.location[:]) and not (
-        host.parent or host.animation_data
+        host.parent or timing_keys.has_other_animation(host)
     )
     if layout == settings.layout or not is_untouched or table_of(effect) != host:
         return

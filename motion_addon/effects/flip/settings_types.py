@@ -24,6 +24,10 @@ FlipAxis: TypeAlias = Literal["AUTO", "X", "Y", "Z"]
 class FlipOptions(TypedDict, Generic[Default], total=False):
     frame_start: FloatLike | Default
     """The frame at which the first object starts to move."""
+    after_previous: BoolLike | Default
+    """Start when the previous move of these objects ends, and follow if that one is retimed."""
+    gap: FloatLike | Default
+    """The pause after the previous move. Below 0, this one starts before that one ends."""
     duration: FloatLike | Default
     """How long each object takes to move."""
     timing: FlipTiming | Default
@@ -32,6 +36,8 @@ class FlipOptions(TypedDict, Generic[Default], total=False):
     """The delay between the start of one object and the start of the next."""
     total: FloatLike | Default
     """The time from when the first object starts until the last one finishes."""
+    use_timing_keys: BoolLike | Default
+    """Show the start and the end as keys on the move's empty. Drag them in the Timeline or the Dope Sheet to retime it."""
     ease: FlipEase | Default
     """How each object speeds up and slows down."""
     bounce: FloatLike | Default
@@ -82,6 +88,10 @@ if TYPE_CHECKING:
         """The objects that move."""
         frame_start: float
         """The frame at which the first object starts to move."""
+        after_previous: bool
+        """Start when the previous move of these objects ends, and follow if that one is retimed."""
+        gap: float
+        """The pause after the previous move. Below 0, this one starts before that one ends."""
         duration: float
         """How long each object takes to move."""
         timing: FlipTiming
@@ -90,6 +100,8 @@ if TYPE_CHECKING:
         """The delay between the start of one object and the start of the next."""
         total: float
         """The time from when the first object starts until the last one finishes."""
+        use_timing_keys: bool
+        """Show the start and the end as keys on the move's empty. Drag them in the Timeline or the Dope Sheet to retime it."""
         ease: FlipEase
         """How each object speeds up and slows down."""
         bounce: float

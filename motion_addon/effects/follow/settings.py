@@ -13,7 +13,7 @@ from ...blender.data.timeline import scene_range
 from ...core.errors import MotionError
 from ...framework.declarations.settings import setting
 from ...framework.declarations.specs import Choice, Frame, Input, Number, Toggle, distance, where
-from ...framework.moves.settings import MoveSettings
+from ...framework.moves.settings import MoveSettings, Span
 
 _REPEATS = {
     "ONCE": ("Once", "Stop at the end"),
@@ -131,6 +131,26 @@ class FollowSettings(MoveSettings):
     def at_speed(self, speed: float, about: float) -> dict[str, Any]:
         end = {"frame_end": about + (self.frame_end - about) / speed}
         return super().at_speed(speed, about) | ({} if self.use_scene_range else end)
+
+    def shifted(self, frames: float) -> dict[str, Any]:
+        end = {} if self.use_scene_range else {"frame_end": self.frame_end + frames}
+        return super().shifted(frames) | end
+
+    def length_settings(self) -> tuple[str, ...]:
+        end = () if self.use_scene_range else ("frame_end",)
+        return (*super().length_settings(), "repeat", "use_scene_range", *end)
+
+    def span(self, count: int, fps: float) -> Span:
+        if not _repeats(self):
+            return super().span(count, fps)
+        start = self.frame_start
+        return Span(start, self.frame_end if self.frame_end > start else start + 1)
+
+    def fitted_to(self, wanted: Span, count: int, fps: float) -> dict[str, Any]:
+        changes = super().fitted_to(wanted, count, fps)
+        if _repeats(self) and wanted.end != self.frame_end:
+            changes |= {"frame_end": wanted.end, "use_scene_range": False}
+        return changes
 
     def check(self) -> None:
         super().check()

@@ -10,14 +10,15 @@ from typing import Any, ClassVar, NamedTuple, TypedDict, TypeVar
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...blender.animation import object_layers
-from ...blender.data.objects import collections_beside, new_empty, world_matrix
+from ...blender.animation import object_layers, timing_keys
+from ...blender.data.objects import collections_beside, new_empty, require_editable, world_matrix
 from ...blender.data.timeline import check_range, frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.evaluation.sampling import Sampler
 from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction
 from ...core.animation import stagger
+from ...core.animation.layers import Layer
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
@@ -26,9 +27,9 @@ from ..base import EffectData, Event
 from ..declarations.specs import LAST_FRAME, as_stored
 from ..layered import LAYER, LayeredKind
 from ..notes import listed_names
-from ..protocols import EmitsEvents, Sequenced
+from ..protocols import EmitsEvents, Sequenced, TranslatesSettings
 from ..storage.record_schema import KINDS
-from . import nesting
+from . import nesting, timing
 from .sampled_boxes import boxes_at, size_of
 from .settings import MoveSettings
 
@@ -38,6 +39,8 @@ class MoveState(TypedDict, total=False):
     """The objects' order at the last bake, if it goes by their positions."""
     events: list[list[float] | None]
     """For each layer: None, or its frame, position and normal in one row."""
+    timing: timing.TimingState
+    """Only if the move has timing keys, or follows another."""
 
 
 M = TypeVar("M", bound=MoveSettings)
@@ -60,7 +63,7 @@ class Timetable(NamedTuple):
     """How many frames each object's move takes."""
 
 
-class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
+class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS], TranslatesSettings[M, MS]):
     owner_shape: ClassVar[str] = "SINGLE_ARROW"
     """How the owner's empty is drawn."""
     overlap_phrase: ClassVar[str]
@@ -70,7 +73,16 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
     """Whether it can split its objects into hands, which a later move can then follow."""
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
-        return {"frame_start": next_free_frame(given.get("objects", ()), scene_range(scene)[0])}
+        objects = given.get("objects", ())
+        start = next_free_frame(objects, scene_range(scene)[0])
+        if given.get("after_previous"):
+            moves = [layer for obj in objects for layer in object_layers.moves_on(obj)]
+            start = max(map(object_layers.end_of, moves), default=start)
+        return {"frame_start": start}
+
+    def stored_changes(self, effect: EffectData[M, MS], changes: dict[str, Any]) -> dict[str, Any]:
+        timing.insist_on(effect, changes)
+        return changes
 
     def host_name(self, settings: M) -> str:
         return self.label
@@ -124,7 +136,7 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
         return table.starts + table.frames
 
     def start_frame(self, effect: EffectData[M, MS]) -> float:
-        return effect.settings.frame_start
+        return float(timing.plan_for(effect).settings.frame_start)
 
     def settings_for(self, effect: EffectData[M, MS], subject: Object, duplicate: Object) -> M:
         helper = self.helpers(effect)[subject]
@@ -132,13 +144,40 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
         start = object_layers.order_of(layer) if layer else effect.settings.frame_start
         duration = effect.settings.duration_and_delay(len(self.chosen(effect)))[0]
         alone = replace(effect.settings, objects=(duplicate,), hand=0, timing="STAGGER")
+        alone = replace(alone, after_previous=False)
         return replace(alone, frame_start=as_stored(start), duration=as_stored(duration))
 
     def trace(self, effect: EffectData[M, MS]) -> Trace:
         trace = super().trace(effect)
         if effect.settings.order == "NAME":
             trace.add(self.timetable(effect).ranks.tolist())
+        if unsettled := timing.unsettled(effect):
+            # If another move is in the way, a bake is worth trying again once that has moved.
+            moves = [m for obj in self.chosen(effect) for m in object_layers.moves_on(obj)]
+            trace.add(
+                unsettled, [(object_layers.order_of(m), object_layers.end_of(m)) for m in moves]
+            )
         return trace
+
+    def is_intact(self, effect: EffectData[M, MS]) -> bool:
+        return super().is_intact(effect) and not timing.unsettled(effect)
+
+    def write_in_steps(
+        self, tx: Transaction, effect: EffectData[M, MS], planned: list[Layer]
+    ) -> Job[None]:
+        yield from super().write_in_steps(tx, effect, planned)
+        timing.write(tx, effect)
+
+    def remove(self, effect: EffectData[M, MS], keep: set[Object]) -> None:
+        for subject in self.helpers(effect):
+            require_editable(subject)
+        with Transaction() as tx:
+            timing_keys.erase(tx, effect.host)
+        super().remove(effect, keep)
+
+    def to_keyframes(self, tx: Transaction, effect: EffectData[M, MS]) -> Job[None]:
+        timing_keys.erase(tx, effect.host)
+        yield from super().to_keyframes(tx, effect)
 
     def seal(self, effect: EffectData[M, MS], seal: Seal) -> None:
         super().seal(effect, seal)
@@ -157,6 +196,7 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
 
     def schedule(self, effect: EffectData[M, MS]) -> Job[Timetable]:
         """Put the objects in order, and refuse a timing that overlaps or runs too long."""
+        timing.settle(effect)
         settings, objects = effect.settings, self.chosen(effect)
         if not objects:
             raise MotionError(
@@ -203,14 +243,21 @@ class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS]):
                 f"The {self.label.lower()} would end after frame {LAST_FRAME:,}. Start it earlier."
             )
         ends = dict(zip(table.starts.tolist(), self.ends(effect, table).tolist(), strict=True))
-        for obj, start in self.subjects(effect):
-            for other in object_layers.overlapping(obj, self.name, start, ends[start]):
-                if other.target not in own:
-                    other_start = object_layers.order_of(other)
-                    raise MotionError(
-                        f'"{obj.name}" already {self.overlap_phrase} from frame {other_start:g}, '
-                        "and the two would overlap. Change the start or the duration."
-                    )
+        overlaps = [
+            (obj, other)
+            for obj, start in self.subjects(effect)
+            for other in object_layers.overlapping(obj, self.name, start, ends[start])
+            if other.target not in own
+        ]
+        # A move that is about to leave its old frames checks its new ones at its own bake.
+        leaving = timing.helpers_about_to_move(effect) if overlaps else set()
+        for obj, other in overlaps:
+            if other.target not in leaving:
+                other_start = object_layers.order_of(other)
+                raise MotionError(
+                    f'"{obj.name}" already {self.overlap_phrase} from frame {other_start:g}, '
+                    "and the two would overlap. Change the start or the duration."
+                )
 
 
 def store_events(effect: EffectData[Any, MS], rows: Sequence[Any]) -> None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from bpy.types import Object
 
 from ...blender.animation import object_layers
+from ...blender.animation.timing_keys import is_same_frame
 from ...core.animation.stagger import within_total
 from ...core.errors import MotionError
 from ..declarations.eases import bounce_spec, ease_spec
@@ -17,6 +18,8 @@ from ..declarations.specs import Choice, Frame, Input, Number, Toggle, seconds, 
 
 MAX_OBJECTS = 5000
 MAX_HANDS = 100
+MAX_GAP = 3600
+"""In seconds."""
 
 _TIMINGS = {
     "STAGGER": ("Stagger", "Set the delay from one object's start to the next"),
@@ -30,6 +33,14 @@ _ORDERS = {
     "RANDOM": ("Random", "Shuffled by the seed"),
 }
 _AXES = {name: (name, f"From low {name} to high {name}") for name in "XYZ"}
+_TIMES = ("duration", "stagger", "total")
+
+
+class Span(NamedTuple):
+    """The frames at which the first object starts, and the last one is done."""
+
+    start: float
+    end: float
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,25 @@ class MoveSettings(Settings):
     )
     frame_start: float = setting(
         1.0, Frame("Start", "The frame at which the first object starts to move", whole=False)
+    )
+    after_previous: bool = setting(
+        False,
+        Toggle(
+            "After Previous",
+            "Start when the previous move of these objects ends, and follow if that one is retimed",
+        ),
+    )
+    gap: float = setting(
+        0.0,
+        Number(
+            "Gap",
+            "The pause after the previous move. Below 0, this one starts before that one ends",
+            low=-MAX_GAP,
+            high=MAX_GAP,
+            soft=(-2, 5),
+            subtype="TIME_ABSOLUTE",
+            shown=where("after_previous", True),
+        ),
     )
     duration: float = setting(
         0.6, seconds("Duration", "How long each object takes to move", minimum=0.01, soft=(0.1, 3))
@@ -69,6 +99,14 @@ class MoveSettings(Settings):
             minimum=0.01,
             soft=(0.1, 10),
             shown=where("timing", "TOTAL"),
+        ),
+    )
+    use_timing_keys: bool = setting(
+        False,
+        Toggle(
+            "Timing Keys",
+            "Show the start and the end as keys on the move's empty. Drag them in the Timeline or "
+            "the Dope Sheet to retime it",
         ),
     )
     ease: str = setting("IN_OUT", ease_spec("How each object speeds up and slows down"))
@@ -113,6 +151,8 @@ class MoveSettings(Settings):
         for name in ("total", "stagger"):
             if name in values:
                 values.setdefault("timing", name.upper())
+        if "gap" in values:
+            values.setdefault("after_previous", True)
         return values
 
     def duration_and_delay(self, count: int) -> tuple[float, float]:
@@ -122,9 +162,39 @@ class MoveSettings(Settings):
 
     def at_speed(self, speed: float, about: float) -> dict[str, Any]:
         """The changes that play the move `speed` times as fast, keeping frame `about` fixed."""
-        times = {name: self[name] / speed for name in ("duration", "stagger", "total")}
+        names = (*_TIMES, "gap") if self.after_previous else _TIMES
+        times = {name: self[name] / speed for name in names}
         start = about + (self.frame_start - about) / speed
         return {**times, "timing": self.timing, "frame_start": start}
+
+    def shifted(self, frames: float) -> dict[str, Any]:
+        """The changes that play the move this many frames later."""
+        return {"frame_start": self.frame_start + frames}
+
+    def length_settings(self) -> tuple[str, ...]:
+        """The names of the settings that decide how long the move is."""
+        return (*_TIMES, "timing")
+
+    def span(self, count: int, fps: float) -> Span:
+        duration, delay = self.duration_and_delay(count)
+        length = (duration + max(count - 1, 0) * delay) * fps
+        return Span(self.frame_start, self.frame_start + length)
+
+    def fitted_to(self, wanted: Span, count: int, fps: float) -> dict[str, Any]:
+        """The changes that scale all times alike to fill a span, as far as their limits allow."""
+        start, end = self.span(count, fps)
+        if is_same_frame(wanted.start + end - start, wanted.end):
+            return {"frame_start": wanted.start}
+        factor = (wanted.end - wanted.start) / max(end - start, 1e-3)
+        limits: dict[str, Any] = self.specs()
+        for name in ("duration", self.timing.lower()):
+            if self[name]:
+                low, high = limits[name].low / self[name], limits[name].high / self[name]
+                factor = min(max(factor, low), high)
+        times = {
+            n: float(min(max(self[n] * factor, limits[n].low), limits[n].high)) for n in _TIMES
+        }
+        return {**times, "frame_start": wanted.start}
 
     def check(self) -> None:
         if not self.objects:

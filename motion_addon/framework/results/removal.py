@@ -10,7 +10,7 @@ import bpy
 from bpy.types import ID, Collection, Key, Object, Scene
 
 from ...blender import compat
-from ...blender.animation import drivers, object_layers
+from ...blender.animation import drivers, object_layers, timing_keys
 from ...blender.animation.keys import all_played_curves
 from ...blender.data import references
 from ...blender.data.objects import (
@@ -164,6 +164,7 @@ def _has_own_keys(obj: Object) -> bool:
         return False
     kind = record.kind_of(obj) if record.is_host(obj) else KINDS.get(mark.kind if mark else "")
     sliders = {f'["{name}"]' for name in kind.sliders} if kind else set()
+    sliders.update(timing_keys.PATHS if timing_keys.is_on(obj) else ())
     paths = [curve.data_path for curve in compat.played_curves(animation)]
     count = sum(path not in sliders and not path.startswith(ATTRIBUTE) for path in paths)
     if mark and mark.curves is not None:
