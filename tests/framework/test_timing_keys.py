@@ -266,3 +266,31 @@ def test_tweak_mode_leaves_the_keys_until_it_ends():
     assert not deal.update(frame_start=11).is_stale
     animation.use_tweak_mode = False
     assert deal.is_stale and keyed(deal.bake()) == [11, 35]
+    animation.use_tweak_mode = True
+    assert not deal.update(use_timing_keys=False).is_stale
+    animation.use_tweak_mode = False
+    assert deal.is_stale and deal.bake().owner.animation_data is None
+
+
+def test_converting_a_spring_on_the_owner_leaves_the_keys_to_the_move():
+    deal = dealt()
+    key(deal.owner, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
+    bpy.context.scene.frame_end = 30
+    api.add_spring(deal.owner).to_keyframes()
+    drag(deal, 11, 35)
+    assert timing(deal.bake()) == [11, 0.5, 0.25]
+    api.add_spring(deal.owner)
+    api.all_to_keyframes(deal.owner)
+    assert not {c.data_path for a in bpy.data.actions for c in curves_in(a)} & {START, END}
+
+
+def test_swaps_that_are_dragged_past_each_others_old_frames():
+    back, front = api.add_deck(2)
+    swap = {"style": "SWAP", "fronts": [front], **TIMING}
+    moves = [api.flip([back], **swap), api.flip([back], reverse=True, gap=0.5, **swap)]
+    frames = np.arange(0.25, 40, 2)
+    before = poses([back, front], frames)
+    drag(moves[0], 101, 113)
+    api.bake_all()
+    assert keyed(moves[1]) == [125, 137]
+    assert_allclose(poses([back, front], frames + 100), before, atol=5e-4)

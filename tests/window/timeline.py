@@ -15,9 +15,11 @@ def timing_keys(user, api):
     sheet = next(area for area in user.window.screen.areas if area.type == "DOPESHEET_EDITOR")
     yield from user.move(sheet.x + 500, sheet.y + sheet.height + 1)
     yield from user.event("LEFTMOUSE", "PRESS")
-    yield from user.move(user.mouse[0], user.mouse[1] + 190)
+    yield from user.move(user.mouse[0], user.mouse[1] + 220)
     yield from user.event("LEFTMOUSE", "RELEASE")
     sheet.ui_type = "DOPESHEET"
+    space = sheet.spaces.active
+    space.show_region_channels = space.dopesheet.show_expanded_summary = True
     with user.within("WINDOW"):
         select(*api.add_deck(3, width=1))
         bpy.ops.motion.deal("INVOKE_DEFAULT", duration=1, stagger=0.5)
@@ -44,8 +46,8 @@ def timing_keys(user, api):
 
     yield from point_at(49)
     yield from user.event("LEFTMOUSE", "PRESS")
-    # Blender measures a drag from where the button went down.
-    for frame in (55, 70, 97):
+    # Blender measures a drag from the first movement, so this one is 48 frames long.
+    for frame in (55, 70, 103):
         yield from point_at(frame)
     yield from user.event("LEFTMOUSE", "RELEASE")
     yield from settled([(1, 97), (109, 157)])
@@ -61,9 +63,9 @@ def timing_keys(user, api):
     yield from settled([(1, 97), (109, 157)])
     yield from user.redo()
     yield from settled([(1, 193), (217, 313)])
-    gather.shift(-20)
+    gather.shift(-60)
+    bpy.context.scene.frame_end = 230
     bpy.context.view_layer.objects.active = gather.owner
     yield from user.screenshot("timing_keys")
     yield from user.click("motion.extend_scene")
-    scene = bpy.context.scene
-    assert scene.frame_end == 293
+    assert bpy.context.scene.frame_end == 253

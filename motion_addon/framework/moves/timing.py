@@ -94,12 +94,15 @@ def insist_on(move: AnyEffect, names: Iterable[str]) -> None:
 
 def unsettled(move: AnyEffect) -> list[object]:
     """Nothing if a bake would leave the timing and the keys alone. Else, what it would go by."""
-    if not _is_linked(move):
+    host = move.host
+    if not (_is_linked(move) or timing_keys.is_on(host)):
         return []
-    plan, host = plan_for(move), move.host
+    plan = plan_for(move)
     is_settled = plan.settings == move.settings.resolved(move.scene)
     is_settled &= plan.previous == _noted(move).get("previous", "")
-    if move.settings.use_timing_keys and not timing_keys.is_out_of_reach(host):
+    if timing_keys.is_on(host) != move.settings.use_timing_keys:
+        is_settled &= timing_keys.is_out_of_reach(host)
+    elif move.settings.use_timing_keys and not timing_keys.is_out_of_reach(host):
         is_settled &= timing_keys.are_at(host, span_of(move, plan.settings))
     return [] if is_settled else [_timing_settings(plan.settings), timing_keys.frames(host)]
 
