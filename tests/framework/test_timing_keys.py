@@ -280,7 +280,7 @@ def test_converting_a_spring_on_the_owner_leaves_the_keys_to_the_move():
     drag(deal, 11, 35)
     assert timing(deal.bake()) == [11, 0.5, 0.25]
     api.add_spring(deal.owner)
-    api.all_to_keyframes(deal.owner)
+    api.to_keyframes(deal.owner)
     assert not {c.data_path for a in bpy.data.actions for c in curves_in(a)} & {START, END}
 
 
