@@ -1,5 +1,7 @@
 """A move's start and end as keys on its owner. At 24 fps, the usual move takes frames 1 to 25."""
 
+import json
+
 import bpy
 import numpy as np
 import pytest
@@ -281,7 +283,19 @@ def test_converting_a_spring_on_the_owner_leaves_the_keys_to_the_move():
     assert timing(deal.bake()) == [11, 0.5, 0.25]
     api.add_spring(deal.owner)
     api.to_keyframes(deal.owner)
-    assert not {c.data_path for a in bpy.data.actions for c in curves_in(a)} & {START, END}
+    # The actions that a conversion replaces are kept as they were.
+    played = [action for action in bpy.data.actions if not action.use_fake_user]
+    assert played and not {c.data_path for a in played for c in curves_in(a)} & {START, END}
+
+
+def test_a_corrupt_timing_breaks_no_move():
+    deal = dealt()
+    flip = api.flip(deal.settings.objects, gap=0.5, **TIMING)
+    stored = deal.owner.motion_effect
+    stored.state = json.dumps(json.loads(stored.state) | {"timing": 7})
+    drag(deal, 11, 35)
+    api.bake_all()
+    assert (keyed(deal), keyed(flip)) == ([1, 25], [37, 61])
 
 
 def test_swaps_that_are_dragged_past_each_others_old_frames():

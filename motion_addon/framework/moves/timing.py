@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from bpy.types import Object
 
@@ -26,11 +26,11 @@ from .settings import MAX_GAP, MoveSettings, Span
 _STATE = "timing"
 
 
-class TimingState(TypedDict, total=False):
+class TimingState(TypedDict):
     settings: dict[str, Any]
     """The settings that decide the timing, as they were baked."""
     keys: list[float]
-    """The frames at which the last bake left the two keys."""
+    """The frames at which the last bake left the two keys, if it has any."""
     previous: str
     """The id of the move that this one follows."""
 
@@ -63,8 +63,7 @@ def settle(move: AnyEffect) -> None:
     if plan.settings != move.settings:
         move.settings = replace(plan.settings, **plan.settings.clean(plan.settings))
         move.settings.check()
-    if plan.previous or _STATE in move.state:
-        move.state.setdefault(_STATE, {})["previous"] = plan.previous
+    move.state[_STATE] = {**_noted(move), "previous": plan.previous}
     for note in plan.notes:
         remark(note)
 
@@ -72,10 +71,11 @@ def settle(move: AnyEffect) -> None:
 def write(tx: Transaction, move: AnyEffect) -> None:
     """At the end of a bake, put the keys where the settings say, and note both."""
     settings, host = move.settings, move.host
-    noted: TimingState = move.state.pop(_STATE, {})
+    noted = _noted(move)
+    del move.state[_STATE]
     if not settings.use_timing_keys:
         timing_keys.erase(tx, host)
-        noted.pop("keys", None)
+        noted["keys"] = []
     elif not timing_keys.is_out_of_reach(host):
         timing_keys.write(tx, host, span_of(move, settings))
         noted["keys"] = [frame for (frame,) in timing_keys.frames(host)]
@@ -87,7 +87,7 @@ def write(tx: Transaction, move: AnyEffect) -> None:
 
 def insist_on(move: AnyEffect, names: Iterable[str]) -> None:
     """Have these settings count as changed, even if they are given their baked values."""
-    baked = _noted(move).get("settings", {})
+    baked = _noted(move)["settings"]
     for name in baked.keys() & names:
         baked[name] = None
 
@@ -99,7 +99,7 @@ def unsettled(move: AnyEffect) -> list[object]:
         return []
     plan = plan_for(move)
     is_settled = plan.settings == move.settings.resolved(move.scene)
-    is_settled &= plan.previous == _noted(move).get("previous", "")
+    is_settled &= plan.previous == _noted(move)["previous"]
     if timing_keys.is_on(host) != move.settings.use_timing_keys:
         is_settled &= timing_keys.is_out_of_reach(host)
     elif move.settings.use_timing_keys and not timing_keys.is_out_of_reach(host):
@@ -113,7 +113,7 @@ def helpers_about_to_move(move: AnyEffect) -> set[Object]:
     return {
         part.data
         for other in filter(_is_linked, planner.sharing_objects(move))
-        if _timing_settings(planner.plan(other).settings) != _noted(other).get("settings")
+        if _timing_settings(planner.plan(other).settings) != _noted(other)["settings"]
         for part in other.parts
     }
 
@@ -157,7 +157,7 @@ class _Planner:
         """The move that this one followed at its last bake, the one before that, and so on."""
         seen = {move.id}
         while move.settings.after_previous:
-            leader = self._load(_noted(move).get("previous", ""))
+            leader = self._load(_noted(move)["previous"])
             if not leader or leader.id in seen or not _share_objects(move, leader):
                 return
             seen.add(leader.id)
@@ -187,7 +187,7 @@ class _Planner:
 
 
 def _take_keys(move: AnyEffect, plan: Plan) -> None:
-    keyed = _noted(move).get("keys")
+    keyed = _noted(move)["keys"]
     if not keyed:
         return
     start, end = _dragged_span(move.host, Span(*keyed), plan.notes)
@@ -233,9 +233,9 @@ def _follow(move: AnyEffect, plan: Plan, previous: AnyEffect, before: Span) -> N
     if is_same_frame(start, settings.frame_start):
         return
     # A move stays where it is when the one that it followed is removed or converted.
-    is_pinned = noted.get("previous", "") not in {"", previous.id}
-    if noted.get("previous") and not _has_changed(move, ["gap"]):
-        is_pinned |= settings.frame_start != noted.get("settings", {}).get("frame_start")
+    is_pinned = noted["previous"] not in {"", previous.id}
+    if noted["previous"] and not _has_changed(move, ["gap"]):
+        is_pinned |= settings.frame_start != noted["settings"].get("frame_start")
     gap = (settings.frame_start - before.end) / fps
     if not is_pinned:
         keeps_end = _has_changed(move, settings.length_settings())
@@ -255,8 +255,12 @@ def _is_linked(move: AnyEffect) -> bool:
 
 
 def _noted(move: AnyEffect) -> TimingState:
-    noted: TimingState = move.state.get(_STATE, {})
-    return noted
+    """Nothing, if the record is corrupt. Other moves read this, and must not break with it."""
+    noted = move.state.get(_STATE)
+    match noted:
+        case {"settings": dict(), "keys": [] | [float(), float()], "previous": str()}:
+            return cast("TimingState", noted)
+    return {"settings": {}, "keys": [], "previous": ""}
 
 
 def _timing_settings(settings: MoveSettings) -> dict[str, Any]:
@@ -264,7 +268,7 @@ def _timing_settings(settings: MoveSettings) -> dict[str, Any]:
 
 
 def _has_changed(move: AnyEffect, names: Iterable[str]) -> bool:
-    baked = _noted(move).get("settings", {})
+    baked = _noted(move)["settings"]
     return any(move.settings[name] != baked.get(name) for name in names)
 
 
