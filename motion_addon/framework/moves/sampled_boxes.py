@@ -10,6 +10,7 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...blender.animation.keys import rotation_path
+from ...blender.animation.timing_keys import has_other_animation
 from ...blender.data.bounds import is_plain_mesh, local_box, mesh_box
 from ...blender.data.objects import children_by_parent, longest_side
 from ...blender.evaluation.dependencies import Trace
@@ -105,7 +106,7 @@ def boxes_at(
 
 def _needs_no_evaluation(obj: Object) -> bool:
     """Whether its own channels alone give its world matrix."""
-    is_moved = obj.parent or obj.animation_data or obj.rigid_body
+    is_moved = obj.parent or has_other_animation(obj) or obj.rigid_body
     return not (is_moved or any(constraint.enabled for constraint in obj.constraints))
 
 
