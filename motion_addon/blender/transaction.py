@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from types import TracebackType
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from bpy.types import ID
 from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ..core.errors import MotionError, WouldLoseWork
+from ..core.jobs import unpausable
 from ..core.remarks import remark
 
 AnyID = TypeVar("AnyID", bound=ID)
@@ -47,7 +48,10 @@ def _name_shape_keys(data: Any, name: str) -> None:
 
 
 class Transaction:
-    """Undoes its changes on an error or a cancel. Nothing is deleted until it has succeeded."""
+    """Undoes its changes on an error or a cancel. Nothing is deleted until it has succeeded.
+
+    From its first change to its end, the job that it is part of cannot be paused.
+    """
 
     def __init__(
         self, *, is_trial: bool = False, is_scratch: bool = False, keeps_work: bool = False
@@ -62,13 +66,18 @@ class Transaction:
         self._new: list[ID] = []
         self._rollbacks: list[Callable[[], object]] = []
         self._commits: list[Callable[[], object]] = []
+        self._until_exit = ExitStack()
+        self._awaits_first_change = False
 
     def __enter__(self) -> Transaction:
+        self._awaits_first_change = True
         return self
 
     def __exit__(
         self, error_type: type[BaseException] | None, error: object, traceback: TracebackType | None
     ) -> None:
+        self._awaits_first_change = False
+        self._until_exit.close()
         is_undone = bool(error_type) or self._is_trial or self._is_scratch
         if not self._is_scratch:
             callbacks = self._rollbacks[::-1] if is_undone else self._commits
@@ -99,6 +108,7 @@ class Transaction:
 
     def new(self, data: AnyID) -> AnyID:
         """Register a newly created data-block, so that a rollback deletes it."""
+        self._note_change()
         self._new.append(data)
         return data
 
@@ -146,7 +156,14 @@ class Transaction:
         self.set(obj, "data", data)
 
     def on_rollback(self, action: Callable[[], object]) -> None:
+        self._note_change()
         self._rollbacks.append(action)
 
     def on_commit(self, action: Callable[[], object], *, first: bool = False) -> None:
+        self._note_change()
         self._commits.insert(0 if first else len(self._commits), action)
+
+    def _note_change(self) -> None:
+        if self._awaits_first_change:
+            self._awaits_first_change = False
+            self._until_exit.enter_context(unpausable())

@@ -63,6 +63,7 @@ def create(kind: AnyKind, scene: Scene, given: Mapping[str, Any]) -> Job[AnyEffe
         state = kind.initial_state(settings, given)
         effect = EffectData(kind, record.new_id(), scene, host, settings, state)
         yield from _bake(tx, effect, is_first=True)
+        record.save(effect)
     evaluate(scene)
     return effect
 
@@ -169,9 +170,9 @@ def _rebake(tx: Transaction, effect: AnyEffect, changes: Mapping[str, Any]) -> J
     effect.settings = replace(settings, **settings.clean(settings)).resolved(effect.scene)
     effect.settings.check()
     _require_in_a_scene(effect.settings)
-    before = reloaded(effect)
-    tx.on_rollback(lambda: record.save(before))
+    stored = reloaded(effect).settings
     yield from _bake(tx, effect)
+    _save_over(tx, effect, stored)
     record.forget_cleared(effect.host, values)
 
 
@@ -184,7 +185,15 @@ def _bake(tx: Transaction, effect: AnyEffect, *, is_first: bool = False) -> Job[
     _, effect.remarks = yield from collecting(sealed_bake())
     effect.fingerprint = staleness.fingerprint(effect)
     effect.baked_for, effect.damage = effect.scene.name, ""
-    record.save(effect)
+
+
+def _save_over(tx: Transaction, effect: AnyEffect, stored_at_start: Any) -> None:
+    """Auto Update pauses its bakes. A setting that the user has changed meanwhile is kept."""
+    before = reloaded(effect)
+    tx.on_rollback(lambda: record.save(before))
+    edited = before.settings.items() if tx.keeps_work else ()
+    newer = {name: value for name, value in edited if value != stored_at_start[name]}
+    record.save(replace(effect, settings=replace(effect.settings, **newer)))
 
 
 def _require_in_a_scene(settings: Any) -> None:

@@ -11,6 +11,7 @@ from bpy.types import ID
 
 from ..blender.evaluation.dependencies import Aspect
 from ..core.errors import MotionError, contained
+from ..core.jobs import Job, finish
 from . import staleness
 from .base import AnyEffect
 from .protocols import Sequenced
@@ -25,8 +26,12 @@ class BakeOrder(NamedTuple):
 
 
 def in_dependency_order(effects: Sequence[AnyEffect]) -> BakeOrder:
+    return finish(sorting(effects))
+
+
+def sorting(effects: Sequence[AnyEffect]) -> Job[BakeOrder]:
     by_id = {effect.id: effect for effect in effects}
-    needs = _dependencies(effects)
+    needs = yield from _dependencies(effects)
     _untangle_moves(effects, needs)
     cycles: dict[str, str] = {}
     while True:
@@ -44,11 +49,12 @@ def in_dependency_order(effects: Sequence[AnyEffect]) -> BakeOrder:
             cycles |= dict.fromkeys(members, message)
 
 
-def _dependencies(effects: Sequence[AnyEffect]) -> dict[str, set[str]]:
+def _dependencies(effects: Sequence[AnyEffect]) -> Job[dict[str, set[str]]]:
     """By id, the effects that each one reads. A broken one reads none."""
     makers: dict[tuple[ID, Aspect], str] = {}
     reads: dict[str, set[tuple[ID, Aspect]]] = {effect.id: set() for effect in effects}
-    for effect in effects:
+    for index, effect in enumerate(effects):
+        yield index / len(effects)
         with suppress(MotionError), contained(effect.host.name):
             makers |= dict.fromkeys(effect.kind.outputs(effect), effect.id)
             if not (record.is_newer(effect.host) or staleness.missing_inputs(effect)):

@@ -1,31 +1,40 @@
-"""Auto Update: preview effects while an input is dragged, and bake them when the user pauses."""
+"""Auto Update: preview effects while an input is dragged, and bake them between redraws."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
-from ..core.errors import MotionError, WouldLoseWork, contained
-from ..core.jobs import Job, nth_of
+from ..blender.animation import unkeyed
+from ..core.errors import MotionError, contained
+from ..core.jobs import Job
 from ..effects.registry import KINDS
-from ..framework import health, lifecycle, ordering, staleness
-from ..framework.base import AnyEffect
-from ..framework.protocols import Previews, is_unchosen_take
-from ..framework.results import duplicates, sealing
+from ..framework import lifecycle
+from ..framework.protocols import Previews
+from ..framework.results import duplicates
 from ..framework.storage import record, record_schema
 from . import summaries, undo_guard, watch
 from .job_operator import JobOperator
+from .updating import scratch, work
+from .updating.edits import Change, Tags
+from .updating.scheduler import QUIET_SECONDS, Situation, scheduler
 
-QUIET_SECONDS = 0.25
 
-# By effect id, the state in which a bake failed or was cancelled. It is not tried again in that
-# state.
-_failed_attempts: dict[str, str] = {}
+@dataclass
+class _State:
+    change: Change = Change.NOTHING
+    """What the tags showed before the evaluation that is under way."""
+    is_ticking: bool = False
+
+
+_state = _State()
+_tags = Tags()
 _without_preview: set[str] = set()
 
 
@@ -48,111 +57,132 @@ class MOTION_OT_auto_update(JobOperator):
 
     def job(self, context: Any) -> Job[None]:
         lifecycle.prepare(context.scene)
-        effects, cycles = ordering.in_dependency_order(lifecycle.in_scene(context.scene))
-        summaries.problems.update(cycles)
-        for index, effect in enumerate(map(lifecycle.reloaded, effects)):
-            if _needs_bake(effect):
-                yield from nth_of(_try_to_bake(effect), index, len(effects))
+        yield from work.update_scene(context.scene)
 
 
-def _try_to_bake(effect: AnyEffect) -> Job[None]:
-    undo_guard.note_unrecorded_change()
-    # Esc ends the job in mid-bake, so the bake counts as cancelled until it has finished.
-    _failed_attempts[effect.id] = _attempt(effect)
-    summaries.problems[effect.id] = "Auto Update was cancelled. Press Bake."
-    summaries.waiting.discard(effect.id)
-    try:
-        yield from lifecycle.update(effect, {}, keeps_work=True)
-    except MotionError as error:
-        summaries.problems[effect.id] = str(error)
-        if isinstance(error, WouldLoseWork):
-            summaries.waiting.add(effect.id)
-    else:
-        del _failed_attempts[effect.id], summaries.problems[effect.id]
-
-
-def _needs_bake(effect: AnyEffect) -> bool:
-    if not record.of(effect.host).auto_update or health.ask(is_unchosen_take, effect, False):
-        return False
-    is_stale, missing, problem = health.status(effect)
-    if not is_stale or missing or problem:
-        return False
-    return _failed_attempts.get(effect.id) != _attempt(effect)
-
-
-def _attempt(effect: AnyEffect) -> str:
-    """All that the outcome of a bake depends on: the inputs, and the state of the result."""
-    return health.ask(staleness.fingerprint, effect, "") + sealing.seal_so_far(effect).digest
-
-
-def _is_busy(context: Any) -> bool:
-    windows = context.window_manager.windows
-    # Some add-ons leave a modal operator running all the time. Those neither block nor make undo
-    # steps, and do not count as busy.
+def tick() -> float | None:
+    """The timer. It returns the delay until its next call, or None when there is nothing to do."""
+    context: Any = bpy.context
+    windows = list(context.window_manager.windows)
     tools = [tool for window in windows for tool in window.modal_operators if tool]
+    if _must_keep_off(context, tools):
+        scheduler.note_edit()
+        return QUIET_SECONDS
+    # A tool that makes an undo step holds on to the data that it edits. In other modes than these,
+    # undo does not record new objects.
+    active = filter(None, (window.view_layer.objects.active for window in windows))
+    situation = Situation(
+        views=[(window.scene, window.view_layer) for window in windows],
+        may_bake=all(obj.mode in {"OBJECT", "POSE"} for obj in active)
+        and not any("UNDO" in tool.bl_options for tool in tools),
+        is_playing=any(window.screen.is_animation_playing for window in windows),
+    )
+    shown = summaries.shown_state(situation.scenes)
+    _state.is_ticking = True
+    try:
+        with context.temp_override(window=windows[0]):
+            delay = scheduler.tick(situation)
+    finally:
+        _state.is_ticking = False
+    _tags.forget_settings()
+    if shown != summaries.shown_state(situation.scenes):
+        _redraw(windows)
+    return delay
+
+
+def _must_keep_off(context: Any, tools: list[Any]) -> bool:
+    """Whether another thread is reading the file, or a tool of ours has it half changed."""
     return (
         bpy.app.is_job_running("RENDER")
+        or bpy.app.is_job_running("OBJECT_BAKE")
         or context.window_manager.is_interface_locked
-        or any(w.screen.is_animation_playing or w.screen.is_scrubbing for w in windows)
-        or any(
-            {"BLOCKING", "UNDO"} & tool.bl_options or "MOTION_OT" in tool.bl_idname
-            for tool in tools
-        )
+        or any(tool.bl_idname.startswith(("MOTION_OT", "RENDER_OT_opengl")) for tool in tools)
     )
 
 
-def _bake_when_idle() -> float | None:
-    """A timer. It returns the delay until its next call, or None when it is done."""
-    context: Any = bpy.context
-    if _is_busy(context):
-        return QUIET_SECONDS
-    operators: Any = bpy.ops
-    summaries.invalidate()
-    for window in context.window_manager.windows:
-        with context.temp_override(window=window):
-            if not operators.motion.auto_update.poll():
-                continue
-            lifecycle.prepare(window.scene)
-            for host in record.hosts():
-                if not record.is_newer(host):
-                    record.follow_renamed_bones(host)
-            stale = any(summary.is_stale for summary in summaries.in_scene(window.scene))
-            if stale and "RUNNING_MODAL" in operators.motion.auto_update("INVOKE_DEFAULT"):
-                return QUIET_SECONDS
-            # The warning before a render reads these, even if no panel is open.
-            summaries.in_scene(window.scene)
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
-    return None
+def _redraw(windows: list[Any]) -> None:
+    """While a bake is under way only its progress changes, so the 3D view is left alone."""
+    for area in (area for w in windows for area in w.screen.areas if area.type == "VIEW_3D"):
+        for region in area.regions:
+            if region.type == "UI" or not summaries.progress:
+                region.tag_redraw()
 
 
-def _schedule_update() -> None:
-    watch.invalidate()
+def _start_timer() -> None:
     if bpy.app.background:
         summaries.invalidate()
-        return
-    summaries.invalidate_quick()
-    _stop_timer()
-    bpy.app.timers.register(_bake_when_idle, first_interval=QUIET_SECONDS)
+    elif not _state.is_ticking:
+        _stop_timer()
+        bpy.app.timers.register(tick)
 
 
 def _stop_timer() -> None:
-    if bpy.app.timers.is_registered(_bake_when_idle):
-        bpy.app.timers.unregister(_bake_when_idle)
+    if bpy.app.timers.is_registered(tick):
+        bpy.app.timers.unregister(tick)
+
+
+def _after_setting(host: Object) -> None:
+    watch.invalidate()
+    if not scheduler.is_making_changes:
+        _tags.expect_setting(host)
+        summaries.presume_stale(host)
+        scheduler.note_setting(host)
+        _start_timer()
+
+
+def _after_edit(*_: object) -> None:
+    scheduler.note_edit()
+    _start_timer()
+
+
+def _pending_change(scene: Scene, *, is_frame_change: bool) -> Change:
+    if scheduler.is_making_changes or watch.has_no_effects():
+        return Change.NOTHING
+    return _tags.pending(scene, is_frame_change=is_frame_change)
+
+
+def _before_evaluation(scene: Scene, *_: object) -> None:
+    _state.change = _pending_change(scene, is_frame_change=False)
 
 
 def _after_evaluation(scene: Scene, graph: Any) -> None:
-    if graph.mode != "VIEWPORT" or bpy.app.is_job_running("RENDER"):
+    change, _state.change = _state.change, Change.NOTHING
+    if graph.mode != "VIEWPORT" or change is Change.FRAME:
         return
-    if not watch.may_have_effects(graph):
+    # The edit may have deleted the last effect, and so the one that is being baked.
+    if not (watch.may_have_effects(graph) or scheduler.is_working):
         return
     moved = {
         u.id.original for u in graph.updates if u.is_updated_transform or u.is_updated_geometry
     }
-    if moved:
+    if moved and not bpy.app.is_job_running("RENDER"):
         _preview_effects(scene, graph, moved)
-    _schedule_update()
+    if scheduler.is_making_changes:
+        return
+    if change is not Change.SETTINGS:
+        scheduler.note_edit()
+    _start_timer()
+
+
+def _before_frame_change(scene: Scene, *_: object) -> None:
+    # A render changes frames on its own thread.
+    if bpy.app.is_job_running("RENDER"):
+        return
+    unkeyed.before_frame_change(scene)
+    if _pending_change(scene, is_frame_change=True) is Change.ANYTHING:
+        _after_edit()
+
+
+def _after_frame_change(*_: object) -> None:
+    if unkeyed.is_refreshing():
+        with scheduler.own_changes():
+            unkeyed.after_refresh()
+
+
+def _after_playback(*_: object) -> None:
+    """A last look, for any edit that a frame change has taken in unseen."""
+    if not (watch.has_no_effects() or scheduler.is_working):
+        _after_edit()
 
 
 def _preview_effects(scene: Scene, graph: Any, moved: set[Any]) -> None:
@@ -172,22 +202,37 @@ def _after_separating() -> None:
     summaries.invalidate()
 
 
+def _stop_work(*_: object) -> None:
+    scheduler.stop()
+
+
 def _after_undo(*_: object) -> None:
-    summaries.invalidate()
-    _schedule_update()
+    scratch.delete_revived()
+    watch.invalidate()
+    _after_edit()
 
 
 def _after_load(*_: object) -> None:
-    _failed_attempts.clear()
-    summaries.problems.clear()
+    work.forget_failures()
+    scratch.forget()
+    unkeyed.expect_no_refresh()
     summaries.invalidate()
-    _schedule_update()
+    watch.invalidate()
+    _after_edit()
 
 
 def _handlers() -> list[tuple[list[Any], Callable[..., None]]]:
     handlers: Any = bpy.app.handlers
     return [
+        (handlers.depsgraph_update_pre, _before_evaluation),
         (handlers.depsgraph_update_post, _after_evaluation),
+        (handlers.frame_change_pre, _before_frame_change),
+        (handlers.frame_change_post, _after_frame_change),
+        (handlers.animation_playback_post, _after_playback),
+        (handlers.save_pre, _stop_work),
+        (handlers.load_pre, _stop_work),
+        (handlers.undo_pre, _stop_work),
+        (handlers.redo_pre, _stop_work),
         (handlers.load_post, _after_load),
         (handlers.undo_post, _after_undo),
         (handlers.redo_post, _after_undo),
@@ -200,17 +245,21 @@ def _handlers() -> list[tuple[list[Any], Callable[..., None]]]:
 
 def register() -> None:
     for handlers, handler in _handlers():
-        handlers.append(persistent(handler))
-    record_schema.edit_listeners.append(_schedule_update)
+        # Coming first, it does not take what other add-ons write on each frame for an edit.
+        place = 0 if handler is _before_frame_change else len(handlers)
+        handlers.insert(place, persistent(handler))
+    record_schema.edit_listeners.append(_after_setting)
     duplicates.listeners.append(_after_separating)
 
 
 def unregister() -> None:
-    record_schema.edit_listeners.remove(_schedule_update)
+    scheduler.stop()
+    record_schema.edit_listeners.remove(_after_setting)
     duplicates.listeners.remove(_after_separating)
     for handlers, handler in _handlers():
         handlers.remove(handler)
     _stop_timer()
+    summaries.activity.is_updating = False
     summaries.invalidate()
     watch.invalidate()
 

@@ -13,6 +13,7 @@ from ..api import MotionError
 from ..blender.animation import unkeyed
 from ..core.jobs import Job
 from . import summaries
+from .updating.scheduler import scheduler
 
 # The job runs in time slices. If it ends within the first, the operator never becomes modal.
 _FIRST_SLICE_SECONDS = 0.3
@@ -68,7 +69,7 @@ class JobOperator(bpy.types.Operator):
             return
         self._job.close()
         summaries.invalidate()
-        self._restore_unkeyed()
+        unkeyed.keep_through_refresh([context.scene])
         if self._timer:
             context.window_manager.event_timer_remove(self._timer)
             context.window_manager.progress_end()
@@ -77,13 +78,14 @@ class JobOperator(bpy.types.Operator):
             context.workspace.status_text_set(None)
 
     def _create_job(self, context: Any) -> None:
+        scheduler.stop()
         self._job = self.job(context)
-        self._restore_unkeyed = unkeyed.restorer(context.scene)
 
     def _advance(self, context: Any, seconds: float) -> set[Any]:
         """Run the job for about this long, and clean up if it has ended."""
         deadline = time.monotonic() + seconds
         running = False
+        unkeyed.expect_no_refresh()
         try:
             for fraction in self._job:
                 if time.monotonic() > deadline:
@@ -91,6 +93,7 @@ class JobOperator(bpy.types.Operator):
                     context.workspace.status_text_set(
                         f"{self.bl_label}: {fraction:.0%}. Esc cancels"
                     )
+                    unkeyed.keep_through_refresh([context.scene])
                     running = True
                     return {"RUNNING_MODAL"}
         except MotionError as error:

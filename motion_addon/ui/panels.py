@@ -14,6 +14,7 @@ from . import summaries
 from .effect_ui import button_groups, effect_uis
 from .settings_layout import draw_settings
 from .summaries import Summary
+from .updating.status import status_line
 
 _PIXELS_PER_LETTER = 7
 _MARGIN_PIXELS = 60
@@ -125,33 +126,21 @@ def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None
     if draw_tools := effect_uis()[kind.name].draw_tools:
         draw_tools(layout, host)
     draw_settings(layout, kind, record.settings_group(host), stored)
+    if (line := status_line(summary)).reason:
+        _paragraph(layout, context, line.reason, alert=line.is_error)
     for note in summary.notes:
         _paragraph(layout, context, note)
 
 
 def _draw_state(layout: Any, context: Any, summary: Summary) -> None:
-    """Every state has a line, so that the sliders below stay in place during a drag."""
-    problem = summaries.problems.get(summary.id) if summary.is_stale else None
+    line = status_line(summary)
+    layout.label(text=line.text, icon=line.icon)
     if summary.missing:
-        layout.label(text="Stale: an input is missing", icon="ERROR")
         _draw_missing(layout, context, summary)
         if any(spec.max_count for spec in summary.kind.settings_type.input_specs().values()):
             _button(layout, "motion.forget_missing", summary)
     elif summary.problem:
-        layout.label(text="Broken", icon="ERROR")
         _paragraph(layout, context, summary.problem, alert=True)
-    elif problem and summary.id in summaries.waiting:
-        layout.label(text="Stale: Auto Update is waiting", icon="PAUSE")
-        _paragraph(layout, context, problem)
-    elif problem:
-        layout.label(text="Stale: not baked", icon="ERROR")
-        _paragraph(layout, context, problem, alert=True)
-    elif summary.is_stale:
-        layout.label(text="Stale: inputs changed", icon="TIME")
-    elif summary.is_muted:
-        layout.label(text="Muted", icon="HIDE_ON")
-    else:
-        layout.label(text="Up to date", icon="CHECKMARK")
 
 
 def _draw_missing(layout: Any, context: Any, summary: Summary) -> None:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bpy.types import Object, Scene
 
+from ..core.jobs import Job, finish
 from ..framework import health, lifecycle
 from ..framework.base import AnyEffect, AnyKind
-from ..framework.protocols import is_muted
+from ..framework.protocols import is_muted, is_unchosen_take
 from ..framework.results import leftovers
 from ..framework.storage import record
 
@@ -17,6 +18,17 @@ problems: dict[str, str] = {}
 """The reason why Auto Update has not baked an effect, by the effect's id."""
 waiting: set[str] = set()
 """The ids among those for which the reason is that a bake would discard the user's work."""
+progress: dict[str, float] = {}
+"""The fraction done, by the id of the effect that Auto Update is baking."""
+
+
+@dataclass
+class _Activity:
+    is_updating: bool = False
+    """Whether Auto Update is baking, or about to."""
+
+
+activity = _Activity()
 
 
 @dataclass
@@ -34,6 +46,17 @@ class Summary:
     is_stale: bool
     is_muted: bool
     notes: list[str]
+    updates_itself: bool
+
+    @property
+    def awaits_update(self) -> bool:
+        """Whether it is for Auto Update to bake, and nothing is known to stand in the way."""
+        is_held_up = self.missing or self.problem or self.id in problems
+        return self.is_stale and self.updates_itself and not is_held_up
+
+    @property
+    def is_updating(self) -> bool:
+        return activity.is_updating and self.awaits_update
 
     @property
     def state(self) -> tuple[str, str]:
@@ -44,39 +67,75 @@ class Summary:
             return "Broken", "ERROR"
         if self.is_stale and self.id in problems:
             return ("Waiting", "PAUSE") if self.id in waiting else ("Broken", "ERROR")
+        if self.is_updating:
+            return "Updating", "TIME"
         if self.is_muted:
             return "Muted", "HIDE_ON"
         return ("Stale", "TIME") if self.is_stale else ("Baked", "CHECKMARK")
 
 
-_SLOW_SECONDS = 0.03
-
 _summaries: dict[int, list[Summary]] = {}
 _unknown_kinds: dict[int, list[str]] = {}
 _leftovers: dict[int, list[str]] = {}
-_slow_scenes: set[int] = set()
 
 
 def invalidate() -> None:
     _summaries.clear()
-    _slow_scenes.clear()
 
 
-def invalidate_quick() -> None:
-    """Invalidate only the scenes that are quick to summarise, so that drags do not stutter."""
-    for key in _summaries.keys() - _slow_scenes:
+def keep_only(scenes: Iterable[Scene]) -> None:
+    for key in _summaries.keys() - {scene.session_uid for scene in scenes}:
         del _summaries[key]
 
 
 def in_scene(scene: Scene) -> list[Summary]:
+    """After an edit these are the old ones, until Auto Update has surveyed the scene again."""
     if scene.session_uid not in _summaries:
-        start = time.monotonic()
-        _summaries[scene.session_uid] = [_summarise(e) for e in lifecycle.in_scene(scene)]
-        _unknown_kinds[scene.session_uid] = [o.name for o in record.hosts_of_unknown_kinds(scene)]
-        _leftovers[scene.session_uid] = [item.description for item in leftovers.find(scene)]
-        if time.monotonic() - start > _SLOW_SECONDS:
-            _slow_scenes.add(scene.session_uid)
+        finish(survey(scene))
     return _summaries[scene.session_uid]
+
+
+def survey(scene: Scene) -> Job[list[AnyEffect]]:
+    """Summarise the scene's effects anew, and return them."""
+    effects, found = lifecycle.in_scene(scene), []
+    for index, effect in enumerate(effects):
+        yield index / len(effects)
+        found.append(_summarise(effect, health.status(effect)))
+    _summaries[scene.session_uid] = found
+    yield 1.0
+    _unknown_kinds[scene.session_uid] = [o.name for o in record.hosts_of_unknown_kinds(scene)]
+    _leftovers[scene.session_uid] = [item.description for item in leftovers.find(scene)]
+    return effects
+
+
+def refresh(effect: AnyEffect, status: health.Status) -> Summary:
+    """Summarise one effect anew."""
+    summary = _summarise(effect, status)
+    for known in _summaries.values():
+        known[:] = [summary if old.id == effect.id else old for old in known]
+    return summary
+
+
+def presume_stale(host: Object) -> None:
+    """Show a changed setting at once, without the cost of a fingerprint."""
+    stored = record.of(host)
+    effect_id = stored.id
+    for summary in (s for known in _summaries.values() for s in known if s.id == effect_id):
+        # The Auto Update switch is reported as a setting too, but makes nothing stale.
+        summary.is_stale |= summary.updates_itself == stored.auto_update
+
+
+def shown_state(scenes: Iterable[Scene]) -> object:
+    """A value that changes whenever the panels would."""
+    percents = [round(100 * fraction) for fraction in progress.values()]
+    return percents, [
+        (
+            [(vars(summary).copy(), summary.state) for summary in last_known(scene)],
+            unknown_kinds(scene),
+            leftover_descriptions(scene),
+        )
+        for scene in scenes
+    ]
 
 
 def unknown_kinds(scene: Scene) -> list[str]:
@@ -98,10 +157,9 @@ def involving(scene: Scene, obj: Object | None) -> list[Summary]:
     return [summary for summary in in_scene(scene) if obj and obj.session_uid in summary.members]
 
 
-def _summarise(effect: AnyEffect) -> Summary:
+def _summarise(effect: AnyEffect, status: health.Status) -> Summary:
     stored = record.of(effect.host)
     inputs = [entry.object for entry in stored.inputs if entry.object]
-    status = health.status(effect)
     return Summary(
         id=effect.id,
         kind=effect.kind,
@@ -113,4 +171,5 @@ def _summarise(effect: AnyEffect) -> Summary:
         is_stale=status.is_stale,
         is_muted=health.ask(is_muted, effect, False),
         notes=health.notes(effect),
+        updates_itself=stored.auto_update and not health.ask(is_unchosen_take, effect, False),
     )

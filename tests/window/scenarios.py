@@ -17,6 +17,7 @@ import ropes
 import springs
 import studio
 import timeline
+import tuning
 import walks
 from scenery import (
     card,
@@ -161,7 +162,7 @@ def session(scenario, folder, archive):
     user.area.spaces.active.region_3d.view_distance = 11
     yield from user.open_sidebar()
     yield from user.push_undo()
-    modules = springs, ropes, choreography, walks, studio, live_input, timeline
+    modules = springs, ropes, choreography, walks, studio, live_input, timeline, tuning
     play = ChainMap(globals(), *map(vars, modules))[scenario]
     yield from play(user, importlib.import_module("bl_ext.user_default.motion_addon.api"))
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.motion_addon")

@@ -33,10 +33,9 @@ def spring(user, api):
 
     yield from user.shortcut("SPACE")
     key(effect.owner, "location", {20: (0, 3, 0)})
-    yield from user.wait(1)
-    assert effect.is_stale, "Auto Update must wait for the end of playback"
-    yield from user.shortcut("SPACE")
     yield from user.until(lambda: not effect.is_stale)
+    assert user.window.screen.is_animation_playing
+    yield from user.shortcut("SPACE")
 
     assign(effect.created[0].motion_effect.spring, model="CLASSIC", k=50)
     yield from user.wait(1)

@@ -50,6 +50,8 @@ def check_the_command(blender, folder):
     [
         "curve_and_hose",
         "spring",
+        "tune_while_playing",
+        "work_in_mid_bake",
         "bones_and_numbers",
         "pluck",
         "rope_and_puppet",

@@ -79,7 +79,7 @@ class User:
     def shortcut(self, key, **more):
         yield from self.move(self.area.x + 500, self.area.y + 600)
         yield from self.press(key, **more)
-        # Long enough for Auto Update to begin, which would swallow a key pressed just then.
+        # Long enough for Auto Update to begin.
         yield from self.wait(0.35)
         yield from self.let_work_finish()
 
@@ -149,11 +149,11 @@ class User:
         yield from self.press(letter)
         yield from self.wait(0.3)
 
-    def screenshot(self, name, *, step_aside=True):
+    def screenshot(self, name, *, step_aside=True, pause=0.5):
         """Blender's own screenshots are black under Xvfb, so its frame buffer is copied."""
         if step_aside:
             yield from self.move(self.area.x + 500, self.area.y + 40)
-        yield from self.wait(0.5)
+        yield from self.wait(pause)
         shutil.copy(self.folder / "Xvfb_screen0", self.folder / f"{name}.xwd")
 
     def _button_under_mouse(self, kind):

@@ -6,13 +6,14 @@ import functools
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from bpy.types import ID, Collection, Object, Scene
 
 from ...core.animation.layers import Layer, Mix
 from ...core.errors import MotionError
+from ...core.jobs import unpausable
 from ..data.objects import collections_beside, new_object, require_editable
 from ..evaluation.dependencies import RETIRED
 from ..evaluation.seal import Seal
@@ -177,7 +178,8 @@ def muted(constraints: Iterable[Any]) -> Iterator[None]:
     for constraint in enabled:
         constraint.enabled = False
     try:
-        yield
+        with unpausable() if curves or enabled else nullcontext():
+            yield
     finally:
         for constraint in enabled:
             constraint.enabled = True

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import ID, FCurve, Object
 
+from ...core.jobs import unpausable
 from ..data import data_paths
 from ..transaction import Transaction
 from . import drivers
@@ -119,7 +120,8 @@ def repoint(data: Any, old: Object, new: Object) -> None:
 def detached(data: Any, helper: Object) -> Iterator[None]:
     places = detach(data, helper)
     try:
-        yield
+        with unpausable():
+            yield
     finally:
         _drive(data, helper, places)
 

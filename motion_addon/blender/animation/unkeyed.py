@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
@@ -28,9 +29,20 @@ _ANIMATED_DATA = (
 )
 
 
+@dataclass
+class _Refresh:
+    moments: set[tuple[int, float]] = field(default_factory=set)
+    """Each scene's `session_uid` and frame, for as long as a refresh may come."""
+    saved: list[tuple[Any, str, Any]] = field(default_factory=list)
+    has_waited: bool = False
+
+
+_refresh = _Refresh()
+
+
 @contextmanager
 def unkeyed_values_kept() -> Iterator[None]:
-    saved = [(owner, path, _get(owner, path)) for owner, path in _keyed_properties()]
+    saved = _keyed_values()
     try:
         yield
     finally:
@@ -38,35 +50,54 @@ def unkeyed_values_kept() -> Iterator[None]:
             _restore(owner, path, value)
 
 
-def restorer(scene: Scene) -> Callable[[], None]:
-    """Save the unkeyed values, and return a function that restores them after the next redraw.
+def keep_through_refresh(scenes: Iterable[Scene]) -> None:
+    """Keep the unkeyed values if Blender evaluates the same frame again before its next redraw.
 
-    In a window, a change to any driver makes Blender evaluate the frame again before it redraws. A
-    value is restored only if the frame and its owner's action are still the same.
+    In a window, a change to any driver makes it do that. The frame change handlers must call
+    `before_frame_change` and `after_refresh`.
     """
-    properties = () if bpy.app.background else _keyed_properties()
-    saved = {_identity(owner, path): _get(owner, path) for owner, path in properties}
-    moment = (scene.session_uid, scene.frame_float)
-    has_waited = False
-
-    def restore() -> float | None:
-        nonlocal has_waited
-        if not has_waited:
-            # The timer first fires before the redraw. Returning 0 makes it fire once more.
-            has_waited = True
-            return 0.0
-        if moment in {(other.session_uid, other.frame_float) for other in bpy.data.scenes}:
-            for owner, path in _keyed_properties():
-                _restore(owner, path, saved.get(_identity(owner, path)))
-        return None
-
-    return lambda: bpy.app.timers.register(restore) if saved else None
+    if bpy.app.background:
+        return
+    _refresh.moments = {(scene.session_uid, scene.frame_float) for scene in scenes}
+    _refresh.has_waited = False
+    if not bpy.app.timers.is_registered(_expire):
+        bpy.app.timers.register(_expire)
 
 
-def _identity(owner: Any, path: str) -> tuple[int, int, str]:
-    """A key made of session UIDs and not of references, since an undo could free the data."""
-    action = owner.animation_data.action
-    return owner.session_uid, action.session_uid if action else 0, path
+def expect_no_refresh() -> None:
+    """Call this before sampling, which must see the keyed values."""
+    _refresh.moments.clear()
+    if bpy.app.timers.is_registered(_expire):
+        bpy.app.timers.unregister(_expire)
+
+
+def before_frame_change(scene: Scene) -> None:
+    if (scene.session_uid, scene.frame_float) in _refresh.moments:
+        _refresh.saved = _keyed_values()
+    _refresh.moments = {moment for moment in _refresh.moments if moment[0] != scene.session_uid}
+
+
+def is_refreshing() -> bool:
+    return bool(_refresh.saved)
+
+
+def after_refresh() -> None:
+    saved, _refresh.saved = _refresh.saved, []
+    for owner, path, value in saved:
+        _restore(owner, path, value)
+
+
+def _expire() -> float | None:
+    if not _refresh.has_waited:
+        # The timer first fires before the redraw. Returning 0 makes it fire once more.
+        _refresh.has_waited = True
+        return 0.0
+    _refresh.moments.clear()
+    return None
+
+
+def _keyed_values() -> list[tuple[Any, str, Any]]:
+    return [(owner, path, _get(owner, path)) for owner, path in _keyed_properties()]
 
 
 def _restore(owner: Any, path: str, value: Any) -> None:

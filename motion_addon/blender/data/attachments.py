@@ -46,7 +46,7 @@ def find(targets: Collection[Object], ignored: Collection[ID] = ()) -> list[Atta
     if not wanted:
         return []
     users = set[ID]().union(*bpy.data.user_map(subset=list(wanted)).values()).difference(ignored)
-    local = [user for user in users if not (user.library or user.override_library)]
+    local = [u for u in users if not (u.library or u.override_library or u.is_runtime_data)]
     local.sort(key=lambda user: user.session_uid)
     return [found for user in local for found in _pointers_in(user) if found.target in wanted]
 

@@ -9,13 +9,14 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
+from ...core.jobs import unpausable
 from ..animation.unkeyed import unkeyed_values_kept
 
 
 @contextmanager
 def frame_kept(scene: Scene) -> Iterator[None]:
     frame, subframe = scene.frame_current, scene.frame_subframe
-    with unkeyed_values_kept():
+    with unpausable(), unkeyed_values_kept():
         try:
             yield
         finally:

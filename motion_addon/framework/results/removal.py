@@ -185,6 +185,9 @@ def _used_by_others(candidates: set[Object], made: set[Object]) -> set[Object]:
     users = bpy.data.user_map(subset=list(candidates)) if candidates else {}
     used: set[Object] = set()
     for user in set[ID]().union(*users.values()) - made:
+        # Such as the probes of a bake that Auto Update has paused.
+        if user.is_runtime_data:
+            continue
         if isinstance(user, Object):
             used.update(_aimed_at(user))
         elif not (isinstance(user, _CONTAINERS) or _is_part_of_an_effect(user)):

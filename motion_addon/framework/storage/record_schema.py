@@ -26,8 +26,8 @@ _SEE_LABEL = "What the effect reads. The label beside it tells more"
 KINDS: dict[str, AnyKind] = {}
 """The registered kinds, by name."""
 
-edit_listeners: list[Callable[[], None]] = []
-"""Called when a stored setting changes."""
+edit_listeners: list[Callable[[Object], None]] = []
+"""Called with the host when a stored setting changes."""
 
 _classes: list[Any] = []
 
@@ -90,9 +90,9 @@ class Record(Protocol):
     """The host."""
 
 
-def _edited(_record: object, _context: object) -> None:
+def _edited(group: Any, _context: object) -> None:
     for listener in edit_listeners:
-        listener()
+        listener(group.id_data)
 
 
 def _input_chosen(entry: Any, context: object) -> None:
