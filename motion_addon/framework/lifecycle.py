@@ -47,7 +47,10 @@ def in_scene(
     return [e for e in effects if e.host in members or e.owner in members]
 
 
-def create(kind: AnyKind, scene: Scene, given: Mapping[str, Any]) -> Job[AnyEffect]:
+def create(
+    kind: AnyKind, scene: Scene, given: Mapping[str, Any], host_name: str = ""
+) -> Job[AnyEffect]:
+    """`host_name` replaces the name that the kind gives. Its other objects are named after it."""
     values = kind.settings_type.clean(given)
     for name, spec in kind.settings_type.input_specs().items():
         if name not in values and not (spec.max_count or spec.optional):
@@ -60,6 +63,8 @@ def create(kind: AnyKind, scene: Scene, given: Mapping[str, Any]) -> Job[AnyEffe
     settings.check()
     with Transaction() as tx:
         host = kind.new_host(tx, scene, settings)
+        for named in filter(None, (host, host.data)) if host_name else ():
+            named.name = host_name
         state = kind.initial_state(settings, given)
         effect = EffectData(kind, record.new_id(), scene, host, settings, state)
         yield from _bake(tx, effect, is_first=True)

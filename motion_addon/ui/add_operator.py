@@ -12,11 +12,12 @@ from ..blender.data.objects import select_only
 from ..core.animation.stagger import natural_key
 from ..core.jobs import Job, nth_of
 from ..effects.registry import KINDS
-from .job_operator import JobOperator
+from ..framework import lifecycle
+from .adding.click import Click, ClickOperator, click_properties
 from .settings_layout import draw_settings
 
 
-class AddOperator(JobOperator):
+class AddOperator(ClickOperator):
     effect: ClassVar[str]
     """The name of the kind to add."""
 
@@ -29,7 +30,7 @@ class AddOperator(JobOperator):
         properties = {name: p for name, p in properties.items() if not hasattr(cls, name)}
         own = cls.own_properties()
         # The operator's own properties come first, and replace settings of the same name.
-        cls.__annotations__ = own | properties | own
+        cls.__annotations__ = own | properties | own | click_properties()
 
     @classmethod
     def own_properties(cls) -> dict[str, Any]:
@@ -40,11 +41,24 @@ class AddOperator(JobOperator):
         """One dictionary of keywords for each effect to add, taken from the selection."""
         raise NotImplementedError
 
+    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
+        """The keywords that a click adds or replaces. What the user has set overrides them."""
+        return {}
+
+    def clicked_name(self, given: dict[str, Any]) -> str:
+        """The name that a click gives the new effect, if that is not its kind's own."""
+        return ""
+
     def announce(self, effect: api.Effect) -> None:
-        """Tell the user of a choice that was made for them."""
+        """Tell the user of a choice that was made for them, or of what to do next."""
+
+    @property
+    def redo_layout(self) -> Any:
+        """An operator property named "layout" hides the attribute, but not the data path."""
+        return self.path_resolve("layout")
 
     def draw(self, context: Context) -> None:
-        draw_settings(self.layout, KINDS[self.effect], self.properties)
+        draw_settings(self.redo_layout, KINDS[self.effect], self.properties)
 
     def job(self, context: Any) -> Job[None]:
         specs = KINDS[self.effect].settings_type.plain_specs()
@@ -53,11 +67,12 @@ class AddOperator(JobOperator):
             for name, spec in specs.items()
             if spec.has_widget and self.properties.is_property_set(name)
         }
+        click = self.click(context)
         batch = self.inputs(context)
         added: list[api.Effect] = []
         try:
             for index, inputs in enumerate(batch):
-                adding = api.add_in_steps(self.effect, scene=context.scene, **(inputs | given))
+                adding = self._add(context, click, inputs, given)
                 added.append((yield from nth_of(adding, index, len(batch))))
         finally:
             # After an error or Esc, the effects that were already added go too.
@@ -71,6 +86,18 @@ class AddOperator(JobOperator):
                 self.report({"WARNING"}, note)
         if added[0].owner in added[0].created:
             select_visible(bpy.context, [effect.owner for effect in added])
+
+    def _add(
+        self, context: Any, click: Click | None, inputs: dict[str, Any], given: dict[str, Any]
+    ) -> Job[api.Effect]:
+        name = ""
+        lifecycle.prepare(context.scene)
+        keywords = {key: value for key, value in (inputs | given).items() if value is not None}
+        if click:
+            keywords |= self.choices(context, click, keywords) | given
+            name = self.clicked_name(keywords)
+        creating = lifecycle.create(KINDS[self.effect], context.scene, keywords, name)
+        return api.Effect((yield from creating))
 
     def _show_resolved_settings(self, added: list[api.Effect]) -> None:
         """Fill the redo panel with the values that all the new effects have in common."""

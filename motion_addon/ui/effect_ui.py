@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
 from bpy.types import Context, Object
 
@@ -28,9 +28,7 @@ class Button:
     text: str
     icon: str
     order: int = 0
-    """Within a section, lower numbers come first. Equal numbers keep the registry's order."""
-    separator_before: bool = False
-    """Whether menus draw a line above it, as they do above each section."""
+    """Within a family, lower numbers come first. Equal numbers keep the registry's order."""
 
     def draw(self, layout: Any) -> None:
         layout.operator(self.operator, text=self.text, icon=self.icon)
@@ -43,11 +41,11 @@ class EffectUI:
     classes: Sequence[type] = ()
     """The Blender classes to register, in order."""
     buttons: Sequence[Button] = ()
-    section: str = ""
-    """Effects that name the same section list their buttons together, at the place of the first
-    of them in the registry. By default, an effect has a section to itself."""
+    family: str = ""
+    """The title above its buttons. Effects that give the same title list their buttons together,
+    at the place of the first of them in the registry. By default, it is the effect's name."""
     draw_add_options: Callable[[Any, Context], None] | None = None
-    """Draws below the buttons of the Add Effect panel."""
+    """Draws below its family's buttons in the Add Effect panel."""
     draw_object_tools: Callable[[Any, Object], None] | None = None
     """Draws above the effects of the active object, whatever their kinds. It gets that object."""
     draw_tools: Callable[[Any, Object], None] | None = None
@@ -74,15 +72,21 @@ def effect_uis() -> dict[str, EffectUI]:
     }
 
 
-def button_groups() -> list[list[Button]]:
-    """All buttons in the order shown. Menus draw a line between two groups."""
-    sections: dict[str, list[Button]] = {}
+class Family(NamedTuple):
+    title: str
+    members: dict[str, EffectUI]
+    """By the name of each one's kind."""
+    buttons: list[Button]
+
+
+@functools.cache
+def families() -> list[Family]:
+    """Those that have buttons, in the order shown."""
+    by_title: dict[str, dict[str, EffectUI]] = {}
     for name, ui in effect_uis().items():
-        sections.setdefault(ui.section or name, []).extend(ui.buttons)
-    groups: list[list[Button]] = []
-    for buttons in sections.values():
-        for index, button in enumerate(sorted(buttons, key=lambda button: button.order)):
-            if index == 0 or button.separator_before:
-                groups.append([])
-            groups[-1].append(button)
-    return groups
+        by_title.setdefault(ui.family or name.title(), {})[name] = ui
+    found = []
+    for title, members in by_title.items():
+        if buttons := [button for ui in members.values() for button in ui.buttons]:
+            found.append(Family(title, members, sorted(buttons, key=lambda button: button.order)))
+    return found

@@ -7,19 +7,20 @@ from typing import Any
 import bpy
 
 from . import summaries
-from .effect_ui import button_groups
+from .effect_ui import families
 
 
 class MOTION_MT_add(bpy.types.Menu):
     bl_label = "Motion"
+    bl_options = {"SEARCH_ON_KEY_PRESS"}
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.operator_context = "INVOKE_REGION_WIN"
-        for index, group in enumerate(button_groups()):
+        for index, family in enumerate(families()):
             if index:
                 layout.separator()
-            for button in group:
+            for button in family.buttons:
                 button.draw(layout)
 
 

@@ -20,6 +20,8 @@ from ..framework.moves.kind import HAND, MoveKind, hand_of, next_free_frame
 from ..framework.moves.sequence import SHIFT, SPEED, sequence_of
 from ..framework.storage import record
 from .add_operator import AddOperator, require_selection
+from .adding.click import Click, play_hint
+from .adding.move_timing import fitted_timing
 from .edit_operators import EffectOperator, chosen_effect, effect_id_property
 from .job_operator import JobOperator
 
@@ -28,11 +30,13 @@ _counts: dict[str, tuple[str, int]] = {}
 
 
 class MoveOperator(AddOperator):
-    def invoke(self, context: Any, event: Any) -> set[Any]:
-        properties: Any = self.properties
-        if not properties.is_property_set("use_timing_keys"):
-            properties.use_timing_keys = True
-        return super().invoke(context, event)
+    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
+        times = fitted_timing(KINDS[self.effect], context.scene, click, given)
+        return times | {"use_timing_keys": True}
+
+    def announce(self, effect: api.Effect) -> None:
+        if self.click(bpy.context):
+            self.report({"INFO"}, play_hint(effect.settings.frame_start))
 
     def objects_to_move(self, context: Any, wanted: str) -> list[Object]:
         """The selection, with the owner of each move replaced by the objects that it moves.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import textwrap
 from typing import Any
 
@@ -11,7 +10,7 @@ import bpy
 from ..framework.protocols import HasTakes, Mutable
 from ..framework.storage import record
 from . import summaries
-from .effect_ui import button_groups, effect_uis
+from .effect_ui import effect_uis
 from .settings_layout import draw_settings
 from .summaries import Summary
 from .updating.status import status_line
@@ -29,19 +28,6 @@ class MotionPanel(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Motion"
-
-
-class MOTION_PT_add(MotionPanel):
-    bl_label = "Add Effect"
-
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for button in itertools.chain.from_iterable(button_groups()):
-            button.draw(grid)
-        for ui in effect_uis().values():
-            if ui.draw_add_options:
-                ui.draw_add_options(layout, context)
 
 
 class MOTION_PT_edit(MotionPanel):
@@ -164,4 +150,4 @@ def _paragraph(layout: Any, context: Any, text: str, *, alert: bool = False) -> 
         column.label(text=line)
 
 
-CLASSES = (MOTION_PT_add, MOTION_PT_edit, MOTION_PT_scene)
+CLASSES = (MOTION_PT_edit, MOTION_PT_scene)

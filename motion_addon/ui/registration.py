@@ -17,6 +17,7 @@ from . import (
     render_warning,
     settings_layout,
 )
+from .adding import panel as add_panel
 from .effect_ui import effect_uis
 
 _MODULES_WITH_CLASSES = (
@@ -26,6 +27,7 @@ _MODULES_WITH_CLASSES = (
     export_operator,
     auto_update,
     settings_layout,
+    add_panel,
     panels,
     menus,
 )

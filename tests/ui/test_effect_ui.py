@@ -6,42 +6,42 @@ from pathlib import Path
 import bpy
 
 import motion_addon
-from motion_addon.ui.effect_ui import button_groups
+from motion_addon.ui.effect_ui import families
 
 WITHOUT_CURVE_UI = """
 import os
 import bpy
 import motion_addon
 from motion_addon import api
-from motion_addon.ui.effect_ui import button_groups
+from motion_addon.ui.effect_ui import families
 
 motion_addon.register()
 curve = api.add_curve([(0, 0, 0), (1, 0, 0), (2, 1, 0)])
 assert bpy.ops.motion.bake(effect_id=curve.id) == {"FINISHED"}
 assert "add_curve" not in dir(bpy.ops.motion)
-assert [button.text for button in button_groups()[0]] == ["Hose", "Rope", "Snake"]
+assert [button.text for button in families()[0].buttons] == ["Hose", "Rope", "Snake"]
 motion_addon.unregister()
 os._exit(0)
 """
 
 
-def test_the_buttons_keep_their_order_and_their_groups():
+def test_the_buttons_keep_their_order_and_their_families():
     expected = [
-        ["Curve", "Draw Curve", "Follow Path"],
-        ["Hose", "Rope", "Snake"],
-        ["Spring", "Pluck"],
-        ["Deck", "Deal", "Flip", "Gather"],
-        ["Burst", "Record Bursts"],
-        ["Explode", "Assemble", "Exploded View"],
-        ["Walk a Path", "Record Walk"],
+        ("Curves and Paths", ["Curve", "Draw Curve", "Follow Path"]),
+        ("Hoses", ["Hose", "Rope", "Snake"]),
+        ("Springs", ["Spring", "Pluck"]),
+        ("Cards", ["Deck", "Deal", "Flip", "Gather"]),
+        ("Explosions", ["Explode", "Assemble", "Exploded View"]),
+        ("Bursts", ["Burst", "Record Bursts"]),
+        ("Walks", ["Walk a Path", "Record Walk"]),
     ]
-    shown = [[button.text for button in group] for group in button_groups()]
+    shown = [(family.title, [button.text for button in family.buttons]) for family in families()]
     # The buttons of further effects follow these.
     assert shown[: len(expected)] == expected
 
 
 def test_every_button_has_a_registered_operator(scene):
-    operators = {button.operator for group in button_groups() for button in group}
+    operators = {button.operator for family in families() for button in family.buttons}
     assert operators <= {f"motion.{name}" for name in dir(bpy.ops.motion)}
 
 

@@ -8,6 +8,7 @@ from scenery import card, cube, empty, go, joints, mover, rig, select, snapshot,
 from motion_addon import api
 from motion_addon.effects.explode.ui.add import ExplodeOperator
 from motion_addon.effects.registry import KINDS
+from motion_addon.ui.adding.click import click_properties
 
 OPERATORS = {
     "CURVE": "add_curve",
@@ -22,7 +23,8 @@ OPERATORS = {
 @pytest.mark.parametrize("kind", OPERATORS)
 def test_an_operator_has_the_settings_of_its_effect_and_selects_the_owner(kind):
     operator = getattr(bpy.ops.motion, OPERATORS[kind])
-    assert set(operator.get_rna_type().properties.keys()) - {"rna_type", "preset"} == set(
+    own = {"rna_type", "preset", "use_chain", *click_properties()}
+    assert set(operator.get_rna_type().properties.keys()) - own == set(
         KINDS[kind].settings_type.plain_specs()
     )
     mover()

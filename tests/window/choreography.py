@@ -48,13 +48,11 @@ def draw_and_record(user, api):
     assert api.effects() == []
 
     yield from user.click("motion.record_bursts")
-    tool = user.mouse
     yield from click_at(user, (1, 0, 0.5))
     yield from user.press("ESC")
     assert snapshot() == before
     for count in (2, 4):
-        yield from user.move(*tool)
-        yield from user.press("LEFTMOUSE")
+        yield from user.click("motion.record_bursts")
         yield from click_at(user, (1, 0, 0.5))
         yield from user.wait(0.3)
         yield from click_at(user, (0, 0, 0.5))

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 sys.path.insert(0, str(Path(__file__).parent))
 
+import buttons
 import choreography
 import live_input
 import ropes
@@ -112,7 +113,7 @@ def flip_and_explode(user, api):
     before = snapshot()
     user.is_patient = False
     with user.within("WINDOW"):
-        bpy.ops.motion.explode("INVOKE_DEFAULT", output="OBJECTS")
+        bpy.ops.motion.explode("INVOKE_DEFAULT", pieces="FACES", output="OBJECTS")
     assert user.is_kept_waiting(), "Long work must show progress"
     yield from user.press("ESC")
     user.is_patient = True
@@ -121,11 +122,11 @@ def flip_and_explode(user, api):
 
     with user.within("WINDOW"):
         bpy.data.batch_remove(bpy.data.objects)
-        cube().modifiers.new("Subdivision", "SUBSURF").levels = 4
+        cube().modifiers.new("Subdivision", "SUBSURF").levels = 3
     yield from user.push_undo()
     yield from user.click("motion.explode")
     (effect,) = api.effects()
-    assert len(effect.created) == 1 + 6 * 4**4
+    assert len(effect.created) == 1 + 6 * 4**3
     whole = matrix(effect.created[1])
     go(1)
     yield from user.drag_slider('["progress"]', [10] * 4)
@@ -162,7 +163,7 @@ def session(scenario, folder, archive):
     user.area.spaces.active.region_3d.view_distance = 11
     yield from user.open_sidebar()
     yield from user.push_undo()
-    modules = springs, ropes, choreography, walks, studio, live_input, timeline, tuning
+    modules = buttons, springs, ropes, choreography, walks, studio, live_input, timeline, tuning
     play = ChainMap(globals(), *map(vars, modules))[scenario]
     yield from play(user, importlib.import_module("bl_ext.user_default.motion_addon.api"))
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.motion_addon")

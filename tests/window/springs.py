@@ -93,7 +93,7 @@ def bones_and_numbers(user, api):
     yield from user.move(user.mouse[0], user.mouse[1] - 38)
     yield from user.press("LEFTMOUSE")
     yield from user.screenshot("presets", step_aside=False)
-    yield from user.move(user.mouse[0], user.mouse[1] + 158)
+    yield from user.move(user.mouse[0], user.mouse[1] - 81)
     yield from user.press("LEFTMOUSE")
     yield from user.until(lambda: effect.settings.bounce == 0.85, 10)
     yield from user.undo()

@@ -48,6 +48,7 @@ def check_the_command(blender, folder):
 @pytest.mark.parametrize(
     "scenario",
     [
+        "every_button",
         "curve_and_hose",
         "spring",
         "tune_while_playing",

@@ -12,8 +12,10 @@ import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 ROW_HEIGHT = 17
-ADD_PANEL_HEIGHT = 290
-ADDING = r"motion\.(add_(?!event)|expl|deal$|gather|flip|follow|draw|record|pluck|walk)"
+# With all families of buttons, and with only that of the selected effect.
+ADD_PANEL_HEIGHTS = 430, 100
+ADD_PANEL = "bl_ext.user_default.motion_addon.ui.adding.panel"
+ADDING = r"motion\.(add_(?!event)|expl|deal$|gather|flip|follow|assemble|draw|record|pluck|walk)"
 
 
 class User:
@@ -103,13 +105,18 @@ class User:
 
     def hover(self, wanted, kind="UI", fractions=(0.62, 0.3)):
         """Find a button as a user would, by moving over the region until it is under the mouse."""
-        region, found = self.region(kind), self._found.setdefault(kind, {})
+        family = self._shown_family()
+        region, found = (
+            self.region(kind),
+            self._found.setdefault((kind, family and family.title), {}),
+        )
         rows = range(region.y + region.height - 30, region.y, -ROW_HEIGHT)
         places = [
             (round(region.x + fraction * region.width), y) for y in rows for fraction in fractions
         ]
         if kind == "UI":
-            places.sort(key=lambda place: _search_rank(place, wanted, found, region))
+            bottom = region.y + region.height - ADD_PANEL_HEIGHTS[bool(family)]
+            places.sort(key=lambda place: _search_rank(place, wanted, found, bottom))
         for place in places:
             yield from self.move(*place)
             found[place] = self._button_under_mouse(kind)
@@ -124,8 +131,26 @@ class User:
             yield from self.move(self.mouse[0], self.mouse[1] + 2)
 
     def click(self, wanted, kind="UI", **where):
+        family = self._shown_family()
+        others = [b for f in sys.modules[ADD_PANEL].families() if f != family for b in f.buttons]
+        folded = [button for button in others if family and button.operator == wanted]
+        if folded:
+            yield from self.choose_from_all_effects(folded[0].text)
+            return
         yield from self.hover(wanted, kind, **where)
         yield from self.press("LEFTMOUSE")
+
+    def choose_from_all_effects(self, text):
+        """The menu lies below the buttons of the selected effect's family."""
+        yield from self.hover(self._shown_family().buttons[-1].operator)
+        while self._button_under_mouse("UI"):
+            yield from self.move(self.mouse[0], self.mouse[1] - 5)
+        yield from self.move(self.mouse[0], self.mouse[1] - 5)
+        yield from self.press("LEFTMOUSE")
+        yield from self.wait(0.3)
+        for letter in text.lower():
+            yield from self.press("SPACE" if letter == " " else letter.upper(), unicode=letter)
+        yield from self.press("RET")
 
     def enter(self, wanted, text, kind="UI"):
         yield from self.hover(wanted, kind)
@@ -156,6 +181,10 @@ class User:
         yield from self.wait(pause)
         shutil.copy(self.folder / "Xvfb_screen0", self.folder / f"{name}.xwd")
 
+    def _shown_family(self):
+        with self.within("WINDOW"):
+            return sys.modules[ADD_PANEL].active_family(bpy.context)
+
     def _button_under_mouse(self, kind):
         with self.within(kind):
             if bpy.ops.ui.copy_python_command_button.poll():
@@ -165,11 +194,11 @@ class User:
             return f"{path}[{index}]" if index > 0 else path
 
 
-def _search_rank(place, wanted, found, region):
+def _search_rank(place, wanted, found, add_panel_bottom):
     """Each move costs a redraw, so try the button's last place first, and then its panel."""
     if found.get(place, "").endswith(wanted):
         return 0
-    is_adding = place[1] > region.y + region.height - ADD_PANEL_HEIGHT
+    is_adding = place[1] > add_panel_bottom
     return 1 + (is_adding != bool(re.search(ADDING, wanted))) + (is_adding and place in found)
 
 

@@ -27,7 +27,7 @@ from .card_names import NO_BACK, Sides
 _PAPER_COLOUR = 0.85, 0.85, 0.82
 _BACK_COLOUR = 0.45, 0.02, 0.03
 _MIN_SIZE = 1e-6
-_SIZES = "width", "length", "thickness", "corner_radius"
+SIZES = "width", "length", "thickness", "corner_radius"
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class DeckSettings(Settings):
     )
 
 
-def add_deck(scene: Scene, given: dict[str, Any]) -> Job[list[Object]]:
+def add_deck(scene: Scene, given: dict[str, Any], scale: float = 1.0) -> Job[list[Object]]:
     """Make the cards, and return them from the top down."""
     values = DeckSettings.clean(given)
     designs = find_sides(values.get("folder", ""), values.get("back", ""))
@@ -89,7 +89,8 @@ def add_deck(scene: Scene, given: dict[str, Any]) -> Job[list[Object]]:
             images[path] = load_packed(tx, path)
             yield 0.5 * len(images) / len(paths)
         sizes = _sizes(values, scene, next(iter(images.values()), None))
-        settings = DeckSettings(**DeckSettings.clean({**sizes, **values, "count": count}))
+        sizes = {name: scale * values.get(name, size) for name, size in sizes.items()}
+        settings = DeckSettings(**DeckSettings.clean({**values, **sizes, "count": count}))
         materials = _materials(tx, designs, images)
         collection = tx.new(bpy.data.collections.new("Deck"))
         collections_beside(scene, None)[0].children.link(collection)
@@ -107,7 +108,7 @@ def _sizes(values: dict[str, Any], scene: Scene, image: Any) -> dict[str, float]
     aspect = image.size[1] / image.size[0] if image else aspect
     poker_width = DeckSettings.width / scene.unit_settings.scale_length
     width = values.get("width", values["length"] / aspect if "length" in values else poker_width)
-    sizes = {name: getattr(DeckSettings, name) * width / DeckSettings.width for name in _SIZES}
+    sizes = {name: getattr(DeckSettings, name) * width / DeckSettings.width for name in SIZES}
     return {**sizes, "length": width * aspect, "thickness": max(sizes["thickness"], _MIN_SIZE)}
 
 

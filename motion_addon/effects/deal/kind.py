@@ -20,6 +20,8 @@ from ...core.geometry.boxes import Boxes
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of, subrange
 from ...core.moves.deal import Flights, deal_layers, under_turning_parent
+from ...core.moves.placing import Placing
+from ...core.remarks import remark
 from ...framework.declarations.specs import as_position, object_of
 from ...framework.moves.kind import HAND, MoveKind, Timetable, store_events
 from ...framework.moves.sampled_boxes import boxes_at, trace_shapes
@@ -30,6 +32,8 @@ from .settings import DealSettings
 from .state import DealData, DealState
 
 _LONGEST_DEFAULT_SECONDS = 4.0
+# A smaller turn in radians, or travel in sizes of a card, is rounding.
+_STILL = 1e-4
 # Cards that only spread out keep their order from the bottom up, and stay on the table.
 _IN_PLACE_DEFAULTS = {"height": 0.0, "stagger": 0.0, "order": "POSITION", "order_axis": "Z"}
 
@@ -125,6 +129,7 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
                 finding = places.in_layout(sampler, effect, table, cards)
             placing, axes = yield from subrange(finding, 0.35, 0.4)
             pivots = yield from subrange(self._pivots(sampler, effect, table, cards), 0.4, 0.4)
+            _remark_if_still(placing, cards, settings)
             flights = Flights(cards, placing, axes, settings.arc, pivots)
             planned = yield from subrange(
                 deal_layers(flights, table.starts, table.frames), 0.4, 0.7
@@ -161,6 +166,15 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
         with object_layers.muted(later):
             before = yield from boxes_at(sampler, table.objects, landings, with_geometry=False)
         return before.origins
+
+
+def _remark_if_still(placing: Placing, cards: Boxes, settings: DealSettings) -> None:
+    travels = np.abs(placing.travels).max() > _STILL * cards.size
+    if not (travels or settings.spin or np.abs(placing.turns).max() > _STILL):
+        place = (
+            "the targets" if settings.layout == "TARGETS" else "the table or this effect's empty"
+        )
+        remark(f"Nothing moves, since every object is already in its place. Move {place}.")
 
 
 def _move_owner_to_centre(tx: Transaction, effect: DealData) -> None:

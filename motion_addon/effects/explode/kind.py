@@ -146,7 +146,11 @@ class Explode(
 
     def notes(self, effect: ExplodeData) -> list[str]:
         unfollowed = sources.hidden(effect).keys() - outputs.whole_parts(effect).keys()
-        return [*effect.report.get("warnings", ()), *followers.notes(effect, unfollowed)]
+        notes = [*effect.report.get("warnings", ()), *followers.notes(effect, unfollowed)]
+        is_alone = effect.report.get("pieces") == 1 and effect.settings.centre is None
+        if is_alone and effect.settings.direction in {"SPREAD", "LAYERS"}:
+            notes.append("One piece cannot spread. Choose other Pieces, or add objects under With.")
+        return notes
 
     def public_settings(self, effect: ExplodeData) -> ExplodeSettings:
         live: dict[str, Any] = sliders.live_values(effect)

@@ -107,6 +107,8 @@ class Hose(Kind[HoseSettings, HoseState], Previews[HoseSettings, HoseState]):
             notes.append(f"It cannot reach the target at {listed_frames(short)}.")
         if effect.settings.mode == "TRAIL" and effect.settings.colliders:
             notes.append("A trail goes where its head went, so it ignores the colliders.")
+        if effect.settings.mode == "TRAIL" and not effect.state.get("keyed"):
+            notes.append("Nothing moves yet. Animate its target, or click Puppet and steer it.")
         return notes + seam_notes(report, effect.settings.length)
 
     def is_intact(self, effect: HoseData) -> bool:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import FCurve, Object, Scene
 
 from ...blender.animation import drivers
 from ...blender.animation.keys import all_played_curves
+from ...blender.data.bulk import read
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler, number_row
 from ...core.animation.fitting import fit
@@ -18,6 +19,7 @@ from ...core.geometry.vectors import Array
 from ...core.jobs import Job
 from ...framework.base import Kind
 from ...framework.declarations.settings import scene_range_defaults
+from ...framework.declarations.specs import object_of
 from ...framework.notes import seam_notes
 from ...framework.protocols import LeavesTraces, Leftover, Mutable, TranslatesSettings
 from ...framework.storage import record_schema
@@ -27,6 +29,8 @@ from .state import SpringData, SpringState
 
 _INFLUENCE = f"{record_schema.ATTRIBUTE}.spring.influence"
 _INFLUENCE_TOLERANCE = np.array([1e-4])
+# Baked values that differ by less than this differ by rounding.
+_STILL = 1e-6
 
 
 class SpringKind(
@@ -57,10 +61,32 @@ class SpringKind(
         return changes
 
     def notes(self, effect: SpringData) -> list[str]:
-        return seam_notes(effect.report)
+        return seam_notes(effect.report) + _stillness_notes(effect)
 
     def leftovers(self, scene: Scene) -> list[Leftover]:
         return dead_drivers(scene)
+
+
+def _stillness_notes(effect: SpringData) -> list[str]:
+    settings = effect.settings
+    baked = (curve for curve in all_played_curves(effect.host) if curve.data_path != _INFLUENCE)
+    if not (settings.obj and settings.influence) or any(map(_varies, baked)):
+        return []
+    if settings.bones:
+        advice = "Animate the rig or a bone above these, and they will swing."
+    elif settings.data_path:
+        advice = "Key the number at two different values, and it will overshoot them."
+    else:
+        leader = object_of(settings.follow) or settings.obj
+        advice = f'Animate "{leader.name}", or click Pluck and pull it by hand.'
+    return [f"Nothing moves yet. {advice}"]
+
+
+def _varies(curve: FCurve) -> bool:
+    if not curve.keyframe_points:
+        return False
+    values = [read(curve.keyframe_points, name, 2)[:, 1] for name in ("co", "handle_right")]
+    return bool(np.ptp(values) > _STILL)
 
 
 def report_seam(effect: SpringData, seam: float) -> None:

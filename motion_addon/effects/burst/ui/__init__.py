@@ -6,9 +6,9 @@ from . import add, record_bursts, tools
 UI = EffectUI(
     classes=(*add.CLASSES, *tools.CLASSES, *record_bursts.CLASSES),
     buttons=[
-        Button("motion.add_burst", "Burst", "PARTICLES", order=-2),
-        Button("motion.record_bursts", "Record Bursts", "REC", order=-1),
+        Button("motion.add_burst", "Burst", "PARTICLES"),
+        Button("motion.record_bursts", "Record Bursts", "REC"),
     ],
-    section="debris",
+    family="Bursts",
     draw_tools=tools.draw_tools,
 )

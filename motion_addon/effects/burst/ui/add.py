@@ -6,11 +6,19 @@ from typing import Any
 
 import bpy
 
+from .... import api
 from ....blender.data.timeline import time_stretch
 from ....core.jobs import Job
 from ....ui.add_operator import AddOperator, selected_objects
+from ....ui.adding.click import Click, play_hint
 from ..events import effects_owned_by
 from ..settings import BurstSettings, defaults_for_look
+
+# In metres. From there, a burst of the default size is easy to see.
+_SUITED_DISTANCE = 6.0
+# The defaults suit one of many bursts. One that stands alone has more and larger particles.
+_COUNT_FACTOR = 4
+_SIZE_FACTOR = 1.5
 
 
 def event_at_cursor(scene: Any) -> tuple[Any, ...]:
@@ -59,6 +67,26 @@ class MOTION_OT_add_burst(AddOperator):
         if source:
             return [inputs | {"source": source, "only": others}]
         return [inputs | {"events": [event_at_cursor(context.scene)]}]
+
+    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
+        if "source" in given:
+            return {}
+        ((_, _, normal),) = given["events"]
+        chosen = {"events": [(click.frame, click.visible_cursor(context), normal)]}
+        # Copies of an object keep its size.
+        if "particle" in given:
+            return chosen
+        metre = 1 / context.scene.unit_settings.scale_length
+        scale = metre * click.scale_for(_SUITED_DISTANCE * metre)
+        motion = defaults_for_look(given.get("look", "SPARK"), scale)
+        if motion["count"] > 1:
+            motion["count"] *= _COUNT_FACTOR
+            motion["size"] *= _SIZE_FACTOR
+        return chosen | motion
+
+    def announce(self, effect: api.Effect) -> None:
+        if self.click(bpy.context) and effect.events:
+            self.report({"INFO"}, play_hint(effect.events[0].frame))
 
 
 CLASSES = (MOTION_OT_add_burst,)

@@ -9,5 +9,5 @@ UI = EffectUI(
         Button("motion.add_curve", "Curve", "CURVE_BEZCURVE"),
         Button("motion.draw_curve", "Draw Curve", "GREASEPENCIL"),
     ],
-    section="paths",
+    family="Curves and Paths",
 )

@@ -28,7 +28,10 @@ class MOTION_OT_add_curve(AddOperator):
             positions = np.array([world_matrix(obj)[:3, 3] for obj in objects])
             return [{"points": objects, "tangents": even_tangents(positions)}]
         shape = _default_points(properties.kind, properties.cyclic)
-        positions = shape + context.scene.cursor.location
+        click = self.click(context)
+        positions = shape + (
+            click.visible_cursor(context) if click else context.scene.cursor.location
+        )
         tangents = even_tangents(positions)
         return [{"controls": True, "points": positions.tolist(), "tangents": tangents}]
 

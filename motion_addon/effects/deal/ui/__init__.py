@@ -10,6 +10,6 @@ UI = EffectUI(
         Button("motion.deal", "Deal", "RENDERLAYERS", order=-1),
         Button("motion.gather", "Gather", "ALIGN_BOTTOM", order=1),
     ],
-    section="cards",
+    family="Cards",
     draw_tools=tools.draw_tools,
 )

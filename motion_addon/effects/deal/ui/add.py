@@ -4,9 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
-from ....blender.data.objects import children_by_parent
-from ....framework.moves.kind import next_free_frame
+import numpy as np
+from bpy.types import Object
+
+from .... import api
+from ....blender.animation import object_layers
+from ....blender.data.objects import children_by_parent, world_matrix
+from ....framework.moves.kind import next_free_frame, travels
+from ....framework.moves.sampled_boxes import size_of
+from ....ui.adding.click import Click
 from ....ui.move_operator import MoveOperator
+
+# A longer row would run out of the view.
+_MAX_IN_ROW = 8
+# How far a single object is dealt, as a multiple of its size.
+_SINGLE_THROW = 2.0
 
 
 class MOTION_OT_deal(MoveOperator):
@@ -31,6 +43,14 @@ class MOTION_OT_deal(MoveOperator):
         start = next_free_frame(cards, context.scene.frame_current)
         return [{"objects": cards, "targets": targets, "frame_start": start}]
 
+    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
+        objects, chosen = given["objects"], super().choices(context, click, given)
+        if len(objects) > _MAX_IN_ROW and "layout" not in given:
+            chosen["layout"] = "GRID"
+        if len(objects) == 1 and given.get("layout") != "TARGETS" and not given.get("in_place"):
+            chosen["centre"] = _beside(objects[0])
+        return chosen
+
 
 class MOTION_OT_gather(MoveOperator):
     """Gather the selected objects into a stack, starting with the topmost"""
@@ -43,6 +63,22 @@ class MOTION_OT_gather(MoveOperator):
         top_first = {"order": "POSITION", "order_axis": "Z", "reverse_order": True}
         inputs = self.timed_inputs(context, self.objects_to_move(context, "the objects to gather"))
         return [inputs | top_first | {"layout": "STACK"}]
+
+    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
+        first, *others = given["objects"]
+        if not (others or any(map(travels, object_layers.moves_on(first)))):
+            raise api.MotionError(
+                f'"{first.name}" alone is a stack. Select several objects, or deal it first.'
+            )
+        return super().choices(context, click, given)
+
+
+def _beside(obj: Object) -> tuple[float, ...]:
+    """A place level with the object's underside. A layout around it would leave it where it is."""
+    corners = np.c_[obj.bound_box, np.ones(8)] @ world_matrix(obj)[:3].T
+    x, y, _ = np.nan_to_num(corners.mean(axis=0)).tolist()
+    throw = _SINGLE_THROW * (size_of([obj]) or 1.0)
+    return x + throw, y, float(np.nan_to_num(corners[:, 2].min()))
 
 
 CLASSES = (MOTION_OT_deal, MOTION_OT_gather)

@@ -6,9 +6,9 @@ from . import add
 UI = EffectUI(
     classes=add.CLASSES,
     buttons=[
-        Button("motion.explode", "Explode", "MOD_EXPLODE", separator_before=True),
+        Button("motion.explode", "Explode", "MOD_EXPLODE"),
         Button("motion.assemble", "Assemble", "FULLSCREEN_EXIT"),
         Button("motion.exploded_view", "Exploded View", "FULLSCREEN_ENTER"),
     ],
-    section="debris",
+    family="Explosions",
 )

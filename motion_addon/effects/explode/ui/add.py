@@ -4,20 +4,40 @@ from __future__ import annotations
 
 from typing import Any
 
+import bpy
 from bpy.types import Object
 
 from .... import api
 from ....blender.data.objects import SURFACE_TYPES
+from ....blender.geometry.instances import may_have_instances
 from ....ui.add_operator import AddOperator, require_selection, selected_objects
+from ....ui.adding.click import Click, play_hint
 from ..kind import EXPLODED_VIEW
+from ..settings import ExplodeSettings
+from ..source_mesh import read_source
+
+# More faces than this look like dust when each flies alone, and are slow to retune.
+_MAX_FLYING_FACES = 600
+_SHARDS = 120
+# An exploded view of more faces than this no longer shows how they fit together.
+_MAX_SPREAD_FACES = 32
 
 
 class ExplodeOperator(AddOperator):
     effect = "EXPLODE"
 
+    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
+        return {} if "frame_end" in given else {"frame_start": click.start_frame(context.scene)}
+
+    def clicked_name(self, given: dict[str, Any]) -> str:
+        return f"{given['obj'].name} {self.bl_label}"
+
     def announce(self, effect: api.Effect) -> None:
         output = {"OBJECTS": "objects", "SINGLE": "a single mesh"}[effect.report["output"]]
-        self.report({"INFO"}, f"{effect.report['pieces']:,} pieces, as {output}")
+        message = f"{effect.report['pieces']:,} pieces, as {output}"
+        if self.click(bpy.context) and effect.settings.animate:
+            message += f". {play_hint(effect.settings.frame_start)}"
+        self.report({"INFO"}, message)
 
 
 class MOTION_OT_explode(ExplodeOperator):
@@ -30,6 +50,14 @@ class MOTION_OT_explode(ExplodeOperator):
         selected = require_selection(context, "a mesh")
         meshes = [obj for obj in selected if obj.type == "MESH"]
         return [{"obj": obj} for obj in meshes or _with_surfaces(selected)]
+
+    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
+        chosen, source = super().choices(context, click, given), given["obj"]
+        # The faces of a text or a curve are slivers, however few they are.
+        is_plain = source.type == "MESH" and not _has_instances(context, source)
+        if not is_plain or _face_count(context, source) > _MAX_FLYING_FACES:
+            chosen |= {"pieces": "CLUSTERS", "clusters": _SHARDS}
+        return chosen
 
 
 class MOTION_OT_assemble(ExplodeOperator):
@@ -63,6 +91,30 @@ class MOTION_OT_exploded_view(ExplodeOperator):
         if context.collection == context.scene.collection:
             raise api.MotionError("Nothing is selected. Select some objects, or a collection.")
         return [{"obj": context.collection}]
+
+    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
+        chosen, source = super().choices(context, click, given), given["obj"]
+        is_alone = getattr(source, "type", "") in SURFACE_TYPES and not given.get("others")
+        if is_alone and not (
+            self.properties.is_property_set("pieces") or _has_instances(context, source)
+        ):
+            loose = ExplodeSettings(obj=source, pieces="LOOSE")
+            parts = read_source(source, context.evaluated_depsgraph_get(), loose, None)
+            if parts and parts.flying_count == 1:
+                is_simple = len(parts.tagged.piece) <= _MAX_SPREAD_FACES
+                chosen["pieces"] = "FACES" if is_simple else "CLUSTERS"
+        return chosen
+
+
+def _has_instances(context: Any, obj: Object) -> bool:
+    """Whether its modifiers add instances, which its own evaluated mesh leaves out."""
+    shown = context.evaluated_depsgraph_get().object_instances if may_have_instances(obj) else ()
+    return any(item.is_instance and item.parent.original == obj for item in shown)
+
+
+def _face_count(context: Any, obj: Object) -> int:
+    evaluated: Any = obj.evaluated_get(context.evaluated_depsgraph_get())
+    return len(evaluated.data.polygons)
 
 
 def _with_surfaces(objects: list[Object]) -> list[Object]:

@@ -9,6 +9,6 @@ UI = EffectUI(
     buttons=[
         Button("motion.flip", "Flip", "FILE_REFRESH"),
     ],
-    section="cards",
+    family="Cards",
     draw_tools=draw_retime,
 )

@@ -9,6 +9,6 @@ UI = EffectUI(
     buttons=[
         Button("motion.follow_path", "Follow Path", "CON_FOLLOWPATH"),
     ],
-    section="paths",
+    family="Curves and Paths",
     draw_tools=draw_retime,
 )

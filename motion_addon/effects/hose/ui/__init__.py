@@ -11,5 +11,6 @@ UI = EffectUI(
         Button("motion.add_snake", "Snake", "FORCE_CURVE"),
     ],
     controls=[puppet.CONTROLS],
+    family="Hoses",
     draw_tools=puppet.draw_tools,
 )

@@ -20,6 +20,7 @@ UI = EffectUI(
         Button("motion.add_spring", "Spring", "FORCE_HARMONIC"),
         Button("motion.pluck", "Pluck", "VIEW_PAN"),
     ],
+    family="Springs",
     draw_tools=tools.draw_tools,
     register=_register,
     unregister=_unregister,

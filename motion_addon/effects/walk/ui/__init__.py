@@ -9,6 +9,7 @@ UI = EffectUI(
         Button("motion.walk_path", "Walk a Path", "TRACKING"),
         Button("motion.record_walk", "Record Walk", "VIEW_CAMERA"),
     ],
+    family="Walks",
     draw_add_options=tools.draw_recording_options,
     draw_object_tools=tools.draw_takes,
     controls=[record_walk.CONTROLS],

@@ -1,0 +1,1 @@
+"""The Add Effect panel, and what its buttons choose for the user."""
