@@ -26,7 +26,7 @@ def is_animated(scene: Scene, data: Any, *paths: str) -> bool:
     trace = Trace(scene)
     for path in paths:
         trace.number(data, path)
-    return trace.animated
+    return trace.animated or trace.has_curves
 
 
 def enum_number(struct: Any, name: str, item: str) -> int:

@@ -169,8 +169,9 @@ def _sample_course(
     settings, scene, curve = effect.settings, effect.scene, effect.settings.curve
     place, shape = Trace(scene), Trace(scene)
     mover = None
-    place.place(curve)
-    shape.follow(curve, "geometry")
+    if sampler.is_animated:
+        place.place(curve)
+        shape.follow(curve, "geometry")
     if place.animated or shape.animated:
         check_keyed_frames(len(table.objects) * (baked[1] - baked[0]))
     sampler.clear()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Collection, Iterable
 from typing import Any, TypeAlias
 
@@ -16,6 +17,9 @@ from . import relevance
 
 Players: TypeAlias = list[tuple[int, Any]]
 """Curves, each after the number of the action or strip that plays it. A driver has -1."""
+
+ARRAY_INDEX = re.compile(r"(\[\d+\]|\.[xyzwrgba])+$")
+"""The end of a data path that picks one element of a property."""
 
 _INTERPOLATIONS: Any = bpy.types.Keyframe.bl_rna.properties["interpolation"]
 _BEZIER = _INTERPOLATIONS.enum_items["BEZIER"].value

@@ -14,7 +14,7 @@ import marshal
 import struct
 import zlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -47,17 +47,31 @@ class Digest:
     def __init__(self) -> None:
         self.rows: defaultdict[Table, list[Any]] = defaultdict(list)
         self._common = hashlib.blake2b(digest_size=16)
+        self._write: Callable[[bytes], None] = self._common.update
+        self._recorded: dict[Hashable, bytes] = {}
 
     def add(self, *values: object) -> None:
         """Hash values that are the same in every version."""
         for value in values:
             if not isinstance(value, np.ndarray):
-                self._common.update(repr(value).encode())
+                self._write(repr(value).encode())
             elif value.dtype.char == "d":
                 # numpy reads Blender's vectors in double precision before 5.0, and single after.
-                self._common.update(value.astype(np.float32).tobytes())
+                self._write(value.astype(np.float32).tobytes())
             else:
-                self._common.update(value.tobytes())
+                self._write(value.tobytes())
+
+    def add_as_before(self, key: Hashable, adding: Callable[[], None]) -> None:
+        """Call `adding`, which may only `add`. For a known key, repeat what it added instead."""
+        if key not in self._recorded:
+            chunks: list[bytes] = []
+            self._write = chunks.append
+            try:
+                adding()
+            finally:
+                self._write = self._common.update
+            self._recorded[key] = b"".join(chunks)
+        self._write(self._recorded[key])
 
     def add_optional(self, owner: str, name: str, value: object) -> None:
         """Hash a plain value that another version may not have."""

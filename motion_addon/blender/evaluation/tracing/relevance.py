@@ -118,6 +118,11 @@ def is_derived(rna: Any, name: str) -> bool:
     return _is_listed(_DERIVED, rna, name)
 
 
+def is_evaluated(rna: Any, name: str) -> bool:
+    """Whether the property can change with the frame although no curve names it."""
+    return name in rna.properties and (rna.properties[name].is_readonly or is_derived(rna, name))
+
+
 def aliases(rna: Any) -> dict[str, list[str]]:
     """For each property that shares its storage, all the names of that storage."""
     groups = [group.split() for name in lineage(rna) for group in _ALIASES.get(name, ())]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import zlib
 from abc import ABC, abstractmethod
@@ -15,12 +16,11 @@ from bpy.types import ID, Constraint, FCurve, Object, Scene
 from ... import compat
 from ...data.data_paths import embedding, joined, within_its_id
 from ...data.objects import Place
-from . import animation, contents, relevance
+from . import animation, constancy, contents, relevance
 from .animation import Players
 from .digest import Digest
 from .plans import plain, plan_of
 
-_ARRAY_INDEX = re.compile(r"(\[\d+\]|\.[xyzwrgba])+$")
 _PATH_FROM_SELF = re.compile(r"\bself\.?((?:\.?\w+|\[[^\]]+\])+)")
 
 
@@ -31,6 +31,8 @@ class Walk(ABC):
         self.reads: set[tuple[ID, Any]] = set()
         self.animated = False
         """Whether anything that was read can change with time."""
+        self.has_curves = False
+        """Whether keys or drivers set anything that was read, if only to a constant."""
         self.needs_scene = False
         """Whether it only evaluates correctly in its own scene."""
         self.scripted = False
@@ -64,7 +66,7 @@ class Walk(ABC):
         self.needs_scene |= isinstance(embedding(data)[0], Scene)
         data, path = within_its_id(data, path)
         self.reads.add((data, "number"))
-        whole = _ARRAY_INDEX.sub("", path)
+        whole = animation.ARRAY_INDEX.sub("", path)
         self.add(path.removeprefix(whole))
         if isinstance(data, Scene) and path.startswith(("frame_current", "frame_float")):
             self.add(path)
@@ -73,7 +75,8 @@ class Walk(ABC):
             struct, name = animation.key_of(data, whole)
         except ValueError:
             return
-        if isinstance(struct, Object | bpy.types.PoseBone) and _is_evaluated(struct, name):
+        is_posed = isinstance(struct, Object | bpy.types.PoseBone)
+        if is_posed and relevance.is_evaluated(struct.bl_rna, name):
             self.add(name)
             bone = "" if struct == data else struct.name
             self._pointer(data, with_geometry=not name.startswith("matrix"), bone=bone)
@@ -170,6 +173,7 @@ class Walk(ABC):
             indices.append(curve.array_index)
             self._digest.add((player, indices[-1]))
             self._visit(curve, "curve")
+            self.animated = self.animated or (player >= 0 and not constancy.is_flat(curve))
         if any(player >= 0 for player, _ in players):
             self._visit(struct.id_data, "nla")
         if not isinstance(value, tuple):
@@ -186,7 +190,7 @@ class Walk(ABC):
         return self._animated_in(struct.id_data).get(struct) or {}
 
     def _walk_curve(self, curve: Any) -> None:
-        self.animated = True
+        self.has_curves = True
         self.add(*animation.curve_contents(curve))
         for modifier in curve.modifiers:
             self.fields(modifier)
@@ -198,6 +202,7 @@ class Walk(ABC):
     def _walk_nla(self, owner: Any) -> None:
         data = owner.animation_data
         self._struct(data, skip="action action_tweak_storage drivers nla_tracks")
+        self.animated = self.animated or constancy.is_mixed_over_time(data)
         if data.action_extrapolation != "HOLD" and data.action:
             self.add(data.action.frame_range[:])
         if not data.nla_tracks:
@@ -221,18 +226,26 @@ class Walk(ABC):
         self.add((driver.type, driver.expression, driver.use_self))
         if driver.type == "SCRIPTED" and not driver.is_simple_expression:
             self.needs_scene = self.scripted = True
+        self.animated = self.animated or constancy.may_read_time(driver)
         for variable in driver.variables:
             kind = variable.type
             self.add((variable.name, kind))
+            self.animated |= kind not in constancy.TRACED_VARIABLES
             for target in variable.targets:
                 self._struct(target, skip="id id_type data_path bone_target")
                 if kind == "CONTEXT_PROP":
                     is_layer = target.context_property == "ACTIVE_VIEW_LAYER"
                     self.number(self._scene, joined("view_layers[0]" * is_layer, target.data_path))
                 elif kind == "SINGLE_PROP" and target.id:
-                    self.number(target.id, target.data_path)
+                    # Rigs and curves read the same few properties in many drivers.
+                    source = target.id, target.data_path
+                    self._digest.add_as_before(source, functools.partial(self._variable, *source))
                 elif isinstance(target.id, Object):
                     self.place((target.id, target.bone_target))
+
+    def _variable(self, data: ID, path: str) -> None:
+        self.animated = self.animated or not constancy.is_traceable(data, path)
+        self.number(data, path)
 
     def _paths_from_self(self, curve: Any) -> None:
         """An expression's `self` is the struct that has the driven property."""
@@ -244,11 +257,3 @@ class Walk(ABC):
             return
         for path in _PATH_FROM_SELF.findall(curve.driver.expression):
             self.number(owner, joined(head, path.replace("'", '"')))
-
-
-def _is_evaluated(struct: Any, name: str) -> bool:
-    """Whether the property can change with the frame although no curve names it."""
-    rna = struct.bl_rna
-    return name in rna.properties and (
-        rna.properties[name].is_readonly or relevance.is_derived(rna, name)
-    )
