@@ -52,8 +52,9 @@ def played_curves(user: Any) -> list[FCurve]:
     slot = user.action_slot
     if not slot:
         return []
-    channelbags = [strip.channelbag(slot) for layer in action.layers for strip in layer.strips]
-    return [curve for channelbag in channelbags if channelbag for curve in channelbag.fcurves]
+    # A slice is quicker than Blender's own iterator.
+    bags = [strip.channelbag(slot) for layer in action.layers[:] for strip in layer.strips[:]]
+    return [curve for bag in bags if bag for curve in bag.fcurves[:]]
 
 
 def assign_action(animation: Any, action: Action | None, slot_identifier: str | None) -> None:

@@ -9,7 +9,6 @@ from abc import abstractmethod
 from collections.abc import Container, Iterable, Sequence
 from typing import Any, ClassVar
 
-import bpy
 from bpy.types import ID, Collection, Object
 
 from ..blender.animation import flatten, helper_keys, object_layers
@@ -99,7 +98,8 @@ class LayeredKind(Kind[S, T]):
         layers = dict(zip(orders, planned, strict=True))
         planned.clear()
         old = self.helpers(effect)
-        collections = collections_by_object(effect.scene)
+        # One pass over the scene is quicker than a search for each of many new helpers.
+        collections = collections_by_object(effect.scene) if len(orders.keys() - old) > 1 else {}
         helpers = {}
         for subject, order in orders.items():
             helper = helpers[subject] = old.get(subject) or self.new_helper(
@@ -113,10 +113,11 @@ class LayeredKind(Kind[S, T]):
         frames = _frames_of(effect, layers.values()) if followers else (0.0, 0.0)
         budget = KeyBudget(len(followers) * (frames[1] - frames[0]))
         nested = {follower: layers.pop(follower) for follower in followers}
+        keyer = helper_keys.HelperKeyer(tx)
         # Keys come last, since naming a constraint makes Blender search all the animation.
         for index, subject in enumerate(list(layers)):
             yield index / len(helpers)
-            helper_keys.key_helper(tx, helpers[subject], layers.pop(subject))
+            keyer.key(helpers[subject], layers.pop(subject))
         for index, follower in enumerate(followers, len(helpers) - len(followers)):
             planning = self._compensated(effect, follower, nested.pop(follower), frames)
             layer = budget.fitted((yield from nth_of(planning, index, len(helpers))))
@@ -124,7 +125,7 @@ class LayeredKind(Kind[S, T]):
             object_layers.connect_layer(
                 tx, follower, helper, layer, self.name, order, travels=self.travels
             )
-            helper_keys.key_helper(tx, helper, layer)
+            keyer.key(helper, layer)
 
     def _replace_parts(
         self, tx: Transaction, effect: EffectData[S, T], helpers: dict[Object, Object]
@@ -180,7 +181,7 @@ class LayeredKind(Kind[S, T]):
     def seal(self, effect: EffectData[S, T], seal: Seal) -> None:
         for subject, helper in self.helpers(effect).items():
             helper_keys.seal_helper(seal, helper)
-            if layer := object_layers.layer_from(subject, helper):
+            if not seal.keys_only and (layer := object_layers.layer_from(subject, helper)):
                 object_layers.seal_layer(seal, subject, layer)
 
     def outputs(self, effect: EffectData[S, T]) -> set[tuple[ID, Aspect]]:
@@ -210,8 +211,8 @@ class LayeredKind(Kind[S, T]):
             subject = part.subject
             if subject and not (subject.library or object_layers.layer_from(subject, part.data)):
                 object_layers.remove_remains(subject, self.name)
-        for obj in [obj for obj in bpy.data.objects if obj.constraints and not obj.library]:
-            for helper in helpers.intersection(c.target for c in object_layers.layers_on(obj)):
+        for obj, helper in object_layers.readers_and_helpers():
+            if helper in helpers:
                 object_layers.remove_layer(obj, helper)
         delete_objects(obj for obj in (*helpers, *others) if obj not in keep)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from types import SimpleNamespace
@@ -48,6 +49,8 @@ class _Lineage:
 
 # The finished actions that each open transaction has made, and so may go on writing to.
 _drafts: WeakKeyDictionary[Transaction, dict[Action, _Lineage]] = WeakKeyDictionary()
+# The actions that each committing transaction will delete at its end.
+_superseded: WeakKeyDictionary[Transaction, dict[int, Action]] = WeakKeyDictionary()
 
 
 def copy_for_bake(tx: Transaction, owner: Any) -> Action:
@@ -56,7 +59,7 @@ def copy_for_bake(tx: Transaction, owner: Any) -> Action:
     source = animation.action
     copy = mark_generated(_play_copy(tx, animation, source))
     if source and (is_generated(source) or _lineage_if_unedited(source)):
-        tx.on_commit(lambda: _supersede(source, copy))
+        tx.on_commit(lambda: _supersede_in_bulk(tx, source, copy))
     elif source:
         remark(f'"{owner.name}" now plays a copy of your action "{source.name}", which is kept.')
         _keep_both(tx, animation, source, copy)
@@ -173,7 +176,34 @@ def _keep(action: Action) -> None:
         action.use_fake_user = True
 
 
-def _supersede(old: Action, new: Action) -> None:
+def _supersede_in_bulk(tx: Transaction, old: Action, new: Action) -> None:
+    """Each deletion searches the whole file, so one serves all the actions of a transaction."""
+    if tx not in _superseded:
+        _superseded[tx] = {}
+        tx.on_commit(lambda: _delete_superseded(tx))
+
+    def put_aside(unused: list[Action]) -> None:
+        for action in unused:
+            _superseded[tx][action.session_uid] = action
+            action.name = f"Motion Superseded {action.session_uid}"
+
+    with suppress(ReferenceError):
+        if old.session_uid not in _superseded[tx]:
+            _supersede(old, new, put_aside)
+
+
+def _delete_superseded(tx: Transaction) -> None:
+    remaining = []
+    for action in _superseded.pop(tx).values():
+        # Something else that the transaction deleted may have taken it along.
+        with suppress(ReferenceError):
+            remaining += [action] if action.users == 0 else []
+    delete_unused(remaining)
+
+
+def _supersede(
+    old: Action, new: Action, delete: Callable[[list[Action]], None] = delete_unused
+) -> None:
     """Delete `old` unless it is in use, and pass on its name and its fake user."""
     # Several owners may have shared it, and the first has then deleted it already.
     with suppress(ReferenceError):
@@ -181,7 +211,7 @@ def _supersede(old: Action, new: Action) -> None:
             return
         name, has_fake_user = old.name, old.use_fake_user
         old.use_fake_user = False
-        delete_unused([mark_generated(old)])
+        delete([mark_generated(old)])
         new.name = name
         new.use_fake_user |= has_fake_user
 

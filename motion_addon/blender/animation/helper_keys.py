@@ -9,28 +9,57 @@ from bpy.types import Object
 
 from ...core.animation.compression import LoopedLayer
 from ...core.animation.fitting import finest_step
-from ...core.animation.layers import LOCATION, NO_OFFSET, ROTATION, SCALE, Layer
+from ...core.animation.layers import LOCATION, NO_OFFSET, ROTATION, SCALE, DelayedLayer, Layer
 from .. import compat
 from ..evaluation.seal import Seal
 from ..transaction import Transaction
-from .keys import TRANSFORM_COLUMNS, Channel, replace_curves
+from .keys import TRANSFORM_COLUMNS, Channel, overwrite_curves, replace_curves
 
 _NEUTRAL_CHANNELS = {
-    "location": tuple(NO_OFFSET[LOCATION]),
-    "rotation_quaternion": tuple(NO_OFFSET[ROTATION]),
-    "scale": tuple(NO_OFFSET[SCALE]),
+    "location": tuple(NO_OFFSET[LOCATION].tolist()),
+    "rotation_quaternion": tuple(NO_OFFSET[ROTATION].tolist()),
+    "scale": tuple(NO_OFFSET[SCALE].tolist()),
 }
 _NEUTRAL_DELTAS = {
-    "delta_location": tuple(NO_OFFSET[LOCATION]),
-    "delta_rotation_quaternion": tuple(NO_OFFSET[ROTATION]),
-    "delta_scale": tuple(NO_OFFSET[SCALE]),
+    "delta_location": tuple(NO_OFFSET[LOCATION].tolist()),
+    "delta_rotation_quaternion": tuple(NO_OFFSET[ROTATION].tolist()),
+    "delta_scale": tuple(NO_OFFSET[SCALE].tolist()),
 }
 _COLUMN_OF = {(path, index): column for column, (path, index, _) in enumerate(TRANSFORM_COLUMNS)}
 # Beyond any frame that Blender can play.
 _FOR_EVER = 1e7
 
 
-def key_helper(tx: Transaction, helper: Object, layer: Layer) -> None:
+class HelperKeyer:
+    """Keys the helpers of one bake."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        # By the identity of a layer, which is kept too so that no other can take on its identity.
+        self._shared: dict[int, tuple[Layer, list[Channel]]] = {}
+
+    def key(self, helper: Object, layer: Layer) -> None:
+        needed, is_baked = self._channels(layer), _NEUTRAL_CHANNELS.__contains__
+        _reset(self._tx, helper)
+        if not overwrite_curves(self._tx, helper, is_baked, needed):
+            replace_curves(self._tx, helper, is_baked, needed)
+        if isinstance(layer, LoopedLayer):
+            for column, curve in _baked_curves(helper).items():
+                _loop(curve, layer, column)
+
+    def _channels(self, layer: Layer) -> list[Channel]:
+        if not isinstance(layer, DelayedLayer):
+            return _channels_of(layer)
+        original = layer.original
+        if id(original) not in self._shared:
+            self._shared[id(original)] = original, _channels_of(original)
+        _, shared = self._shared[id(original)]
+        return [
+            Channel(c.path, c.index, c.keys.delayed(layer.delay), cycle=c.cycle) for c in shared
+        ]
+
+
+def _channels_of(layer: Layer) -> list[Channel]:
     track = layer.track
     cycles = layer.repeats or isinstance(layer, LoopedLayer)
     # A channel that stays neutral needs no curve.
@@ -41,16 +70,14 @@ def key_helper(tx: Transaction, helper: Object, layer: Layer) -> None:
         path, index, cycle = TRANSFORM_COLUMNS[column]
         if len(keys.points) > 1 or keys.points[0, 1] != NO_OFFSET[column]:
             needed.append(Channel(path, index, keys, cycle=cycle if layer.repeats else None))
-    _reset(tx, helper)
-    replace_curves(tx, helper, _NEUTRAL_CHANNELS.__contains__, needed)
-    if isinstance(layer, LoopedLayer):
-        for column, curve in _baked_curves(helper).items():
-            _loop(curve, layer, column)
+    return needed
 
 
 def seal_helper(seal: Seal, helper: Any) -> None:
-    """All that `key_helper` writes."""
+    """All that a `HelperKeyer` writes."""
     seal.keys(helper, _NEUTRAL_CHANNELS.__contains__)
+    if seal.keys_only:
+        return
     seal.values(helper, "rotation_mode", *_NEUTRAL_DELTAS)
     seal.add(helper.parent is None)
     curves = _baked_curves(helper)

@@ -1,10 +1,11 @@
-"""Write keys in bulk, always into a fresh copy of the action."""
+"""Write keys in bulk: into a fresh copy of the action, or over those of an earlier bake."""
 
 from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -36,6 +37,10 @@ TRANSFORM_COLUMNS = [TransformColumn("location", index, "REPEAT_OFFSET") for ind
 TRANSFORM_COLUMNS += [TransformColumn("rotation_quaternion", index, "REPEAT") for index in range(4)]
 TRANSFORM_COLUMNS += [TransformColumn("scale", index, "REPEAT") for index in range(3)]
 
+_SAVED_OF_KEYS = (
+    *("type", "interpolation", "handle_left_type", "handle_right_type"),
+    *("co", "handle_left", "handle_right"),
+)
 _KEYFRAME_PROPERTIES = bpy.types.Keyframe.bl_rna.properties
 
 
@@ -131,6 +136,69 @@ def replace_curves(
     if not (storage.fcurves or action.pose_markers):
         compat.assign_action(obj.animation_data, None, None)
         tx.supersede(action, None)
+
+
+def overwrite_curves(
+    tx: Transaction, obj: Any, outdated: Callable[[str], bool], new: Sequence[Channel]
+) -> bool:
+    """Write over an earlier bake of the same plain curves, if there is one. Returns whether so.
+
+    Unlike a new action, this does not make Blender rebuild its dependency graph.
+    """
+    animation = obj.animation_data
+    action = animation.action if animation else None
+    if not (action and is_generated(action) and action.users == 1) or animation.nla_tracks:
+        return False
+    if action.library or action.asset_data or any(channel.cycle for channel in new):
+        return False
+    played = compat.played_curves(animation)
+    curves = {(path, c.array_index): c for c in played if outdated(path := c.data_path)}
+    if curves.keys() != {(channel.path, channel.index) for channel in new}:
+        return False
+    saved = [(curve, _saved_keys(curve)) for curve in curves.values() if _is_plain(curve)]
+    if len(saved) < len(curves) or not all(keys for _, keys in saved):
+        return False
+
+    def tag() -> None:
+        action.update_tag()
+        obj.update_tag(refresh={"OBJECT", "TIME"})
+
+    def restore() -> None:
+        for curve, keys in saved:
+            _clear(curve)
+            curve.extrapolation = "CONSTANT"
+            curve.keyframe_points.add(len(keys["type"]))
+            for name, values in keys.items():
+                curve.keyframe_points.foreach_set(name, values)
+        tag()
+
+    tx.on_rollback(restore)
+    for channel in new:
+        curve: Any = curves[channel.path, channel.index]
+        curve.keyframe_points.clear()
+        if channel.extrapolation != "CONSTANT":
+            curve.extrapolation = channel.extrapolation
+        _write(curve, channel.keys, is_linear=channel.is_linear)
+    tag()
+    return True
+
+
+def _is_plain(curve: Any) -> bool:
+    is_muted = curve.mute or ((group := curve.group) and group.mute)
+    return not (is_muted or curve.modifiers) and curve.extrapolation == "CONSTANT"
+
+
+def _saved_keys(curve: Any) -> dict[str, Array]:
+    """All that it takes to put the keys back. Nothing if there are none, or if any is eased."""
+    points = curve.keyframe_points
+    count = len(points)
+    arrays = *np.empty((4, count), np.int32), *np.empty((3, 2 * count), np.float32)
+    saved = dict(zip(_SAVED_OF_KEYS, arrays, strict=True))
+    for name, values in saved.items():
+        points.foreach_get(name, values)
+    # The modes after Bezier are the easing equations.
+    modes = saved["interpolation"].tolist()
+    return saved if modes and max(modes) <= _enum_value("interpolation", "BEZIER") else {}
 
 
 def write_channels(owner: Any, new: Iterable[Channel]) -> None:
@@ -237,10 +305,10 @@ def is_blended(animation: Any) -> bool:
 def _write(curve: FCurve, keys: Keys, *, is_linear: bool) -> None:
     points: Any = curve.keyframe_points
     points.add(len(keys.points))
-    free = np.full(len(keys.points), _enum_value("handle_left_type", "FREE"), dtype=np.int32)
+    free = array("i", [_enum_value("handle_left_type", "FREE")]) * len(keys.points)
     points.foreach_set("handle_left_type", free)
     points.foreach_set("handle_right_type", free)
-    if is_linear or keys.held.any():
+    if is_linear or np.count_nonzero(keys.held):
         between = _enum_value("interpolation", "LINEAR" if is_linear else "BEZIER")
         modes = np.where(keys.held, _enum_value("interpolation", "CONSTANT"), between)
         points.foreach_set("interpolation", modes.astype(np.int32))

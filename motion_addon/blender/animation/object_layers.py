@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+import bpy
 from bpy.types import ID, Collection, Object, Scene
 
 from ...core.animation.layers import Layer, Mix
@@ -95,7 +96,19 @@ def has_lost_its_helper(constraint: Any) -> bool:
 
 def layers_on(obj: Any) -> list[Any]:
     """An object's or a pose bone's layer constraints, in the order in which they start."""
-    return sorted(filter(is_layer, obj.constraints), key=order_of)
+    layers = [constraint for constraint in obj.constraints[:] if is_layer(constraint)]
+    return sorted(layers, key=order_of) if len(layers) > 1 else layers
+
+
+def readers_and_helpers() -> list[tuple[Object, Object]]:
+    """For each layer on a local object of the file, that object and the layer's helper."""
+    objects: list[Any] = bpy.data.objects[:]
+    return [
+        (obj, constraint.target)
+        for obj in objects
+        for constraint in obj.constraints[:]
+        if is_layer(constraint) and not obj.library
+    ]
 
 
 def order_of(constraint: Any) -> float:
@@ -138,7 +151,7 @@ def constraints_after(layer: Any) -> list[Any]:
 
 
 def user_constraints(obj: Any) -> list[Any]:
-    return [c for c in obj.constraints if not (is_layer(c) or has_lost_its_helper(c))]
+    return [c for c in obj.constraints[:] if not (is_layer(c) or has_lost_its_helper(c))]
 
 
 def user_constraints_after(
@@ -221,7 +234,8 @@ def seal_layer(seal: Seal, subject: Object, layer: Any) -> None:
 
 def mark_helper(tx: Transaction, helper: Object, kind: str, order: float, end: float) -> None:
     for name, value in ((_ORDER, order), (_KIND, kind), (_END, end)):
-        tx.set_custom(helper, name, value)
+        if helper.get(name) != value:
+            tx.set_custom(helper, name, value)
 
 
 def attach(
@@ -384,7 +398,8 @@ def _holder_name(obj: Any) -> str:
 
 
 def _known_types(helper: Object) -> dict[str, list[str]]:
-    return dict(json.loads(helper.get(_KNOWN, "{}")))
+    text = helper.get(_KNOWN)
+    return dict(json.loads(text)) if text else {}
 
 
 def _remember_constraints(tx: Transaction, obj: Any, helper: Object) -> None:

@@ -28,7 +28,10 @@ def local_box(obj: Object, carried: Sequence[Object], graph: Depsgraph) -> tuple
 
 def is_plain_mesh(obj: Any) -> bool:
     """Whether the object's evaluated geometry is just its mesh data, so needs no evaluation."""
-    return obj.type == "MESH" and not (obj.modifiers or obj.data.shape_keys or obj.data.is_editmode)
+    if obj.type != "MESH" or obj.modifiers or obj.parent_type in {"ARMATURE", "LATTICE"}:
+        return False
+    mesh = obj.data
+    return not (mesh.shape_keys or mesh.is_editmode or mesh.animation_data)
 
 
 def mesh_box(mesh: Any) -> tuple[Array, Array]:

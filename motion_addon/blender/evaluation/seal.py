@@ -8,15 +8,16 @@ from __future__ import annotations
 
 import hashlib
 import re
+from array import array
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import ID, Object
+from mathutils import Quaternion, Vector
 
 from .. import compat
 from ..animation import drivers
-from ..data.bulk import read
 
 # A name in a data path, as in pose.bones["Tail"]. A custom property's name has no word before it.
 _QUOTED_NAME = re.compile(r'(?<=\w)\["(?:[^"\\]|\\.)*"\]')
@@ -32,7 +33,9 @@ def _every_path(_path: str) -> bool:
 
 
 class Seal:
-    def __init__(self) -> None:
+    def __init__(self, *, keys_only: bool = False) -> None:
+        self.keys_only = keys_only
+        """Whether only `keyed` will be read, so that a kind may leave out all else."""
         self._hash = hashlib.blake2b(digest_size=16)
         self._numbers: dict[ID, int] = {}
         self._animated: dict[ID, set[str]] = {}
@@ -57,7 +60,7 @@ class Seal:
         """The curves in the object's action whose data paths the bake owns. Call it once."""
         played = compat.played_curves(obj.animation_data)
         # Sorted, since users may reorder the channels.
-        digests = sorted(_curve_digest(curve) for curve in played if owns(curve.data_path))
+        digests = sorted([_curve_digest(c, path) for c in played if owns(path := c.data_path)])
         digest = hashlib.blake2b(b"".join(digests), digest_size=8).hexdigest()
         self.keyed[obj] = SealedKeys(len(digests), digest)
         self.add(digest)
@@ -76,12 +79,13 @@ class Seal:
     def values(self, struct: Any, *names: str) -> None:
         """Properties that the bake sets. One that is keyed or driven counts only as being so."""
         animated = self._animated_paths(struct.id_data)
+        is_id = isinstance(struct, ID)
         for name in names:
             value = getattr(struct, name)
-            if animated and struct.path_from_id(name) in animated:
+            if animated and (name if is_id else struct.path_from_id(name)) in animated:
                 self.add("animated")
             elif hasattr(value, "__len__") and not isinstance(value, str):
-                self.add(np.array(value, dtype=np.float32) + 0.0)
+                self._hash.update(_as_float32(value))
             else:
                 self.add(value)
 
@@ -94,19 +98,30 @@ class Seal:
 
 
 def _nameless(path: str) -> str:
-    return _QUOTED_NAME.sub("", path)
+    return _QUOTED_NAME.sub("", path) if "[" in path else path
 
 
-def _curve_digest(curve: Any) -> bytes:
-    is_muted = curve.mute or bool(curve.group and curve.group.mute)
+def _as_float32(value: Any) -> bytes:
+    """Adding 0 turns -0 into 0."""
+    if isinstance(value, Vector | Quaternion):
+        return array("f", [number + 0.0 for number in value[:]]).tobytes()
+    return (np.array(value, dtype=np.float32) + 0.0).tobytes()
+
+
+def _curve_digest(curve: Any, path: str) -> bytes:
+    is_muted = curve.mute or bool((group := curve.group) and group.mute)
     modifiers = [
         (m.type, m.mute, getattr(m, "mode_before", ""), getattr(m, "mode_after", ""))
-        for m in curve.modifiers
+        for m in curve.modifiers[:]
     ]
-    head = _nameless(curve.data_path), curve.array_index, is_muted, curve.extrapolation, modifiers
+    head = _nameless(path), curve.array_index, is_muted, curve.extrapolation, modifiers
     digest = hashlib.blake2b(repr(head).encode(), digest_size=8)
     points = curve.keyframe_points
+    count = len(points)
+    places, modes = array("f", bytes(8 * count)), array("i", bytes(4 * count))
     for name in ("co", "handle_left", "handle_right"):
-        digest.update(read(points, name, 2).tobytes())
-    digest.update(read(points, "interpolation", 1, np.int32).tobytes())
+        points.foreach_get(name, places)
+        digest.update(places)
+    points.foreach_get("interpolation", modes)
+    digest.update(modes)
     return digest.digest()

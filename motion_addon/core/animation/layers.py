@@ -37,6 +37,19 @@ class Layer:
     """The frame at which the move is over, if the track goes on beyond it."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class DelayedLayer(Layer):
+    """Another layer's motion at another time, so that their keys are worked out only once."""
+
+    original: Layer
+    delay: float
+
+    @classmethod
+    def of(cls, original: Layer, delay: float, end: float) -> DelayedLayer:
+        track = original.track.delayed(delay)
+        return cls(original.mix, track, original.repeats, end, original=original, delay=delay)
+
+
 def layer_tolerance(rows: Array) -> Array:
     """The error allowed in each channel. A quaternion changes by half the angle."""
     return np.concatenate(

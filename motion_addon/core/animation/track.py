@@ -29,6 +29,10 @@ class Keys:
     held: Array
     """True where the value stays until the next key, and then jumps."""
 
+    def delayed(self, frames: float) -> Keys:
+        shift = np.array([frames, 0.0])
+        return Keys(self.points + shift, self.left + shift, self.right + shift, self.held)
+
 
 @dataclass(frozen=True)
 class Track:
@@ -65,6 +69,9 @@ class Track:
         """This track, after `values` that stay from an earlier frame until it starts."""
         controls = np.concatenate([np.tile(values, (1, 4, 1)), self.controls])
         return Track(np.append(frame, self.frames), controls, self.last, self.tolerance)
+
+    def delayed(self, frames: float) -> Track:
+        return Track(self.frames + frames, self.controls, self.last, self.tolerance)
 
     def part(self, channels: slice) -> Track:
         controls = self.controls[:, :, channels]

@@ -6,7 +6,7 @@ The arc's half angle is 2 atan(height). Beyond a semicircle, it is stretched upw
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -118,7 +118,7 @@ def deal_layers(flights: Flights, starts: Array, frames: float) -> Job[list[Laye
         track = yield from nth_of(fit(motion, cuts, _tolerances), index, len(firsts))
         for card, start in enumerate(starts[which].tolist()):
             own = track.part(slice(_CHANNELS * card, _CHANNELS * (card + 1)))
-            own = replace(own, frames=own.frames + (start - latest))
+            own = own.delayed(start - latest)
             layers.append(Layer(Mix.WORLD, budget.fitted_track(own)))
     return layers
 

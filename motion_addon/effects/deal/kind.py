@@ -118,15 +118,16 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
         settings = effect.settings
         check_keyed_frames(len(table.objects) * table.frames)
         landings = table.starts + table.frames
+        spot = None
         with self.sampler(effect) as sampler:
             cards = yield from subrange(boxes_at(sampler, table.objects, landings), 0.1, 0.3)
             if settings.layout == "TARGETS":
                 finding = places.at_targets(sampler, settings, table, cards)
             else:
-                yield from subrange(
-                    places.place_owner(tx, sampler, effect, table, cards), 0.3, 0.35
+                spot = yield from subrange(
+                    places.free_spot(sampler, effect, table, cards), 0.3, 0.35
                 )
-                finding = places.in_layout(sampler, effect, table, cards)
+                finding = places.in_layout(sampler, effect, table, cards, spot)
             placing, axes = yield from subrange(finding, 0.35, 0.4)
             pivots = yield from subrange(self._pivots(sampler, effect, table, cards), 0.4, 0.4)
             _remark_if_still(placing, cards, settings)
@@ -137,6 +138,8 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
             planned = yield from subrange(
                 _under_moving_parents(sampler, effect, table, planned), 0.7, 0.8
             )
+        if spot is not None:
+            places.place_owner(tx, effect, spot)
         yield from subrange(self.write_in_steps(tx, effect, planned), 0.8, 1.0)
         for rank, helper in zip(table.ranks.tolist(), self.helpers(effect).values(), strict=True):
             hand = [rank % settings.hands + 1.0, settings.frame_start]

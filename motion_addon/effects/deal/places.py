@@ -61,15 +61,19 @@ def at_targets(
 
 
 def in_layout(
-    sampler: Sampler, effect: DealData, table: Timetable, cards: Boxes
+    sampler: Sampler, effect: DealData, table: Timetable, cards: Boxes, spot: Array | None
 ) -> Job[tuple[Placing, Array]]:
-    """The cards' places in the layout, and the table's axes as each card lands."""
+    """The cards' places in the layout, and the table's axes as each card lands.
+
+    `spot` is the location that the owner is about to get, if it is the table and will be moved.
+    """
     settings = effect.settings
     landing_order = np.argsort(table.ranks)
     landings = (table.starts + table.frames)[landing_order]
     sampling = boxes_at(sampler, [table_of(effect)] * len(cards), landings, with_geometry=False)
     poses = yield from subrange(sampling, 0.0, 0.5)
-    tables = Tables(poses.origins, upright_frames(poses.axes[:, 1], poses.axes[:, 2]))
+    shift = 0.0 if spot is None else spot - np.array(effect.host.location[:])
+    tables = Tables(poses.origins + shift, upright_frames(poses.axes[:, 1], poses.axes[:, 2]))
     if settings.in_place:
         origin, axes = placing.where_they_lie(cards, tables.axes[0])
         tables = Tables(np.tile(origin, (len(cards), 1)), np.tile(axes, (len(cards), 1, 1)))
@@ -81,21 +85,20 @@ def in_layout(
     return Placing(travels[table.ranks], turns[table.ranks]), tables.axes[table.ranks]
 
 
-def place_owner(
-    tx: Transaction,
-    sampler: Sampler,
-    effect: DealData,
-    table: Timetable,
-    cards: Boxes,
-) -> Job[None]:
-    """Move the owner to a free spot for a new layout, unless the user has placed it."""
+def free_spot(
+    sampler: Sampler, effect: DealData, table: Timetable, cards: Boxes
+) -> Job[Array | None]:
+    """A location for the owner that suits a new layout, unless the user has placed it."""
     settings, host = effect.settings, effect.host
     layout, spot = effect.state.get("placed", (None, as_position(host.location[:])))
     is_untouched = tuple(spot) == as_position(host.location[:]) and not (
         host.parent or timing_keys.has_other_animation(host)
     )
     if layout == settings.layout or not is_untouched or table_of(effect) != host:
-        return
+        return None
+    # A constraint places it too.
+    if host.constraints:
+        return None
     home = cards
     own = set(effect.created)
     moves = [m for obj in table.objects for m in object_layers.moves_on(obj) if m.target not in own]
@@ -107,5 +110,9 @@ def place_owner(
     if not settings.in_place:
         queued = cards[np.argsort(table.ranks)]
         middle = placing.free_place(middle, queued, settings.arrangement, align=settings.align)
-    tx.set(host, "location", middle.tolist())
-    effect.state["placed"] = settings.layout, as_position(host.location[:])
+    return np.asarray(middle.astype(np.float32).astype(float))
+
+
+def place_owner(tx: Transaction, effect: DealData, spot: Array) -> None:
+    tx.set(effect.host, "location", spot.tolist())
+    effect.state["placed"] = effect.settings.layout, as_position(effect.host.location[:])

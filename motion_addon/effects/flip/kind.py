@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-import numpy as np
 from bpy.types import Object, Scene
 
 from ...blender.animation import object_layers
-from ...blender.data.bounds import local_box
-from ...blender.data.objects import children_by_parent, objects_in_scenes
-from ...blender.data.timeline import check_range, frames_per_second, scene_range
+from ...blender.data.objects import objects_in_scenes
+from ...blender.data.timeline import frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.sampling import Sampler
 from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction
 from ...core.animation.compression import KeyBudget
-from ...core.animation.layers import Layer
-from ...core.animation.transforms import HIDDEN, as_matrices, axes_and_lengths, transform_points
 from ...core.errors import MotionError
-from ...core.geometry.boxes import Boxes
-from ...core.geometry.vectors import UP, Array
-from ...core.jobs import Job, nth_of, subrange
-from ...core.moves.flip import FlipParams, Sway, flip_layer, long_axis
+from ...core.geometry.vectors import UP
+from ...core.jobs import Job, subrange
+from ...core.moves.flip import FlipParams, Sway
 from ...framework.base import EffectData
 from ...framework.moves.kind import MoveKind, MoveState, Timetable, store_events
-from ...framework.moves.sampled_boxes import boxes_at, descendants, size_of, trace_shapes
+from ...framework.moves.sampled_boxes import boxes_at, poses_at, size_of, stored_poses, trace_shapes
 from ...framework.protocols import DropsInputs
+from .planning import Plan, Planner
 from .settings import FlipSettings
 from .sides import HIDES, Side, idle_frames, sides_of, was_hidden
 
@@ -71,25 +67,50 @@ class Flip(MoveKind[FlipSettings, MoveState], DropsInputs[FlipSettings, MoveStat
 
     def bake(self, tx: Transaction, effect: FlipData) -> Job[None]:
         table = yield from subrange(self.schedule(effect), 0.0, 0.05)
-        settings = effect.settings
-        own = set(self.helpers(effect).values())
-        sides = sides_of(settings, table)
-        children = children_by_parent()
+        sides = sides_of(effect.settings, table)
         _require_both_sides(table, sides)
+        plans = yield from subrange(self._plans(effect, table, sides), 0.05, 0.9)
+        events = [
+            None if side.swap == "OUT" else [side.start + table.frames, *plan.middle, *UP]
+            for side, plan in zip(sides, plans, strict=True)
+        ]
+        planned = [plan.layer for plan in plans]
+        del plans
+        yield from subrange(self.write_in_steps(tx, effect, planned), 0.9, 1.0)
+        for side, helper in zip(sides, self.helpers(effect).values(), strict=True):
+            tx.set_custom(helper, HIDES, side.swap == "OUT" if side.swap else None)
+        store_events(effect, events)
+
+    def seal(self, effect: FlipData, seal: Seal) -> None:
+        super().seal(effect, seal)
+        marks = [helper.get(HIDES) for helper in self.helpers(effect).values()]
+        seal.add([None if mark is None else bool(mark) for mark in marks])
+
+    def _plans(self, effect: FlipData, table: Timetable, sides: list[Side]) -> Job[list[Plan]]:
+        settings, objects = effect.settings, [side.obj for side in sides]
+        own = set(self.helpers(effect).values())
         sways = self._sways(effect, table, sides)
         budget = KeyBudget(
             sum(_keyed_frames(side, table, sway) for side, sway in zip(sides, sways, strict=True))
         )
-        planned, events = [], []
-        packet = None
-        with self.sampler(effect) as sampler:
-            if settings.is_packet:
+        ignored = set(self.ignored_layers(effect))
+        poses = None if settings.is_packet else stored_poses(objects, ignored)
+        with nullcontext() if poses else self.sampler(effect) as sampler:
+            packet = None
+            if sampler and settings.is_packet:
                 boxes = boxes_at(sampler, table.objects, settings.frame_start)
-                packet = yield from subrange(boxes, 0.05, 0.1)
+                packet = yield from subrange(boxes, 0.0, 0.05)
+            if sampler:
+                starts = [side.start for side in sides]
+                reading = poses_at(sampler, objects, starts, with_geometry=not packet)
+                poses = yield from subrange(reading, 0.05, 0.2)
+            assert poses
+            planner = Planner(settings.axis, packet, budget, table.starts)
+            plans = []
             for index, (side, sway) in enumerate(zip(sides, sways, strict=True)):
                 params = FlipParams(
-                    centre=np.zeros(3),
-                    half_size=np.zeros(3),
+                    centre=poses.centres[index],
+                    half_size=poses.half_sizes[index],
                     axis=0,
                     reverse=settings.reverse,
                     lift=settings.lift,
@@ -100,26 +121,14 @@ class Flip(MoveKind[FlipSettings, MoveState], DropsInputs[FlipSettings, MoveStat
                     swap=side.swap,
                     was_hidden=was_hidden(side, own),
                 )
-                planning = _plan(
-                    sampler,
-                    side.obj,
-                    descendants(side.obj, children),
-                    params,
-                    settings.axis,
-                    packet,
-                )
-                layer, event = yield from subrange(nth_of(planning, index, len(sides)), 0.1, 0.9)
-                planned.append(budget.fitted(layer))
-                events.append(None if side.swap == "OUT" else event)
-        yield from subrange(self.write_in_steps(tx, effect, planned), 0.9, 1.0)
-        for side, helper in zip(sides, self.helpers(effect).values(), strict=True):
-            tx.set_custom(helper, HIDES, side.swap == "OUT" if side.swap else None)
-        store_events(effect, events)
-
-    def seal(self, effect: FlipData, seal: Seal) -> None:
-        super().seal(effect, seal)
-        marks = [helper.get(HIDES) for helper in self.helpers(effect).values()]
-        seal.add([None if mark is None else bool(mark) for mark in marks])
+                if sampler and sampler.is_animated and _can_move(effect.scene, side.obj, ignored):
+                    planning = planner.moving(sampler, side.obj, params)
+                else:
+                    planning = planner.still(side.obj, poses.matrices[index], params)
+                done = 0.2 + 0.8 * index / len(sides)
+                yield done
+                plans.append((yield from subrange(planning, done, done)))
+        return plans
 
     def _sways(self, effect: FlipData, table: Timetable, sides: list[Side]) -> list[Sway | None]:
         settings = effect.settings
@@ -160,49 +169,8 @@ def _require_both_sides(table: Timetable, sides: list[Side]) -> None:
         object_layers.require_layerable(side.obj)
 
 
-def _plan(
-    sampler: Sampler,
-    card: Object,
-    attached: list[Object],
-    params: FlipParams,
-    axis: str,
-    packet: Boxes | None,
-) -> Job[tuple[Layer, Array]]:
-    """Fit one object's layer, after filling in its box and axis. Also returns its event's row."""
-    assert params.span
-    start, end = params.span
-    frames = [start, end, *(params.sway.span if params.sway else ())]
-    check_range(min(frames), max(frames))
-    sampler.clear()
-    world = yield from nth_of(
-        sampler.matrices([sampler.probe(card)], min(frames), max(frames)), 0, 2
-    )
-    grid = world.grid
-    matrices = as_matrices(world(np.array([start, *grid[(grid > start) & (grid < end)], end])))
-    matrices[:, :3, :3] /= HIDDEN if params.was_hidden else 1.0
-    _, scales = axes_and_lengths(matrices)
-    if scales.min() < 1e-9:
-        raise MotionError(f'"{card.name}" has a scale of 0 during the flip. Give it some size.')
-    if packet:
-        params, size = _about_packet(params, packet, matrices[0])
-    else:
-        sampler.need([card, *attached], with_geometry=True)
-        centre, half_size = local_box(card, attached, sampler.at(start))
-        if not np.isfinite([centre, half_size]).all():
-            raise MotionError(f'The shape of "{card.name}" is not finite. Check its vertices.')
-        params, size = replace(params, centre=centre, half_size=half_size), half_size * scales[0]
-    params = replace(params, axis=long_axis(size) if axis == "AUTO" else "XYZ".index(axis))
-    layer = yield from nth_of(flip_layer(world, params), 1, 2)
-    return layer, np.array([end, *transform_points(matrices[-1], params.centre), *UP])
-
-
-def _about_packet(params: FlipParams, packet: Boxes, matrix: Array) -> tuple[FlipParams, Array]:
-    """Use one box around all the cards, on the first card's axes. Also returns that card's size."""
-    axes, inverse = packet.axes[0], np.linalg.inv(matrix)
-    low = np.array([packet.lowest(axis).min() for axis in axes])
-    high = -np.array([packet.lowest(-axis).min() for axis in axes])
-    centre = transform_points(inverse, np.linalg.solve(axes, (low + high) / 2))
-    params = replace(
-        params, centre=centre, half_size=(high - low) / 2, box_axes=inverse[:3, :3] @ axes.T
-    )
-    return params, np.linalg.norm(packet.edges[0], axis=1)
+def _can_move(scene: Scene, obj: Object, ignored: set[Any]) -> bool:
+    # Only its own constraints are left out, which keeps this quick. At worst it is then sampled.
+    trace = Trace(scene, [constraint for constraint in obj.constraints if constraint in ignored])
+    trace.place(obj)
+    return trace.animated

@@ -38,7 +38,8 @@ def _nested(
     listed = set(objects)
     found = {}
     for obj in objects if len(listed) > 1 else ():
-        queue = list(above(obj))
+        if not (queue := list(above(obj))):
+            continue
         seen = set(queue)
         for ancestor in queue:
             new = set(above(ancestor)) - seen
@@ -54,7 +55,7 @@ def _carriers(obj: Any) -> Iterator[Object]:
     # A single vertex passes on no rotation.
     if obj.parent and obj.parent_type != "VERTEX":
         yield obj.parent
-    for constraint in obj.constraints:
+    for constraint in obj.constraints[:]:
         if constraint.type == "CHILD_OF" and constraint.target and _is_fully_on(obj, constraint):
             yield constraint.target
 
@@ -73,7 +74,7 @@ def _is_fully_on(obj: Object, child_of: Any) -> bool:
 def _leaders(obj: Any) -> Iterator[Object]:
     if obj.parent:
         yield obj.parent
-    for constraint in obj.constraints:
+    for constraint in obj.constraints[:]:
         if constraint.type in _FOLLOWING:
             targets = (link.target for link in getattr(constraint, "targets", [constraint]))
             yield from (target for target in targets if target and not is_helper(target))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Container, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Object
@@ -25,6 +25,21 @@ from ..storage import record
 
 # A compromise: each frame evaluates the whole batch, and each batch rebuilds the dependency graph.
 _OBJECTS_PER_BATCH = 48
+
+
+class Poses(NamedTuple):
+    """One row for each object."""
+
+    matrices: Array
+    axes: Array
+    """The directions of the object's own axes, as rows."""
+    centres: Array
+    half_sizes: Array
+    """The bounding box, in the object's own space."""
+
+    @classmethod
+    def blank(cls, count: int) -> Poses:
+        return cls(np.empty((count, 4, 4)), np.empty((count, 3, 3)), *np.zeros((2, count, 3)))
 
 
 def descendants(root: Object, children: dict[Object, list[Object]]) -> list[Object]:
@@ -54,13 +69,37 @@ def boxes_at(
     sampler: Sampler, objects: Sequence[Object], frames: Any, *, with_geometry: bool = True
 ) -> Job[Boxes]:
     """At one frame, or at one for each object. Without geometry, a box is only an origin."""
+    sampling = poses_at(sampler, objects, frames, with_geometry=with_geometry)
+    matrices, axes, centres, half_sizes = yield from sampling
+    edges = np.swapaxes(matrices[:, :3, :3], 1, 2) * half_sizes[:, :, None]
+    return Boxes(matrices[:, :3, 3], unit(axes), carry(matrices, centres), edges)
+
+
+def stored_poses(objects: Sequence[Object], ignored: Container[Any]) -> Poses | None:
+    """The poses of plain meshes that only `ignored` constraints move. None if any is not such."""
+    children = children_by_parent()
+    if not all(
+        is_plain_mesh(obj) and obj not in children and _needs_no_evaluation(obj, ignored)
+        for obj in objects
+    ):
+        return None
+    poses = Poses.blank(len(objects))
+    by_mesh = {mesh: mesh_box(mesh) for mesh in {obj.data for obj in objects}}
+    for index, obj in enumerate(objects):
+        poses.centres[index], poses.half_sizes[index] = by_mesh[obj.data]
+        poses.matrices[index], poses.axes[index] = _pose(obj, obj.matrix_basis)
+    _require_finite(objects, poses)
+    return poses
+
+
+def poses_at(
+    sampler: Sampler, objects: Sequence[Object], frames: Any, *, with_geometry: bool = True
+) -> Job[Poses]:
     frames = np.broadcast_to(frames, len(objects)).astype(float)
     if len(frames) and not sampler.is_animated:
         frames[:] = frames[0]
     children = children_by_parent() if with_geometry else {}
-    matrices = np.empty((len(objects), 4, 4))
-    axes = np.empty((len(objects), 3, 3))
-    centres, half_sizes = np.zeros((2, len(objects), 3))
+    matrices, axes, centres, half_sizes = poses = Poses.blank(len(objects))
     plain = {o for o in objects if with_geometry and is_plain_mesh(o) and o not in children}
     by_mesh = {mesh: mesh_box(mesh) for mesh in {obj.data for obj in plain}}
     to_sample = []
@@ -68,7 +107,7 @@ def boxes_at(
         obj = objects[index]
         if obj in plain:
             centres[index], half_sizes[index] = by_mesh[obj.data]
-        if (obj in plain or not with_geometry) and _needs_no_evaluation(obj):
+        if (obj in plain or not with_geometry) and _needs_no_evaluation(obj, ()):
             matrices[index], axes[index] = _pose(obj, obj.matrix_basis)
         else:
             to_sample.append(index)
@@ -82,7 +121,7 @@ def boxes_at(
             )
         yield from sampler.run_up(frames[batch[-1]])
         frame = graph = None
-        for index in batch:
+        for done, index in enumerate(batch, first + 1):
             if graph is None or frames[index] != frame:
                 frame, graph = frames[index], sampler.at(frames[index])
             obj = objects[index]
@@ -92,22 +131,23 @@ def boxes_at(
                 centres[index], half_sizes[index] = local_box(
                     obj, descendants(obj, children), graph
                 )
-        yield (first + len(batch)) / len(to_sample)
-    is_finite = np.isfinite(matrices).all(axis=(1, 2)) & np.isfinite(centres + half_sizes).all(
-        axis=1
-    )
-    for index in np.flatnonzero(~is_finite):
+            yield done / len(to_sample)
+    _require_finite(objects, poses)
+    return poses
+
+
+def _require_finite(objects: Sequence[Object], poses: Poses) -> None:
+    has_box = np.isfinite(poses.centres + poses.half_sizes).all(axis=1)
+    for index in np.flatnonzero(~(has_box & np.isfinite(poses.matrices).all(axis=(1, 2)))):
         raise MotionError(
             f'"{objects[index].name}" is not finite. Check its transform and its vertices.'
         )
-    edges = np.swapaxes(matrices[:, :3, :3], 1, 2) * half_sizes[:, :, None]
-    return Boxes(matrices[:, :3, 3], unit(axes), carry(matrices, centres), edges)
 
 
-def _needs_no_evaluation(obj: Object) -> bool:
+def _needs_no_evaluation(obj: Object, ignored: Container[Any]) -> bool:
     """Whether its own channels alone give its world matrix."""
     is_moved = obj.parent or has_other_animation(obj) or obj.rigid_body
-    return not (is_moved or any(constraint.enabled for constraint in obj.constraints))
+    return not (is_moved or any(c.enabled and c not in ignored for c in obj.constraints))
 
 
 def _pose(posed: Any, world: Any) -> tuple[Array, Array]:

@@ -23,9 +23,9 @@ def is_damaged(effect: AnyEffect) -> bool:
     return bool(effect.seal) and seal_of(effect).digest != effect.seal
 
 
-def seal_so_far(effect: AnyEffect) -> Seal:
+def seal_so_far(effect: AnyEffect, *, keys_only: bool = False) -> Seal:
     """As much as can be sealed of an effect that may not be intact."""
-    seal = Seal()
+    seal = Seal(keys_only=keys_only)
     with suppress(MotionError), contained(effect.host.name, is_expected=True):
         effect.kind.seal(effect, seal)
     return seal
@@ -33,7 +33,7 @@ def seal_so_far(effect: AnyEffect) -> Seal:
 
 def before_bake(tx: Transaction, effect: AnyEffect) -> Seal:
     """Say that edited keys are about to be replaced."""
-    seal = seal_so_far(effect)
+    seal = seal_so_far(effect, keys_only=True)
     if edited := [obj.name for obj in seal.keyed if marks.has_edited_keys(obj, seal)]:
         tx.discard(f"your edits of the baked keys of {listed_names(edited)}")
     return seal
