@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bpy.types import Object, Scene
 
-from ..blender.data.objects import evaluate, objects_in_scenes, require_not_in_edit_mode
+from ..blender.data.membership import still_in_scenes
+from ..blender.data.objects import evaluate, require_not_in_edit_mode
 from ..blender.evaluation.tracing.digest import is_from_this_version
 from ..blender.transaction import Transaction
 from ..core.errors import MotionError, contained
@@ -28,13 +30,16 @@ _MAX_ROUNDS = 4
 
 def prepare(scene: Scene) -> None:
     """Bring the records up to date with what has happened to the file. No motion changes."""
-    for host in filter(record.is_older, record.hosts()):
+    hosts = record.hosts()
+    for host in filter(record.is_older, hosts):
         if not (effect := record.load(host, scene)).damage:
             record.save(effect)
-    separate_duplicates(scene)
-    for host in record.hosts():
+    if separate_duplicates(scene, hosts):
+        hosts = record.hosts()
+    for host in hosts:
+        stored = record.of(host)
         # A record without a seal is of format 1, whose fingerprints never match.
-        if record.of(host).seal and not is_from_this_version(record.of(host).fingerprint):
+        if not is_from_this_version(stored.fingerprint) and stored.seal:
             staleness.restamp(record.load(host, home_scene.to_check(host, scene)))
 
 
@@ -86,10 +91,45 @@ class BakeOutcome(NamedTuple):
     """A message for each effect, or cycle of effects, that could not be baked."""
 
 
+class _SceneUpdates:
+    """Evaluates a scene between two bakes only if the second can see what has changed.
+
+    After a bake, an evaluation rebuilds the dependency graph, in time linear in the whole scene.
+    """
+
+    def __init__(self, reads: Mapping[str, set[str]]) -> None:
+        self._reads = reads
+        self._scene: Scene | None = None
+        """The scene that is up to date, apart from the effects in `_baked`."""
+        self._baked: set[str] = set()
+
+    @contextmanager
+    def around(self, effect: AnyEffect) -> Iterator[Callable[[Scene], None]]:
+        """Around a bake. Yields what it must call in place of `evaluate`."""
+        is_current = self._scene == effect.scene and self._baked.isdisjoint(
+            {effect.id, *self._reads[effect.id]}
+        )
+        made, self._scene = effect.created, None
+
+        def evaluating(scene: Scene) -> None:
+            if not is_current:
+                evaluate(scene)
+                self._baked.clear()
+
+        yield evaluating
+        self._baked.add(effect.id)
+        # Who reads new objects is not known.
+        if effect.created == made:
+            self._scene = effect.scene
+
+
 def bake_stale(scene: Scene) -> Job[BakeOutcome]:
     """Bake what is stale, and what becomes stale through that. One failure stops no other."""
-    effects, failures = ordering.in_dependency_order(in_scene(scene, home_scene.to_bake))
+    effects = in_scene(scene, home_scene.to_bake)
+    reads = yield from subrange(ordering.dependencies(effects), 0.0, 0.0)
+    effects, failures = ordering.sorted_by(effects, reads)
     baked: dict[str, AnyEffect] = {}
+    updates = _SceneUpdates(reads)
     with Transaction() as tx:
         for round_index in range(_MAX_ROUNDS):
             has_moved = False
@@ -97,7 +137,7 @@ def bake_stale(scene: Scene) -> Job[BakeOutcome]:
                 if listed.id in failures:
                     continue
                 effect = reloaded(listed)
-                baking = nth_of(_bake_if_stale(tx, effect), index, len(effects))
+                baking = nth_of(_bake_if_stale(tx, effect, updates), index, len(effects))
                 try:
                     # Later rounds are rare, and report no further progress.
                     was_stale = yield from subrange(baking, 1.0 if round_index else 0.0, 1.0)
@@ -118,13 +158,14 @@ def reloaded(effect: AnyEffect) -> AnyEffect:
     return record.load(effect.host, effect.scene)
 
 
-def _bake_if_stale(tx: Transaction, effect: AnyEffect) -> Job[bool]:
+def _bake_if_stale(tx: Transaction, effect: AnyEffect, updates: _SceneUpdates) -> Job[bool]:
     if effect.damage:
         raise MotionError(effect.damage)
     with tx.savepoint(), contained(effect.host.name):
         if not staleness.is_stale(effect):
             return False
-        yield from rebake(tx, effect, {})
+        with updates.around(effect) as evaluating:
+            yield from _rebake(tx, effect, {}, evaluating)
         return True
 
 
@@ -157,10 +198,15 @@ def accept_as_baked(effect: AnyEffect) -> None:
 
 def rebake(tx: Transaction, effect: AnyEffect, changes: Mapping[str, Any]) -> Job[None]:
     with contained(effect.host.name):
-        yield from _rebake(tx, effect, changes)
+        yield from _rebake(tx, effect, changes, evaluate)
 
 
-def _rebake(tx: Transaction, effect: AnyEffect, changes: Mapping[str, Any]) -> Job[None]:
+def _rebake(
+    tx: Transaction,
+    effect: AnyEffect,
+    changes: Mapping[str, Any],
+    evaluating: Callable[[Scene], object],
+) -> Job[None]:
     record.require_known_format(effect.host)
     settings = effect.settings
     values = settings.clean(changes)
@@ -169,7 +215,7 @@ def _rebake(tx: Transaction, effect: AnyEffect, changes: Mapping[str, Any]) -> J
             raise MotionError(f"{name} cannot be changed. Remove the effect and add a new one.")
     staleness.require_inputs(effect, replaced=values)
     require_not_in_edit_mode(effect.host)
-    evaluate(effect.scene)
+    evaluating(effect.scene)
     settings = replace(settings, **protocols.stored_changes(effect, values))
     # The panel writes to the record directly, so stored values are checked too.
     effect.settings = replace(settings, **settings.clean(settings)).resolved(effect.scene)
@@ -202,7 +248,8 @@ def _save_over(tx: Transaction, effect: AnyEffect, stored_at_start: Any) -> None
 
 
 def _require_in_a_scene(settings: Any) -> None:
-    present = objects_in_scenes()
-    for _, link in settings.links():
-        if (obj := object_of(link)) and obj not in present:
+    objects = [object_of(link) for _, link in settings.links()]
+    present = still_in_scenes(objects)
+    for obj in objects:
+        if obj and obj not in present:
             raise MotionError(f'"{obj.name}" is in no scene. Link it to one of its collections.')

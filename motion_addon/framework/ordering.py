@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import graphlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -30,8 +30,13 @@ def in_dependency_order(effects: Sequence[AnyEffect]) -> BakeOrder:
 
 
 def sorting(effects: Sequence[AnyEffect]) -> Job[BakeOrder]:
+    return sorted_by(effects, (yield from dependencies(effects)))
+
+
+def sorted_by(effects: Sequence[AnyEffect], reads: Mapping[str, set[str]]) -> BakeOrder:
+    """`reads` is the result of `dependencies`."""
     by_id = {effect.id: effect for effect in effects}
-    needs = yield from _dependencies(effects)
+    needs = {key: set(read) for key, read in reads.items()}
     _untangle_moves(effects, needs)
     cycles: dict[str, str] = {}
     while True:
@@ -49,7 +54,7 @@ def sorting(effects: Sequence[AnyEffect]) -> Job[BakeOrder]:
             cycles |= dict.fromkeys(members, message)
 
 
-def _dependencies(effects: Sequence[AnyEffect]) -> Job[dict[str, set[str]]]:
+def dependencies(effects: Sequence[AnyEffect]) -> Job[dict[str, set[str]]]:
     """By id, the effects that each one reads. A broken one reads none."""
     makers: dict[tuple[ID, Aspect], str] = {}
     reads: dict[str, set[tuple[ID, Aspect]]] = {effect.id: set() for effect in effects}
@@ -67,5 +72,7 @@ def _untangle_moves(effects: Sequence[AnyEffect], needs: dict[str, set[str]]) ->
     starts = {e.id: e.kind.start_frame(e) for e in effects if isinstance(e.kind, Sequenced)}
     moves = sorted((e for e in effects if e.id in starts), key=lambda move: starts[move.id])
     subjects = {move.id: {part.subject for part in move.parts} for move in moves}
-    for index, move in enumerate(moves):
-        needs[move.id] -= {m.id for m in moves[index + 1 :] if subjects[m.id] & subjects[move.id]}
+    places = {move.id: index for index, move in enumerate(moves)}
+    for key, place in places.items():
+        later = {other for other in needs[key] if places.get(other, -1) > place}
+        needs[key] -= {other for other in later if subjects[other] & subjects[key]}

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import Collection, Object, Scene
 
 from ...blender.animation import object_layers
 from ...blender.data.objects import collections_beside, link
@@ -23,11 +23,14 @@ listeners: list[Callable[[], None]] = []
 """Called when duplicates were separated, which listing the effects can bring about."""
 
 
-def separate_duplicates(scene: Scene) -> None:
-    """Give each duplicate its own record and helpers. No motion changes."""
-    hosts = [host for host in record.hosts() if not record.is_newer(host)]
+def separate_duplicates(scene: Scene, hosts: list[Object]) -> bool:
+    """Give each duplicate its own record and helpers, and say if there was one. No motion changes.
+
+    `hosts` are all those of the file.
+    """
+    hosts = [host for host in hosts if not record.is_newer(host)]
     originals: dict[str, Object] = {}
-    copies = [host for host in hosts if originals.setdefault(record.of(host).id, host) != host]
+    copies = [host for host in hosts if originals.setdefault(record.of(host).id, host) is not host]
     # Convert with Keep Original makes a copy of another type, which can be no such effect.
     converted = [host for host in copies if host.type != originals[record.of(host).id].type]
     removal.release(converted)
@@ -37,9 +40,11 @@ def separate_duplicates(scene: Scene) -> None:
             _separate(record.load(host, scene), record.load(originals[record.of(host).id], scene))
     had_shared_layers = _adopt_shared_layers(hosts, scene)
     had_shared_hosts = _adopt_shared_hosts(hosts, scene)
-    if copies or had_shared_layers or had_shared_hosts:
-        for listener in listeners:
-            listener()
+    if not (copies or had_shared_layers or had_shared_hosts):
+        return False
+    for listener in listeners:
+        listener()
+    return True
 
 
 @contextmanager
@@ -70,8 +75,7 @@ def _save(copy: AnyEffect) -> None:
 
 def _adopt_shared_layers(hosts: list[Object], scene: Scene) -> bool:
     """A duplicated object still reads the helper of its original's layer."""
-    layered = [obj for obj in bpy.data.objects if obj.constraints and not obj.library]
-    helpers = {(obj, layer.target) for obj in layered for layer in object_layers.layers_on(obj)}
+    helpers = set(object_layers.readers_and_helpers())
     claims: dict[Any, tuple[Object, Any]] = {
         part.data: (host, part.subject)
         for host in (hosts if helpers else ())
@@ -94,12 +98,16 @@ def _adopt_shared_layers(hosts: list[Object], scene: Scene) -> bool:
 
 def _adopt_shared_hosts(hosts: list[Object], scene: Scene) -> bool:
     """The same for a duplicate whose bones or drivers read a host that made nothing else."""
-    lone = [record.load(host, scene) for host in hosts if not record.of(host).parts]
-    duplicable = [(e, e.kind) for e in lone if isinstance(e.kind, Duplicable)]
-    users = bpy.data.user_map(subset=[e.host for e, _ in duplicable]) if duplicable else {}
+    lone = [host for host in hosts if not record.of(host).parts]
+    users = bpy.data.user_map(subset=lone) if lone else {}
     adopted = False
-    for original, kind in duplicable:
-        host = original.host
+    for host in lone:
+        inputs = {entry.object or entry.data for entry in record.of(host).inputs}
+        if all(isinstance(user, Collection | Scene) for user in users[host] - inputs - {host}):
+            continue
+        original = record.load(host, scene)
+        if not isinstance(kind := original.kind, Duplicable):
+            continue
         with _unless_broken(host):
             for settings in kind.duplicate_settings(original, users[host]):
                 beside = replace(original, settings=settings).owner

@@ -112,6 +112,6 @@ def release(tx: Transaction, obj: Object) -> None:
 
 def erase_all(effect_id: str) -> None:
     """Take the marks of an effect that has ended off whatever outlives it."""
-    for obj in filter(is_marked, bpy.data.objects):
-        if effect_id in str(obj[_PROPERTY]) and not obj.library:
+    for obj in bpy.data.objects[:]:
+        if effect_id in str(obj.get(_PROPERTY)) and not obj.library:
             del obj[_PROPERTY]

@@ -68,6 +68,8 @@ def spare(made: Iterable[Object], known: dict[Object, str]) -> dict[Object, str]
     everything = set(made)
     # A hidden helper is nothing without its effect, whatever was done to it.
     candidates = {obj for obj in everything if not is_hidden_helper(obj)}
+    if not candidates:
+        return {}
     spared = dict.fromkeys(_used_by_others(candidates, everything), _AIMED_AT)
     spared |= {obj.parent: _PARENT for obj in _keyed_children(candidates, everything) if obj.parent}
     spared |= {obj: _TAKEN_OVER for obj in candidates if marks.is_converted(obj)}
@@ -117,7 +119,8 @@ def remove_constraint(holder: Any, constraint: Any) -> None:
 
 
 def _spared_of(effect: AnyEffect) -> dict[Object, str]:
-    others = [record.of(host) for host in record.hosts() if host != effect.host]
+    hosts = record.hosts() if effect.made(INPUT) else []
+    others = [record.of(host) for host in hosts if host != effect.host]
     still_read = {entry.object for other in others for entry in other.inputs}
     known = {obj: _READ for obj in effect.made(INPUT) if obj in still_read}
     known |= {obj: _KEYED for obj in effect.made(INPUT) if _is_animated(obj)}

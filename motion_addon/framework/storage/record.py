@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import operator
 import uuid
 from collections.abc import Collection
 from typing import Any, TypeVar, cast
@@ -57,7 +58,10 @@ def hosts_of_unknown_kinds(scene: Scene) -> list[Object]:
 def hosts() -> list[Object]:
     """The hosts of all scenes, oldest first. This looks at every object in the file."""
     require_registered()
-    return sorted(filter(is_host, bpy.data.objects), key=lambda host: host.session_uid)
+    recorded = [obj for obj in bpy.data.objects[:] if obj.is_property_set(ATTRIBUTE)]
+    local = [obj for obj in recorded if not (obj.library or obj.override_library)]
+    known = [obj for obj in local if getattr(obj, ATTRIBUTE).kind in KINDS]
+    return sorted(known, key=operator.attrgetter("session_uid"))
 
 
 def require_registered() -> None:
