@@ -8,7 +8,7 @@ import bpy
 import motion_addon
 from motion_addon.blender.process import run_and_exit
 
-from . import deals, explosions, handles, idle, memory, ropes, springs, walks
+from . import deals, explosions, handles, idle, memory, ropes, springs, tuning, walks
 from .measure import ROUNDS
 
 SUITES = {
@@ -17,6 +17,7 @@ SUITES = {
     "explosions": explosions.ratios,
     "deals": deals.ratios,
     "walks": walks.ratios,
+    "tuning": tuning.ratios,
     "idle": idle.ratios,
     "handles": handles.ratios,
     "memory": memory.ratios,

@@ -41,8 +41,11 @@ def _deal(duration: float) -> Callable[[], api.Effect]:
 
 
 def _keyframe_insert(duration: float) -> Callable[[], None]:
-    """Inserts keys with the frames and values of the deal's own, but not their handles."""
-    effect = _deal(duration)()
+    return same_keys_inserted(_deal(duration)())
+
+
+def same_keys_inserted(effect: api.Effect) -> Callable[[], None]:
+    """Removes a move. The result inserts keys with the same frames and values, but no handles."""
     cards = effect.settings.objects
     keys = [
         [
