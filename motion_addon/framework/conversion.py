@@ -18,7 +18,7 @@ from . import health, lifecycle, ordering, protocols, staleness
 from .base import AnyEffect
 from .notes import listed_names
 from .protocols import ReadsEvents
-from .results import marks, sealing
+from .results import helper_collections, marks, sealing
 from .storage import record
 
 MAX_KEYED_OBJECTS = 10_000
@@ -95,6 +95,7 @@ def _convert(scene: Scene, effects: Sequence[AnyEffect]) -> Job[list[str]]:
             lifecycle.accept_as_baked(other)
     for effect_id in ending:
         marks.erase_all(effect_id)
+    helper_collections.remove_empty()
     evaluate(scene)
     return notes
 

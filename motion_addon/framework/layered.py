@@ -52,6 +52,11 @@ class LayeredKind(Kind[S, T]):
         """Each moved object, with the helper that holds its keys."""
         return {p.subject: p.data for p in effect.parts if p.role == LAYER and p.subject and p.data}
 
+    def constraints(self, effect: EffectData[S, T]) -> list[Any]:
+        """Its own layers."""
+        layers = (object_layers.layer_from(*pair) for pair in self.helpers(effect).items())
+        return list(filter(None, layers))
+
     def ignored_layers(self, effect: EffectData[S, T]) -> list[Any]:
         """The constraints that a bake must not see: its own layers, and all that comes later."""
         helpers = self.helpers(effect)

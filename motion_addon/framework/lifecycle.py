@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from . import ordering, protocols, staleness
 from .base import AnyEffect, AnyKind, EffectData
 from .declarations.specs import object_of
 from .protocols import Mutable, Sequenced
-from .results import sealing
+from .results import helper_collections, muting, sealing
 from .results.duplicates import separate_duplicates
 from .storage import home_scene, record
 
@@ -181,7 +181,10 @@ def set_muted(effect: AnyEffect, muted: bool) -> None:
     with contained(effect.host.name):
         if muted == effect.kind.is_muted(effect):
             return
-        was_sealed = effect.kind.is_intact(effect) and not sealing.is_damaged(effect)
+        was_sealed = False
+        # A broken effect can still be switched off.
+        with suppress(MotionError):
+            was_sealed = effect.kind.is_intact(effect) and not sealing.is_damaged(effect)
         effect.kind.set_muted(effect, muted)
         if was_sealed and effect.seal:
             record.of(effect.host).seal = sealing.seal_of(effect).digest
@@ -208,6 +211,16 @@ def _rebake(
     evaluating: Callable[[Scene], object],
 ) -> Job[None]:
     record.require_known_format(effect.host)
+    with muting.unmuted_for_bake(tx, effect):
+        yield from _change_and_bake(tx, effect, changes, evaluating)
+
+
+def _change_and_bake(
+    tx: Transaction,
+    effect: AnyEffect,
+    changes: Mapping[str, Any],
+    evaluating: Callable[[Scene], object],
+) -> Job[None]:
     settings = effect.settings
     values = settings.clean(changes)
     for name, spec in settings.input_specs().items():
@@ -231,6 +244,7 @@ def _bake(tx: Transaction, effect: AnyEffect, *, is_first: bool = False) -> Job[
     def sealed_bake() -> Job[None]:
         before = None if is_first else sealing.before_bake(tx, effect)
         yield from effect.kind.bake(tx, effect)
+        helper_collections.after_bake(tx, effect)
         sealing.after_bake(tx, effect, before)
 
     _, effect.remarks = yield from collecting(sealed_bake())

@@ -45,6 +45,10 @@ class MutableByConstraints(Mutable[S, T]):
             constraint.enabled = not muted
 
 
+class BakesUnmuted(Mutable[S, T]):
+    """Its bake knows nothing of muting, so the effect is switched on for the time of a bake."""
+
+
 class HasTakes(Mutable[S, T]):
     """A muted effect is an alternative take. It is not baked or checked until it is chosen."""
 

@@ -2,12 +2,13 @@
 
 import bpy
 import pytest
-from examples import EXAMPLES, differs, motion_of
+from examples import EXAMPLES, FRAMES, differs, motion_of
 from numpy.testing import assert_allclose
-from scenery import duplicate, go, reload, select, snapshot
+from scenery import duplicate, go, reload, rendered, select, snapshot
 
 import motion_addon
 from motion_addon import api
+from motion_addon.framework.results import helper_collections
 from motion_addon.framework.storage import record
 
 pytestmark = pytest.mark.parametrize("example", EXAMPLES, ids=str)
@@ -226,6 +227,79 @@ def test_a_deleted_input_is_named_and_the_effect_can_still_be_removed(example, h
             bake()
     effect.remove()
     assert len(bpy.data.objects) == len(inputs) - (how == "removed")
+
+
+def test_a_muted_effect_shows_the_scene_without_it_even_without_the_extension(example, tmp_path):
+    inputs = example.inputs()
+    without = rendered(FRAMES)
+    effect = example.add(inputs)
+    playing, before = rendered(FRAMES), snapshot()
+    assert playing != without
+    effect.muted = True
+    assert (effect.muted, effect.is_stale, rendered(FRAMES)) == (True, False, without)
+    effect.muted = False
+    assert (effect.muted, effect.is_stale, snapshot()) == (False, False, before)
+    effect.muted = True
+    motion_addon.unregister()
+    reload(tmp_path)
+    assert rendered(FRAMES) == without
+    motion_addon.register()
+    assert effect.muted and not effect.is_stale
+    effect.muted = False
+    assert not effect.is_stale and rendered(FRAMES) == playing
+
+
+def test_a_muted_effect_stays_so_through_a_bake_until_it_is_removed(example):
+    inputs = example.inputs()
+    without, before = rendered(FRAMES), snapshot()
+    effect = example.add(inputs)
+    original = {name: effect.settings[name] for name in example.change}
+    changed = motion_of(effect.update(**example.change))
+    effect.update(**original).muted = True
+    muted, job = snapshot(), effect.update_in_steps(**example.change)
+    next(job)
+    job.close()
+    with pytest.raises(api.MotionError, match="muted"):
+        effect.to_keyframes()
+    assert snapshot() == muted
+    effect.update(**example.change)
+    assert (effect.muted, effect.is_stale, rendered(FRAMES)) == (True, False, without)
+    effect.muted = False
+    assert not effect.is_stale
+    assert_allclose(motion_of(effect), changed, atol=1e-5)
+    effect.muted = True
+    effect.remove()
+    assert snapshot() == before
+
+
+def test_the_copy_of_a_muted_effect_is_unmuted_on_its_own(example):
+    effect = example.add(example.inputs())
+    before = motion_of(effect)
+    effect.muted = True
+    bpy.ops.scene.new(type="FULL_COPY")
+    (copy,) = api.effects()
+    assert copy.muted
+    copy.muted = False
+    assert effect.muted
+    assert_allclose(motion_of(copy), before, atol=1e-5)
+
+
+def test_gathered_helpers_play_and_bake_while_their_collection_is_excluded(example):
+    inputs = example.inputs()
+    empty_file = snapshot()
+    effect = example.add(inputs)
+    before = motion_of(effect)
+    original = {name: effect.settings[name] for name in example.change}
+    helper_collections.gather(effect.created)
+    entries = bpy.context.view_layer.layer_collection.children
+    if example.kind in {"SPRING", "FLIP", "DEAL", "FOLLOW", "WALK"}:
+        entries["Motion Helpers"].exclude = True
+    assert not effect.is_stale
+    assert_allclose(motion_of(effect), before, atol=1e-6)
+    assert differs(motion_of(effect.update(**example.change)), before)
+    assert_allclose(motion_of(effect.update(**original)), before, atol=1e-5)
+    effect.remove()
+    assert snapshot() == empty_file
 
 
 def test_a_newer_format_is_left_alone(example):

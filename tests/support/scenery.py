@@ -122,6 +122,20 @@ def path(obj, frames):
     return play(matrix, obj, frames)[:, :3, 3]
 
 
+def rendered(frames):
+    """At each frame, the name and the rounded place of each shape, camera and bone that renders."""
+
+    def read(scene):
+        shown = [obj for obj in scene.objects if not evaluated(obj).hide_render]
+        places = {obj.name: matrix(obj) for obj in shown if obj.type in {"MESH", "CURVE", "CAMERA"}}
+        # A rig that an effect made only carries a skin.
+        rigs = [obj for obj in shown if obj.pose and "motion_part" not in obj]
+        places |= {obj.name: bone_matrices(obj) for obj in rigs}
+        return {name: np.round(place, 4).tolist() for name, place in places.items()}
+
+    return play(read, bpy.context.scene, frames).tolist()
+
+
 def duplicate(*objects, linked=False):
     select(*objects)
     before = set(bpy.data.objects)

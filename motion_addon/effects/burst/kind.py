@@ -37,6 +37,7 @@ from ...framework.protocols import (
     ReadsEvents,
     TranslatesSettings,
 )
+from ...framework.results.muting import MutableByHiding
 from . import outputs, particle_mesh
 from .events import all_events, effects_owned_by, events_of, source_events, trace_events
 from .looks import trace_look
@@ -59,6 +60,7 @@ _FEW_PARTICLES = 2000
 
 class Burst(
     Kind[BurstSettings, BurstState],
+    MutableByHiding[BurstSettings, BurstState],
     HasEvents[BurstSettings, BurstState],
     ReadsEvents[BurstSettings, BurstState],
     HasOutputs[BurstSettings, BurstState],
@@ -118,6 +120,9 @@ class Burst(
             "peak": alive,
             "objects": len(outputs.particle_objects(effect)),
         }
+
+    def shown_objects(self, effect: BurstData) -> list[Object]:
+        return outputs.particle_objects(effect)
 
     def events(self, effect: BurstData) -> list[Event]:
         rows = sorted(effect.state.get("events", ()))

@@ -30,6 +30,7 @@ from ...core.jobs import Job
 from ...framework.base import INPUT, Kind
 from ...framework.declarations.specs import as_position, object_of
 from ...framework.protocols import TranslatesSettings
+from ...framework.results.muting import MutableByHiding
 from ...framework.storage import record
 from ...framework.storage.migrations import Migrates, Stored
 from . import edits, point_drivers, splines
@@ -41,7 +42,10 @@ _RESOLUTION = 32
 
 
 class Curve(
-    Kind[CurveSettings, CurveState], TranslatesSettings[CurveSettings, CurveState], Migrates
+    Kind[CurveSettings, CurveState],
+    MutableByHiding[CurveSettings, CurveState],
+    TranslatesSettings[CurveSettings, CurveState],
+    Migrates,
 ):
     name = "CURVE"
     icon = "CURVE_BEZCURVE"
@@ -117,6 +121,9 @@ class Curve(
         effect.state["baked"] = edits.as_state(baked)
         retarget_drivers(tx, host.data, curve)
         tx.replace_data(host, curve)
+
+    def shown_objects(self, effect: CurveData) -> list[Object]:
+        return [effect.host]
 
     def is_intact(self, effect: CurveData) -> bool:
         _require_a_curve(effect.host)

@@ -39,6 +39,7 @@ from ...framework.storage.migrations import Migrates, Stored
 from . import (
     flights,
     followers,
+    muting,
     node_output,
     outputs,
     piece_drivers,
@@ -61,6 +62,7 @@ EXPLODED_VIEW = {"pieces": "OBJECTS", "direction": "SPREAD", "spin": 0.0, "rando
 
 class Explode(
     Kind[ExplodeSettings, ExplodeState],
+    muting.ShowsSources,
     HasOutputs[ExplodeSettings, ExplodeState],
     TranslatesSettings[ExplodeSettings, ExplodeState],
     LeavesTraces,
@@ -123,6 +125,7 @@ class Explode(
             Plan(part, MeshBuilder(part, settings.inner_material), flight)
             for part, flight in zip(parts, piece_flights, strict=True)
         ]
+        muting.keep_editing(tx, effect)
         update = outputs.Update(tx, effect)
         sources.hide_only(tx, effect, [part.source for part in parts])
         sliders.write(tx, effect)
@@ -165,7 +168,8 @@ class Explode(
         return changes
 
     def is_intact(self, effect: ExplodeData) -> bool:
-        is_shown = any(map(visibility.showing_keys, sources.hidden(effect)))
+        hidden = () if self.is_muted(effect) else sources.hidden(effect)
+        is_shown = any(map(visibility.showing_keys, hidden))
         return sliders.are_intact(effect.host) and not is_shown and outputs.is_intact(effect)
 
     def seal(self, effect: ExplodeData, seal: Seal) -> None:
@@ -183,6 +187,7 @@ class Explode(
         return {(obj, aspect) for obj in effect.created for aspect in aspects}
 
     def remove(self, effect: ExplodeData, keep: set[Object]) -> None:
+        muting.end_editing(effect)
         hidings, collections = sources.to_reveal(effect), effect.made(outputs.COLLECTION)
         successions: dict[Object, followers.Succession] = {}
         for source, piece in outputs.whole_parts(effect).items():
@@ -229,6 +234,7 @@ class Explode(
         followers.release_anchors(tx, effect)
         for collection in effect.made(outputs.COLLECTION):
             tx.set_custom(collection, outputs.KEEPS_OWNER, None)
+        tx.on_commit(lambda: muting.end_editing(effect))
         tx.on_commit(lambda: record.erase(effect.host))
 
     def _cut(self, effect: ExplodeData) -> Job[tuple[list[CutMesh], list[Flight]]]:

@@ -17,6 +17,8 @@ from ...blender.data.objects import (
 from ...blender.transaction import Transaction
 from ...core.errors import MotionError
 from ...framework.base import Part
+from ...framework.protocols import is_muted
+from ...framework.results.muting import shown_meanwhile
 from ...framework.storage import record
 from .settings import ExplodeSettings
 from .state import ExplodeData, Hiding
@@ -61,7 +63,7 @@ def hide_only(tx: Transaction, effect: ExplodeData, sources: list[Object]) -> No
     for obj in sources:
         hiding = before.get(obj) or elsewhere.get(obj) or (obj.hide_render and _noted_hiding(obj))
         if not hiding:
-            hiding = fresh[obj] = {"selected": obj in selected, "by": visibility.hide(obj)}
+            hiding = fresh[obj] = _hide(obj, effect.scene, is_selected=obj in selected)
         after[obj] = hiding
         if _noted_hiding(obj) != hiding:
             tx.set_custom(obj, _NOTE, json.dumps(hiding))
@@ -73,6 +75,27 @@ def hide_only(tx: Transaction, effect: ExplodeData, sources: list[Object]) -> No
     effect.parts += [Part(HIDDEN, None, obj) for obj in after]
 
 
+def hide_again(effect: ExplodeData) -> None:
+    """After the explosion was muted. The user may have changed their visibility since."""
+    subjects = [part.subject for part in effect.parts if part.role == HIDDEN]
+    hidings, elsewhere = effect.state.get("hidings", []), _hidden_by_others(effect)
+    selected = set(evaluate(effect.scene).objects.selected)
+    with Transaction() as tx:
+        for index, obj in enumerate(subjects[: len(hidings)]):
+            if obj:
+                hiding = elsewhere.get(obj) or _hide(obj, effect.scene, is_selected=obj in selected)
+                hidings[index], obj[_NOTE] = hiding, json.dumps(hiding)
+                visibility.override_keys(tx, obj)
+
+
+def _hide(obj: Object, scene: Scene, *, is_selected: bool) -> Hiding:
+    # The source may itself be the result of a muted effect.
+    with shown_meanwhile([obj], scene), Transaction() as tx:
+        hiding: Hiding = {"selected": is_selected, "by": visibility.hide(obj)}
+        visibility.override_keys(tx, obj)
+    return hiding
+
+
 def to_reveal(effect: ExplodeData) -> dict[Object, Hiding]:
     """A source returns with the last of its explosions."""
     elsewhere = _hidden_by_others(effect)
@@ -82,9 +105,12 @@ def to_reveal(effect: ExplodeData) -> dict[Object, Hiding]:
 def reveal(scene: Scene, hidings: dict[Object, Hiding]) -> None:
     if not hidings:
         return
-    for obj, hiding in hidings.items():
-        visibility.reveal(obj, hiding["by"])
-        obj.pop(_NOTE, None)
+    with shown_meanwhile(hidings, scene):
+        for obj, hiding in hidings.items():
+            # It may have been shown for editing.
+            visibility.disable_again(obj)
+            visibility.reveal(obj, hiding["by"])
+            obj.pop(_NOTE, None)
     # Hiding them also deselected them.
     layer = evaluate(scene)
     for obj in set(layer.objects) & {obj for obj, how in hidings.items() if how["selected"]}:
@@ -125,4 +151,5 @@ def _noted_hiding(obj: Object) -> Hiding | None:
 def _hidden_by_others(effect: ExplodeData) -> dict[Object, Hiding]:
     hosts = [h for h in record.hosts() if record.of(h).kind == effect.kind.name]
     others = [record.load(host, effect.scene) for host in hosts if host != effect.host]
-    return {obj: hiding for other in others for obj, hiding in hidden(other).items()}
+    playing = [other for other in others if not is_muted(other)]
+    return {obj: hiding for other in playing for obj, hiding in hidden(other).items()}

@@ -62,6 +62,7 @@ def was_hidden(side: Side, own: set[Object]) -> bool:
         layer.target[HIDES]
         for layer in object_layers.moves_on(side.obj)
         if HIDES in layer.target
+        and layer.enabled
         and layer.target not in own
         and object_layers.order_of(layer) <= side.start
     ]

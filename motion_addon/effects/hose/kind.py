@@ -24,8 +24,9 @@ from ...framework.declarations.specs import object_of
 from ...framework.environment import trace_environment
 from ...framework.notes import listed_frames, seam_notes
 from ...framework.protocols import Previews
+from ...framework.results.muting import MutableByHiding
 from ...framework.storage import record
-from . import arc, ends, keying, link_mesh, live, rig, simulated
+from . import arc, ends, keying, link_mesh, live, rig, simulated, skin
 from .settings import HoseSettings
 from .state import HoseData, HoseState
 
@@ -33,7 +34,11 @@ _SEGMENTS = {"CHAIN": 16, "ROPE": 32, "TRAIL": 32}
 _LENGTH_PER_RADIUS = {"CHAIN": 40, "ROPE": 100, "TRAIL": 40}
 
 
-class Hose(Kind[HoseSettings, HoseState], Previews[HoseSettings, HoseState]):
+class Hose(
+    Kind[HoseSettings, HoseState],
+    MutableByHiding[HoseSettings, HoseState],
+    Previews[HoseSettings, HoseState],
+):
     name = "HOSE"
     icon = "LINK_BLEND"
     settings_type = HoseSettings
@@ -90,6 +95,9 @@ class Hose(Kind[HoseSettings, HoseState], Previews[HoseSettings, HoseState]):
         motion = yield from solve(effect, motion_trace(effect))
         keying.apply(tx, effect, motion, applied)
         live.forget_drag(effect)
+
+    def shown_objects(self, effect: HoseData) -> list[Object]:
+        return effect.made(skin.SKIN)
 
     def preview(self, effect: HoseData, graph: Depsgraph) -> None:
         live.preview(effect, graph)

@@ -132,12 +132,6 @@ class Walk(
         pilot |= {"inputs": ()} if changes.get("path") else {}
         return from_preset | pilot | changes
 
-    def constraints(self, effect: WalkData) -> list[Any]:
-        helpers = self.helpers(effect).items()
-        return list(
-            filter(None, (object_layers.layer_from(obj, helper) for obj, helper in helpers))
-        )
-
     def set_muted(self, effect: WalkData, muted: bool) -> None:
         super().set_muted(effect, muted)
         for layer in () if muted else self._other_takes(effect):

@@ -27,7 +27,13 @@ from ..base import EffectData, Event
 from ..declarations.specs import LAST_FRAME, as_stored
 from ..layered import LAYER, LayeredKind
 from ..notes import listed_names
-from ..protocols import EmitsEvents, Sequenced, TranslatesSettings
+from ..protocols import (
+    BakesUnmuted,
+    EmitsEvents,
+    MutableByConstraints,
+    Sequenced,
+    TranslatesSettings,
+)
 from ..storage.record_schema import KINDS
 from . import nesting, timing
 from .sampled_boxes import boxes_at, size_of
@@ -63,7 +69,14 @@ class Timetable(NamedTuple):
     """How many frames each object's move takes."""
 
 
-class MoveKind(LayeredKind[M, MS], Sequenced[M, MS], EmitsEvents[M, MS], TranslatesSettings[M, MS]):
+class MoveKind(
+    LayeredKind[M, MS],
+    MutableByConstraints[M, MS],
+    BakesUnmuted[M, MS],
+    Sequenced[M, MS],
+    EmitsEvents[M, MS],
+    TranslatesSettings[M, MS],
+):
     owner_shape: ClassVar[str] = "SINGLE_ARROW"
     """How the owner's empty is drawn."""
     overlap_phrase: ClassVar[str]

@@ -17,7 +17,7 @@ from ..base import AnyEffect, Part
 from ..layered import LAYER, LayeredKind
 from ..protocols import Duplicable
 from ..storage import record
-from . import marks, removal
+from . import helper_collections, marks, removal
 
 listeners: list[Callable[[], None]] = []
 """Called when duplicates were separated, which listing the effects can bring about."""
@@ -144,4 +144,5 @@ def _own_helper(subject: Object, helper: Object, scene: Scene) -> Object:
 def _copy_beside(obj: Object, neighbour: Object, fallback: Scene) -> Object:
     copy = cast("Object", obj.copy())
     link(copy, collections_beside(next(iter(neighbour.users_scene), fallback), neighbour))
+    helper_collections.gather_like(copy, obj)
     return copy

@@ -18,7 +18,7 @@ from ..notes import listed_names
 from ..protocols import LeavesTraces, Leftover
 from ..storage import record
 from ..storage.record_schema import KINDS
-from . import marks, removal
+from . import helper_collections, marks, removal
 
 
 def find(scene: Scene) -> list[Leftover]:
@@ -42,6 +42,7 @@ def clean_up(scene: Scene) -> list[str]:
     while leftover := next((item for item in find(scene) if item.description not in done), None):
         leftover.clean_up()
         done.append(leftover.description)
+    helper_collections.remove_empty()
     evaluate(scene)
     return done
 

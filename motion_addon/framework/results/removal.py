@@ -12,7 +12,7 @@ from bpy.types import ID, Collection, Key, Object, Scene
 from ...blender import compat
 from ...blender.animation import drivers, object_layers, timing_keys
 from ...blender.animation.keys import all_played_curves
-from ...blender.data import references
+from ...blender.data import references, view_layers
 from ...blender.data.objects import (
     delete_objects,
     dissolve_collection,
@@ -27,7 +27,7 @@ from ..notes import listed_names
 from ..protocols import LeavesTraces
 from ..storage import record
 from ..storage.record_schema import ATTRIBUTE, KINDS
-from . import marks, sealing
+from . import helper_collections, marks, muting, sealing
 
 _KEYED = "you keyed"
 _AIMED_AT = "something of yours uses"
@@ -48,6 +48,9 @@ def remove(effect: AnyEffect) -> list[str]:
     record.require_known_format(effect.host)
     for obj in effect.created:
         require_not_in_edit_mode(obj)
+    if isinstance(effect.kind, muting.MutableByHiding) and effect.kind.is_muted(effect):
+        with suppress(BrokenEffect), contained(effect.host.name):
+            effect.kind.set_muted(effect, False)
     evaluate(effect.scene)
     spared = _spared_of(effect)
     notes = notes_on(spared)
@@ -59,6 +62,7 @@ def remove(effect: AnyEffect) -> list[str]:
         _remove_without_its_kind(effect, set(spared))
     release([obj for obj in bpy.data.objects if obj.session_uid in kept] if kept else [])
     marks.erase_all(effect.id)
+    helper_collections.remove_empty()
     evaluate(effect.scene)
     return notes
 
@@ -85,6 +89,9 @@ def spare(made: Iterable[Object], known: dict[Object, str]) -> dict[Object, str]
 
 def release(objects: Iterable[Object]) -> None:
     """Turn spared objects into ordinary ones."""
+    objects = list(objects)
+    muting.show(objects)
+    view_layers.open_eyes(objects)
     with Transaction() as tx:
         for obj in objects:
             marks.release(tx, obj)
