@@ -37,6 +37,7 @@ def manual(series: str, arguments: list[str]) -> None:
     python = blender_python(series)
     run(python, "-m", "scripts.settings_reference")
     run(python, "-m", "scripts.settings_types")
+    run(python, "-m", "scripts.help_pages")
     if arguments[:1] == ["pictures"]:
         run(python, "-m", "scripts.manual_pictures", *arguments[1:])
 
@@ -80,7 +81,7 @@ window [ARGS]    test the built zip in a windowed Blender ($BLENDER or PATH) und
 bench [SUITE]    print the speed ratios and their targets
 build [FOLDER]   write and validate the extension zip (default: dist)
 lint             run ruff and mypy
-manual [pictures [PAGE]]  write the settings' reference and types, and render the animations
+manual [pictures [PAGE]]  write the reference, types and Help text, and render the animations
 """
 SERIES_GROUPS = {
     "all": list(BLENDERS),

@@ -13,6 +13,7 @@ from ..core.animation.stagger import natural_key
 from ..core.jobs import Job, nth_of
 from ..effects.registry import KINDS
 from ..framework import lifecycle
+from ..framework.results import helper_collections
 from .adding.click import Click, ClickOperator, click_properties
 from .settings_layout import draw_settings
 
@@ -97,7 +98,10 @@ class AddOperator(ClickOperator):
             keywords |= self.choices(context, click, keywords) | given
             name = self.clicked_name(keywords)
         creating = lifecycle.create(KINDS[self.effect], context.scene, keywords, name)
-        return api.Effect((yield from creating))
+        effect = yield from creating
+        if click:
+            helper_collections.gather(effect.created)
+        return api.Effect(effect)
 
     def _show_resolved_settings(self, added: list[api.Effect]) -> None:
         """Fill the redo panel with the values that all the new effects have in common."""

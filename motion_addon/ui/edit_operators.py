@@ -22,6 +22,11 @@ def effect_id_property() -> Any:
     )
 
 
+def active_object(context: Any) -> Any:
+    """Even if muting has just hidden it, which takes it out of a 3D view's context."""
+    return context.active_object or context.view_layer.objects.active
+
+
 def chosen_effect(context: Any, effect_id: str, *kinds: str) -> api.Effect:
     """The effect with this id or, without an id, the newest one on the active object.
 
@@ -32,7 +37,7 @@ def chosen_effect(context: Any, effect_id: str, *kinds: str) -> api.Effect:
         for effect in api.effects(scene=context.scene)
         if not kinds or effect.kind in kinds
     }
-    involved = summaries.involving(context.scene, context.active_object)
+    involved = summaries.involving(context.scene, active_object(context))
     candidates = [effect_id] if effect_id else [summary.id for summary in involved]
     found = [effects[candidate] for candidate in candidates if candidate in effects]
     if not found:
@@ -53,7 +58,7 @@ class EffectOperator(JobOperator):
 
 
 class MOTION_OT_mute(EffectOperator):
-    """Switch the effect off or on, to compare the motion with and without it"""
+    """Switch the effect off or on, to compare the scene with and without it"""
 
     bl_idname = "motion.mute"
     bl_label = "Mute"

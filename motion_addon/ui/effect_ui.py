@@ -17,6 +17,7 @@ from bpy.types import Context, Object
 
 from ..effects.registry import PACKAGES
 from .live.controls import Controls
+from .presets.declaration import Presets
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class EffectUI:
     """By setting name, functions that replace the standard widget. They get the effect's record."""
     controls: Sequence[Controls] = ()
     """The keys of its live tools that can be rebound in the add-on's preferences."""
+    presets: Presets | None = None
     register: Callable[[], None] | None = None
     """Adds menu entries or properties, after the classes have been registered."""
     unregister: Callable[[], None] | None = None

@@ -10,7 +10,10 @@ import bpy
 from ..framework.protocols import HasTakes, Mutable
 from ..framework.storage import record
 from . import summaries
+from .edit_operators import active_object
 from .effect_ui import effect_uis
+from .help import dialog as help_dialog
+from .presets import menu as preset_menu
 from .settings_layout import draw_settings
 from .summaries import Summary
 from .updating.status import status_line
@@ -28,20 +31,24 @@ class MotionPanel(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Motion"
+    bl_order = 1
 
 
 class MOTION_PT_edit(MotionPanel):
     bl_label = "On Active Object"
+    # Before the other panels, so that the settings need no scrolling.
+    bl_order = 0
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        involved = summaries.involving(context.scene, context.active_object)
+        active = active_object(context)
+        involved = summaries.involving(context.scene, active)
         if not involved:
-            _paragraph(layout, context, "Select an object with an effect to edit it.")
+            layout.label(text="No effect is selected")
             return
         for ui in effect_uis().values():
             if ui.draw_object_tools:
-                ui.draw_object_tools(layout, context.active_object)
+                ui.draw_object_tools(layout, active)
         for summary in involved:
             if isinstance(summary.kind, HasTakes) and summary.is_muted:
                 continue
@@ -62,6 +69,7 @@ class MOTION_PT_edit(MotionPanel):
 
 class MOTION_PT_scene(MotionPanel):
     bl_label = "In This Scene"
+    bl_order = 2
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
@@ -101,17 +109,20 @@ def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None
     kind = summary.kind
     stored = record.of(host)
     _draw_state(layout, context, summary)
-    grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-    grid.prop(stored, "auto_update", toggle=True)
-    _button(grid, "motion.bake", summary)
-    _button(grid, "motion.to_keyframes", summary, text="To Keyframes", icon="KEYFRAME_HLT")
-    _button(grid, "motion.remove", summary, icon="X")
     for name in kind.sliders:
         if name in host and name not in kind.settings_type.specs():
             layout.prop(host, f'["{name}"]', text=name.title(), slider=True)
     if draw_tools := effect_uis()[kind.name].draw_tools:
         draw_tools(layout, host)
+    row = layout.row(align=True)
+    preset_menu.draw_button(row, host)
+    help_dialog.draw_button(row, kind.name)
     draw_settings(layout, kind, record.settings_group(host), stored)
+    grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    grid.prop(stored, "auto_update", toggle=True)
+    _button(grid, "motion.bake", summary)
+    _button(grid, "motion.to_keyframes", summary, text="To Keyframes", icon="KEYFRAME_HLT")
+    _button(grid, "motion.remove", summary, icon="X")
     if (line := status_line(summary)).reason:
         _paragraph(layout, context, line.reason, alert=line.is_error)
     for note in summary.notes:

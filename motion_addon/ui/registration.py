@@ -19,10 +19,15 @@ from . import (
 )
 from .adding import panel as add_panel
 from .effect_ui import effect_uis
+from .help import dialog as help_dialog
+from .presets import files as preset_files
+from .presets import menu as preset_menu
 
 _MODULES_WITH_CLASSES = (
     move_operator,
     edit_operators,
+    preset_menu,
+    help_dialog,
     convert_operator,
     export_operator,
     auto_update,
@@ -31,7 +36,7 @@ _MODULES_WITH_CLASSES = (
     panels,
     menus,
 )
-_MODULES_WITH_HOOKS = (auto_update, menus, render_warning, cli_command, preferences)
+_MODULES_WITH_HOOKS = (preset_files, auto_update, menus, render_warning, cli_command, preferences)
 
 
 def register() -> None:

@@ -160,11 +160,12 @@ def involving(scene: Scene, obj: Object | None) -> list[Summary]:
 def _summarise(effect: AnyEffect, status: health.Status) -> Summary:
     stored = record.of(effect.host)
     inputs = [entry.object for entry in stored.inputs if entry.object]
+    subjects = [part.subject for part in effect.parts if part.subject]
     return Summary(
         id=effect.id,
         kind=effect.kind,
         host_name=effect.host.name,
-        members={obj.session_uid for obj in [*effect.created, *inputs]},
+        members={obj.session_uid for obj in [*effect.created, *inputs, *subjects]},
         is_newer=record.is_newer(effect.host),
         missing=status.missing,
         problem=status.problem,

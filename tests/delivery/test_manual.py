@@ -5,7 +5,8 @@ import bpy
 import pytest
 
 from motion_addon.effects.registry import KINDS
-from scripts import settings_reference
+from motion_addon.ui.help import pages
+from scripts import help_pages, settings_reference
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -89,6 +90,15 @@ def test_the_tutorial_gives_what_it_says():
 
 def test_the_settings_reference_is_that_of_the_code():
     assert settings_reference.PAGE.read_text("utf-8") == settings_reference.reference()
+
+
+def test_the_help_buttons_say_what_the_manual_says():
+    assert help_pages.MODULE.read_text("utf-8") == help_pages.source()
+    for name, kind in KINDS.items():
+        page = pages.PAGES[kind.label]
+        assert page.about and len(page.steps) >= 3
+        assert not re.search(r"[*`|]|\]\(", " ".join([*page.about, *page.steps, *page.tips]))
+        assert bpy.ops.motion.help(kind=name) == {"FINISHED"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -15,6 +15,7 @@ import buttons
 import choreography
 import live_input
 import ropes
+import sidebar
 import springs
 import studio
 import timeline
@@ -163,7 +164,18 @@ def session(scenario, folder, archive):
     user.area.spaces.active.region_3d.view_distance = 11
     yield from user.open_sidebar()
     yield from user.push_undo()
-    modules = buttons, springs, ropes, choreography, walks, studio, live_input, timeline, tuning
+    modules = (
+        buttons,
+        sidebar,
+        springs,
+        ropes,
+        choreography,
+        walks,
+        studio,
+        live_input,
+        timeline,
+        tuning,
+    )
     play = ChainMap(globals(), *map(vars, modules))[scenario]
     yield from play(user, importlib.import_module("bl_ext.user_default.motion_addon.api"))
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.motion_addon")

@@ -55,6 +55,7 @@ def check_the_command(blender, folder):
         "work_in_mid_bake",
         "bones_and_numbers",
         "pluck",
+        "effect_panel",
         "rope_and_puppet",
         "flip_and_explode",
         "draw_and_record",

@@ -12,8 +12,8 @@ import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 ROW_HEIGHT = 17
-# With all families of buttons, and with only that of the selected effect.
-ADD_PANEL_HEIGHTS = 430, 100
+# The Add Effect panel comes after the selected effect's settings, which take at least this much.
+SETTINGS_HEIGHT = 250
 ADD_PANEL = "bl_ext.user_default.motion_addon.ui.adding.panel"
 ADDING = r"motion\.(add_(?!event)|expl|deal$|gather|flip|follow|assemble|draw|record|pluck|walk)"
 
@@ -115,8 +115,8 @@ class User:
             (round(region.x + fraction * region.width), y) for y in rows for fraction in fractions
         ]
         if kind == "UI":
-            bottom = region.y + region.height - ADD_PANEL_HEIGHTS[bool(family)]
-            places.sort(key=lambda place: _search_rank(place, wanted, found, bottom))
+            top = region.y + region.height - (SETTINGS_HEIGHT if family else 0)
+            places.sort(key=lambda place: _search_rank(place, wanted, found, top))
         for place in places:
             yield from self.move(*place)
             found[place] = self._button_under_mouse(kind)
@@ -194,12 +194,11 @@ class User:
             return f"{path}[{index}]" if index > 0 else path
 
 
-def _search_rank(place, wanted, found, add_panel_bottom):
+def _search_rank(place, wanted, found, add_panel_top):
     """Each move costs a redraw, so try the button's last place first, and then its panel."""
     if found.get(place, "").endswith(wanted):
         return 0
-    is_adding = place[1] > add_panel_bottom
-    return 1 + (is_adding != bool(re.search(ADDING, wanted))) + (is_adding and place in found)
+    return 1 + (place[1] > add_panel_top and bool(re.search(ADDING, wanted))) + (place in found)
 
 
 def perform(script):

@@ -2,6 +2,7 @@
 
 from ....ui.effect_ui import Button, EffectUI
 from . import add, record_bursts, tools
+from .presets import PRESETS
 
 UI = EffectUI(
     classes=(*add.CLASSES, *tools.CLASSES, *record_bursts.CLASSES),
@@ -11,4 +12,5 @@ UI = EffectUI(
     ],
     family="Bursts",
     draw_tools=tools.draw_tools,
+    presets=PRESETS,
 )

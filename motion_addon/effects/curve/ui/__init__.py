@@ -2,6 +2,7 @@
 
 from ....ui.effect_ui import Button, EffectUI
 from . import add, draw_curve
+from .presets import PRESETS
 
 UI = EffectUI(
     classes=(*add.CLASSES, *draw_curve.CLASSES),
@@ -10,4 +11,5 @@ UI = EffectUI(
         Button("motion.draw_curve", "Draw Curve", "GREASEPENCIL"),
     ],
     family="Curves and Paths",
+    presets=PRESETS,
 )

@@ -2,6 +2,7 @@
 
 from ....ui.effect_ui import Button, EffectUI
 from . import add, deck, tools
+from .presets import PRESETS
 
 UI = EffectUI(
     classes=(*add.CLASSES, *deck.CLASSES, *tools.CLASSES),
@@ -12,4 +13,5 @@ UI = EffectUI(
     ],
     family="Cards",
     draw_tools=tools.draw_tools,
+    presets=PRESETS,
 )

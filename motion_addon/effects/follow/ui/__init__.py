@@ -3,6 +3,7 @@
 from ....ui.effect_ui import Button, EffectUI
 from ....ui.move_operator import draw_retime
 from . import add
+from .presets import PRESETS
 
 UI = EffectUI(
     classes=add.CLASSES,
@@ -11,4 +12,5 @@ UI = EffectUI(
     ],
     family="Curves and Paths",
     draw_tools=draw_retime,
+    presets=PRESETS,
 )

@@ -2,6 +2,7 @@
 
 from ....ui.effect_ui import Button, EffectUI
 from . import add, puppet
+from .presets import PRESETS
 
 UI = EffectUI(
     classes=(*add.CLASSES, *puppet.CLASSES),
@@ -13,4 +14,5 @@ UI = EffectUI(
     controls=[puppet.CONTROLS],
     family="Hoses",
     draw_tools=puppet.draw_tools,
+    presets=PRESETS,
 )

@@ -14,7 +14,7 @@ from ....blender.data.bones import solved_bones
 from ....ui.add_operator import AddOperator, require_selection
 from ....ui.settings_layout import use_form_layout
 from ..presets import PRESETS
-from .preset_menu import PRESET_ITEMS
+from .presets import PRESET_ITEMS
 
 # A bone continues its parent if it starts within this fraction of that one's length of its tail.
 _JOINT_REACH = 0.1

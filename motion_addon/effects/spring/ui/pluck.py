@@ -14,6 +14,7 @@ from ....blender.data.timeline import frames_per_second, time_stretch
 from ....blender.evaluation import temporary
 from ....core.spring.pluck import Pluck
 from ....core.spring.pull import recorded_over
+from ....framework.results import helper_collections
 from ....ui.live.controls import Controls
 from ....ui.live.tool import REHEARSE, LiveTool, frames_to_record, is_in_3d_view
 from ..settings import SpringSettings
@@ -72,7 +73,8 @@ class MOTION_OT_pluck(LiveTool):
         if spring := _spring_on(context.scene, self._obj):
             spring.update(pull=recorded_over(np.array(spring.settings.pull), rows))
         else:
-            api.add_spring(self._obj, scene=context.scene, pull=rows)
+            spring = api.add_spring(self._obj, scene=context.scene, pull=rows)
+            helper_collections.gather(spring.created)
         return True
 
 

@@ -12,11 +12,11 @@ from .... import api
 from ....blender.data import data_paths
 from ....blender.data.objects import select_only
 from ....core.jobs import Job
+from ....framework.results import helper_collections
 from ....framework.storage import record
 from ....ui.edit_operators import EffectOperator, chosen_effect
 from ....ui.job_operator import JobOperator
 from ..settings import SpringSettings
-from .preset_menu import MOTION_PT_spring_presets
 
 
 class MOTION_OT_spring_number(JobOperator):
@@ -37,6 +37,7 @@ class MOTION_OT_spring_number(JobOperator):
         root, data_path = relative_to_object(context.active_object, data, path)
         adding = api.add_in_steps("SPRING", scene=context.scene, obj=root, data_path=data_path)
         effect = yield from adding
+        helper_collections.gather(effect.created)
         if effect.owner in effect.created and bpy.context.mode == "OBJECT":
             select_only(bpy.context, [effect.owner])
 
@@ -95,9 +96,6 @@ def draw_tools(layout: Any, host: Object) -> None:
         row.operator(MOTION_OT_spring_selected_bones.bl_idname).effect_id = stored.id
     elif values.pull:
         layout.operator(MOTION_OT_clear_pluck.bl_idname, icon="X").effect_id = stored.id
-    row = layout.row()
-    row.context_pointer_set("motion_host", host)
-    row.popover(MOTION_PT_spring_presets.__name__, text="Presets", icon="PRESET")
 
 
 def _draw_menu_entry(menu: Any, context: Any) -> None:

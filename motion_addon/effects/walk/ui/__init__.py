@@ -2,6 +2,7 @@
 
 from ....ui.effect_ui import Button, EffectUI
 from . import add, record_walk, tools
+from .presets import PRESETS
 
 UI = EffectUI(
     classes=(*add.CLASSES, *tools.CLASSES, *record_walk.CLASSES),
@@ -14,4 +15,5 @@ UI = EffectUI(
     draw_object_tools=tools.draw_takes,
     controls=[record_walk.CONTROLS],
     widgets={"slope_curve": tools.draw_slope_curve},
+    presets=PRESETS,
 )

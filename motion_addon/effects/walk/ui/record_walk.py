@@ -18,6 +18,7 @@ from ....blender.data.objects import collections_beside, delete_objects, evaluat
 from ....blender.data.timeline import frames_per_second, scene_range, time_stretch
 from ....blender.evaluation.temporary import looked_through, posed
 from ....core.walk.camera import Gaze
+from ....framework.results import helper_collections
 from ....ui.add_operator import select_visible
 from ....ui.live.controls import MOVEMENT, Action, Controls
 from ....ui.live.tool import MAX_TICK_SECONDS, LiveTool, is_in_3d_view
@@ -147,6 +148,7 @@ class MOTION_OT_record_walk(LiveTool):
         eye = self._camera or _new_camera(context, self._new_pose)
         try:
             take = api.walk(eye, scene=scene, **self._live.take_settings())
+            helper_collections.gather(take.created)
         except api.MotionError:
             if not self._camera:
                 _delete_camera(eye)

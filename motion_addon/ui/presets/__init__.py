@@ -1,0 +1,1 @@
+"""Presets for every kind of effect: built-in ones, and the user's own."""
