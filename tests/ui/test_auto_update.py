@@ -1,10 +1,12 @@
 """Auto Update's timer, ticked by hand, with the user acting between any two steps of a bake."""
 
 import itertools
+import os
 
 import bpy
 import numpy as np
 import pytest
+from abusers import MARK, Vandal, own_state
 from examples import EXAMPLES, SHORT_ROPE, differs, motion_of, moving_ends
 from numpy.testing import assert_allclose
 from scenery import ID_TYPES, assign, cube, go, key, mover, path, select, snapshot
@@ -357,3 +359,23 @@ def test_disabling_the_extension_in_mid_bake_leaves_nothing(rope, timer):
     motion_addon.register()
     timer.settle()
     assert not rope.is_stale
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MOTION_ABUSE_SEEDS", "2"))))
+def test_random_use_between_slices_never_crashes_harms_or_misleads(seed, scene, timer, tmp_path):
+    scene.frame_end = 20
+    vandal = Vandal(seed, tmp_path)
+    for _ in range(40):
+        vandal.act()
+        for effect in vandal.some(api.effects()):
+            example = vandal.some(e for e in EXAMPLES if e.kind == effect.kind)[0]
+            assign(stored(effect), **example.change)
+            bpy.context.scene.frame_end = vandal.random.randint(18, 22)
+        for _ in range(vandal.random.randint(0, 30)):
+            timer.tick(0.05)
+        assert [obj.name for obj in vandal.users_objects() if own_state(obj) != obj[MARK]] == []
+    timer.settle()
+    assert len(bpy.data.scenes) == 1
+    assert not any(data.is_runtime_data for name in ID_TYPES for data in getattr(bpy.data, name))
+    assert not any(summary.awaits_update for summary in summaries.in_scene(bpy.context.scene))
+    vandal.check_up_to_date()
