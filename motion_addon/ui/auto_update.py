@@ -31,6 +31,7 @@ class _State:
     change: Change = Change.NOTHING
     """What the tags showed before the evaluation that is under way."""
     is_ticking: bool = False
+    reads_tags: bool = False
 
 
 _state = _State()
@@ -123,7 +124,7 @@ def _stop_timer() -> None:
 
 def _after_setting(host: Object) -> None:
     watch.invalidate()
-    if not scheduler.is_making_changes:
+    if not (scheduler.is_making_changes or unkeyed.is_refreshing()):
         _tags.expect_setting(host)
         summaries.presume_stale(host)
         scheduler.note_setting(host)
@@ -136,7 +137,7 @@ def _after_edit(*_: object) -> None:
 
 
 def _pending_change(scene: Scene, *, is_frame_change: bool) -> Change:
-    if scheduler.is_making_changes or watch.has_no_effects():
+    if scheduler.is_making_changes:
         return Change.NOTHING
     return _tags.pending(scene, is_frame_change=is_frame_change)
 
@@ -150,7 +151,9 @@ def _after_evaluation(scene: Scene, graph: Any) -> None:
     if graph.mode != "VIEWPORT" or change is Change.FRAME:
         return
     # The edit may have deleted the last effect, and so the one that is being baked.
-    if not (watch.may_have_effects(graph) or scheduler.is_working):
+    is_of_interest = watch.may_have_effects(graph) or scheduler.is_working
+    _read_tags(is_of_interest)
+    if not is_of_interest:
         return
     moved = {
         u.id.original for u in graph.updates if u.is_updated_transform or u.is_updated_geometry
@@ -168,20 +171,30 @@ def _before_frame_change(scene: Scene, *_: object) -> None:
     # A render changes frames on its own thread.
     if bpy.app.is_job_running("RENDER"):
         return
-    unkeyed.before_frame_change(scene)
     if _pending_change(scene, is_frame_change=True) is Change.ANYTHING:
         _after_edit()
 
 
-def _after_frame_change(*_: object) -> None:
-    if unkeyed.is_refreshing():
-        with scheduler.own_changes():
-            unkeyed.after_refresh()
+def _read_tags(is_wanted: bool) -> None:
+    """These handlers run on every frame, so a file without effects goes without them."""
+    if is_wanted == _state.reads_tags:
+        return
+    _state.reads_tags = is_wanted
+    app_handlers: Any = bpy.app.handlers
+    for handlers, handler in (
+        (app_handlers.depsgraph_update_pre, _before_evaluation),
+        (app_handlers.frame_change_pre, _before_frame_change),
+    ):
+        if is_wanted:
+            # Coming first, it does not take what other add-ons write on each frame for an edit.
+            handlers.insert(0, persistent(handler))
+        else:
+            handlers.remove(handler)
 
 
 def _after_playback(*_: object) -> None:
     """A last look, for any edit that a frame change has taken in unseen."""
-    if not (watch.has_no_effects() or scheduler.is_working):
+    if _state.reads_tags and not scheduler.is_working:
         _after_edit()
 
 
@@ -208,8 +221,7 @@ def _stop_work(*_: object) -> None:
 
 def _after_undo(*_: object) -> None:
     scratch.delete_revived()
-    watch.invalidate()
-    _after_edit()
+    _look_again()
 
 
 def _after_load(*_: object) -> None:
@@ -217,17 +229,20 @@ def _after_load(*_: object) -> None:
     scratch.forget()
     unkeyed.expect_no_refresh()
     summaries.invalidate()
+    _look_again()
+
+
+def _look_again() -> None:
+    """The file may have effects now."""
     watch.invalidate()
+    _read_tags(True)
     _after_edit()
 
 
 def _handlers() -> list[tuple[list[Any], Callable[..., None]]]:
     handlers: Any = bpy.app.handlers
     return [
-        (handlers.depsgraph_update_pre, _before_evaluation),
         (handlers.depsgraph_update_post, _after_evaluation),
-        (handlers.frame_change_pre, _before_frame_change),
-        (handlers.frame_change_post, _after_frame_change),
         (handlers.animation_playback_post, _after_playback),
         (handlers.save_pre, _stop_work),
         (handlers.load_pre, _stop_work),
@@ -245,9 +260,8 @@ def _handlers() -> list[tuple[list[Any], Callable[..., None]]]:
 
 def register() -> None:
     for handlers, handler in _handlers():
-        # Coming first, it does not take what other add-ons write on each frame for an edit.
-        place = 0 if handler is _before_frame_change else len(handlers)
-        handlers.insert(place, persistent(handler))
+        handlers.append(persistent(handler))
+    _read_tags(True)
     record_schema.edit_listeners.append(_after_setting)
     duplicates.listeners.append(_after_separating)
 
@@ -258,7 +272,9 @@ def unregister() -> None:
     duplicates.listeners.remove(_after_separating)
     for handlers, handler in _handlers():
         handlers.remove(handler)
+    _read_tags(False)
     _stop_timer()
+    unkeyed.expect_no_refresh()
     summaries.activity.is_updating = False
     summaries.invalidate()
     watch.invalidate()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -53,38 +53,58 @@ def unkeyed_values_kept() -> Iterator[None]:
 def keep_through_refresh(scenes: Iterable[Scene]) -> None:
     """Keep the unkeyed values if Blender evaluates the same frame again before its next redraw.
 
-    In a window, a change to any driver makes it do that. The frame change handlers must call
-    `before_frame_change` and `after_refresh`.
+    In a window, a change to any driver makes it do that.
     """
+    expect_no_refresh()
     if bpy.app.background:
         return
     _refresh.moments = {(scene.session_uid, scene.frame_float) for scene in scenes}
     _refresh.has_waited = False
-    if not bpy.app.timers.is_registered(_expire):
-        bpy.app.timers.register(_expire)
+    for handlers, handler in _handlers():
+        handlers.append(handler)
+    bpy.app.timers.register(_expire)
 
 
 def expect_no_refresh() -> None:
     """Call this before sampling, which must see the keyed values."""
-    _refresh.moments.clear()
+    _remove_handlers()
     if bpy.app.timers.is_registered(_expire):
         bpy.app.timers.unregister(_expire)
 
 
-def before_frame_change(scene: Scene) -> None:
-    if (scene.session_uid, scene.frame_float) in _refresh.moments:
+def is_refreshing() -> bool:
+    """Whether a value that is being set is only being put back."""
+    return bool(_refresh.saved)
+
+
+def _before_frame_change(scene: Scene, *_: object) -> None:
+    is_same_frame = (scene.session_uid, scene.frame_float) in _refresh.moments
+    # A render changes frames on its own thread.
+    if is_same_frame and not bpy.app.is_job_running("RENDER"):
         _refresh.saved = _keyed_values()
     _refresh.moments = {moment for moment in _refresh.moments if moment[0] != scene.session_uid}
 
 
-def is_refreshing() -> bool:
-    return bool(_refresh.saved)
+def _after_frame_change(*_: object) -> None:
+    try:
+        for owner, path, value in _refresh.saved:
+            _restore(owner, path, value)
+    finally:
+        _refresh.saved = []
 
 
-def after_refresh() -> None:
-    saved, _refresh.saved = _refresh.saved, []
-    for owner, path, value in saved:
-        _restore(owner, path, value)
+def _handlers() -> list[tuple[list[Any], Callable[..., None]]]:
+    handlers: Any = bpy.app.handlers
+    return [
+        (handlers.frame_change_pre, _before_frame_change),
+        (handlers.frame_change_post, _after_frame_change),
+    ]
+
+
+def _remove_handlers() -> None:
+    for handlers, handler in _handlers():
+        if handler in handlers:
+            handlers.remove(handler)
 
 
 def _expire() -> float | None:
@@ -92,7 +112,7 @@ def _expire() -> float | None:
         # The timer first fires before the redraw. Returning 0 makes it fire once more.
         _refresh.has_waited = True
         return 0.0
-    _refresh.moments.clear()
+    _remove_handlers()
     return None
 
 
