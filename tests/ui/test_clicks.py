@@ -9,6 +9,8 @@ from rigs import chain, skeleton, tailed
 from scenery import card, cube, empty, go, joints, key, matrix, path, select, vertices
 
 from motion_addon import api
+from motion_addon.ui.adding.click import click_properties
+from motion_addon.ui.effect_ui import families
 
 DEFAULT_VIEW = 18
 
@@ -95,6 +97,43 @@ def test_what_follows_a_still_object_says_so_until_that_is_animated(button):
     assert [note[:26] for note in effect.notes] == ["Nothing moves yet. Animate"]
     key(leader, "location", {1: (0, 0, 0), 10: (4, 0, 0)})
     assert effect.bake().notes == []
+
+
+def posed_bone():
+    rig, names = tailed(2)
+    pose(rig, names[0])
+
+
+def faceless_mesh():
+    cube().data.clear_geometry()
+
+
+@pytest.mark.parametrize(
+    "selected",
+    [
+        select,
+        posed_bone,
+        faceless_mesh,
+        lambda: select(empty()),
+        lambda: select(poly_curve([(0, 0, 0), (1, 0, 0)])),
+    ],
+)
+def test_an_unsuitable_selection_gets_a_result_or_a_message(selected):
+    for button in (button for family in families() for button in family.buttons):
+        name = button.operator.removeprefix("motion.")
+        properties = getattr(bpy.ops.motion, name).get_rna_type().properties.keys()
+        if click_properties().keys() - properties:
+            continue
+        bpy.ops.wm.read_homefile(use_empty=True)
+        bpy.context.scene.frame_end = 12
+        selected()
+        before, message = len(bpy.data.objects), ""
+        try:
+            click(name, click_view_distance=DEFAULT_VIEW)
+        except RuntimeError as error:
+            message = str(error)
+        assert "Traceback" not in message
+        assert (len(bpy.data.objects) == before) == bool(message), (name, message)
 
 
 def test_springs_on_bones_and_numbers_say_when_nothing_moves():

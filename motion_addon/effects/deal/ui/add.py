@@ -65,10 +65,10 @@ class MOTION_OT_gather(MoveOperator):
         return [inputs | top_first | {"layout": "STACK"}]
 
     def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
-        first, *others = given["objects"]
-        if not (others or any(map(travels, object_layers.moves_on(first)))):
+        objects = given["objects"]
+        if len(objects) == 1 and not any(map(travels, object_layers.moves_on(objects[0]))):
             raise api.MotionError(
-                f'"{first.name}" alone is a stack. Select several objects, or deal it first.'
+                f'"{objects[0].name}" is alone. Select several objects, or deal it first.'
             )
         return super().choices(context, click, given)
 

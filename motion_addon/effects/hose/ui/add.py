@@ -21,6 +21,8 @@ from ..ends import fitted_length
 from ..settings import HoseSettings
 
 _MIN_NEW_LENGTH = 3.0
+# A curve often has no faces.
+_COLLIDER_TYPES = SURFACE_TYPES - {"CURVE"}
 _NAMES = {"CHAIN": "Hose", "ROPE": "Rope", "TRAIL": "Snake"}
 _SNAKE_LOOK = {"taper": -0.8, "caps": "ROUND"}
 _SNAKE_PROPORTIONS = {"length": 1.0, "radius": 0.04, "slither": 0.05}
@@ -46,7 +48,7 @@ class HoseOperator(AddOperator):
         line = (
             centre_line(curves[0], context.evaluated_depsgraph_get()) if "shape" in inputs else None
         )
-        if self.click(context) and mode != "TRAIL":
+        if self.click(context) and self.default_mode != "TRAIL":
             ends, inputs["colliders"] = _ends_and_colliders(context, ends, line)
         if len(ends) > 2:
             raise api.MotionError("Select two ends at most: the anchor, and then the target.")
@@ -124,8 +126,8 @@ def _ends_and_colliders(
 ) -> tuple[list[Any], list[Object]]:
     """Whatever has no surface is an end. Surfaces make up the number, and the others collide."""
     if context.mode == "POSE":
-        return selected, [obj for obj in selected_objects(context) if obj.type in SURFACE_TYPES]
-    ends = [obj for obj in selected if obj.type not in SURFACE_TYPES]
+        return selected, [obj for obj in selected_objects(context) if obj.type in _COLLIDER_TYPES]
+    ends = [obj for obj in selected if obj.type not in _COLLIDER_TYPES]
     surfaces = [obj for obj in selected if obj not in ends]
     places = {obj: world_matrix(obj)[:3, 3] for obj in selected}
     if line is not None:
