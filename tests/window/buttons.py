@@ -22,7 +22,7 @@ FIELDS = {
     "explode": ("distance", 3),
     "assemble": ("distance", 3),
     "exploded_view": ("distance", 3),
-    "add_burst": ("count", 90),
+    "add_burst": ("count", 130),
     "walk_path": ("eye_height", 2),
 }
 LIVE_TOOLS = {"draw_curve", "pluck", "record_bursts", "record_walk"}
