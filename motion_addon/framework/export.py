@@ -26,7 +26,7 @@ from . import health, lifecycle
 from .base import AnyEffect
 from .declarations.settings import Settings, setting
 from .declarations.specs import Frame, Input, Number, Text, Toggle
-from .protocols import separate_objects
+from .protocols import is_muted, separate_objects
 
 _EXPORTED_TYPES = {*roles.SURFACES, "EMPTY", "ARMATURE", "CAMERA", "LIGHT"}
 
@@ -83,7 +83,10 @@ def export_clip(scene: Scene, filepath: Any, given: Mapping[str, Any]) -> Job[Cl
     objects = _objects_to_export(scene, effects, values.get("objects"))
     frames = recording.sampled_frames(settings.frame_start, settings.frame_end, settings.samples)
     effects = [e for e in effects if not objects.keys().isdisjoint(_result_objects(e))]
-    single_outputs = [effect for effect in effects if health.ask(separate_objects, effect, 0)]
+    playing_effects = [effect for effect in effects if not health.ask(is_muted, effect, False)]
+    single_outputs = [
+        effect for effect in playing_effects if health.ask(separate_objects, effect, 0)
+    ]
     recording.require_within_limits(sum(separate_objects(e) for e in single_outputs), len(frames))
     notes = [_stale_note(e, status) for e in effects if (status := health.status(e)).is_stale]
     is_gltf = path.suffix.lower() == ".glb"

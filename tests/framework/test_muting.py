@@ -1,5 +1,7 @@
 """Muting beside the user's own visibility and beside other effects."""
 
+import json
+
 import bpy
 import numpy as np
 import pytest
@@ -76,6 +78,15 @@ def test_clean_up_shows_the_pieces_that_it_spares():
     bpy.data.objects.remove(effect.owner)
     api.clean_up()
     assert not (piece.hide_render or piece.hide_viewport)
+
+
+@pytest.mark.parametrize("output", ["OBJECTS", "SINGLE"])
+def test_a_muted_explosion_exports_its_source(output, tmp_path):
+    api.explode(cube(), output=output).muted = True
+    api.export_clip(tmp_path / "clip.glb")
+    data = (tmp_path / "clip.glb").read_bytes()
+    nodes = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])["nodes"]
+    assert [node["name"] for node in nodes if "mesh" in node] == ["Cube"]
 
 
 def test_a_muted_curve_keeps_its_place_after_a_reload(tmp_path):
