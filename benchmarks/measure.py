@@ -33,11 +33,26 @@ class Ratio(NamedTuple):
 
 def median_seconds(title: str, cases: Mapping[str, Case]) -> dict[str, float]:
     """Times the cases in turn, each in a new file, so that other load affects them equally."""
-    times: dict[str, list[float]] = {name: [] for name in cases}
+
+    def in_a_new_file(name: str) -> Callable[[], object]:
+        bpy.ops.wm.read_homefile(use_empty=True)
+        return cases[name]()
+
+    return _medians(title, list(cases), in_a_new_file)
+
+
+def median_seconds_of(title: str, work: Mapping[str, Callable[[], object]]) -> dict[str, float]:
+    """The same for work in the open file, where a scene takes too long to build each time."""
+    return _medians(title, list(work), work.__getitem__)
+
+
+def _medians(
+    title: str, names: list[str], prepare: Callable[[str], Callable[[], object]]
+) -> dict[str, float]:
+    times: dict[str, list[float]] = {name: [] for name in names}
     for _ in range(ROUNDS):
-        for name, case in cases.items():
-            bpy.ops.wm.read_homefile(use_empty=True)
-            work = case()
+        for name in names:
+            work = prepare(name)
             start = time.perf_counter()
             work()
             times[name].append(time.perf_counter() - start)
