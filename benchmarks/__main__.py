@@ -8,11 +8,12 @@ import bpy
 import motion_addon
 from motion_addon.blender.process import run_and_exit
 
-from . import deals, explosions, handles, idle, memory, ropes, springs, tuning, walks
+from . import deals, explosions, handles, idle, memory, retuning, ropes, springs, tuning, walks
 from .measure import ROUNDS
 
 SUITES = {
     "springs": springs.ratios,
+    "retuning": retuning.ratios,
     "ropes": ropes.ratios,
     "explosions": explosions.ratios,
     "deals": deals.ratios,

@@ -58,7 +58,6 @@ def sample_environment(
     settings: EnvironmentSettings,
     steps: Steps,
     subject: Object,
-    ignored: Collection[Any] = (),
     moved_bones: Collection[str] = (),
 ) -> Job[Environment]:
     """`moved_bones` names the subject's bones that the effect moves. Their skin is ignored."""
@@ -71,25 +70,12 @@ def sample_environment(
         sampler.clear()
         wind_job = wind.sample_wind(sampler, scene, field, steps.first, steps.last, settings.wind)
         winds.append((yield from nth_of(wind_job, index, count)))
-    solids = []
-    budget = colliders.ShapeBudget()
-    for index, obj in enumerate(settings.colliders, len(fields)):
-        if obj == subject:
-            raise MotionError(f'"{obj.name}" cannot collide with itself. Choose another collider.')
-        geometry = Trace(scene, ignored)
-        geometry.follow(obj, "geometry")
-        ignored_groups = moved_bones if _is_skin(obj, subject) else ()
-        sampler.clear()
-        job = colliders.sample_collider(
-            sampler,
-            obj,
-            steps.first,
-            steps.last,
-            budget,
-            deforms=geometry.animated,
-            left_out=ignored_groups,
-        )
-        solids.append((yield from nth_of(job, index, count)))
+    if subject in settings.colliders:
+        raise MotionError(f'"{subject.name}" cannot collide with itself. Choose another collider.')
+    sampler.clear()
+    left_out = {obj: moved_bones for obj in settings.colliders if _is_skin(obj, subject)}
+    job = colliders.sample_colliders(sampler, settings.colliders, steps.first, steps.last, left_out)
+    solids = yield from subrange(job, len(fields) / max(count, 1), 1.0)
     return Environment(gravity, winds, _obstacles(settings, solids))
 
 

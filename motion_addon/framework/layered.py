@@ -159,7 +159,7 @@ class LayeredKind(Kind[S, T]):
         for index, unseen in enumerate((ignored, later)):
             trace = Trace(effect.scene, unseen)
             trace.place(follower)
-            with object_layers.muted(unseen), Sampler(effect.scene, trace) as sampler:
+            with Sampler(effect.scene, trace) as sampler:
                 sampling = sampler.matrices([sampler.probe(follower)], *frames)
                 tracks.append((yield from nth_of(sampling, index, 3)))
         alone, carried = tracks

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bpy
 
+from ..blender.evaluation import motion_cache
 from . import (
     auto_update,
     cli_command,
@@ -36,7 +37,15 @@ _MODULES_WITH_CLASSES = (
     panels,
     menus,
 )
-_MODULES_WITH_HOOKS = (preset_files, auto_update, menus, render_warning, cli_command, preferences)
+_MODULES_WITH_HOOKS = (
+    preset_files,
+    auto_update,
+    menus,
+    render_warning,
+    cli_command,
+    preferences,
+    motion_cache,
+)
 
 
 def register() -> None:

@@ -33,7 +33,7 @@ from .keys import (
     rotation_path,
     write_channels,
 )
-from .object_layers import layer_from, layers_on, muted
+from .object_layers import layer_from, layers_on
 
 _BONES_PER_PASS = 50
 # The fitting tolerance for bones, as a fraction of their travel or their length.
@@ -66,7 +66,7 @@ def plan_keys(scene: Scene, obj: Object, helper: Object) -> Job[KeyPlan]:
     trace.place(obj)
 
     def plan(horizon: Horizon) -> Job[KeyPlan]:
-        with muted(above), Sampler(scene, trace) as sampler:
+        with Sampler(scene, trace) as sampler:
             probes = [sampler.probe(obj), sampler.parent_probe(obj)]
             offsets = [constraint.target for constraint in below]
 

@@ -184,7 +184,7 @@ def is_in_order(obj: Any) -> bool:
 def muted(constraints: Iterable[Any]) -> Iterator[None]:
     """Switch constraints off for a while, and any keys or drivers that would switch them on."""
     constraints = list(constraints)
-    curves = [curve for curve in _switching_curves(constraints) if not curve.mute]
+    curves = [curve for curve in switching_curves(constraints) if not curve.mute]
     enabled = [constraint for constraint in constraints if constraint.enabled]
     for curve in curves:
         curve.mute = True
@@ -315,7 +315,7 @@ def _new_constraint(tx: Transaction, subject: Any, helper: Object, kind: str) ->
     return constraint
 
 
-def _switching_curves(constraints: Sequence[Any]) -> Iterator[Any]:
+def switching_curves(constraints: Sequence[Any]) -> Iterator[Any]:
     by_object: dict[Object, list[Any]] = {}
     for constraint in constraints:
         if constraint.id_data.animation_data:

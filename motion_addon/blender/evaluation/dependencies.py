@@ -262,7 +262,7 @@ class Trace(DataWalk):
             # One that a later Blender added has no properties at all.
             if not hasattr(constraint, "type"):
                 continue
-            if constraint in self._ignored or constraint.name.startswith(RETIRED):
+            if constraint in self.ignored or constraint.name.startswith(RETIRED):
                 continue
             kind = constraint.type
             reads_shape = kind == "ARMATURE" or getattr(constraint, "use_bbone_shape", False)

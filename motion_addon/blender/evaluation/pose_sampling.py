@@ -6,7 +6,7 @@ evaluates only that ancestor, and the followers' matrices are computed from it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,13 +17,18 @@ from ...core.geometry.vectors import Array
 from ...core.jobs import Job
 from ...core.physics.timesteps import Steps
 from ..animation import drivers
+from ..animation.bone_layers import layered_bones
 from ..animation.keys import all_played_curves
-from ..animation.object_layers import layers_on
+from ..animation.object_layers import is_layer
 from ..data.bones import solved_bones
+from .dependencies import Trace
+from .motion_cache import MAX_ENTRY_BYTES
+from .readings import Reading, Source
 from .sampling import Sampler
 
 # As a fraction of a matrix's scale, or of a typical bone's length for a translation.
 _TOLERANCE = 1e-4
+_BYTES_PER_MATRIX = 48
 _INHERITANCE = {"use_inherit_rotation", "inherit_scale", "use_local_location"}
 
 
@@ -34,11 +39,10 @@ def sample_pose(
 
     Their shapes are (steps, bones, 3, 4) and (steps, 3, 4).
     """
-    followers_of = _rigid_followers(rig, bones)
-    sampler.need_bones(rig, (leader.name for leader in followers_of))
+    followers_of = _rigid_followers(rig, bones, sampler.ignored)
     length = float(np.median([bone.bone.length for bone in bones]))
-    read = matrix_reader(rig, list(followers_of))
-    rows = yield from sampler.at_steps(read, steps, lambda rows: _tolerances(rows, length))
+    source = _shared_source(sampler, rig, list(followers_of), steps)
+    rows = yield from sampler.at_steps(source, steps, lambda rows: _tolerances(rows, length))
     table = rows.reshape(len(rows), -1, 3, 4)
     matrices = np.empty((len(rows), len(bones), 3, 4), dtype=np.float32)
     for column, followers in enumerate(followers_of.values()):
@@ -51,6 +55,41 @@ def sample_pose(
             "Check its transforms, keys and drivers."
         )
     return matrices, table[:, -1].astype(float)
+
+
+def _shared_source(sampler: Sampler, rig: Any, leaders: list[Any], steps: Steps) -> Source[Array]:
+    """The rows of `matrix_reader` for these bones.
+
+    What the rig's other layers need is read along with them, so that one pass serves them all.
+    """
+    layered = [bone for bone, layer in layered_bones(rig) if layer in sampler.ignored]
+    anchors = [bone.parent for bone in layered if bone.parent]
+    others = _rigid_followers(rig, layered + anchors, sampler.ignored)
+    shared = sorted({*leaders, *others}, key=lambda bone: bone.name)
+    if len(shared) * len(steps.frames) * _BYTES_PER_MATRIX > MAX_ENTRY_BYTES:
+        return sampler.source(_reading(sampler, rig, leaders))
+    source = sampler.source(_reading(sampler, rig, shared))
+    if not source.is_cached and len(shared) > len(leaders):
+        sampler.clear()
+        return sampler.source(_reading(sampler, rig, leaders))
+    places = {bone: place for place, bone in enumerate(shared)}
+    wanted = np.array([*(places[bone] for bone in leaders), len(shared)])
+    cells = (12 * wanted[:, None] + np.arange(12)).ravel()
+    return source.map(lambda row: row[cells])
+
+
+def _reading(sampler: Sampler, rig: Any, bones: list[Any]) -> Reading[Array]:
+    names = [bone.name for bone in bones]
+
+    def follow(trace: Trace) -> None:
+        for name in names:
+            trace.place((rig, name))
+
+    def reader() -> Callable[[Depsgraph], Array]:
+        sampler.need_bones(rig, names)
+        return matrix_reader(rig, bones)
+
+    return Reading(("pose", rig.session_uid, *names), follow, reader)
 
 
 def matrix_reader(rig: Any, bones: Sequence[Any]) -> Callable[[Depsgraph], Array]:
@@ -87,7 +126,9 @@ def bones_with_animated_settings(rig: Any) -> set[str]:
     )
 
 
-def _rigid_followers(rig: Any, bones: Sequence[Any]) -> dict[Any, list[tuple[int, Array]]]:
+def _rigid_followers(
+    rig: Any, bones: Sequence[Any], ignored: Collection[Any]
+) -> dict[Any, list[tuple[int, Array]]]:
     """For each bone that must be evaluated, the bones that follow it rigidly.
 
     Each follower is given as its index in `bones` and its 4x4 matrix relative to that bone.
@@ -106,7 +147,7 @@ def _rigid_followers(rig: Any, bones: Sequence[Any]) -> dict[Any, list[tuple[int
             and bone.bone.use_inherit_rotation
             and bone.bone.use_local_location
             and bone.bone.inherit_scale == "FULL"
-            and sum(not layer.enabled for layer in layers_on(bone)) == len(bone.constraints)
+            and all(is_layer(c) and (c in ignored or not c.enabled) for c in bone.constraints)
             and bone not in solved
             and bone.path_from_id() not in animated
         )

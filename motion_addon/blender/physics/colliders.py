@@ -5,13 +5,15 @@ A closed mesh pushes things out of its inside. An open mesh blocks from both sid
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import operator
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ...core.animation.track import Track
+from ...core.animation.transforms import matrix_tolerance
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array, cross, dot
 from ...core.jobs import Job, subrange
@@ -19,6 +21,7 @@ from ...core.physics.collision import Collider
 from ..data.bulk import read
 from ..data.objects import SURFACE_TYPES
 from ..evaluation.dependencies import Trace
+from ..evaluation.readings import Reading
 from ..evaluation.sampling import Sampler
 from .mesh_collider import MeshCollider, TriangleMesh
 
@@ -27,9 +30,10 @@ MAX_VERTEX_FRAMES = 200_000_000
 MAX_STORED_BYTES = 2_500_000_000
 # A vertex with more weight than this moves noticeably with its groups.
 _MIN_WEIGHT = 0.1
+_NO_SHAPE = TriangleMesh(np.empty((0, 3)), np.empty((0, 3), dtype=int))
 
 
-class ShapeBudget:
+class _ShapeBudget:
     """Counts the memory that the frames of one effect's deforming colliders take."""
 
     def __init__(self) -> None:
@@ -50,40 +54,107 @@ def trace_collider(trace: Trace, obj: Object) -> None:
     trace.follow(obj, "geometry")
 
 
-def sample_collider(
+def sample_colliders(
     sampler: Sampler,
-    obj: Object,
+    objects: Sequence[Object],
     first: int,
     last: int,
-    budget: ShapeBudget,
-    *,
-    deforms: bool,
-    left_out: Collection[str] = (),
-) -> Job[Collider]:
-    """Faces that are weighted to the vertex groups in `left_out` do not collide."""
-    if obj.type not in SURFACE_TYPES:
-        raise MotionError(f'"{obj.name}" has no surface to collide with. Choose a mesh.')
-    world = yield from subrange(sampler.matrices([sampler.probe(obj)], first, last), 0.0, 0.3)
-    sampler.need_geometry(obj)
+    left_out: Mapping[Object, Collection[str]],
+) -> Job[list[Collider]]:
+    """Faces that are weighted to an object's vertex groups in `left_out` do not collide."""
+    for obj in objects:
+        if obj.type not in SURFACE_TYPES:
+            raise MotionError(f'"{obj.name}" has no surface to collide with. Choose a mesh.')
+    if not objects:
+        return []
+    worlds = yield from subrange(_sample_worlds(sampler, objects, first, last), 0.0, 0.3)
+    sources = {obj: sampler.source(_shape_reading(sampler, obj)) for obj in objects}
+    weighted = {
+        obj: sampler.source(_weights_reading(sampler, obj, groups))
+        for obj, names in left_out.items()
+        if (groups := tuple(group.index for group in obj.vertex_groups if group.name in names))
+    }
     yield from sampler.run_up(first)
-    shapes = [evaluated_shape(obj, sampler.at(first))]
-    if deforms and len(shapes[0].vertices) * (last - first) > MAX_VERTEX_FRAMES:
-        raise MotionError(
-            f'"{obj.name}" deforms, so its vertices times the frames may be at most '
-            f"{MAX_VERTEX_FRAMES:,}. Collide with a simpler mesh."
-        )
-    orientation = _orientation(shapes[0])
-    kept = ~_weighted_triangles(obj, sampler.at(first), left_out, shapes[0].triangles)
-    for frame in range(first + 1, last + 1) if deforms else ():
-        shapes.append(_sharing_arrays(evaluated_shape(obj, sampler.at(frame)), shapes[-1]))
-        budget.add(obj, shapes[-1], shapes[-2])
-        yield 0.3 + 0.7 * (frame - first) / (last - first)
+    shapes = {obj: [source.at(first)] for obj, source in sources.items()}
+    is_left_out = {obj: source.at(first) for obj, source in weighted.items()}
+    deforming = [obj for obj, source in sources.items() if source.is_animated]
+    for obj in deforming:
+        if len(shapes[obj][0].vertices) * (last - first) > MAX_VERTEX_FRAMES:
+            raise MotionError(
+                f'"{obj.name}" deforms, so its vertices times the frames may be at most '
+                f"{MAX_VERTEX_FRAMES:,}. Collide with a simpler mesh."
+            )
+    budget = _ShapeBudget()
+    for frame in range(first + 1, last + 1):
+        for obj in deforming:
+            previous = shapes[obj][-1]
+            shapes[obj].append(_sharing_arrays(sources[obj].at(frame), previous))
+            budget.add(obj, shapes[obj][-1], previous)
+            yield 0.3 + 0.7 * (frame - first) / (last - first)
+    solids = []
+    for obj, world in zip(objects, worlds, strict=True):
+        solids.append(_collider(obj, shapes[obj], is_left_out.get(obj), first, world))
+        yield 1.0
+    return solids
+
+
+def _sample_worlds(
+    sampler: Sampler, objects: Sequence[Object], first: int, last: int
+) -> Job[list[Track]]:
+    """The first fit reads the frames for all of them."""
+    places = sampler.places(objects)
+    worlds = []
+    for index in range(len(objects)):
+        own = places.map(operator.itemgetter(slice(12 * index, 12 * (index + 1))))
+        fitting = sampler.fit(own, first, last, matrix_tolerance)
+        worlds.append((yield from subrange(fitting, 1.0 if index else 0.0, 1.0)))
+    return worlds
+
+
+def _shape_reading(sampler: Sampler, obj: Object) -> Reading[TriangleMesh]:
+    def reader() -> Callable[[Depsgraph], TriangleMesh]:
+        sampler.need([obj], with_geometry=True)
+        previous = _NO_SHAPE
+
+        def read(graph: Depsgraph) -> TriangleMesh:
+            nonlocal previous
+            previous = _sharing_arrays(evaluated_shape(obj, graph), previous)
+            return previous
+
+        return read
+
+    return Reading(("shape", obj.session_uid), lambda trace: trace.follow(obj, "geometry"), reader)
+
+
+def _weights_reading(sampler: Sampler, obj: Object, groups: tuple[int, ...]) -> Reading[Array]:
+    """For each vertex, whether these vertex groups move it noticeably."""
+    wanted = set(groups)
+
+    def read(graph: Depsgraph) -> Array:
+        mesh: Any = obj.evaluated_get(graph).data
+        weights = [sum(g.weight for g in v.groups if g.group in wanted) for v in mesh.vertices]
+        return np.array(weights) > _MIN_WEIGHT
+
+    def reader() -> Callable[[Depsgraph], Array]:
+        sampler.need_geometry(obj)
+        return read
+
+    name = "weights", obj.session_uid, groups
+    return Reading(name, lambda trace: trace.follow(obj, "geometry"), reader)
+
+
+def _collider(
+    obj: Object, shapes: list[TriangleMesh], is_left_out: Array | None, first: int, world: Track
+) -> Collider:
+    """`is_left_out` marks vertices of the first shape."""
     if not any(len(shape.triangles) for shape in shapes):
         raise MotionError(f'"{obj.name}" has no faces to collide with. Choose another collider.')
     if not all(np.isfinite(shape.vertices).all() for shape in shapes):
         raise MotionError(f'"{obj.name}" has vertices that are not finite. Repair it.')
-    all_triangles = shapes[0].triangles
-    kept_triangles = all_triangles[kept]
+    orientation = _orientation(shapes[0])
+    all_triangles = kept_triangles = shapes[0].triangles
+    if is_left_out is not None:
+        kept_triangles = all_triangles[~is_left_out[all_triangles].any(axis=1)]
     shapes = [
         shape._replace(triangles=kept_triangles) if shape.triangles is all_triangles else shape
         for shape in shapes
@@ -114,7 +185,7 @@ def evaluated_shape(obj: Object, graph: Depsgraph) -> TriangleMesh:
     mesh = evaluated.data if obj.type == "MESH" else evaluated.to_mesh()
     try:
         if mesh is None:
-            return TriangleMesh(np.empty((0, 3)), np.empty((0, 3), dtype=int))
+            return _NO_SHAPE
         corners = read(mesh.loop_triangles, "vertices", 3, np.int32)
         return TriangleMesh(read(mesh.vertices, "co", 3), corners)
     finally:
@@ -129,18 +200,6 @@ def _sharing_arrays(shape: TriangleMesh, previous: TriangleMesh) -> TriangleMesh
     if np.array_equal(previous.triangles, triangles):
         triangles = previous.triangles
     return TriangleMesh(vertices, triangles)
-
-
-def _weighted_triangles(
-    obj: Object, graph: Depsgraph, groups: Collection[str], triangles: Array
-) -> Array:
-    """For each triangle, whether these vertex groups move any of its corners noticeably."""
-    wanted = {group.index for group in obj.vertex_groups if group.name in groups}
-    if not wanted:
-        return np.zeros(len(triangles), dtype=bool)
-    mesh: Any = obj.evaluated_get(graph).data
-    weights = [sum(g.weight for g in v.groups if g.group in wanted) for v in mesh.vertices]
-    return np.asarray((np.array(weights)[triangles] > _MIN_WEIGHT).any(axis=1))
 
 
 def _orientation(shape: TriangleMesh) -> float:

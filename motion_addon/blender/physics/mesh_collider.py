@@ -18,7 +18,7 @@ from ...core.animation.track import Track
 from ...core.animation.transforms import as_matrices, transform_points
 from ...core.geometry.kabsch import kabsch
 from ...core.geometry.vectors import Array, cross, dot, norm, unit
-from ...core.physics.collision import Contacts
+from ...core.physics.collision import Bounds, Contacts
 from .bvh import Nearest, TriangleBVH
 
 _LANDMARK_COUNT = 48
@@ -81,6 +81,25 @@ class MeshCollider:
         self._source_triangles: Array | None = None
         # The indices of the shapes that the BVH was built from, and last compared with.
         self._built_index = self._checked_index = -1
+
+    @property
+    def bounds(self) -> Bounds | None:
+        """A Bezier curve stays within the hull of its controls, and so does the moved mesh."""
+        if self._deforms:
+            return None
+        vertices, world = self._shapes[0].vertices.astype(float), self._world
+        low, high = vertices.min(axis=0), vertices.max(axis=0)
+        # A piece that holds is followed by a jump, so the next piece's start counts too.
+        following = np.vstack([world.controls[1:, 0], world.last])[:, None]
+        matrices = np.concatenate([world.controls, following], axis=1).reshape(-1, 5, 3, 4)
+        centres = matrices[..., :3] @ ((low + high) / 2) + matrices[..., 3]
+        extents = np.abs(matrices[..., :3]) @ ((high - low) / 2)
+        frames, starts = np.unique(np.floor(world.frames[:-1]), return_index=True)
+        return Bounds(
+            int(frames[0]),
+            np.minimum.reduceat((centres - extents).min(axis=1), starts),
+            np.maximum.reduceat((centres + extents).max(axis=1), starts),
+        )
 
     def closest(self, points: Array, reach: Array, before: float, frame: float) -> Contacts:
         if self._is_static and self._source_triangles is not None and len(self._triangles):

@@ -26,6 +26,7 @@ from ...core.remarks import remark
 from ..data.view_layers import in_enabled_collections
 from ..evaluation.dependencies import Trace
 from ..evaluation.properties import PropertyReader, enum_number, is_animated
+from ..evaluation.readings import Reading
 from ..evaluation.sampling import Sampler, matrix_rows
 
 # For each property that can switch a field off, the value at which the wind blows.
@@ -72,31 +73,44 @@ def trace_wind(trace: Trace, obj: Object) -> None:
 def sample_wind(
     sampler: Sampler, scene: Scene, obj: Object, first: int, last: int, scale: float
 ) -> Job[Wind]:
-    field: Any = obj.field
-    matrix_probes = [sampler.probe(obj)]
-    read_switches = PropertyReader(sampler, scene, obj, list(_SWITCHES))
-    read_force = PropertyReader(sampler, scene, obj, ["field.strength", "field.noise"])
-    switched_on = [
-        enum_number(field, "type", on) if isinstance(on, str) else on for on in _SWITCHES.values()
-    ]
-
-    def read(graph: Depsgraph) -> list[float]:
-        matrix = matrix_rows(matrix_probes, graph)
-        origin, z_axis = matrix[3::4], matrix[2::4]
-        strength, noise = read_force(graph)
-        factor = scale if read_switches(graph) == switched_on else 0.0
-        return [*origin, *z_axis, factor * strength, factor * noise]
+    factors = np.ones(8)
+    factors[STRENGTH] = factors[NOISE] = scale
+    source = sampler.source(_state_reading(sampler, scene, obj)).map(lambda row: row * factors)
 
     def tolerance(rows: Array) -> Array:
         parts = ORIGIN, DIRECTION, STRENGTH, NOISE
         return np.concatenate([travel_tolerance(rows[:, part], _TOLERANCE) for part in parts])
 
-    state = yield from subrange(sampler.track(read, first, last, tolerance), 0.0, 0.8)
+    state = yield from subrange(sampler.fit(source, first, last, tolerance), 0.0, 0.8)
     shape = yield from subrange(_sample_shape(sampler, scene, obj, first, last), 0.8, 1.0)
     # The gusts are one wave for the whole bake, so a keyed seed counts at the first frame.
-    (seed,) = PropertyReader(sampler, scene, obj, ["field.seed"])(sampler.at(first))
+    read_seed = PropertyReader(sampler, scene, obj, ["field.seed"])
+    (seed,) = read_seed(sampler.at(first)) if read_seed.constant is None else read_seed.constant
     _remark_on_unused_settings(obj)
     return Wind(state, round(seed), shape)
+
+
+def _state_reading(sampler: Sampler, scene: Scene, obj: Object) -> Reading[Array]:
+    """The wind's origin, direction, strength and noise."""
+    switched_on = [
+        enum_number(obj.field, "type", on) if isinstance(on, str) else on
+        for on in _SWITCHES.values()
+    ]
+
+    def reader() -> Callable[[Depsgraph], Array]:
+        matrix_probes = [sampler.probe(obj)]
+        read_switches = PropertyReader(sampler, scene, obj, list(_SWITCHES))
+        read_force = PropertyReader(sampler, scene, obj, ["field.strength", "field.noise"])
+
+        def read(graph: Depsgraph) -> Array:
+            matrix = matrix_rows(matrix_probes, graph)
+            origin, z_axis = matrix[3::4], matrix[2::4]
+            force = read_force(graph) if read_switches(graph) == switched_on else [0.0, 0.0]
+            return np.array([*origin, *z_axis, *force])
+
+        return read
+
+    return Reading(("wind", obj.session_uid), lambda trace: trace_wind(trace, obj), reader)
 
 
 def _sample_shape(

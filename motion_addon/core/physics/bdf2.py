@@ -219,7 +219,7 @@ def _settle(system: SecondOrderSystem) -> Job[Array]:
         )
         if np.abs(current - previous).max() < _SETTLING_TOLERANCE:
             break
-        if iteration % 16 == 15:
+        if iteration % 8 == 7:
             yield iteration / _MAX_SETTLING_STEPS
     return current
 
@@ -251,7 +251,7 @@ def _integrate(system: SecondOrderSystem, seconds: float, state: Array) -> Job[t
         current = implicit_step(previous_step, step, load, previous, previous + change)
         velocity = rate * (current - previous - change / 3)
         offsets[step] = current
-        if step % 32 == 0:
+        if step % 8 == 0:
             yield step / len(offsets)
     return offsets, np.stack([current, previous, velocity, previous_velocity], axis=1)
 

@@ -6,8 +6,11 @@ it touches. The search starts from its previous position, so no step can jump th
 
 from __future__ import annotations
 
+import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -41,7 +44,19 @@ class Contacts(NamedTuple):
         return cls(np.empty(0, dtype=int), np.empty((0, 3)), np.empty((0, 3)), np.empty((0, 3)))
 
 
+class Bounds(NamedTuple):
+    """Boxes that hold all of a surface, one for each frame from `first`, until the next frame."""
+
+    first: int
+    low: Array
+    high: Array
+
+
 class Collider(Protocol):
+    @property
+    def bounds(self) -> Bounds | None:
+        """None if it may be anywhere."""
+
     def closest(self, points: Array, reach: Array, before: float, frame: float) -> Contacts:
         """The nearest surface within `reach` of each point.
 
@@ -61,6 +76,10 @@ class Collider(Protocol):
 class Floor:
     height: float
 
+    @property
+    def bounds(self) -> None:
+        return None
+
     def closest(self, points: Array, reach: Array, before: float, frame: float) -> Contacts:
         index = np.flatnonzero(points[:, 2] - self.height < reach)
         below = points[index]
@@ -74,11 +93,45 @@ class Floor:
         return Contacts.nothing()
 
 
+class BroadPhase:
+    """Rules out the colliders that are out of reach, all at once, by their bounding boxes."""
+
+    def __init__(self, colliders: Sequence[Collider]) -> None:
+        self._colliders = colliders
+        self._is_first_query = True
+        bounded = {i: bounds for i, c in enumerate(colliders) if (bounds := c.bounds) is not None}
+        self._bounded = np.array(list(bounded), dtype=int)
+        if bounded:
+            firsts, lows, highs = zip(*bounded.values(), strict=True)
+            assert len(set(firsts)) == 1
+            self._first = firsts[0]
+            self._low, self._high = np.stack(lows, axis=1), np.stack(highs, axis=1)
+
+    def near(self, points: Array, reach: Array, before: float, frame: float) -> Sequence[Collider]:
+        """Those that may come within `reach` of a point between the two frames."""
+        # A mesh finds out from its first query whether it is a room.
+        if self._is_first_query or not len(self._bounded):
+            self._is_first_query = False
+            return self._colliders
+        last = len(self._low) - 1
+        start, end = (min(max(math.floor(at) - self._first, 0), last) for at in (before, frame))
+        low = self._low[start : end + 1].min(axis=0)[:, None]
+        high = self._high[start : end + 1].max(axis=0)[:, None]
+        gaps = np.maximum(low - points, points - high).max(axis=2)
+        is_near = np.ones(len(self._colliders), dtype=bool)
+        is_near[self._bounded] = (gaps < reach).any(axis=1)
+        return list(compress(self._colliders, is_near.tolist()))
+
+
 @dataclass(frozen=True)
 class Obstacles:
     colliders: Sequence[Collider]
     radius: float
     friction: float
+
+    @functools.cached_property
+    def broad_phase(self) -> BroadPhase:
+        return BroadPhase(self.colliders)
 
 
 @dataclass(frozen=True)
@@ -117,7 +170,7 @@ class SampleSpheres:
         moves = norm(guess - previous)[:, 0]
         reach = obstacles.radius + margin + 2 * moves
         parts = []
-        for collider in obstacles.colliders:
+        for collider in obstacles.broad_phase.near(previous, reach, before, frame):
             index, point, normal, surface_motion = collider.closest(previous, reach, before, frame)
             clearance = np.full(len(index), obstacles.radius)
             if roots is not None:

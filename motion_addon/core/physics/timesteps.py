@@ -115,8 +115,7 @@ def sample(
     rows = []
     for index in range(count + 1):
         rows.append(read(steps.first + index))
-        if index % 8 == 0:
-            yield 0.5 * index / count
+        yield 0.5 * index / count
     at_frames = np.array(rows)
     padded = np.pad(at_frames, ((2, 2), (0, 0)), mode="edge")
     subframes = np.arange(steps.per_frame) / steps.per_frame
@@ -135,7 +134,6 @@ def sample(
     for done, index in enumerate(rough_frames):
         for step in range(1, steps.per_frame):
             values[index * steps.per_frame + step] = read(steps.first + index + subframes[step])
-        if done % 2 == 0:
             yield 0.5 + 0.5 * done / len(rough_frames)
     return values
 

@@ -9,11 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from bpy.types import Depsgraph
 
 from ...blender.data import armatures
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.sampling import Sampler, matrix_rows
+from ...blender.evaluation.sampling import Sampler
 from ...core.animation.fitting import travel_tolerance
 from ...core.animation.track import Track
 from ...core.animation.transforms import as_matrices
@@ -108,12 +107,8 @@ def _sample_ends(effect: HoseData, trace: Trace) -> Job[Track]:
         return np.maximum(travel_tolerance(rows, 0.0), REACH_TOLERANCE * settings.length / 8)
 
     with Sampler(effect.scene, trace) as sampler:
-        probes = [sampler.probe(place) for place in (effect.host, settings.anchor, settings.target)]
-
-        def read(graph: Depsgraph) -> list[float]:
-            matrices = as_matrices(np.reshape(matrix_rows(probes, graph), (3, -1)))
-            return list(_local_ends(*matrices))
-
+        places = sampler.places([effect.host, settings.anchor, settings.target])
+        source = places.map(lambda row: _local_ends(*as_matrices(row.reshape(3, -1))))
         # Motion blur looks half a frame beyond each end of the range.
         start, end = settings.frame_start - 0.5, settings.frame_end + 0.5
-        return (yield from sampler.track(read, start, end, tolerance))
+        return (yield from sampler.fit(source, start, end, tolerance))

@@ -12,7 +12,7 @@ from ...blender.data.curves import centre_line, require_curve
 from ...blender.data.objects import object_and_bone, world_matrix
 from ...blender.data.timeline import check_range
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.sampling import Sampler, matrix_rows
+from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
 from ...core.animation.transforms import as_matrices
 from ...core.errors import MotionError
@@ -97,10 +97,8 @@ class Ends:
 
 def sample_ends(sampler: Sampler, effect: HoseData, steps: Steps) -> Job[Ends]:
     settings = effect.settings.in_use()
-    probes = [sampler.probe(place) for place in (effect.host, *route(settings))]
-    rows = yield from sampler.at_steps(
-        lambda graph: np.array(matrix_rows(probes, graph)), steps, _every_step
-    )
+    source = sampler.places([effect.host, *route(settings)])
+    rows = yield from sampler.at_steps(source, steps, _every_step)
     matrices = as_matrices(rows.reshape(-1, 12)).reshape(len(rows), -1, 4, 4)
     broken = ~_usable(matrices)
     if broken.any():
@@ -150,14 +148,14 @@ def drawn_line(scene: Scene, settings: HoseSettings, ends: Array | None = None) 
     return line[::-1] if misses[1] < misses[0] else line
 
 
-def fitted_length(scene: Scene, settings: HoseSettings, scale: float = 1.0) -> float | None:
+def fitted_length(scene: Scene, settings: HoseSettings, scale: float = 1.0) -> Job[float | None]:
     """The length that the slack or the shape gives, or None if that is zero."""
     settings = settings.in_use()
     line = drawn_line(scene, settings) if settings.length_from == "SHAPE" else None
     if line is not None:
         length = distances(resample(line, settings.segments))[-1]
     else:
-        positions = _route_positions(scene, settings)
+        positions = yield from _route_positions(scene, settings)
         if settings.mode != "TRAIL":
             length = (1 + settings.slack) * link_lengths(positions).max(axis=0, initial=0).sum()
         elif settings.anchor is not None:
@@ -167,20 +165,21 @@ def fitted_length(scene: Scene, settings: HoseSettings, scale: float = 1.0) -> f
     return as_stored(np.clip(length / scale, 1e-3, MAX_DISTANCE)) if length > 1e-6 else None
 
 
-def _route_positions(scene: Scene, settings: HoseSettings) -> Array:
+def _route_positions(scene: Scene, settings: HoseSettings) -> Job[Array]:
     """The route's positions, (frames, places, 3), on up to 256 frames of the range."""
     check_range(settings.frame_start, settings.frame_end)
     places, trace = route(settings), Trace(scene)
-    for place in filter(object_of, places):
+    objects = list(filter(object_of, places))
+    for place in objects:
         trace.place(place)
     frames = np.unique(np.linspace(settings.frame_start, settings.frame_end, 256).round())
     rows = []
     with Sampler(scene, trace) as sampler:
-        probes = [sampler.probe(place) if object_of(place) else None for place in places]
+        source = sampler.places(objects)
         for frame in frames.tolist() if trace.animated else frames[:1].tolist():
-            graph = sampler.at(frame)
-            pairs = zip(probes, places, strict=True)
-            rows.append([matrix_rows([p], graph)[3::4] if p else given for p, given in pairs])
+            found = iter(source.at(frame).reshape(-1, 3, 4)[..., 3])
+            rows.append([next(found) if object_of(place) else place for place in places])
+            yield len(rows) / len(frames)
     positions = np.array(rows)
     return np.asarray(positions[np.isfinite(positions).all(axis=(1, 2))])
 

@@ -17,7 +17,7 @@ from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction, mark_generated, unmark_generated
 from ...core.errors import MotionError
-from ...core.jobs import Job
+from ...core.jobs import Job, finish, subrange
 from ...framework.base import Kind
 from ...framework.declarations.settings import scene_range_defaults
 from ...framework.declarations.specs import object_of
@@ -51,7 +51,7 @@ class Hose(
             values |= _ends_of(line, settings)
             settings = HoseSettings(**values | given).resolved(scene)
         settings.check_ends()
-        length = given.get("length") or ends.fitted_length(scene, settings) or 1.0
+        length = given.get("length") or finish(ends.fitted_length(scene, settings)) or 1.0
         return {
             **values,
             "length_from": "LENGTH",
@@ -89,7 +89,8 @@ class Hose(
         source = effect.settings.length_from
         if source == "SLACK" or (source == "SHAPE" and effect.settings.shape):
             scale = float(np.cbrt(abs(np.linalg.det(np.nan_to_num(world_matrix(host)))))) or 1.0
-            length = ends.fitted_length(effect.scene, effect.settings, scale)
+            fitting = ends.fitted_length(effect.scene, effect.settings, scale)
+            length = yield from subrange(fitting, 0.0, 0.0)
             effect.settings = replace(effect.settings, length=length or effect.settings.length)
         solve = arc.bake if effect.settings.in_use().is_plain_arc else simulated.bake
         motion = yield from solve(effect, motion_trace(effect))

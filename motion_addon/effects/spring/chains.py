@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.animation import object_layers
 from ...blender.animation.bone_layers import BoneLayer
 from ...blender.data import bones
 from ...blender.data.timeline import check_range, frames_per_second, scene_range
@@ -47,9 +46,7 @@ def check_size(settings: SpringSettings, frames: int = 0) -> None:
         )
 
 
-def plan(
-    effect: SpringData, sprung: list[Any], trace: Trace, ignored: list[Any]
-) -> Job[list[BoneLayer]]:
+def plan(effect: SpringData, sprung: list[Any], trace: Trace) -> Job[list[BoneLayer]]:
     """The layers, in the order of `sprung`."""
     settings, rig = effect.settings, effect.settings.obj
     ordered, parents = bones.parents_first(sprung)
@@ -60,12 +57,12 @@ def plan(
     sampled_anchors = list(dict.fromkeys(filter(None, anchors))) if is_absolute.any() else []
     steps = _steps(effect, whole_scene=bool(is_absolute.any()))
 
-    with object_layers.muted(ignored), Sampler(effect.scene, trace) as sampler:
+    with Sampler(effect.scene, trace) as sampler:
         yield from subrange(check_ik(sampler, effect, ordered), 0.0, 0.0)
         sampling = sample_pose(sampler, rig, ordered + sampled_anchors, steps)
         sampled, world = yield from subrange(sampling, 0.0, 0.2)
         moved_bones = bones.carried_by(rig, sprung) if settings.colliders else ()
-        job = sample_environment(sampler, effect.scene, settings, steps, rig, ignored, moved_bones)
+        job = sample_environment(sampler, effect.scene, settings, steps, rig, moved_bones)
         environment = yield from subrange(job, 0.2, 0.3)
         weights = yield from subrange(_sample_weights(sampler, effect, steps), 0.3, 0.3)
 

@@ -89,10 +89,7 @@ class BoneSpring(
         return [layer for layer in all_layers if (layer.target, "pose") not in upstream] + later
 
     def trace(self, effect: SpringData) -> Trace:
-        return self._trace_all(effect, self.ignored_layers(effect))
-
-    def _trace_all(self, effect: SpringData, ignored: list[Any]) -> Trace:
-        trace = self._trace_bones(effect, ignored)
+        trace = self._trace_bones(effect, self.ignored_layers(effect))
         trace.add(frames_per_second(effect.scene), scene_range(effect.scene))
         trace_environment(trace, effect.scene, effect.settings)
         trace_influence(trace, effect)
@@ -109,8 +106,7 @@ class BoneSpring(
         sprung = _pose_bones(settings.obj, settings.bones)
         _require_springable(settings.obj, sprung, effect.host)
         chains.check_size(settings)
-        ignored = self.ignored_layers(effect)
-        planned = yield from chains.plan(effect, sprung, self._trace_all(effect, ignored), ignored)
+        planned = yield from chains.plan(effect, sprung, self.trace(effect))
         bone_layers.write_layers(tx, effect.host, planned, self.name, repeats=settings.loop)
 
     def is_intact(self, effect: SpringData) -> bool:

@@ -88,8 +88,7 @@ class NumberSpring(
         property_layers.detach_edited(tx, number.data, host)
         span = settings.frame_start, settings.frame_end
         start, end = span if settings.loop else _baked_range(effect, number)
-        sampler = Sampler(effect.scene, self.trace(effect))
-        with property_layers.detached(number.data, host), sampler:
+        with Sampler(effect.scene, self.trace(effect)) as sampler:
             unsprung = yield from subrange(_sample(sampler, number, start, end), 0.0, 0.6)
             wraps = _wraps(sampler, number, unsprung)
             influence = yield from subrange(sample_influence(sampler, effect, start, end), 0.6, 0.7)

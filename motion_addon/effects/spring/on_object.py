@@ -14,6 +14,7 @@ from ...blender.data.timeline import frames_per_second
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
 from ...blender.transaction import Transaction
+from ...core.animation.transforms import matrix_tolerance
 from ...core.errors import MotionError
 from ...core.jobs import Job, subrange
 from ...core.physics.timesteps import Steps
@@ -93,22 +94,19 @@ class ObjectSpring(
         object_layers.require_layerable(settings.obj)
         if settings.follow == settings.obj:
             raise MotionError(f'"{settings.obj.name}" cannot follow itself. Choose another target.')
-        ignored = self.ignored_layers(effect)
         spring = settings.spring()
         damped = spring.as_damped()
         start, end = settings.frame_start, settings.sampled_end
         steps = Steps.over(start, settings.frame_end, fps, damped.duration, 1, loop=settings.loop)
         leader = None
-        sampler = Sampler(effect.scene, self.trace(effect))
-        with object_layers.muted(ignored), sampler:
-            probes = [sampler.probe(settings.obj)]
-            world = yield from subrange(sampler.matrices(probes, start, end), 0.0, 0.4)
+        with Sampler(effect.scene, self.trace(effect)) as sampler:
+            fitting = sampler.fit(sampler.places([settings.obj]), start, end, matrix_tolerance)
+            world = yield from subrange(fitting, 0.0, 0.4)
             if settings.follow:
-                probes = [sampler.probe(settings.follow)]
-                leader = yield from subrange(sampler.matrices(probes, start, end), 0.4, 0.5)
-            sampling = sample_environment(
-                sampler, effect.scene, settings, steps, settings.obj, ignored
-            )
+                source = sampler.places([settings.follow])
+                fitting = sampler.fit(source, start, end, matrix_tolerance)
+                leader = yield from subrange(fitting, 0.4, 0.5)
+            sampling = sample_environment(sampler, effect.scene, settings, steps, settings.obj)
             environment = yield from subrange(sampling, 0.5, 0.6)
             influence = yield from subrange(sample_influence(sampler, effect, start, end), 0.6, 0.7)
         point_mass = PointMass(damped, environment, steps)

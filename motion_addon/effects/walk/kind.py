@@ -169,8 +169,7 @@ class Walk(
         effect.settings.check_time(scene)
         present = object_layers.user_constraints(effect.settings.obj)
         effect.state.setdefault("start_constraints", len(present))
-        sampler = Sampler(scene, self.trace(effect))
-        with object_layers.muted(self._ignored_at_start(effect)), sampler:
+        with Sampler(scene, self.trace(effect)) as sampler:
             start = yield from subrange(read_start(sampler, scene, effect.settings), 0.0, 0.2)
             if effect.state.pop("measures", False):
                 height = as_stored(start.fitting_eye_height(effect.settings))
@@ -180,7 +179,7 @@ class Walk(
             seconds = (last - settings.frame_start) / frames_per_second(scene)
             steps = max(math.ceil(seconds * STEPS_PER_SECOND - 1e-3), 1)
             pilot = _pilot(sampler, settings, start, walker, steps)
-            with object_layers.muted(self.ignored_layers(effect)):
+            with object_layers.muted(set(self.ignored_layers(effect)).difference(sampler.ignored)):
                 movers = yield from subrange(_movers(sampler, effect), 0.2, 0.25)
         take = yield from subrange(solve(walker, pilot, steps, settings.stride), 0.25, 0.75)
         smoothing = eye_rows(take, walker.capsule, start.gaze, settings.camera_params)

@@ -9,7 +9,6 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ...blender.animation import object_layers
 from ...blender.data.objects import evaluate, objects_in_scenes
 from ...blender.data.timeline import MAX_FRAMES, frames_per_second
 from ...blender.evaluation.sampling import Sampler
@@ -50,10 +49,7 @@ class LiveWalk:
             *layers_above([eye], frame),
             *takes.overlapping_layers(eye, (frame, LAST_FRAME), None),
         ]
-        with (
-            object_layers.muted(ignored),
-            Sampler(scene, trace_walk(scene, settings, ignored)) as sampler,
-        ):
+        with Sampler(scene, trace_walk(scene, settings, ignored)) as sampler:
             self._start = finish(read_start(sampler, scene, settings))
         if "eye_height" not in given:
             settings = replace(settings, eye_height=self._start.fitting_eye_height(settings))

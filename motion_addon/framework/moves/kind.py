@@ -244,7 +244,7 @@ class MoveKind(
             if object_layers.order_of(layer) > before
         ]
         sampler = Sampler(effect.scene, self.trace(effect))
-        with object_layers.muted([*self.ignored_layers(effect), *later]), sampler:
+        with object_layers.muted(set(later).difference(sampler.ignored)), sampler:
             yield sampler
 
     def _check_timing(self, effect: EffectData[M, MS], table: Timetable) -> None:

@@ -37,9 +37,10 @@ class Walk(ABC):
         """Whether it only evaluates correctly in its own scene."""
         self.scripted = False
         """Whether a driver needs Python, which is off in files that are not trusted."""
+        self.ignored = set(ignored)
+        """The constraints and drivers that are taken to be switched off."""
         self._digest = Digest()
         self._scene = scene
-        self._ignored = set(ignored)
         self._visit_order: dict[tuple[Any, str], int] = {}
         """The order in which items were first visited, which is hashed in place of their names."""
         self._pending: deque[tuple[Any, str]] = deque()
@@ -183,7 +184,7 @@ class Walk(ABC):
     def _animated_in(self, owner: ID) -> dict[Any, dict[str, Players]]:
         found = self._animated.get(owner)
         if found is None:
-            found = self._animated[owner] = animation.animated_properties(owner, self._ignored)
+            found = self._animated[owner] = animation.animated_properties(owner, self.ignored)
         return found
 
     def _curves_of(self, struct: Any) -> dict[str, Players]:
@@ -191,13 +192,16 @@ class Walk(ABC):
 
     def _walk_curve(self, curve: Any) -> None:
         self.has_curves = True
-        self.add(*animation.curve_contents(curve))
+        self._keys(curve)
         for modifier in curve.modifiers:
             self.fields(modifier)
         if driver := curve.driver:
             self._driver(driver)
             if driver.use_self:
                 self._paths_from_self(curve)
+
+    def _keys(self, curve: Any) -> None:
+        self.add(*animation.curve_contents(curve))
 
     def _walk_nla(self, owner: Any) -> None:
         data = owner.animation_data

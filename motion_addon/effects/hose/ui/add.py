@@ -14,6 +14,7 @@ from ....blender.data.curves import centre_line
 from ....blender.data.objects import SURFACE_TYPES, longest_side, world_matrix
 from ....core.geometry.polyline import distances
 from ....core.geometry.vectors import norm
+from ....core.jobs import finish
 from ....framework.notes import listed_names
 from ....ui.add_operator import AddOperator, selected_objects
 from ....ui.adding.click import Click
@@ -65,7 +66,9 @@ class HoseOperator(AddOperator):
         if given.keys() & {"anchor", "shape", "length", "length_from", "slack"}:
             return _SNAKE_LOOK
         head, scene = given["target"], context.scene
-        by_path = fitted_length(scene, HoseSettings(target=head, mode="TRAIL").resolved(scene))
+        by_path = finish(
+            fitted_length(scene, HoseSettings(target=head, mode="TRAIL").resolved(scene))
+        )
         size = longest_side(head) if isinstance(head, Object) else 0.0
         length = max(by_path or 0.0, _MIN_LENGTH_PER_HEAD * size) or _MIN_NEW_LENGTH
         sizes = {name: share * length for name, share in _SNAKE_PROPORTIONS.items()}
