@@ -13,6 +13,7 @@ from scenery import ID_TYPES, assign, cube, go, key, mover, path, select, snapsh
 
 import motion_addon
 from motion_addon import api
+from motion_addon.blender.evaluation import motion_cache
 from motion_addon.framework import staleness
 from motion_addon.ui import auto_update, summaries
 from motion_addon.ui.updating import scheduler as scheduling
@@ -127,7 +128,7 @@ def test_the_old_result_plays_until_the_new_one_is_swapped_in_whole(example, tim
 
 def test_a_drag_shows_results_as_it_goes_and_ends_on_its_last_value(spring, timer):
     peaks = [overshoot(spring)]
-    for bounce in np.linspace(0.51, 0.9, 150):
+    for bounce in np.linspace(0.51, 0.9, 300):
         stored(spring).bounce = bounce
         # As in playback, a frame change takes in the edit.
         go(5)
@@ -309,7 +310,7 @@ def test_undo_steps_made_in_mid_bake_bring_back_no_temporary_data(rope, timer):
         getattr(bpy.ops.ed, step)()
         assert data_names() == before
         if rope.is_stale:
-            timer.into_sampling() if step == "undo" else timer.settle()
+            timer.into_a_bake() if step == "undo" else timer.settle()
     timer.settle()
     assert not rope.is_stale and rope.settings.length == 4
 
@@ -379,3 +380,20 @@ def test_random_use_between_slices_never_crashes_harms_or_misleads(seed, scene, 
     assert not any(data.is_runtime_data for name in ID_TYPES for data in getattr(bpy.data, name))
     assert not any(summary.awaits_update for summary in summaries.in_scene(bpy.context.scene))
     vandal.check_up_to_date()
+
+
+@pytest.mark.parametrize("example", [e for e in EXAMPLES if e.kind == "SPRING"], ids=str)
+def test_a_setting_dragged_during_sampling_spoils_no_sample(example, timer):
+    effect = example.add(example.inputs())
+    timer.settle()
+    assign(bpy.context.scene, frame_end=90)
+    timer.into_sampling()
+    for bounce in np.linspace(0.3, 0.8, 100):
+        stored(effect).bounce = bounce
+        go(5)
+        timer.tick()
+    timer.settle()
+    shown = motion_of(effect)
+    motion_cache.clear()
+    effect.bake()
+    assert_allclose(shown, motion_of(effect), atol=1e-5)
