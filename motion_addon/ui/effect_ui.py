@@ -7,7 +7,7 @@ one is added by scripts, and still gets the standard panel for its settings.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
@@ -18,6 +18,7 @@ from bpy.types import Context, Object
 from ..effects.registry import PACKAGES
 from .live.controls import Controls
 from .presets.declaration import Presets
+from .viewport.shapes import Guide
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class EffectUI:
     controls: Sequence[Controls] = ()
     """The keys of its live tools that can be rebound in the add-on's preferences."""
     presets: Presets | None = None
+    guides: Callable[[Any], Iterable[Guide]] | None = None
+    """Gives what the 3D view shows of one effect. It gets the effect, and must change nothing."""
     register: Callable[[], None] | None = None
     """Adds menu entries or properties, after the classes have been registered."""
     unregister: Callable[[], None] | None = None

@@ -23,6 +23,7 @@ from .effect_ui import effect_uis
 from .help import dialog as help_dialog
 from .presets import files as preset_files
 from .presets import menu as preset_menu
+from .viewport import guides
 
 _MODULES_WITH_CLASSES = (
     move_operator,
@@ -36,6 +37,7 @@ _MODULES_WITH_CLASSES = (
     add_panel,
     panels,
     menus,
+    guides,
 )
 _MODULES_WITH_HOOKS = (
     preset_files,
@@ -45,6 +47,7 @@ _MODULES_WITH_HOOKS = (
     cli_command,
     preferences,
     motion_cache,
+    guides,
 )
 
 

@@ -24,6 +24,11 @@ def invalidate() -> None:
     _cache.has_no_effects = False
 
 
+def has_no_effects() -> bool:
+    """As far as is known without a search."""
+    return _cache.has_no_effects
+
+
 def may_have_effects(graph: Any) -> bool:
     """A new effect always links an object into a collection, so only that starts a search."""
     if _cache.has_no_effects and not graph.id_type_updated("COLLECTION"):

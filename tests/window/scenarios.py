@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 
 import buttons
 import choreography
+import guides
 import live_input
 import ropes
 import sidebar
@@ -167,6 +168,7 @@ def session(scenario, folder, archive):
     modules = (
         buttons,
         sidebar,
+        guides,
         springs,
         ropes,
         choreography,

@@ -61,6 +61,7 @@ def check_the_command(blender, folder):
         "draw_and_record",
         "follow_path",
         "timing_keys",
+        "effect_guides",
         "walk",
         "industry_compatible",
         "quad_view",

@@ -61,6 +61,21 @@ def layer_tolerance(rows: Array) -> Array:
     )
 
 
+def mixed(mix: Mix, bases: Array, offsets: Array) -> Array:
+    """The matrices once the `offsets`, which scale evenly, are mixed in."""
+    if mix is Mix.REPLACE:
+        return offsets
+    results = bases.copy()
+    if mix is Mix.LOCAL:
+        axes, lengths = axes_and_lengths(bases)
+        results[:, :3, :3] = axes @ offsets[:, :3, :3] * lengths[:, None]
+        results[:, :3, 3:] += bases[:, :3, :3] @ offsets[:, :3, 3:]
+    else:
+        results[:, :3, :3] = offsets[:, :3, :3] @ bases[:, :3, :3]
+        results[:, :3, 3:] += offsets[:, :3, 3:]
+    return results
+
+
 def unmix(mix: Mix, results: Array, offsets: Array) -> Array:
     """The matrices that give `results` once the `offsets`, which scale evenly, are mixed in."""
     axes, lengths = axes_and_lengths(results)

@@ -12,9 +12,11 @@ from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import UP, Array, norm, unit
 from .settings import ExplodeSettings, world_axis
 from .source_mesh import CutMesh
+from .state import FlightSample
 
 # The column of a piece's random values that gives its place in a random sweep.
 _RANDOM_ORDER = 4
+_SAMPLED_PIECES = 64
 
 
 def local_up(cut: CutMesh) -> Array:
@@ -63,6 +65,26 @@ def plan(
         flights.append(flight)
         start = rows.stop
     return flights
+
+
+def sample(parts: Sequence[CutMesh], flights: Sequence[Flight]) -> list[FlightSample]:
+    """The flights of a few pieces, spread evenly over all of them."""
+    pairs = list(zip(parts, flights, strict=True))
+    world = np.concatenate([transform_points(cut.rigid_matrix, own.centre) for cut, own in pairs])
+    chosen = np.linspace(0, len(world) - 1, min(len(world), _SAMPLED_PIECES)).round().astype(int)
+    samples: list[FlightSample] = []
+    for index, (cut, flight) in enumerate(pairs):
+        own = chosen[(chosen >= 0) & (chosen < cut.flying_count)]
+        chosen = chosen - cut.flying_count
+        if not len(own):
+            continue
+        columns = flight.centre, flight.course, flight.rise, flight.drop
+        rows = np.column_stack([column[own] for column in columns]).round(7)
+        samples.append({"source": index, "up": local_up(cut).tolist(), "pieces": rows.tolist()})
+        if len(samples) == 1:
+            middle = transform_points(np.linalg.inv(cut.rigid_matrix), trajectories.middle(world))
+            samples[0]["middle"] = middle.round(7).tolist()
+    return samples
 
 
 def _world_directions(settings: ExplodeSettings, offsets: Array) -> Array:

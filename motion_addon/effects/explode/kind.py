@@ -135,6 +135,7 @@ class Explode(
             for part, builder, _ in plans
             for warning in caveats(part.source, builder.materials, settings.output)
         )
+        effect.state["sample"] = flights.sample(parts, piece_flights)
         effect.state["report"] = {
             "output": settings.output,
             "pieces": count,

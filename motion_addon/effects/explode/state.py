@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, NotRequired, TypeAlias, TypedDict
 
 from ...framework.base import EffectData
 from .settings import ExplodeSettings
@@ -37,6 +37,18 @@ class BakedSource(TypedDict):
     """The object colour and the ray visibility that its pieces were given."""
 
 
+class FlightSample(TypedDict):
+    """Some flights of one source's pieces, for the guides. All is in the space of its flights."""
+
+    source: int
+    """Its index among the baked sources."""
+    up: list[float]
+    pieces: list[list[float]]
+    """Rows of a centre, a course, a rise and a drop."""
+    middle: NotRequired[list[float]]
+    """In the first sample: the middle of all the sources' pieces."""
+
+
 class ExplodeState(TypedDict, total=False):
     report: ExplodeReport
     automatic: bool
@@ -47,6 +59,7 @@ class ExplodeState(TypedDict, total=False):
     """Likewise."""
     drivers: list[tuple[str, int, list[str]]]
     """The data path, the array index and the variables of each driver of a flying piece."""
+    sample: list[FlightSample]
     shards: str
     """Only in format 1: a digest of all that the pieces were built from."""
     sliders: dict[str, float]

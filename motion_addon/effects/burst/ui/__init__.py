@@ -2,6 +2,7 @@
 
 from ....ui.effect_ui import Button, EffectUI
 from . import add, record_bursts, tools
+from .guides import guides
 from .presets import PRESETS
 
 UI = EffectUI(
@@ -13,4 +14,5 @@ UI = EffectUI(
     family="Bursts",
     draw_tools=tools.draw_tools,
     presets=PRESETS,
+    guides=guides,
 )

@@ -15,11 +15,11 @@ from ....core.burst.particles import emit, poses
 from ....core.burst.playhead import Playhead
 from ....core.geometry.vectors import UP
 from ....framework.storage import record
-from ....ui import overlay
 from ....ui.add_operator import select_visible
 from ....ui.edit_operators import chosen_effect, effect_id_property
 from ....ui.live.controls import Action, Controls
 from ....ui.live.tool import TAKE_BACK, LiveTool, is_in_3d_view
+from ....ui.viewport import overlay
 from ..settings import BurstSettings
 
 _MAX_PREVIEW_PARTICLES = 60

@@ -12,10 +12,10 @@ from bpy.types import Context
 from .... import api
 from ....core.curve.pen import Pen
 from ....core.geometry.vectors import Array
-from ....ui import overlay
 from ....ui.add_operator import select_visible
 from ....ui.live.controls import Action, Controls
 from ....ui.live.tool import TAKE_BACK, LiveTool, is_in_3d_view
+from ....ui.viewport import overlay
 
 _DRAG_PIXELS = 6
 # A surface that faces the viewer less than this is seen too nearly edge on to drag along it.

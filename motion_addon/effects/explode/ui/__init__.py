@@ -2,6 +2,7 @@
 
 from ....ui.effect_ui import Button, EffectUI
 from . import add, edit_source
+from .guides import guides
 from .presets import PRESETS
 
 UI = EffectUI(
@@ -14,4 +15,5 @@ UI = EffectUI(
     family="Explosions",
     draw_tools=edit_source.draw_tools,
     presets=PRESETS,
+    guides=guides,
 )

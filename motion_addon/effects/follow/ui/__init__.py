@@ -3,6 +3,7 @@
 from ....ui.effect_ui import Button, EffectUI
 from ....ui.move_operator import draw_retime
 from . import add
+from .guides import guides
 from .presets import PRESETS
 
 UI = EffectUI(
@@ -13,4 +14,5 @@ UI = EffectUI(
     family="Curves and Paths",
     draw_tools=draw_retime,
     presets=PRESETS,
+    guides=guides,
 )

@@ -2,6 +2,7 @@
 
 from ....ui.effect_ui import Button, EffectUI
 from . import add, puppet
+from .guides import guides
 from .presets import PRESETS
 
 UI = EffectUI(
@@ -15,4 +16,5 @@ UI = EffectUI(
     family="Hoses",
     draw_tools=puppet.draw_tools,
     presets=PRESETS,
+    guides=guides,
 )

@@ -2,6 +2,7 @@
 
 from ....ui.effect_ui import Button, EffectUI
 from . import add, pluck, tools
+from .guides import guides
 from .presets import PRESETS
 
 UI = EffectUI(
@@ -15,4 +16,5 @@ UI = EffectUI(
     register=tools.register,
     unregister=tools.unregister,
     presets=PRESETS,
+    guides=guides,
 )

@@ -2,6 +2,7 @@
 
 from ....ui.effect_ui import Button, EffectUI
 from . import add, record_walk, tools
+from .guides import guides
 from .presets import PRESETS
 
 UI = EffectUI(
@@ -16,4 +17,5 @@ UI = EffectUI(
     controls=[record_walk.CONTROLS],
     widgets={"slope_curve": tools.draw_slope_curve},
     presets=PRESETS,
+    guides=guides,
 )

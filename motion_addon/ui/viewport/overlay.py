@@ -1,4 +1,4 @@
-"""Lines that a modal tool draws over the 3D view."""
+"""Lines and dots over the 3D view, for guides and live tools."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from ..core.geometry.vectors import Array, norm
+from ...core.geometry.vectors import Array, norm
 
 ORANGE = (1.0, 0.6, 0.1, 1.0)
 WHITE = (1.0, 1.0, 1.0, 1.0)
@@ -46,11 +46,13 @@ def redraw() -> None:
 
 
 def lines(starts: Array, ends: Array, colour: tuple[float, ...], width: float = 2.0) -> None:
-    if not len(starts):
+    segments = np.stack([starts, ends], axis=1).astype(np.float32)
+    points: Any = segments[np.isfinite(segments).all(axis=(1, 2))].reshape(-1, 3)
+    if not len(points):
         return
     context: Any = bpy.context
     shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-    points = np.stack([starts, ends], axis=1).reshape(-1, 3).tolist()
+    shader.bind()
     shader.uniform_float("viewportSize", (context.region.width, context.region.height))
     shader.uniform_float("lineWidth", width * context.preferences.system.ui_scale)
     shader.uniform_float("color", colour)
