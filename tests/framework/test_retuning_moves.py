@@ -7,9 +7,22 @@ import numpy as np
 import oracles
 import pytest
 from numpy.testing import assert_allclose
-from scenery import card, cube, curves_in, duplicate, empty, key, matrix, play, snapshot, vertices
+from scenery import (
+    card,
+    cube,
+    curves_in,
+    duplicate,
+    empty,
+    key,
+    matrix,
+    mover,
+    play,
+    snapshot,
+    vertices,
+)
 
 from motion_addon import api
+from motion_addon.core.jobs import can_pause
 
 FRAMES = np.arange(1, 24, 0.37)
 
@@ -86,3 +99,44 @@ def test_a_retune_leaves_a_duplicate_that_shares_its_keys_alone():
     before = play(matrix, copy, FRAMES)
     flip.update(duration=0.9)
     assert_allclose(play(matrix, copy, FRAMES), before, atol=0)
+
+
+def follow(objects):
+    return api.follow_path(objects, api.add_curve([(0, 0, 0), (2, 1, 0), (4, 0, 0)]), duration=0.5)
+
+
+@pytest.mark.parametrize(
+    ("add", "changes"),
+    [(api.flip, {"lift": 1}), (api.deal, {"layout": "GRID"}), (follow, {"duration": 1})],
+)
+def test_a_retune_can_pause_until_it_has_solved_and_has_changed_nothing_by_then(add, changes):
+    objects = tiles(3)
+    key(objects[0], "location", {1: (0, 0, 0), 25: (0, 1, 0)})
+    move = add(objects)
+    watched = [*objects, *move.created]
+
+    def state():
+        switches = [constraint.enabled for obj in objects for constraint in obj.constraints]
+        keys = [p.co[:] for a in actions_of(move) for c in curves_in(a) for p in c.keyframe_points]
+        return switches, keys, [obj.location[:] for obj in watched]
+
+    before, paused_at = state(), []
+    for done in move.update_in_steps(**changes):
+        if can_pause():
+            assert state() == before
+            paused_at.append(done)
+    # Reading takes the first half of the progress, and solving follows.
+    assert max(paused_at) > 0.5 and state() != before
+
+
+def test_bake_all_evaluates_the_scene_once_for_effects_that_do_not_read_each_other():
+    springs = [api.add_spring(mover(), frame_end=12) for _ in range(6)]
+    for spring in springs:
+        key(spring.owner, "location", {10: (1, 1, 1)})
+    evaluations = []
+    bpy.app.handlers.depsgraph_update_post.append(count := lambda *_: evaluations.append(None))
+    try:
+        assert len(api.bake_all()) == len(springs)
+    finally:
+        bpy.app.handlers.depsgraph_update_post.remove(count)
+    assert len(evaluations) <= 2 and not any(spring.is_stale for spring in springs)

@@ -31,6 +31,8 @@ class LeftOut:
         """By object: the bone's name, if any, and the place on the stack."""
         self._drivers: dict[tuple[ID, str], list[int]] = {}
         """By the result of `data_paths.embedding`: the places among the drivers."""
+        self._evaluated: list[Object] | None = None
+        """Those of the constraints' objects that the graph has, if that is known."""
         constraints = {layer for layer in ignored if isinstance(layer, Constraint)}
         curves: list[Any] = [layer for layer in ignored if isinstance(layer, FCurve)]
         if not in_copies:
@@ -72,12 +74,19 @@ class LeftOut:
                 stack.enter_context(property_layers.detached(data, helper))
             yield
 
+    def expect_more_objects(self) -> None:
+        """To be called when something is added to the graph."""
+        self._evaluated = None
+
     def from_copies(self, graph: Depsgraph) -> bool:
         """Returns whether any copy was new, in which case the frame must be evaluated again."""
         found_new = False
-        for obj, places in self._constraints.items():
+        # A move has thousands of objects, and samples a few at a time.
+        if self._evaluated is None:
+            self._evaluated = [o for o in self._constraints if o.evaluated_get(graph) != o]
+        for obj in self._evaluated:
             if copy := _new_copy(obj, graph):
-                found_new = True
+                found_new, places = True, self._constraints[obj]
                 _switch_off([(copy.pose.bones[b] if b else copy).constraints[p] for b, p in places])
         for (root, lead), indices in self._drivers.items():
             if copy := _new_copy(root, graph, lead):

@@ -211,6 +211,7 @@ class Sampler:
             for obj in objects:
                 collection.objects.link(obj)
             self._scene.collection.children.link(collection)
+            self._left_out.expect_more_objects()
             yield
         finally:
             bpy.data.batch_remove([collection])
@@ -349,6 +350,7 @@ class Sampler:
     def _new_probe(self, data: ID | None = None) -> Object:
         probe = bpy.data.objects.new("Motion Probe", data)
         self._probes.append(probe)
+        self._left_out.expect_more_objects()
         self._scene.collection.objects.link(probe)
         return probe
 

@@ -48,7 +48,7 @@ class Planner:
 
     def moving(self, sampler: Sampler, card: Object, params: FlipParams) -> Job[Plan]:
         sampler.clear()
-        sampling = sampler.matrices([sampler.probe(card)], *keyed_span(params))
+        sampling = sampler.fit(sampler.places([card]), *keyed_span(params), matrix_tolerance)
         world = yield from nth_of(sampling, 0, 2)
         return (yield from nth_of(self._fit(card, world, params), 1, 2))
 

@@ -107,7 +107,7 @@ def poses_at(
         obj = objects[index]
         if obj in plain:
             centres[index], half_sizes[index] = by_mesh[obj.data]
-        if (obj in plain or not with_geometry) and _needs_no_evaluation(obj, ()):
+        if (obj in plain or not with_geometry) and _needs_no_evaluation(obj, sampler.ignored):
             matrices[index], axes[index] = _pose(obj, obj.matrix_basis)
         else:
             to_sample.append(index)
