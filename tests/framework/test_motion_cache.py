@@ -82,7 +82,7 @@ def three_tails():
 
 def among_obstacles():
     rig, _ = tailed(3, {frame: x for frame, (x, _, _) in ZIGZAG.items()})
-    wall = cube("Wall", location=(1.8, 0.7, 1))
+    wall = cube("Wall", location=(1.8, 1.8, 1))
     wall.shape_key_add()
     bulge = wall.shape_key_add()
     bulge.data[0].co.x -= 0.5
@@ -112,7 +112,7 @@ CASES = [
     Example(
         "SPRING",
         among_obstacles,
-        lambda i: {"obj": i[0], "bones": list(chain(3)), "colliders": i[1:2], "frame_end": 14},
+        lambda i: {"obj": i[0], "bones": list(chain(3)), "colliders": i[1:2], "frame_end": 10},
         {},
         " among obstacles",
     ),

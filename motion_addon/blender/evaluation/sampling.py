@@ -288,7 +288,13 @@ class Sampler:
         return self.fit(source, start, end, tolerance)
 
     def fit(
-        self, source: Source[Array], start: float, end: float, tolerance: Callable[[Array], Array]
+        self,
+        source: Source[Array],
+        start: float,
+        end: float,
+        tolerance: Callable[[Array], Array],
+        *,
+        batch: int = _FRAMES_PER_BATCH,
     ) -> Job[Track]:
         """Fit a track to the source's rows between two frames.
 
@@ -315,7 +321,7 @@ class Sampler:
         def motion(at: Array) -> Array:
             return np.array([source.at(frame) for frame in at.tolist()])
 
-        return (yield from fit(motion, key_frames, tolerance, batch=_FRAMES_PER_BATCH))
+        return (yield from fit(motion, key_frames, tolerance, batch=batch))
 
     def at_steps(
         self, source: Source[Array], steps: Steps, tolerance: Callable[[Array], Array]
@@ -358,7 +364,7 @@ class Sampler:
 def matrix_rows(objects: Sequence[Object], graph: Depsgraph) -> list[float]:
     """The top three rows of each object's evaluated world matrix."""
     matrices: list[Any] = [obj.evaluated_get(graph).matrix_world for obj in objects]
-    return [value for matrix in matrices for row in matrix[:3] for value in row]
+    return [value for matrix in matrices for row in matrix[:3] for value in row[:]]
 
 
 def number_row(probes: Sequence[Object], graph: Depsgraph) -> list[float]:

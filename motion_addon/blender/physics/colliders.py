@@ -30,6 +30,8 @@ MAX_VERTEX_FRAMES = 200_000_000
 MAX_STORED_BYTES = 2_500_000_000
 # A vertex with more weight than this moves noticeably with its groups.
 _MIN_WEIGHT = 0.1
+# Frames that have been read before take next to no time.
+_KNOWN_FRAMES_PER_BATCH = 64
 _NO_SHAPE = TriangleMesh(np.empty((0, 3)), np.empty((0, 3), dtype=int))
 
 
@@ -103,11 +105,12 @@ def _sample_worlds(
 ) -> Job[list[Track]]:
     """The first fit reads the frames for all of them."""
     places = sampler.places(objects)
-    worlds = []
-    for index in range(len(objects)):
-        own = places.map(operator.itemgetter(slice(12 * index, 12 * (index + 1))))
-        fitting = sampler.fit(own, first, last, matrix_tolerance)
-        worlds.append((yield from subrange(fitting, 1.0 if index else 0.0, 1.0)))
+    columns = [slice(12 * index, 12 * (index + 1)) for index in range(len(objects))]
+    leading, *others = (places.map(operator.itemgetter(own)) for own in columns)
+    worlds = [(yield from sampler.fit(leading, first, last, matrix_tolerance))]
+    for source in others:
+        fitting = sampler.fit(source, first, last, matrix_tolerance, batch=_KNOWN_FRAMES_PER_BATCH)
+        worlds.append((yield from subrange(fitting, 1.0, 1.0)))
     return worlds
 
 

@@ -99,13 +99,16 @@ class BroadPhase:
     def __init__(self, colliders: Sequence[Collider]) -> None:
         self._colliders = colliders
         self._is_first_query = True
+        self._span: tuple[int, int] | None = None
         bounded = {i: bounds for i, c in enumerate(colliders) if (bounds := c.bounds) is not None}
         self._bounded = np.array(list(bounded), dtype=int)
         if bounded:
             firsts, lows, highs = zip(*bounded.values(), strict=True)
             assert len(set(firsts)) == 1
             self._first = firsts[0]
-            self._low, self._high = np.stack(lows, axis=1), np.stack(highs, axis=1)
+            # These are (frames, 3, 1, colliders).
+            self._low = np.stack(lows, axis=-1)[:, :, None]
+            self._high = np.stack(highs, axis=-1)[:, :, None]
 
     def near(self, points: Array, reach: Array, before: float, frame: float) -> Sequence[Collider]:
         """Those that may come within `reach` of a point between the two frames."""
@@ -115,11 +118,16 @@ class BroadPhase:
             return self._colliders
         last = len(self._low) - 1
         start, end = (min(max(math.floor(at) - self._first, 0), last) for at in (before, frame))
-        low = self._low[start : end + 1].min(axis=0)[:, None]
-        high = self._high[start : end + 1].max(axis=0)[:, None]
-        gaps = np.maximum(low - points, points - high).max(axis=2)
+        if (start, end) != self._span:
+            self._span = start, end
+            frames = slice(start, end + 1)
+            self._boxes = self._low[frames].min(axis=0), self._high[frames].max(axis=0)
+        low, high = self._boxes
+        # The axis that is reduced comes first, where numpy is several times faster at that.
+        along = points.T.copy()[:, :, None]
+        gaps = np.maximum(low - along, along - high).max(axis=0)
         is_near = np.ones(len(self._colliders), dtype=bool)
-        is_near[self._bounded] = (gaps < reach).any(axis=1)
+        is_near[self._bounded] = (gaps < reach[:, None]).any(axis=0)
         return list(compress(self._colliders, is_near.tolist()))
 
 

@@ -74,31 +74,23 @@ class BoneSpring(
     def constraints(self, effect: SpringData) -> list[Any]:
         return [layer for _, layer in bone_layers.layers_reading(effect.settings.obj, effect.host)]
 
-    def ignored_layers(self, effect: SpringData) -> list[Any]:
-        """The spring's own layers, and those of other springs that its bones do not depend on.
-
-        Constraints that the user has put after a layer are left out too, as they still apply.
-        Two springs that both collide with the rig's skin would otherwise read each other.
-        """
-        own = self.constraints(effect)
-        later = [other for layer in own for other in object_layers.constraints_after(layer)]
-        all_layers = [layer for _, layer in bone_layers.layered_bones(effect.settings.obj)]
-        if len(own) == len(all_layers):
-            return own + later
-        upstream = self._trace_bones(effect, own + later).reads
-        return [layer for layer in all_layers if (layer.target, "pose") not in upstream] + later
-
     def trace(self, effect: SpringData) -> Trace:
-        trace = self._trace_bones(effect, self.ignored_layers(effect))
+        """It ignores the spring's own layers, and other springs that its bones do not depend on.
+
+        Two springs that both collide with the rig's skin would otherwise read each other.
+        Constraints that the user has put after a layer are left out too, as they still apply.
+        """
+        rig = effect.settings.obj
+        layers = [layer for _, layer in bone_layers.layered_bones(rig)]
+        own = [layer for layer in layers if layer.target == effect.host]
+        later = [other for layer in own for other in object_layers.constraints_after(layer)]
+        trace = Trace(effect.scene, own + later)
+        for name in effect.settings.bones:
+            trace.place((rig, name))
+        trace.ignored.update(layer for layer in layers if (layer.target, "pose") not in trace.reads)
         trace.add(frames_per_second(effect.scene), scene_range(effect.scene))
         trace_environment(trace, effect.scene, effect.settings)
         trace_influence(trace, effect)
-        return trace
-
-    def _trace_bones(self, effect: SpringData, ignored: list[Any]) -> Trace:
-        trace = Trace(effect.scene, ignored)
-        for name in effect.settings.bones:
-            trace.place((effect.settings.obj, name))
         return trace
 
     def bake(self, tx: Transaction, effect: SpringData) -> Job[None]:
