@@ -9,11 +9,11 @@ from typing import NamedTuple
 import bpy
 from bpy.types import ID
 
-# Files, scripts, the network, and the plumbing of data-blocks and of this extension.
+# Files, scripts, the network, and the plumbing of meshes, of data-blocks and of this extension.
 UNSAFE = re.compile(
     r"^(rna_type|bl_|motion_effect|motion_part|original|override_|library|preview|asset_|tag$|"
     r"is_runtime|is_valid|use_(fake|extra)_user|use_self|use_tweak_mode|pixels|socket_(id|type)|id_type)"
-    r"|file|path$|director|script|cache$|use_external|bake|handle$|slot|id_root"
+    r"|^loop_start$|^vertices$|file|path$|director|script|cache$|use_external|bake|handle$|slot|id_root"
 )
 # Raising these multiplies the work.
 COSTLY = re.compile(r"level|subdiv|resolution|octree|voxel|detail|quality|substep|points_[uvw]")

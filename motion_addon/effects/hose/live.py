@@ -13,6 +13,7 @@ from bpy.types import Depsgraph, Object
 from ...blender.data import armatures
 from ...blender.data.bulk import read
 from ...blender.data.objects import world_matrix
+from ...blender.data.timeline import time_stretch
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
 from ...core.animation.transforms import transform_points
@@ -143,6 +144,10 @@ def _drag(effect: HoseData, ends: Ends, graph: Depsgraph) -> bool:
     row = armatures.read_pose(effect.host)
     frame = effect.scene.frame_float
     settings = ends.settings
+    # Beyond its range a keyed hose holds still while its ends move on, which is no drag.
+    is_beyond = not settings.frame_start <= frame * time_stretch(effect.scene) <= settings.frame_end
+    if effect.state["keyed"] and is_beyond:
+        return False
     if _has_arrived(effect, ends, row) or not _may_pose(effect):
         return False
     colliders = [world_matrix(obj).tobytes() for obj in settings.colliders if obj]

@@ -278,3 +278,11 @@ def test_playing_and_selecting_leave_a_baked_rope_alone():
     target.update_tag()
     assert_allclose(joints(effect.owner), baked, atol=1e-6)
     assert not effect.is_stale
+
+
+def test_beyond_its_range_a_rope_is_left_as_it_was_baked():
+    target = key(empty("Target"), "location", {1: (1, 0, 0), 10: (1, 1, 0), 30: (9, 0, 0)})
+    go(30)
+    rope = api.add_hose((0, 0, 0), target, mode="ROPE", segments=6, length=2, frame_end=10)
+    assert not rope.bake().is_stale
+    assert_allclose(joints(rope.owner)[-1], path(target, [11])[0], atol=0.01)
