@@ -87,8 +87,9 @@ SERIES_GROUPS = {
     "all": list(BLENDERS),
     "others": [series for series in BLENDERS if series != DEFAULT_BLENDER],
 }
-# The solvers depend on numpy and not on Blender, so a group tests them only at its two extremes.
-SOLVER_SERIES = (OLDEST_BLENDER, NEWEST_BLENDER)
+# Each side of Blender's changes between 4 and 5, and of numpy's between 1 and 2, gets every test.
+# In a group, the versions between them get those that are marked `every_version`.
+FULLY_TESTED_SERIES = (OLDEST_BLENDER, NEWEST_BLENDER)
 
 
 def main() -> int:
@@ -112,8 +113,8 @@ def main() -> int:
     for series in SERIES_GROUPS.get(options.bpy, [options.bpy]):
         if is_group:
             print(f"Running {options.command} with bpy {series}", flush=True)
-        skips_solvers = options.command == "test" and is_group and series not in SOLVER_SERIES
-        selection = ["-m", "not solver"] if skips_solvers else []
+        is_brief = options.command == "test" and is_group and series not in FULLY_TESTED_SERIES
+        selection = ["-m", "every_version"] if is_brief else []
         try:
             COMMANDS[options.command](series, [*selection, *arguments])
         except subprocess.CalledProcessError as failure:

@@ -35,15 +35,24 @@ def unmark_generated(data: ID) -> None:
     data.pop(_GENERATED, None)
 
 
+def exists(data: ID) -> bool:
+    """Whether it has not been deleted since this reference to it was taken."""
+    try:
+        return bool(data.session_uid)
+    except ReferenceError:
+        return False
+
+
 def delete_unused(data: Iterable[ID | None]) -> None:
     """Delete the generated data that nothing uses. A duplicate may still share some."""
-    unused = {item for item in data if item and item.users == 0 and is_generated(item)}
+    unused = {item for item in data if item and exists(item)}
+    unused = {item for item in unused if item.users == 0 and is_generated(item)}
     if unused:
         bpy.data.batch_remove(unused)
 
 
 def _name_shape_keys(data: Any, name: str) -> None:
-    if data.shape_keys and name not in bpy.data.shape_keys:
+    if exists(data) and data.shape_keys and name not in bpy.data.shape_keys:
         data.shape_keys.name = name
 
 
@@ -66,6 +75,7 @@ class Transaction:
         self._new: list[ID] = []
         self._rollbacks: list[Callable[[], object]] = []
         self._commits: list[Callable[[], object]] = []
+        self._retirements: list[Callable[[], object]] = []
         self._until_exit = ExitStack()
         self._awaits_first_change = False
 
@@ -80,7 +90,7 @@ class Transaction:
         self._until_exit.close()
         is_undone = bool(error_type) or self._is_trial or self._is_scratch
         if not self._is_scratch:
-            callbacks = self._rollbacks[::-1] if is_undone else self._commits
+            callbacks = self._rollbacks[::-1] if is_undone else self._commits + self._retirements
             for callback in callbacks:
                 callback()
         if is_undone and self._new:
@@ -90,6 +100,7 @@ class Transaction:
     def savepoint(self) -> Iterator[None]:
         """On a `MotionError`, undo only what was done inside, so that the rest can go on."""
         new, rollbacks, commits = len(self._new), len(self._rollbacks), self._commits.copy()
+        retirements = len(self._retirements)
         try:
             yield
         except MotionError:
@@ -98,6 +109,7 @@ class Transaction:
             bpy.data.batch_remove(self._new[new:])
             del self._new[new:]
             self._commits = commits
+            del self._retirements[retirements:]
             raise
 
     def discard(self, what: str) -> None:
@@ -140,19 +152,23 @@ class Transaction:
             return
 
         def retire() -> None:
+            if not exists(old):
+                return
             name = old.name
             unused = old.users == 0 and is_generated(old)
             delete_unused([old])
-            if new and unused:
+            if new and unused and exists(new):
                 new.name = name
 
-        self.on_commit(retire)
+        # Last of all, since linked duplicates may each replace the same data.
+        self._note_change()
+        self._retirements.append(retire)
 
     def replace_data(self, obj: Any, data: ID) -> None:
         keys = getattr(obj.data, "shape_keys", None)
         self.supersede(obj.data, data)
         if keys:
-            self.on_commit(functools.partial(_name_shape_keys, data, keys.name))
+            self._retirements.append(functools.partial(_name_shape_keys, data, keys.name))
         self.set(obj, "data", data)
 
     def on_rollback(self, action: Callable[[], object]) -> None:

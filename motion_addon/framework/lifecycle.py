@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import bpy
 from bpy.types import Object, Scene
 
 from ..blender.data.membership import still_in_scenes
@@ -14,7 +15,7 @@ from ..blender.data.objects import evaluate, require_not_in_edit_mode
 from ..blender.evaluation.tracing.digest import is_from_this_version
 from ..blender.transaction import Transaction
 from ..core.errors import MotionError, contained
-from ..core.jobs import Job, nth_of, subrange
+from ..core.jobs import Job, finish, nth_of, subrange
 from ..core.remarks import collecting
 from . import ordering, protocols, staleness
 from .base import AnyEffect, AnyKind, EffectData
@@ -125,6 +126,18 @@ class _SceneUpdates:
 
 def bake_stale(scene: Scene) -> Job[BakeOutcome]:
     """Bake what is stale, and what becomes stale through that. One failure stops no other."""
+    objects = {obj.session_uid for obj in bpy.data.objects}
+    outcome = yield from _bake_in_order(scene)
+    if objects == {obj.session_uid for obj in bpy.data.objects}:
+        return outcome
+    # Objects have come or gone, which an effect that reads the whole scene could not foresee.
+    # The first bakes are committed, so this cannot be cancelled.
+    again = finish(_bake_in_order(scene))
+    baked = {effect.id: effect for effect in [*outcome.baked, *again.baked]}
+    return BakeOutcome(list(baked.values()), again.failures)
+
+
+def _bake_in_order(scene: Scene) -> Job[BakeOutcome]:
     effects = in_scene(scene, home_scene.to_bake)
     reads = yield from subrange(ordering.dependencies(effects), 0.0, 0.0)
     effects, failures = ordering.sorted_by(effects, reads)

@@ -140,6 +140,7 @@ def test_the_progress_bar_redraws_only_in_a_terminal(
     assert printed.count("\n") == line_count and ("\r" in printed) == is_terminal
 
 
+@pytest.mark.every_version
 def test_the_zip_installs_and_scripts_in_a_clean_blender(tmp_path):
     python(TESTS.parent / "scripts" / "build_extension.py", tmp_path)
     (archive,) = tmp_path.glob("motion_addon-*.zip")

@@ -12,6 +12,8 @@ import pytest
 from motion_addon.effects.registry import PACKAGES
 from scripts.build_extension import build
 
+pytestmark = pytest.mark.every_version
+
 PACKAGE = Path(__file__).parents[2] / "motion_addon"
 
 REBIND = """

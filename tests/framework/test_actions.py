@@ -23,6 +23,8 @@ from scenery import (
 from motion_addon import api
 from motion_addon.blender import compat
 
+pytestmark = pytest.mark.every_version
+
 FRAMES = np.arange(1, 40, 1.5)
 needs_slots = pytest.mark.skipif(not compat.HAS_SLOTS, reason="Slots came with Blender 4.4")
 

@@ -14,6 +14,8 @@ import motion_addon
 from motion_addon import api
 from motion_addon.framework.health import findings
 
+pytestmark = pytest.mark.every_version
+
 DATA = Path(__file__).parent.parent / "data"
 EDITS = {
     "CURVE": {"kind": "QUADRATIC"},

@@ -11,7 +11,7 @@ from motion_addon import api
 from motion_addon.framework.results import helper_collections
 from motion_addon.framework.storage import record
 
-pytestmark = pytest.mark.parametrize("example", EXAMPLES, ids=str)
+pytestmark = [pytest.mark.every_version, pytest.mark.parametrize("example", EXAMPLES, ids=str)]
 
 
 def test_remove_restores_the_file(example):

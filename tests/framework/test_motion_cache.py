@@ -22,6 +22,8 @@ from motion_addon.blender.evaluation.dependencies import Trace
 from motion_addon.blender.evaluation.sampling import Sampler, matrix_rows
 from motion_addon.core import jobs
 
+pytestmark = pytest.mark.every_version
+
 SEEDS = range(int(os.environ.get("MOTION_CACHE_SEEDS", "1")))
 LAST = 60
 ZIGZAG = {frame: (index % 2, 0, 0) for index, frame in enumerate(range(1, LAST, 8))}

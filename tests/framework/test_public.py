@@ -7,6 +7,7 @@ import typing
 from pathlib import Path
 
 import bpy
+import pytest
 
 from motion_addon import api
 from motion_addon.batch.arguments import new_parser
@@ -15,6 +16,8 @@ from motion_addon.effects.deal.deck import DeckSettings
 from motion_addon.effects.registry import KINDS
 from motion_addon.framework.base import Kind
 from motion_addon.framework.export import ExportSettings
+
+pytestmark = pytest.mark.every_version
 
 PINNED = Path(__file__).parent.parent / "data" / "public.txt"
 EFFECT_SETTINGS = {name: kind.settings_type for name, kind in KINDS.items()}

@@ -12,6 +12,8 @@ from motion_addon.blender.animation.drivers import Property, WorldPosition
 from motion_addon.blender.evaluation.dependencies import Trace
 from motion_addon.blender.evaluation.properties import is_animated
 
+pytestmark = pytest.mark.every_version
+
 FRAMES = [1, 2.5, 4, 7, 12, 30]
 
 

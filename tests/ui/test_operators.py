@@ -10,6 +10,8 @@ from motion_addon.effects.explode.ui.add import ExplodeOperator
 from motion_addon.effects.registry import KINDS
 from motion_addon.ui.adding.click import click_properties
 
+pytestmark = pytest.mark.every_version
+
 OPERATORS = {
     "CURVE": "add_curve",
     "HOSE": "add_hose",

@@ -78,10 +78,11 @@ class Attribute:
         mesh.attributes[self.name].data.foreach_set(field, self.values[elements].ravel())
 
 
-def attributes(mesh: Any) -> Iterator[Attribute]:
+def attributes(mesh: Any, prefix: str = "") -> Iterator[Attribute]:
     """The numeric attributes, without Blender's internal ones such as the selection."""
     for attribute in mesh.attributes:
-        if attribute.data_type in _LAYOUTS and not attribute.name.startswith("."):
+        is_wanted = attribute.name.startswith(prefix) and not attribute.name.startswith(".")
+        if is_wanted and attribute.data_type in _LAYOUTS:
             layout = _LAYOUTS[attribute.data_type]
             values = read(attribute.data, layout.field, layout.width, layout.dtype)
             yield Attribute(attribute.name, attribute.data_type, attribute.domain, values)

@@ -17,6 +17,7 @@ from ...blender.data.bulk import read, write
 from ...blender.data.materials import coordinates_used
 from ...blender.data.nodes import Graph, Wire
 from ...blender.evaluation.seal import Seal
+from ...blender.geometry.meshes import attributes
 from ...blender.transaction import Transaction, is_generated
 from ...core.explode.piece_motion import Sliders, Style, piece_state
 from ...core.explode.trajectories import Flight
@@ -163,7 +164,8 @@ def seal_object(obj: Any, seal: Seal) -> None:
     # The paths of a modifier's inputs differ between Blender versions, so they are left out.
     seal.add([(curve.mute, curve.driver.expression) for curve in _drivers_of(obj, modifier)])
     seal.add(len(mesh.polygons), positions_of(mesh))
-    seal.add(sorted(a.name for a in mesh.attributes if a.name.startswith(OWN_PREFIX)))
+    for attribute in sorted(attributes(mesh, OWN_PREFIX), key=lambda own: own.name):
+        seal.add(attribute.name, attribute.values)
     if mesh.shape_keys and (rest := mesh.shape_keys.key_blocks.get(REST_KEY)):
         seal.values(rest, "value", "mute")
         seal.add(read(rest.points, "co", 3))

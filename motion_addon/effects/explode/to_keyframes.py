@@ -52,7 +52,7 @@ def key_pieces(
     flying = [
         (piece, flight, own, local_up(cut))
         for cut, flight in zip(parts, flights, strict=True)
-        for own, piece in enumerate(slots_by_source[cut.source][: cut.flying_count])
+        for own, piece in enumerate(slots_by_source.get(cut.source, [])[: cut.flying_count])
         if piece
     ]
 
@@ -74,7 +74,7 @@ def key_pieces(
         yield 0.7 + 0.3 * index / len(flying)
         _key_flight(tx, piece, DriverTemplate(style, up), own_keys)
     for cut in parts:
-        for piece in filter(None, slots_by_source[cut.source]):
+        for piece in filter(None, slots_by_source.get(cut.source, [])):
             _key_fold(tx, piece, folding)
             _hand_to_user(tx, effect, piece, cut.source)
 

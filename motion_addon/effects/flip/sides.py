@@ -11,7 +11,7 @@ from ...blender.animation import object_layers
 from ...blender.data.objects import children_by_parent
 from ...core.animation.stagger import natural_key
 from ...framework.moves.kind import Timetable
-from ...framework.storage import record
+from ...framework.results.marks import rides_on_its_parent
 from .settings import FlipSettings
 
 HIDES = "motion_hides"
@@ -43,7 +43,7 @@ def sides_of(settings: FlipSettings, table: Timetable) -> list[Side]:
 
 
 def held_by(card: Object, children: dict[Object, list[Object]]) -> list[Any]:
-    return back_first([child for child in children.get(card, ()) if not record.is_host(child)])
+    return back_first([child for child in children.get(card, ()) if not rides_on_its_parent(child)])
 
 
 def back_first(objects: Sequence[Object]) -> list[Object]:

@@ -21,7 +21,7 @@ from ...core.geometry.boxes import Boxes
 from ...core.geometry.vectors import Array, unit
 from ...core.jobs import Job
 from ..declarations.specs import MAX_DISTANCE
-from ..storage import record
+from ..results.marks import rides_on_its_parent
 
 # A compromise: each frame evaluates the whole batch, and each batch rebuilds the dependency graph.
 _OBJECTS_PER_BATCH = 48
@@ -43,10 +43,10 @@ class Poses(NamedTuple):
 
 
 def descendants(root: Object, children: dict[Object, list[Object]]) -> list[Object]:
-    """Such as a card's front and back. The hosts of effects are left out, with their children."""
+    """Such as a card's front and back. What effects have put on it is left out."""
     found = [root]
     for obj in found:
-        found.extend(child for child in children.get(obj, ()) if not record.is_host(child))
+        found.extend(child for child in children.get(obj, ()) if not rides_on_its_parent(child))
     return found[1:]
 
 

@@ -16,6 +16,7 @@ from bpy.types import Collection, Object
 from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction, mark_generated, unmark_generated
 from ..base import AnyEffect
+from ..storage import record
 
 _PROPERTY = "motion_part"
 
@@ -77,6 +78,18 @@ def follow_names(effect: AnyEffect) -> None:
         mark = of(obj)
         if mark and (mark.effect, mark.name) != (effect.id, obj.name):
             obj[_PROPERTY] = json.dumps(mark._replace(effect=effect.id, name=obj.name))
+
+
+def rides_on_its_parent(obj: Object) -> bool:
+    """Whether it is an effect's host, or was made by an effect that did not make its parent.
+
+    It is then no part of that parent's shape, as the pieces of an exploded card are not.
+    """
+    if record.is_host(obj):
+        return True
+    mark = of(obj)
+    parents = of(obj.parent) if mark and obj.parent else None
+    return bool(mark and not (parents and parents.effect == mark.effect))
 
 
 def is_converted(obj: Object) -> bool:
