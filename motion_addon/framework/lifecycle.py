@@ -162,8 +162,22 @@ def _bake_in_order(scene: Scene) -> Job[BakeOutcome]:
                     has_moved |= isinstance(effect.kind, Sequenced)
             if not has_moved:
                 break
+        else:
+            failures |= _unsettled([e for e in baked.values() if e.id not in failures])
     evaluate(scene)
     return BakeOutcome(list(baked.values()), list(dict.fromkeys(failures.values())))
+
+
+def _unsettled(baked: list[AnyEffect]) -> dict[str, str]:
+    """By id, a message for each effect that the last round of bakes has made stale again."""
+    return {
+        effect.id: (
+            f'"{effect.host.name}" and another move keep changing each other. '
+            "If they start on the same frame, let one of them start later."
+        )
+        for effect in map(reloaded, baked)
+        if staleness.is_stale(effect)
+    }
 
 
 def reloaded(effect: AnyEffect) -> AnyEffect:

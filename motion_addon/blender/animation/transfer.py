@@ -8,7 +8,7 @@ import bpy
 
 from .. import compat
 from ..geometry.holders import holder_of
-from ..transaction import Transaction
+from ..transaction import Transaction, exists
 from . import drivers
 
 # Each end of the slider is clamped by the other, so one is set twice.
@@ -31,6 +31,9 @@ def retarget_drivers(tx: Transaction, old: Any, new: Any) -> None:
     """
 
     def retarget() -> None:
+        # A linked duplicate's bake may have deleted the data that they shared.
+        if not (exists(old) and exists(new)):
+            return
         if old.users:
             return
         successors = {old: new}
