@@ -22,7 +22,7 @@ from ...blender.data.objects import (
 )
 from ...blender.data.timeline import frames_per_second
 from ...blender.evaluation.seal import Seal
-from ...blender.transaction import Transaction, delete_unused
+from ...blender.transaction import Transaction, delete_unused, exists
 from ...core.burst.particles import Particles
 from ...core.burst.pool import slot_tracks
 from ...core.jobs import Job, subrange
@@ -144,7 +144,8 @@ class _MeshSupply:
     def retire_old_meshes(self) -> None:
         """Delete those that are now unused, and give their names to their successors."""
         for old, new in self.successors.items():
-            if old != new and not old.users:
+            # A duplicate that shared the mesh may have deleted it already.
+            if exists(old) and old != new and not old.users:
                 name = old.name
                 keys_name = old.shape_keys.name if old.shape_keys else ""
                 bpy.data.batch_remove([old])

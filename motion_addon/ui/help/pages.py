@@ -33,7 +33,7 @@ PAGES = {
     "Follow Path": Page(
         about=[
             "Sends objects along a curve.",
-            "Your objects travel along the first spline of any Bezier, NURBS or poly curve. The curve may be scaled, animated, hooked or cyclic. Its tilt rolls the objects.",
+            "Your objects travel along the first spline of any Bezier, NURBS or poly curve. The curve may be scaled, animated, hooked or cyclic. Its tilt rolls the objects. A curve whose controls never move is read once, and bakes about as quickly as one without controls.",
         ],
         task="Send an object along a path",
         steps=[
