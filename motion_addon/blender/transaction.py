@@ -75,7 +75,6 @@ class Transaction:
         self._new: list[ID] = []
         self._rollbacks: list[Callable[[], object]] = []
         self._commits: list[Callable[[], object]] = []
-        self._retirements: list[Callable[[], object]] = []
         self._until_exit = ExitStack()
         self._awaits_first_change = False
 
@@ -90,7 +89,7 @@ class Transaction:
         self._until_exit.close()
         is_undone = bool(error_type) or self._is_trial or self._is_scratch
         if not self._is_scratch:
-            callbacks = self._rollbacks[::-1] if is_undone else self._commits + self._retirements
+            callbacks = self._rollbacks[::-1] if is_undone else self._commits
             for callback in callbacks:
                 callback()
         if is_undone and self._new:
@@ -100,7 +99,6 @@ class Transaction:
     def savepoint(self) -> Iterator[None]:
         """On a `MotionError`, undo only what was done inside, so that the rest can go on."""
         new, rollbacks, commits = len(self._new), len(self._rollbacks), self._commits.copy()
-        retirements = len(self._retirements)
         try:
             yield
         except MotionError:
@@ -109,7 +107,6 @@ class Transaction:
             bpy.data.batch_remove(self._new[new:])
             del self._new[new:]
             self._commits = commits
-            del self._retirements[retirements:]
             raise
 
     def discard(self, what: str) -> None:
@@ -152,6 +149,7 @@ class Transaction:
             return
 
         def retire() -> None:
+            # Linked duplicates may each replace the same data.
             if not exists(old):
                 return
             name = old.name
@@ -160,15 +158,13 @@ class Transaction:
             if new and unused and exists(new):
                 new.name = name
 
-        # Last of all, since linked duplicates may each replace the same data.
-        self._note_change()
-        self._retirements.append(retire)
+        self.on_commit(retire)
 
     def replace_data(self, obj: Any, data: ID) -> None:
         keys = getattr(obj.data, "shape_keys", None)
         self.supersede(obj.data, data)
         if keys:
-            self._retirements.append(functools.partial(_name_shape_keys, data, keys.name))
+            self.on_commit(functools.partial(_name_shape_keys, data, keys.name))
         self.set(obj, "data", data)
 
     def on_rollback(self, action: Callable[[], object]) -> None:
