@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path, PurePosixPath
 
+import bpy
 import pytest
 
 from motion_addon.effects.registry import PACKAGES
@@ -80,6 +81,7 @@ def test_the_zip_holds_exactly_the_modules_that_its_entry_points_reach(archive):
     assert shipped == reached | {"blender_manifest.toml", "LICENSE"}
 
 
+@pytest.mark.skipif(bpy.app.version < (4, 3), reason="The bpy 4.2 wheel crashes in read_userpref")
 def test_the_installed_extension_keeps_rebound_keys_until_they_are_restored(archive, tmp_path):
     env = os.environ | {"BLENDER_USER_RESOURCES": str(tmp_path)}
     for script in (REBIND, RESTART):

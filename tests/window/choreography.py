@@ -106,3 +106,14 @@ def follow_path(user, api):
     with user.within("WINDOW"):
         select(road, car)
     assert api.effects() == [] and snapshot() == before
+
+    yield from user.click("motion.follow_path")
+    with user.within("WINDOW"):
+        bpy.ops.object.delete()
+    yield from user.push_undo()
+    yield from user.wait(0.5)
+    yield from user.screenshot("leftovers")
+    yield from user.click("motion.clean_up")
+    with user.within("WINDOW"):
+        select(road, car)
+    assert snapshot() == before

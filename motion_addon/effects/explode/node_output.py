@@ -293,13 +293,13 @@ def _new_modifier(tx: Transaction, obj: Any, group: Group) -> Any:
     """The old one only goes once the bake has succeeded."""
     outdated = [m for m in obj.modifiers if is_ours(m)]
     modifier = obj.modifiers.new("Explode", "NODES")
+    tx.on_rollback(lambda: _remove(obj, modifier))
     # Deleting a modifier leaves its drivers behind.
     for curve in _drivers_of(obj, modifier):
         drivers.remove(obj, curve)
     for old in outdated:
         tx.set(old, "show_viewport", False)
         tx.on_commit(functools.partial(_retire, obj, old, modifier))
-    tx.on_rollback(lambda: _remove(obj, modifier))
     modifier.node_group, modifier.show_group_selector = group.tree, False
     obj.modifiers.move(len(obj.modifiers) - 1, 0)
     return modifier

@@ -20,6 +20,9 @@ def seal_of(effect: AnyEffect) -> Seal:
 
 def is_damaged(effect: AnyEffect) -> bool:
     """Whether the result differs from what the last bake wrote. The effect is intact."""
+    # In Edit Mode, a mesh's attributes cannot be read. Any damage shows on leaving it.
+    if any(obj.mode == "EDIT" and obj.type == "MESH" for obj in effect.created):
+        return False
     return bool(effect.seal) and seal_of(effect).digest != effect.seal
 
 
