@@ -97,6 +97,9 @@ def is_editable(struct, prop):
         return prop.identifier in {"default_value", "hide", "is_muted"}
     if isinstance(struct, bpy.types.Node) and prop.identifier == "mute":
         return not struct.bl_idname.endswith(("Input", "Output"))
+    # Its driver would then fail, with an error that is the user's own.
+    if isinstance(struct, bpy.types.DriverVariable) and prop.identifier == "name":
+        return False
     if prop.is_readonly or UNSAFE.search(prop.identifier) or getattr(prop, "is_deprecated", False):
         return False
     if prop.type == "STRING":
