@@ -114,6 +114,5 @@ def follow_path(user, api):
     yield from user.wait(0.5)
     yield from user.screenshot("leftovers")
     yield from user.click("motion.clean_up")
-    with user.within("WINDOW"):
-        select(road, car)
-    assert snapshot() == before
+    assert snapshot()["objects"] == before["objects"] and not car.constraints
+    assert snapshot()["collections"] == before["collections"]

@@ -117,7 +117,8 @@ class User:
         if kind == "UI":
             top = region.y + region.height - (SETTINGS_HEIGHT if family else 0)
             places.sort(key=lambda place: _search_rank(place, wanted, found, top))
-        for place in places:
+        # A probe can miss while the panels slide into place, so a second pass follows.
+        for place in [*places, *((x, y - ROW_HEIGHT // 2) for x, y in places)]:
             yield from self.move(*place)
             found[place] = self._button_under_mouse(kind)
             if found[place].endswith(wanted):
