@@ -15,7 +15,7 @@ from ..core.geometry.vectors import Array
 from ..core.jobs import Job
 
 # A tile's size and its white border, in pixels.
-_WIDTH, _HEIGHT, _BORDER = 384, 232, 2
+_WIDTH, _HEIGHT, _BORDER = 320, 192, 2
 
 
 class Shot(NamedTuple):
