@@ -10,7 +10,7 @@ from bpy.props import StringProperty
 from .. import api
 from ..blender.data.objects import objects_in_scenes, select_only
 from ..core.jobs import Job
-from ..framework.storage import record
+from ..framework import lifecycle
 from . import summaries
 from .job_operator import JobOperator
 
@@ -29,22 +29,22 @@ def active_object(context: Any) -> Any:
 
 
 def chosen_effect(context: Any, effect_id: str, *kinds: str) -> api.Effect:
-    """The effect with this id, or else the newest one that made or reads the active object."""
+    """The effect with this id, or else the newest one that involves the active object."""
     active = active_object(context)
     found = [e for e in api.effects(scene=context.scene) if not kinds or e.kind in kinds]
     if effect_id:
         found = [effect for effect in found if effect.id == effect_id]
     else:
         # The panels' summaries are renewed in slices, and may not know a new effect yet.
-        found = [effect for effect in found if active and _involves(effect, active)]
+        involved = {
+            effect.id
+            for effect in lifecycle.in_scene(context.scene)
+            if active and active.session_uid in summaries.members_of(effect)
+        }
+        found = [effect for effect in found if effect.id in involved]
     if not found:
         raise api.MotionError("There is no such effect. Select an object that has one.")
     return found[-1]
-
-
-def _involves(effect: api.Effect, obj: Any) -> bool:
-    created = effect.created
-    return obj in created or any(entry.object == obj for entry in record.of(created[0]).inputs)
 
 
 class EffectOperator(JobOperator):

@@ -157,15 +157,20 @@ def involving(scene: Scene, obj: Object | None) -> list[Summary]:
     return [summary for summary in in_scene(scene) if obj and obj.session_uid in summary.members]
 
 
+def members_of(effect: AnyEffect) -> set[int]:
+    """The session ids of the objects that the effect made, reads or moves."""
+    inputs = [entry.object for entry in record.of(effect.host).inputs if entry.object]
+    subjects = [part.subject for part in effect.parts if part.subject]
+    return {obj.session_uid for obj in [*effect.created, *inputs, *subjects]}
+
+
 def _summarise(effect: AnyEffect, status: health.Status) -> Summary:
     stored = record.of(effect.host)
-    inputs = [entry.object for entry in stored.inputs if entry.object]
-    subjects = [part.subject for part in effect.parts if part.subject]
     return Summary(
         id=effect.id,
         kind=effect.kind,
         host_name=effect.host.name,
-        members={obj.session_uid for obj in [*effect.created, *inputs, *subjects]},
+        members=members_of(effect),
         is_newer=record.is_newer(effect.host),
         missing=status.missing,
         problem=status.problem,

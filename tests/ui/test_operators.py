@@ -177,3 +177,12 @@ def test_selecting_a_spring_whose_object_is_deleted_says_so():
     bpy.ops.object.delete()
     with pytest.raises(RuntimeError, match="has been deleted"):
         bpy.ops.motion.select(effect_id=effect.id)
+
+
+@pytest.mark.parametrize("add", [api.deal, api.flip])
+def test_a_button_finds_the_effect_that_moves_the_active_object(add):
+    obj = cube()
+    add([obj])
+    select(obj)
+    assert bpy.ops.motion.remove() == {"FINISHED"}
+    assert api.effects() == []
