@@ -16,7 +16,8 @@ from ..core.animation.fitting import MotionFunction
 from ..core.errors import MotionError
 from ..core.geometry.vectors import Array
 from ..core.jobs import Job, nth_of, subrange
-from ..core.physics.collision import Collider, Floor, Obstacles
+from ..core.physics.collision import Collider, Floor
+from ..core.physics.contacts import Obstacles
 from ..core.physics.environment import Environment
 from ..core.physics.timesteps import Steps
 

@@ -24,7 +24,7 @@ from ..geometry import quaternions
 from ..geometry.polyline import distances, interpolate, resample
 from ..geometry.vectors import UP, Array, cross, norm, reject, unit
 from ..jobs import Job
-from ..physics.collision import Obstacles
+from ..physics.contacts import Obstacles
 from ..physics.strand import Strand, StrandProblem, StrandSolution
 from ..physics.strand_contacts import MAX_PENETRATION, StrandContacts
 from .arc_chain import REACH_TOLERANCE, ArcPlane, Chain, arc_joints

@@ -21,7 +21,7 @@ import numpy as np
 
 from ..geometry.polyline import interpolate
 from ..geometry.vectors import Array, norm
-from ..physics.collision import Obstacles
+from ..physics.contacts import Obstacles
 from ..physics.strand import Friction, Strand, StrandProblem, StrandSolution
 from ..physics.strand_contacts import MAX_PENETRATION, StrandContacts
 

@@ -16,7 +16,7 @@ import numpy as np
 from ..geometry.polyline import link_lengths
 from ..geometry.vectors import UP, Array, cross, norm, perpendicular, unit
 from ..jobs import Job, subrange
-from ..physics.collision import Obstacles
+from ..physics.contacts import Obstacles
 from .arc_chain import arc_joints
 from .rope import EARTH_GRAVITY, Rope, Simulation
 

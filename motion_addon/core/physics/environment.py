@@ -10,7 +10,7 @@ import numpy as np
 
 from ..animation.fitting import MotionFunction
 from ..geometry.vectors import Array, dot, norm, unit
-from .collision import Obstacles
+from .contacts import Obstacles
 from .timesteps import Steps
 
 # In hertz.

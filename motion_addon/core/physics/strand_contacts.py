@@ -19,7 +19,8 @@ from typing import Self
 import numpy as np
 
 from ..geometry.vectors import UP, Array, dot, norm, unit
-from .collision import Collider, Contacts, Floor, Obstacles
+from .collision import Collider, Contacts, Floor
+from .contacts import Obstacles
 from .strand import ContactPlanes, StrandProblem, StrandSolution
 
 MAX_PENETRATION = 0.0125

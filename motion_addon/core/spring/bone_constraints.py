@@ -13,10 +13,11 @@ import numpy as np
 
 from ..geometry.vectors import Array, dot, norm, reject, unit
 from ..physics.active_set import InequalityConstraints, concatenate_constraints
-from ..physics.collision import Obstacles, SampleSpheres
+from ..physics.contacts import Obstacles
 from ..physics.timesteps import Steps
 from .bone_tree import BoneTrees
 from .skeleton import MAX_BEND, rotate_by_arc
+from .spheres import SampleSpheres
 
 _MAX_SPHERES_PER_BONE = 8
 # A bone gets its constraint once it has bent by this fraction of the limit.

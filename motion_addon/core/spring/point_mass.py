@@ -16,10 +16,11 @@ from ..geometry.vectors import Array, norm
 from ..jobs import Job
 from ..physics import bdf2
 from ..physics.active_set import InequalityConstraints
-from ..physics.collision import Obstacles, SampleSpheres
+from ..physics.contacts import Obstacles
 from ..physics.environment import Environment
 from ..physics.timesteps import Steps
 from .oscillator import DampedSpring
+from .spheres import SampleSpheres
 
 
 @dataclass

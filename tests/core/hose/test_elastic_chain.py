@@ -7,7 +7,8 @@ from motion_addon.core.geometry.vectors import dot, norm, unit
 from motion_addon.core.hose.arc_chain import REACH_TOLERANCE, Chain
 from motion_addon.core.hose.elastic_chain import ElasticChain
 from motion_addon.core.jobs import finish
-from motion_addon.core.physics.collision import Floor, Obstacles
+from motion_addon.core.physics.collision import Floor
+from motion_addon.core.physics.contacts import Obstacles
 
 LINKS, LENGTH, RADIUS = 24, 3.0, 0.05
 LINK = LENGTH / LINKS

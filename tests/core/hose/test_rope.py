@@ -11,7 +11,8 @@ from motion_addon.core.geometry.vectors import norm, unit
 from motion_addon.core.hose.rope import Rope, Simulation
 from motion_addon.core.hose.rope_settling import settled
 from motion_addon.core.jobs import finish
-from motion_addon.core.physics.collision import Contacts, Floor, Obstacles
+from motion_addon.core.physics.collision import Contacts, Floor
+from motion_addon.core.physics.contacts import Obstacles
 from motion_addon.core.physics.strand_contacts import MAX_PENETRATION
 
 G = 9.81

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from motion_addon.core.geometry.vectors import UP, norm, unit
-from motion_addon.core.physics.collision import Contacts, Floor, Obstacles
+from motion_addon.core.physics.collision import Contacts, Floor
+from motion_addon.core.physics.contacts import Obstacles
 from motion_addon.core.physics.strand import Strand, StrandProblem
 from motion_addon.core.physics.strand_contacts import MAX_PENETRATION, StrandContacts
 

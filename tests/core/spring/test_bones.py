@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 from motion_addon.core.geometry import quaternions
 from motion_addon.core.geometry.vectors import norm, perpendicular, reject, unit
 from motion_addon.core.jobs import finish
-from motion_addon.core.physics.collision import Floor, Obstacles
+from motion_addon.core.physics.collision import Floor
+from motion_addon.core.physics.contacts import Obstacles
 from motion_addon.core.physics.environment import Environment
 from motion_addon.core.physics.timesteps import Steps
 from motion_addon.core.spring.bone_constraints import BoneConstraints

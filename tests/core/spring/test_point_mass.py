@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from motion_addon.core.jobs import finish
-from motion_addon.core.physics.collision import Floor, Obstacles
+from motion_addon.core.physics.collision import Floor
+from motion_addon.core.physics.contacts import Obstacles
 from motion_addon.core.physics.environment import Environment, Wind
 from motion_addon.core.physics.timesteps import Steps
 from motion_addon.core.spring.oscillator import DampedSpring
