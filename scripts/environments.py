@@ -61,10 +61,11 @@ def lint_python() -> Path:
 
 
 def install_validator() -> None:
-    """Installs Khronos's glTF validator for the export tests, which skip it if npm is missing."""
+    """Installs Khronos's glTF validator and three.js. Without npm, the export tests skip them."""
     folder = ROOT / "tests" / "validator"
     npm = shutil.which("npm")
-    if npm and not (folder / "node_modules" / "gltf-validator").exists():
+    packages = [folder / "node_modules" / name for name in ("gltf-validator", "three")]
+    if npm and not all(package.exists() for package in packages):
         subprocess.run([npm, "install", "--silent", "--no-package-lock"], check=True, cwd=folder)
 
 

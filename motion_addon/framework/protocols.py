@@ -139,6 +139,21 @@ class TranslatesSettings(Generic[S, T]):
         return changes
 
 
+class FollowsClips(Generic[S, T]):
+    """It reacts to other motion, and so is baked anew for each action that becomes a clip.
+
+    The kind has the settings `frame_start`, `frame_end` and `loop`.
+    """
+
+    def changes_for_clip(self, start: int, end: int, *, is_cycle: bool) -> dict[str, Any]:
+        return {"frame_start": start, "frame_end": end, "loop": is_cycle}
+
+    def looped_frames(self, effect: EffectData[S, T]) -> tuple[int, int] | None:
+        """The frames of one cycle, of which the last repeats the first. None if it is no loop."""
+        settings: Any = effect.settings
+        return (settings.frame_start, settings.frame_end) if settings.loop else None
+
+
 class Leftover(NamedTuple):
     """Something that an effect has left in the file after its owner was deleted."""
 

@@ -204,7 +204,7 @@ class Sampler:
                 self.need_geometry(obj)
 
     @contextmanager
-    def showing(self, objects: Iterable[Object]) -> Iterator[None]:
+    def showing(self, objects: Iterable[Object]) -> Iterator[bpy.types.Collection]:
         """Link these objects visibly, so that `Depsgraph.object_instances` lists them."""
         collection = bpy.data.collections.new("Motion Probe")
         try:
@@ -212,7 +212,7 @@ class Sampler:
                 collection.objects.link(obj)
             self._scene.collection.children.link(collection)
             self._left_out.expect_more_objects()
-            yield
+            yield collection
         finally:
             bpy.data.batch_remove([collection])
 
