@@ -22,14 +22,13 @@ from ..evaluation.dependencies import RETIRED
 from ..evaluation.seal import Seal
 from ..transaction import Transaction, mark_generated
 from . import object_layers
-from .keys import Channel, replace_curves, transform_channels
+from .keys import TRANSFORM_COLUMNS, Channel, all_played_curves, replace_curves
 
 _AT_REST = {"location": (0, 0, 0), "rotation_quaternion": (1, 0, 0, 0), "scale": (1, 1, 1)}
-# The indices of X and Z in a (W, X, Y, Z) quaternion: the only two channels that an offset keys.
-_OFFSET_COMPONENTS = (1, 3)
 
-TrackColumns: TypeAlias = tuple[Track, int]
-"""A track that several bones may share, and the column where one bone's channels begin."""
+TrackColumns: TypeAlias = tuple[Track, int, Sequence[int]]
+"""A track that several bones may share, the column where one bone's channels begin, and which of
+the ten channels of location, quaternion and scale they are. A helper's offsets all key the same."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class BoneLayer:
     bone: Any
     keyed: TrackColumns
     absolute: bool = False
-    """Whether it replaces the bone's matrix, instead of adding a rotation to it."""
+    """Whether it replaces the bone's matrix, instead of adding to it."""
     anchor: str = ""
     """The bone in whose space an absolute layer is keyed. If empty, the armature's."""
 
@@ -143,18 +142,25 @@ def remove_layers(rig: Any, helper: Object) -> None:
     _detach(layers_reading(rig, helper))
 
 
+def _slot_prefix(name: str) -> str:
+    return f'pose.bones["{name}"].'
+
+
 def _is_slot_path(path: str) -> bool:
     return path.startswith("pose.bones")
 
 
 def _is_posed_by_hand(helper: Any, offset_slots: set[str]) -> bool:
     """Whether a channel that these offsets do not key is off its rest value."""
+    if not offset_slots:
+        return False
     slots = helper.pose.bones
+    prefix = _slot_prefix(min(offset_slots))
+    keyed = [curve for curve in all_played_curves(helper) if curve.data_path.startswith(prefix)]
     is_offset = np.array([name in offset_slots for name in slots.keys()], dtype=bool)  # noqa: SIM118
     for name, rest in _AT_REST.items():
         is_changed = read(slots, name, len(rest))[is_offset] != rest
-        if name == "rotation_quaternion":
-            is_changed[:, _OFFSET_COMPONENTS] = False
+        is_changed[:, [c.array_index for c in keyed if c.data_path == prefix + name]] = False
         if is_changed.any():
             return True
     return False
@@ -191,13 +197,13 @@ def _reset_pose(tx: Transaction, helper: Any) -> None:
 
 def _channels(index: int, layer: BoneLayer, repeats: bool) -> list[Channel]:
     name = slot_name(index)
-    track, column = layer.keyed
-    prefix = f'pose.bones["{name}"].'
-    if layer.absolute:
-        return transform_channels(prefix, track, column, name, repeats=repeats)
-    cycle = "REPEAT" if repeats else None
-    path = f"{prefix}rotation_quaternion"
-    return [
-        Channel(path, component, track.keys(column + offset, keep_ends=repeats), name, cycle)
-        for offset, component in enumerate(_OFFSET_COMPONENTS)
-    ]
+    track, column, wanted = layer.keyed
+    keyed = track.keys_of(slice(column, column + len(wanted)), keep_ends=repeats)
+    channels = []
+    for keys, (path, component, cycle) in zip(
+        keyed, (TRANSFORM_COLUMNS[channel] for channel in wanted), strict=True
+    ):
+        # Only an absolute location can travel from one cycle to the next.
+        repeating = (cycle if layer.absolute else "REPEAT") if repeats else None
+        channels.append(Channel(_slot_prefix(name) + path, component, keys, name, repeating))
+    return channels

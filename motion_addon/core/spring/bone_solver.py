@@ -1,4 +1,4 @@
-"""Make bones springy: split it into trees, solve those in batches, and read the bends.
+"""Make bones springy: split them into trees, solve those in batches, and read the bends.
 
 The model is in `bone_tree`, and the time stepping in `physics.bdf2`. Arrays are by step and bone,
 as in `skeleton`.
@@ -7,7 +7,6 @@ as in `skeleton`.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from ..physics.environment import Environment
 from ..physics.timesteps import Steps
 from . import skeleton
 from .bone_constraints import BoneConstraints
+from .bone_motion import BoneMotion
 from .bone_tree import BoneSpringParams, BoneTrees
 from .skeleton import Pose
 
@@ -30,15 +30,6 @@ _BONE_STEPS_PER_BATCH = 700_000
 _MIN_BONES_PER_BATCH = 100
 # Padding a tree up to this size costs less than starting another batch.
 _CHEAP_TREE_BONES = 16
-
-
-class BoneBends(NamedTuple):
-    bends: Array
-    """(steps, bones, 2): each bone's rotation vector, along its own X and Z."""
-    stretch: Array
-    """(steps, bones, 1): the factor on each bone's length."""
-    seam: float
-    """For a loop, the distance that had to be blended away to close it."""
 
 
 def split_into_stages(parents: Array) -> list[list[list[int]]]:
@@ -82,7 +73,7 @@ def simulate_bones(
     params: BoneSpringParams,
     environment: Environment,
     steps: Steps,
-) -> Job[BoneBends]:
+) -> Job[BoneMotion]:
     """Simulate in world space. `world` is (steps, 3, 4), and maps the space of `pose` there."""
     bends = np.zeros((*pose.lengths.shape[:2], 2))
     stretch = np.ones(pose.lengths.shape)
@@ -118,7 +109,7 @@ def simulate_bones(
         fraction = np.linspace(0.0, 1.0, len(bends))[:, None, None]
         bends -= fraction * (bends[-1] - bends[0])
         stretch -= fraction * (stretch[-1] - stretch[0])
-    return BoneBends(bends, stretch, seam)
+    return BoneMotion(bends, stretch, seam)
 
 
 def _batches(trees: list[list[int]], step_count: int) -> Iterator[list[list[int]]]:

@@ -1,4 +1,4 @@
-"""From the bends of springy bones to the tracks that their helpers play."""
+"""From the motion of springy bones to the tracks that their helpers play."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from ..geometry import quaternions
 from ..geometry.vectors import Array, cross, dot, norm
 from ..jobs import Job, subrange
 from ..physics.timesteps import Steps
-from . import skeleton
 from .skeleton import Pose
 
 # In radians, or as a fraction of a bone's length or scale.
@@ -25,25 +24,49 @@ _MIN_TOLERANCE = 2e-5
 _BONES_PER_TRACK = 10
 # Over a very long range, fewer are fitted together, which bounds the memory.
 _MAX_BONE_STEPS_PER_TRACK = 500_000
-_ABSOLUTE_CHANNELS, _OFFSET_CHANNELS = 10, 2
+# Of the ten channels of location, quaternion and scale. An offset's quaternion has a W of 1, since
+# Blender normalises it, and one that only swings the bone's own Y axis has no Y.
+_LOCATION, _SWING, _TURN, _SCALE = (0, 1, 2), (4, 6), (4, 5, 6), (7, 8, 9)
+_ALL_CHANNELS = tuple(range(10))
 
 
 class BoneTrack(NamedTuple):
     track: Track
     column: int
     """The first of the bone's channels in the track."""
+    channels: tuple[int, ...]
 
 
-def key_budgets(is_absolute: Array) -> tuple[int, int]:
+class Offsets(NamedTuple):
+    """What is added to each bone's pose, in its own space, by step and bone."""
+
+    turns: Array
+    """Rotation vectors: along X, Y and Z, or only along X and Z."""
+    shifts: Array | None = None
+    scales: Array | None = None
+
+    @property
+    def channels(self) -> tuple[int, ...]:
+        location = () if self.shifts is None else _LOCATION
+        scale = () if self.scales is None else _SCALE
+        return location + (_TURN if self.turns.shape[2] == len(_TURN) else _SWING) + scale
+
+    def of(self, bones: Array | slice) -> Offsets:
+        return Offsets._make(None if values is None else values[:, bones] for values in self)
+
+
+def key_budgets(is_absolute: Array, offsets: Offsets) -> tuple[int, int]:
     """The most keys for one spring's absolute tracks and for its offsets, by their channels."""
-    channels = np.where(is_absolute, _ABSOLUTE_CHANNELS, _OFFSET_CHANNELS)
+    channels = np.where(is_absolute, len(_ALL_CHANNELS), len(offsets.channels))
     for_absolute = MAX_KEYS * int(channels[is_absolute].sum()) // int(channels.sum())
     return for_absolute, MAX_KEYS - for_absolute
 
 
-def offset_tracks(bends: Array, steps: Steps, max_keys: int) -> Job[list[BoneTrack]]:
-    """X and Z of a quaternion whose W is 1. Blender normalises it, so two channels are enough."""
-    return _fitted(lambda bones: _offset_rows(bends[:, bones]), bends.shape[1], steps, max_keys)
+def offset_tracks(offsets: Offsets, steps: Steps, max_keys: int) -> Job[list[BoneTrack]]:
+    count = offsets.turns.shape[1]
+    return _fitted(
+        lambda bones: _offset_rows(offsets.of(bones)), count, offsets.channels, steps, max_keys
+    )
 
 
 def absolute_tracks(
@@ -53,18 +76,23 @@ def absolute_tracks(
     return _fitted(
         lambda bones: _absolute_rows(matrices[:, bones].astype(float), lengths[bones]),
         len(lengths),
+        _ALL_CHANNELS,
         steps,
         max_keys,
     )
 
 
-def _offset_rows(bends: Array) -> tuple[Array, Array]:
-    angle = norm(bends)
-    rows = bends * (np.tan(angle / 2) / np.maximum(angle, 1e-30))
-    tolerance = np.clip(
-        _RELATIVE_TOLERANCE * norm(rows).max(axis=0), _MIN_TOLERANCE, _TOLERANCE / 2
-    )
-    return rows, np.repeat(tolerance, 2, axis=1)
+def _offset_rows(offsets: Offsets) -> tuple[Array, Array]:
+    angle = norm(offsets.turns)
+    turns = offsets.turns * (np.tan(angle / 2) / np.maximum(angle, 1e-30))
+    largest = norm(turns).max(axis=0)
+    parts = [(turns, np.clip(_RELATIVE_TOLERANCE * largest, _MIN_TOLERANCE, _TOLERANCE / 2))]
+    if offsets.shifts is not None:
+        parts.insert(0, (offsets.shifts, _TOLERANCE * norm(offsets.shifts).max(axis=0) + 1e-9))
+    if offsets.scales is not None:
+        parts.append((offsets.scales, np.full_like(largest, _TOLERANCE)))
+    tolerances = [np.repeat(tolerance, rows.shape[2], axis=1) for rows, tolerance in parts]
+    return np.concatenate([rows for rows, _ in parts], axis=2), np.hstack(tolerances)
 
 
 def _absolute_rows(matrices: Array, lengths: Array) -> tuple[Array, Array]:
@@ -77,23 +105,6 @@ def _absolute_rows(matrices: Array, lengths: Array) -> tuple[Array, Array]:
     scale_size = np.abs(scale).max(axis=0)
     tolerance = _TOLERANCE * np.hstack([location_size, rotation_size, scale_size]) + 1e-7
     return np.concatenate([pose.heads, rotation, scale], axis=-1), tolerance
-
-
-def sprung_matrices(
-    matrices: Array, pose: Pose, parents: Array, bends: Array, stretch: Array, wanted: Array
-) -> Array:
-    """The 3x4 matrices of the bones in the mask `wanted`, with the bends and the stretch applied.
-
-    They have the floating-point type of `matrices`.
-    """
-    sprung = np.empty((len(matrices), int(wanted.sum()), 3, 4), dtype=matrices.dtype)
-    for span in skeleton.spans(*matrices.shape[:2]):
-        result, turns = skeleton.bent(pose.during(span), parents, bends[span], stretch[span])
-        axes = quaternions.to_matrix(turns) @ matrices[span, ..., :3]
-        axes[..., 1] *= stretch[span]
-        sprung[span, ..., :3] = axes[:, wanted]
-        sprung[span, ..., 3] = result.heads[:, wanted]
-    return sprung
 
 
 def has_uniform_scale(matrices: Array) -> Array:
@@ -113,7 +124,11 @@ def relative_to(anchors: Array, matrices: Array) -> Array:
 
 
 def _fitted(
-    rows_of: Callable[[slice], tuple[Array, Array]], count: int, steps: Steps, max_keys: int
+    rows_of: Callable[[slice], tuple[Array, Array]],
+    count: int,
+    channels: tuple[int, ...],
+    steps: Steps,
+    max_keys: int,
 ) -> Job[list[BoneTrack]]:
     """`rows_of` gives some bones' (steps, bones, channels) rows, and a tolerance for each."""
     group_size = min(max(_MAX_BONE_STEPS_PER_TRACK // len(steps.frames), 1), _BONES_PER_TRACK)
@@ -134,7 +149,7 @@ def _fitted(
             elif left < 0:
                 return []
             columns = range(0, tolerance.size, rows.shape[2])
-            tracks += [BoneTrack(track, column) for column in columns]
+            tracks += [BoneTrack(track, column, channels) for column in columns]
         return tracks
 
     # Keys are shared out evenly only if there are too few, since one chain may need most of them.
