@@ -28,12 +28,19 @@ def solved_bones(rig: Any) -> dict[Any, list[tuple[Any, Any]]]:
 
 def parents_first(bones: Sequence[Any]) -> tuple[list[Any], Array]:
     """The bones sorted by depth, and the index of each one's nearest listed ancestor, or -1."""
-    ordered = sorted(bones, key=lambda bone: len(bone.parent_recursive))
+    listed = set(bones)
+    # For each bone that has been met, its depth, and the nearest listed bone at or above it.
+    known: dict[Any, tuple[int, Any]] = {None: (0, None)}
+    for bone in bones:
+        path = [bone]
+        while path[-1] not in known:
+            path.append(path[-1].parent)
+        depth, nearest = known[path.pop()]
+        for step in reversed(path):
+            depth, nearest = known[step] = depth + 1, step if step in listed else nearest
+    ordered = sorted(bones, key=lambda bone: known[bone][0])
     indices = {bone: index for index, bone in enumerate(ordered)}
-    parents = [
-        next((indices[b] for b in bone.parent_recursive if b in indices), -1) for bone in ordered
-    ]
-    return ordered, np.array(parents)
+    return ordered, np.array([indices.get(known[bone.parent][1], -1) for bone in ordered])
 
 
 def driven_bones(rig: Object) -> set[str]:

@@ -40,24 +40,20 @@ def rod_ends(rig: RestBones, sprung: Sequence[int], parents: Array) -> Array:
 
     `parents` holds, for each of `sprung`, the place in it of the nearest sprung ancestor.
     """
-    hits, misses = _count_aimed(rig)
-    ends = np.zeros((len(sprung), 3))
-    is_own = np.zeros(len(sprung), dtype=bool)
-    sprung_children = _children(parents)
-    all_children = _children(rig.parents)
-    for place, bone in enumerate(sprung):
-        parent = int(parents[place])
+    points_at_child, hits, misses = _survey(rig)
+    is_own = points_at_child[sprung]
+    ends = rig.lengths[sprung, None] * np.array([0.0, 1.0, 0.0])
+    sprung_children, all_children = _children(parents), _children(rig.parents)
+    for place in np.flatnonzero(~is_own).tolist():
+        bone, parent = sprung[place], int(parents[place])
         joints = _offsets(rig, bone, [sprung[child] for child in sprung_children[place]])
         others = _offsets(rig, bone, all_children[bone])
-        if _points_at_any(rig, bone, np.vstack([joints, others])):
-            is_own[place] = True
-        elif len(joints):
-            is_own[place] = False
+        if len(joints):
+            is_own[place] = np.any(unit(joints) @ rig.matrices[bone, :, 1] > _AIMED_COSINE)
         elif parent >= 0 and len(sprung_children[parent]) == 1:
             is_own[place] = is_own[parent]
         else:
             is_own[place] = hits >= misses or (not len(others) and misses < _MISSES_OF_AN_IMPORT)
-        ends[place, 1] = rig.lengths[bone]
         if is_own[place]:
             continue
         end = _mean_joint(joints if len(joints) else others)
@@ -67,7 +63,7 @@ def rod_ends(rig: RestBones, sprung: Sequence[int], parents: Array) -> Array:
             end = _mean_joint(-_offsets(rig, bone, [above]))
         if end is not None:
             ends[place] = end @ rig.matrices[bone, :, :3]
-    return ends
+    return np.asarray(ends)
 
 
 def rod_frames(ends: Array, hinge: Array | None = None) -> Array:
@@ -95,10 +91,6 @@ def _offsets(rig: RestBones, bone: int, others: Sequence[int]) -> Array:
     return np.asarray(offsets[norm(offsets)[:, 0] > _SAME_PLACE * rig.lengths[bone]])
 
 
-def _points_at_any(rig: RestBones, bone: int, offsets: Array) -> bool:
-    return bool(np.any(unit(offsets) @ rig.matrices[bone, :, 1] > _AIMED_COSINE))
-
-
 def _mean_joint(offsets: Array) -> Array | None:
     if not len(offsets):
         return None
@@ -106,12 +98,14 @@ def _mean_joint(offsets: Array) -> Array | None:
     return mean if norm(mean)[0] > _MIN_OFFSET_OF_MEAN * norm(offsets).mean() else None
 
 
-def _count_aimed(rig: RestBones) -> tuple[int, int]:
-    """How many deforming bones point at their only deforming child, and how many miss it."""
-    child = np.flatnonzero((rig.parents >= 0) & rig.deforms & rig.deforms[rig.parents])
+def _survey(rig: RestBones) -> tuple[Array, int, int]:
+    """Whether each bone points at a child, and how many deforming ones hit and miss their only."""
+    child = np.flatnonzero(rig.parents >= 0)
     parent = rig.parents[child]
     offsets = rig.matrices[child, :, 3] - rig.matrices[parent, :, 3]
-    counts = np.bincount(parent, minlength=1)[parent] == 1
-    counts &= norm(offsets)[:, 0] > _SAME_PLACE * rig.lengths[parent]
-    is_aimed = (unit(offsets) * rig.matrices[parent, :, 1]).sum(axis=1) > _AIMED_COSINE
-    return int(np.sum(counts & is_aimed)), int(np.sum(counts & ~is_aimed))
+    is_apart = norm(offsets)[:, 0] > _SAME_PLACE * rig.lengths[parent]
+    is_hit = is_apart & ((unit(offsets) * rig.matrices[parent, :, 1]).sum(axis=1) > _AIMED_COSINE)
+    counts = is_apart & rig.deforms[child] & rig.deforms[parent]
+    counts &= np.bincount(parent[counts], minlength=len(rig.parents))[parent] == 1
+    points_at_child = np.bincount(parent[is_hit], minlength=len(rig.parents)) > 0
+    return points_at_child, int(np.sum(counts & is_hit)), int(np.sum(counts & ~is_hit))

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ...blender.data.bones import parents_first
 from ...blender.data.bulk import read
+from ...blender.evaluation.dependencies import Trace
 from ...core.geometry.vectors import Array, norm
 from ...core.spring import aims
 from .state import SpringData
@@ -19,14 +21,31 @@ class Rods(NamedTuple):
 
     @classmethod
     def of(cls, effect: SpringData, ordered: list[Any], parents: Array) -> Self:
-        all_bones = effect.settings.obj.data.bones
-        places = {name: place for place, name in enumerate(all_bones.keys())}
-        matrices = read(all_bones, "matrix_local", 16).reshape(-1, 4, 4).swapaxes(1, 2)[:, :3]
-        rig = aims.RestBones(
-            matrices=matrices.astype(float),
-            lengths=read(all_bones, "length").astype(float),
-            parents=np.array([places[b.parent.name] if b.parent else -1 for b in all_bones]),
-            deforms=read(all_bones, "use_deform", dtype=bool),
-        )
-        ends = aims.rod_ends(rig, [places[bone.name] for bone in ordered], parents)
+        ends = _ends(effect.settings.obj, ordered, parents)
         return cls(aims.rod_frames(ends), norm(ends)[:, 0])
+
+
+def trace_rods(trace: Trace, effect: SpringData) -> None:
+    """A rod that is not its bone depends on bones that the spring does not otherwise read."""
+    rig = effect.settings.obj
+    known = rig.pose.bones if rig.pose else {}
+    ordered, parents = parents_first([known[n] for n in effect.settings.bones if n in known])
+    if not ordered:
+        return
+    ends = _ends(rig, ordered, parents)
+    own = np.array([(0.0, bone.bone.length, 0.0) for bone in ordered])
+    if not np.array_equal(ends, own):
+        trace.add(ends.astype(np.float32))
+
+
+def _ends(rig: Any, ordered: list[Any], parents: Array) -> Array:
+    bones = rig.data.bones
+    places = {name: place for place, name in enumerate(bones.keys())}
+    matrices = read(bones, "matrix_local", 16).reshape(-1, 4, 4).swapaxes(1, 2)[:, :3]
+    rest = aims.RestBones(
+        matrices=matrices.astype(float),
+        lengths=read(bones, "length").astype(float),
+        parents=np.array([places[bone.parent.name] if bone.parent else -1 for bone in bones]),
+        deforms=read(bones, "use_deform", dtype=bool),
+    )
+    return aims.rod_ends(rest, [places[bone.name] for bone in ordered], parents)
