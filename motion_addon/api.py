@@ -39,6 +39,7 @@ from .framework.declarations.arguments import IntLike, VectorLike
 from .framework.export import Clip
 from .framework.export_types import ExportOptions
 from .framework.handle import Effect
+from .framework.libraries import inheriting
 from .framework.results import leftovers
 
 __all__ = [
@@ -63,6 +64,7 @@ __all__ = [
     "export_clip_in_steps",
     "flip",
     "follow_path",
+    "restore_library_effects",
     "to_keyframes",
     "walk",
 ]
@@ -232,6 +234,16 @@ def to_keyframes(obj: Object | None, *, scene: Scene | None = None) -> list[str]
 def clean_up(*, scene: Scene | None = None) -> list[str]:
     """Take out what effects have left after their owners were deleted, and say what that was."""
     return leftovers.clean_up(_prepared(scene))
+
+
+def restore_library_effects(obj: ID | None, *, scene: Scene | None = None) -> list[Effect]:
+    """Bring back the effects of a library override that were removed in this file, unbaked."""
+    if not isinstance(obj, ID):
+        raise MotionError(f"obj must be an object, not {obj!r}.")
+    scene = _prepared(scene)
+    before = effects(scene=scene)
+    inheriting.forget_removals(e for e in inheriting.removed_in_shot(scene) if e.subject == obj)
+    return [effect for effect in effects(scene=scene) if effect not in before]
 
 
 @overload

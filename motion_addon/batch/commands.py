@@ -17,6 +17,7 @@ from ..blender.files import require_writable
 from ..core.errors import MotionError
 from ..framework import health, lifecycle
 from ..framework.base import AnyEffect
+from ..framework.libraries import notices
 from . import report
 from .arguments import clip_path, new_parser, parse
 from .blend_files import OpenFile, open_file, require_savable, save_file
@@ -24,6 +25,7 @@ from .chatter import chatter_to_stderr, escape_unprintable_names
 from .report import Outcome
 
 _HARMLESS = {"OK", "LEFTOVER"}
+_BEHIND = "still plays an effect that its library has removed or muted."
 _UNFINISHED = "The command did not finish."
 
 
@@ -73,12 +75,14 @@ def _process(path: Path, options: argparse.Namespace, earlier: Sequence[Outcome]
     outcome = Outcome(str(path))
     try:
         file = open_file(path, runs_scripts=options.enable_scripts)
+        behind = [scene for scene in _local_scenes() if lifecycle.prepare(scene)]
         if options.command == "check":
-            _check(outcome)
+            _check(outcome, behind)
         elif options.command == "bake":
-            _bake(outcome, file, options)
+            _bake(outcome, file, options, is_behind=bool(behind))
         else:
             _export(outcome, _unused_clip_path(path, options, earlier), options)
+        outcome.notes += [note for s in _local_scenes() for note in notices.not_inherited(s)]
     except MotionError as error:
         outcome.error = str(error)
     except Exception as error:  # noqa: BLE001
@@ -89,22 +93,30 @@ def _process(path: Path, options: argparse.Namespace, earlier: Sequence[Outcome]
     return outcome
 
 
-def _check(outcome: Outcome) -> None:
-    outcome.effects = [
-        finding._asdict() for scene in _scenes() for finding in health.findings(scene)
+def _check(outcome: Outcome, behind: Sequence[Scene] = ()) -> None:
+    """`behind` are the scenes that opening the file has changed, to follow their libraries."""
+    findings = [finding for scene in _scenes() for finding in health.findings(scene)]
+    stale = {finding.scene for finding in findings if finding.state == "STALE"}
+    findings += [
+        health.Finding(scene.name, scene.name, "", "", "STALE", _BEHIND)
+        for scene in behind
+        if scene.name not in stale
     ]
+    outcome.effects = [finding._asdict() for finding in findings]
 
 
-def _bake(outcome: Outcome, file: OpenFile, options: argparse.Namespace) -> None:
+def _bake(
+    outcome: Outcome, file: OpenFile, options: argparse.Namespace, *, is_behind: bool
+) -> None:
     """Bake what is stale, and save whatever could be baked."""
     states = {finding.state for scene in _scenes() for finding in health.findings(scene)}
-    if "STALE" in states:
+    if "STALE" in states or is_behind:
         require_savable(file.path)
         stale = (effect for scene in _scenes() for effect in _bakeable(scene))
         if not options.enable_scripts and any(map(_has_python_drivers, stale)):
             raise MotionError("A bake needs its Python drivers. If you trust it, --enable-scripts.")
         baked, outcome.error = _bake_scenes(_scenes())
-        if baked:
+        if baked or is_behind:
             save_file(file)
             outcome.written = str(file.path.absolute())
             outcome.baked = [effect.id for effect in baked]
@@ -163,8 +175,12 @@ def _export(outcome: Outcome, path: Path, options: argparse.Namespace) -> None:
         outcome.notes.append("Its Python drivers did not run. If you trust it, --enable-scripts.")
 
 
+def _local_scenes() -> list[Scene]:
+    return [scene for scene in bpy.data.scenes if not scene.library]
+
+
 def _scenes() -> list[Scene]:
-    scenes = [scene for scene in bpy.data.scenes if not scene.library]
+    scenes = _local_scenes()
     for scene in scenes:
         # Listing the effects also gives each duplicated object an effect of its own.
         api.effects(scene=scene)

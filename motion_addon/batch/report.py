@@ -36,7 +36,7 @@ def lines(outcome: Outcome, command: str) -> Iterator[str]:
         yield " ".join([done, *outcome.notes])
     elif outcome.ok:
         count = sum(effect["state"] == "OK" for effect in outcome.effects)
-        yield f"Up to date. Effects: {count}."
+        yield " ".join([f"Up to date. Effects: {count}.", *outcome.notes])
     if outcome.error:
         yield f"Error: {outcome.error}"
 

@@ -9,6 +9,7 @@ from bpy.types import Object, Scene
 from ..core.jobs import Job, finish
 from . import conversion, health, lifecycle, protocols, staleness
 from .base import AnyEffect, Event
+from .libraries import inheriting, notices
 from .moves.sequence import retime
 from .results import removal
 from .storage import record
@@ -101,6 +102,22 @@ class Effect:
     def events(self) -> list[Event]:
         """What happened when and where in the last bake, such as the landings of a deal."""
         return health.ask(protocols.events, self._load(), [])
+
+    @property
+    def library(self) -> str:
+        """The name of the file that a linked character brings the effect from, or else ""."""
+        return health.ask(notices.library_of, self._load(), "")
+
+    @property
+    def local_settings(self) -> list[str]:
+        """The names of the settings that were changed here, and no longer follow the library."""
+        return health.ask(inheriting.changed_in_shot, self._load(), [])
+
+    def reset_to_library(self) -> Self:
+        """Let every setting follow the library again. The effect is then stale."""
+        inheriting.drop_changes(self._load_to_change())
+        self._load_to_change()
+        return self
 
     def retime_in_steps(self, speed: float, *, shift: float = 0.0) -> Job[list[Effect]]:
         moves = yield from retime(self._load_to_change(), speed, shift)

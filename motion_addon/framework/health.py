@@ -10,6 +10,7 @@ from bpy.types import Scene
 from ..core.errors import MotionError, contained
 from . import lifecycle, ordering, staleness
 from .base import AnyEffect
+from .libraries import notices
 from .protocols import is_unchosen_take
 from .results import leftovers
 from .storage import home_scene, record
@@ -59,7 +60,8 @@ def ask(question: Callable[[AnyEffect], T], effect: AnyEffect, if_broken: T) -> 
 
 def notes(effect: AnyEffect) -> list[str]:
     own: list[str] = ask(lambda known: known.notes, effect, [])
-    return own + home_scene.notes(effect)
+    from_library: list[str] = ask(notices.notes, effect, [])
+    return own + home_scene.notes(effect) + from_library
 
 
 def findings(scene: Scene) -> list[Finding]:

@@ -20,28 +20,35 @@ from ..core.remarks import collecting
 from . import ordering, protocols, staleness
 from .base import AnyEffect, AnyKind, EffectData
 from .declarations.specs import object_of
+from .libraries import inheriting
 from .protocols import Mutable, Sequenced
-from .results import helper_collections, muting, sealing
-from .results.duplicates import separate_duplicates
-from .storage import home_scene, record
+from .results import duplicates, helper_collections, muting, sealing
+from .storage import home_scene, origin, record
 
 # Staggered moves can interleave, each coming first on some objects, and then settle in rounds.
 _MAX_ROUNDS = 4
 
 
-def prepare(scene: Scene) -> None:
-    """Bring the records up to date with what has happened to the file. No motion changes."""
+def prepare(scene: Scene) -> bool:
+    """Bring the records up to date with what has happened to the file and to its libraries.
+
+    Only a library's changes can alter any motion. Returns whether there were such changes.
+    """
     hosts = record.hosts()
     for host in filter(record.is_older, hosts):
         if not (effect := record.load(host, scene)).damage:
             record.save(effect)
-    if separate_duplicates(scene, hosts):
+    if duplicates.separate_duplicates(scene, hosts):
+        hosts = record.hosts()
+    if has_followed := inheriting.follow_libraries(scene, hosts):
+        duplicates.notify_listeners()
         hosts = record.hosts()
     for host in hosts:
         stored = record.of(host)
         # A record without a seal is of format 1, whose fingerprints never match.
         if not is_from_this_version(stored.fingerprint) and stored.seal:
             staleness.restamp(record.load(host, home_scene.to_check(host, scene)))
+    return has_followed
 
 
 def in_scene(
@@ -68,6 +75,7 @@ def create(
     settings = kind.settings_type(**values).resolved(scene)
     settings.check()
     with Transaction() as tx:
+        inheriting.make_way(tx, kind, scene, settings)
         host = kind.new_host(tx, scene, settings)
         for named in filter(None, (host, host.data)) if host_name else ():
             named.name = host_name
@@ -262,6 +270,8 @@ def _change_and_bake(
     effect.settings.check()
     _require_in_a_scene(effect.settings)
     stored = reloaded(effect).settings
+    if not origin.is_inherited(effect.host):
+        inheriting.make_way(tx, effect.kind, effect.scene, effect.settings)
     yield from _bake(tx, effect)
     _save_over(tx, effect, stored)
     record.forget_cleared(effect.host, values)

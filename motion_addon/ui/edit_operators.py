@@ -11,6 +11,7 @@ from .. import api
 from ..blender.data.objects import objects_in_scenes, select_only
 from ..core.jobs import Job
 from ..framework import lifecycle
+from ..framework.libraries import inheriting
 from . import summaries
 from .job_operator import JobOperator
 
@@ -132,6 +133,41 @@ class MOTION_OT_forget_missing(EffectOperator):
         yield from self.effect(context).forget_missing_in_steps()
 
 
+class MOTION_OT_reset_to_library(EffectOperator):
+    """Drop the changes made in this file, so that every setting follows the library again"""
+
+    bl_idname = "motion.reset_to_library"
+    bl_label = "Reset to Library"
+
+    def job(self, context: Any) -> Job[None]:
+        yield 0.0
+        self.effect(bpy.context).reset_to_library()
+
+
+class MOTION_OT_restore_library_effects(JobOperator):
+    """Bring back the effects of linked characters that were removed in this file"""
+
+    bl_idname = "motion.restore_library_effects"
+    bl_label = "Restore"
+    bl_options = {"UNDO"}
+
+    if TYPE_CHECKING:
+        owner: str
+    else:
+        owner: StringProperty(
+            name="Owner",
+            description="The name of the override. If empty, all of the scene's",
+            options={"HIDDEN", "SKIP_SAVE"},
+        )
+
+    def job(self, context: Any) -> Job[None]:
+        yield 0.0
+        scene: Any = bpy.context.scene
+        removed = {entry.subject for entry in inheriting.removed_in_shot(scene) if entry.subject}
+        for owner in (owner for owner in removed if self.owner in {"", owner.name}):
+            api.restore_library_effects(owner, scene=scene)
+
+
 class MOTION_OT_bake_all(JobOperator):
     """Bake every effect in the scene that is out of date"""
 
@@ -181,6 +217,8 @@ CLASSES = (
     MOTION_OT_remove,
     MOTION_OT_clean_up,
     MOTION_OT_forget_missing,
+    MOTION_OT_reset_to_library,
+    MOTION_OT_restore_library_effects,
     MOTION_OT_bake_all,
     MOTION_OT_select,
 )

@@ -90,6 +90,11 @@ class MOTION_PT_scene(MotionPanel):
                 _paragraph(column, context, summary.problem, alert=True)
         for name in summaries.unknown_kinds(context.scene):
             _paragraph(column, context, f'"{name}" needs a newer Motion Toolkit to be edited.')
+        for notice in summaries.library_notices(context.scene)[:_MAX_LEFTOVERS]:
+            _paragraph(layout, context, notice)
+        for name in summaries.removed_in_shot(context.scene)[:_MAX_LEFTOVERS]:
+            _paragraph(layout, context, f'"{name}" goes without an effect of its library.')
+            layout.operator("motion.restore_library_effects", icon="LOOP_BACK").owner = name
         if leftovers := summaries.leftover_descriptions(context.scene):
             box = layout.box()
             for description in leftovers[:_MAX_LEFTOVERS]:
@@ -109,6 +114,8 @@ def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None
     kind = summary.kind
     stored = record.of(host)
     _draw_state(layout, context, summary)
+    if summary.library:
+        _draw_origin(layout, context, summary)
     for name in kind.sliders:
         if name in host and name not in kind.settings_type.specs():
             layout.prop(host, f'["{name}"]', text=name.title(), slider=True)
@@ -138,6 +145,13 @@ def _draw_state(layout: Any, context: Any, summary: Summary) -> None:
             _button(layout, "motion.forget_missing", summary)
     elif summary.problem:
         _paragraph(layout, context, summary.problem, alert=True)
+
+
+def _draw_origin(layout: Any, context: Any, summary: Summary) -> None:
+    layout.label(text=f"From {summary.library}", icon="LIBRARY_DATA_OVERRIDE")
+    if summary.local_labels:
+        _paragraph(layout, context, f"Changed here: {', '.join(summary.local_labels)}")
+        _button(layout, "motion.reset_to_library", summary, icon="LOOP_BACK")
 
 
 def _draw_missing(layout: Any, context: Any, summary: Summary) -> None:

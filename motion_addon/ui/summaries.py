@@ -10,6 +10,7 @@ from bpy.types import Object, Scene
 from ..core.jobs import Job, finish
 from ..framework import health, lifecycle
 from ..framework.base import AnyEffect, AnyKind
+from ..framework.libraries import inheriting, notices
 from ..framework.protocols import is_muted, is_unchosen_take
 from ..framework.results import leftovers
 from ..framework.storage import record
@@ -47,6 +48,10 @@ class Summary:
     is_muted: bool
     notes: list[str]
     updates_itself: bool
+    library: str
+    """The name of the file that it comes from, if any."""
+    local_labels: list[str]
+    """Those of its settings that do not follow that file."""
 
     @property
     def awaits_update(self) -> bool:
@@ -77,6 +82,8 @@ class Summary:
 _summaries: dict[int, list[Summary]] = {}
 _unknown_kinds: dict[int, list[str]] = {}
 _leftovers: dict[int, list[str]] = {}
+_library_notices: dict[int, list[str]] = {}
+_removed_in_shot: dict[int, list[str]] = {}
 
 
 def invalidate() -> None:
@@ -105,6 +112,9 @@ def survey(scene: Scene) -> Job[list[AnyEffect]]:
     yield 1.0
     _unknown_kinds[scene.session_uid] = [o.name for o in record.hosts_of_unknown_kinds(scene)]
     _leftovers[scene.session_uid] = [item.description for item in leftovers.find(scene)]
+    _library_notices[scene.session_uid] = notices.not_inherited(scene)
+    removed = inheriting.removed_in_shot(scene)
+    _removed_in_shot[scene.session_uid] = sorted({e.subject.name for e in removed if e.subject})
     return effects
 
 
@@ -133,6 +143,8 @@ def shown_state(scenes: Iterable[Scene]) -> object:
             [(vars(summary).copy(), summary.state) for summary in last_known(scene)],
             unknown_kinds(scene),
             leftover_descriptions(scene),
+            library_notices(scene),
+            removed_in_shot(scene),
         )
         for scene in scenes
     ]
@@ -146,6 +158,16 @@ def unknown_kinds(scene: Scene) -> list[str]:
 def leftover_descriptions(scene: Scene) -> list[str]:
     """What Clean Up would take out, as last summarised."""
     return _leftovers.get(scene.session_uid, [])
+
+
+def library_notices(scene: Scene) -> list[str]:
+    """Why some linked effects are not baked for this scene, as last summarised."""
+    return _library_notices.get(scene.session_uid, [])
+
+
+def removed_in_shot(scene: Scene) -> list[str]:
+    """The names of the overrides that go without one of their library's effects."""
+    return _removed_in_shot.get(scene.session_uid, [])
 
 
 def last_known(scene: Scene) -> list[Summary]:
@@ -166,6 +188,7 @@ def members_of(effect: AnyEffect) -> set[int]:
 
 def _summarise(effect: AnyEffect, status: health.Status) -> Summary:
     stored = record.of(effect.host)
+    local: list[str] = health.ask(inheriting.changed_in_shot, effect, [])
     return Summary(
         id=effect.id,
         kind=effect.kind,
@@ -178,4 +201,6 @@ def _summarise(effect: AnyEffect, status: health.Status) -> Summary:
         is_muted=health.ask(is_muted, effect, False),
         notes=health.notes(effect),
         updates_itself=stored.auto_update and not health.ask(is_unchosen_take, effect, False),
+        library=health.ask(notices.library_of, effect, ""),
+        local_labels=[effect.settings.specs()[name].label for name in local],
     )

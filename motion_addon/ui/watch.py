@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
-
 from ..framework.storage import record
 from . import summaries
 
@@ -33,7 +31,7 @@ def may_have_effects(graph: Any) -> bool:
     """A new effect always links an object into a collection, so only that starts a search."""
     if _cache.has_no_effects and not graph.id_type_updated("COLLECTION"):
         return False
-    _cache.has_no_effects = not any(map(record.has_record, bpy.data.objects))
+    _cache.has_no_effects = not record.exists_in_file()
     if _cache.has_no_effects:
         summaries.invalidate()
     return not _cache.has_no_effects

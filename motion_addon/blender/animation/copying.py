@@ -61,7 +61,11 @@ def _copy_strip(old: Any, track: Any) -> None:
     copy_values(old, strip, _STRIP)
     for old_curve in old.fcurves:
         if curve := strip.fcurves.find(old_curve.data_path):
-            curve.keyframe_points.clear()
-            curve.keyframe_points.add(len(old_curve.keyframe_points))
-            for old_key, key in zip(old_curve.keyframe_points, curve.keyframe_points, strict=True):
-                copy_values(old_key, key, _KEY + _KEY_POINTS)
+            copy_keys(old_curve, curve)
+
+
+def copy_keys(source: Any, target: Any) -> None:
+    target.keyframe_points.clear()
+    target.keyframe_points.add(len(source.keyframe_points))
+    for old_key, key in zip(source.keyframe_points, target.keyframe_points, strict=True):
+        copy_values(old_key, key, _KEY + _KEY_POINTS)

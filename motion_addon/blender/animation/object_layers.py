@@ -89,6 +89,13 @@ def is_layer(constraint: Any) -> bool:
     return target is not None and _ORDER in target
 
 
+def is_superseded(constraint: Any) -> bool:
+    """Whether it is a library's layer that this file has switched off, as it cannot remove it."""
+    if constraint.enabled or constraint.id_data.library or not is_layer(constraint):
+        return False
+    return bool(constraint.target.library or constraint.target.override_library)
+
+
 def has_lost_its_helper(constraint: Any) -> bool:
     is_named_as_a_layer = constraint.name.startswith("Motion ")
     return constraint.type == "COPY_TRANSFORMS" and is_named_as_a_layer and not constraint.target
@@ -96,7 +103,7 @@ def has_lost_its_helper(constraint: Any) -> bool:
 
 def layers_on(obj: Any) -> list[Any]:
     """An object's or a pose bone's layer constraints, in the order in which they start."""
-    layers = [constraint for constraint in obj.constraints[:] if is_layer(constraint)]
+    layers = [c for c in obj.constraints[:] if is_layer(c) and not is_superseded(c)]
     return sorted(layers, key=order_of) if len(layers) > 1 else layers
 
 
@@ -244,7 +251,7 @@ def attach(
     """Find or add the constraint through which an object or a pose bone copies the helper."""
     slot = _wanted_slot(subject, helper, float(helper[_ORDER]), travels=travels)
     constraint, *copies = [c for c in layers_on(subject) if c.target == helper] or [
-        _new_constraint(tx, subject, helper, kind)
+        new_constraint(tx, subject, helper, kind)
     ]
     for copy in copies:
         _retire_constraint(tx, subject, copy)
@@ -302,14 +309,15 @@ def _helperless(subject: Any, kind: str) -> list[Any]:
     return [c for c in subject.constraints if c.name.startswith(name) and has_lost_its_helper(c)]
 
 
-def _new_constraint(tx: Transaction, subject: Any, helper: Object, kind: str) -> Any:
+def new_constraint(tx: Transaction, subject: Any, helper: Object, kind: str) -> Any:
     """One whose helper was deleted is used again, with any keys on its influence."""
     for constraint in _helperless(subject, kind):
         tx.set(constraint, "target", helper)
         return constraint
     constraint = subject.constraints.new("COPY_TRANSFORMS")
     tx.on_rollback(lambda: subject.constraints.remove(constraint))
-    constraint.name = _name_for(kind)
+    # An override finds its constraints by name, and the library may come to use the plain one.
+    constraint.name = _name_for(kind) + " (Local)" * bool(subject.id_data.override_library)
     constraint.target = helper
     constraint.show_expanded = False
     return constraint

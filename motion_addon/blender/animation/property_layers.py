@@ -1,4 +1,8 @@
-"""Layers on keyed numbers: a driver replaces the value with one that a helper has keyed."""
+"""Layers on keyed numbers: a driver replaces the value with one that a helper has keyed.
+
+A library override cannot add a driver to those of its library, nor remove one. There the library's
+driver is aimed at a local helper instead, and is muted while there is none.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +16,7 @@ from bpy.types import ID, FCurve, Object
 
 from ...core.jobs import unpausable
 from ..data import data_paths
+from ..data.overrides import reference_of
 from ..transaction import Transaction
 from . import drivers
 from .keys import all_played_curves
@@ -39,6 +44,8 @@ class KeyedProperty(NamedTuple):
     def keyed_indices(self) -> list[int]:
         curves = [c for c in all_played_curves(self.data) if c.data_path == self.path]
         keyed = {curve.array_index for curve in curves if not curve.is_empty}
+        if available := library_indices(self.data, self.path):
+            keyed &= available
         return sorted(keyed if self.component is None else keyed & {self.component})
 
     def path_of(self, index: int) -> str:
@@ -72,7 +79,24 @@ def find(root: ID, data_path: str) -> KeyedProperty | None:
 
 def drivers_reading(data: Any, helper: Object | None) -> list[Any]:
     """The drivers on this data that play the helper's keys, or for None a deleted helper's."""
-    return [curve for curve in drivers.all_on(data) if reads(curve, helper)]
+    found = [curve for curve in drivers.all_on(data) if reads(curve, helper)]
+    return found if helper else [curve for curve in found if not is_from_library(data, curve)]
+
+
+def library_indices(data: Any, path: str) -> set[int]:
+    """Those of an override's number on which its library has a layer."""
+    curves = drivers.all_on(reference_of(data))
+    return {curve.array_index for curve in curves if path_of(curve) == path and is_layer(curve)}
+
+
+def is_from_library(data: Any, curve: Any) -> bool:
+    return curve.array_index in library_indices(data, path_of(curve))
+
+
+def aim_library_driver(curve: Any, helper: Object | None) -> None:
+    curve.driver.variables[0].targets[0].id = helper
+    curve.mute = helper is None
+    curve.id_data.update_tag()
 
 
 def driven_channels(data: Any, helper: Object | None) -> list[tuple[str, int]]:
@@ -95,9 +119,13 @@ def attach(tx: Transaction, number: KeyedProperty, helper: Object) -> None:
     is_attached = bool(drivers_reading(number.data, helper))
     affected = {number.data} if is_attached else {number.data, *holders(helper)}
     for data in affected:
-        old = detach(data, helper)
-        tx.on_rollback(functools.partial(_replace, data, helper, old))
+        retire(tx, data, helper)
     _drive(number.data, helper, [(number.path, index) for index in number.keyed_indices()])
+
+
+def retire(tx: Transaction, data: Any, helper: Object) -> None:
+    old = detach(data, helper)
+    tx.on_rollback(functools.partial(_replace, data, helper, old))
 
 
 def detach(data: Any, helper: Object | None) -> list[tuple[str, int]]:
@@ -107,7 +135,10 @@ def detach(data: Any, helper: Object | None) -> list[tuple[str, int]]:
     """
     places = driven_channels(data, helper)
     for curve in drivers_reading(data, helper):
-        drivers.remove(data, curve)
+        if is_from_library(data, curve):
+            aim_library_driver(curve, None)
+        else:
+            drivers.remove(data, curve)
     return places
 
 
@@ -129,6 +160,7 @@ def detached(data: Any, helper: Object) -> Iterator[None]:
 def detach_edited(tx: Transaction, data: Any, helper: Object) -> None:
     """Remove the drivers that the user has edited or muted. A rollback restores them whole."""
     edited = [curve for curve in drivers_reading(data, helper) if curve.mute or is_edited(curve)]
+    edited = [curve for curve in edited if not is_from_library(data, curve)]
     if not edited:
         return
     # Only another data-block can hold a copy of a driver.
@@ -150,6 +182,8 @@ def detach_edited(tx: Transaction, data: Any, helper: Object) -> None:
 
 def is_edited(curve: Any) -> bool:
     """Whether one of the helper's drivers no longer passes its value on unchanged."""
+    if is_from_library(curve.id_data, curve):
+        return False
     driver = curve.driver
     (variable,) = driver.variables
     found = driver.type, driver.expression, variable.name, variable.type
@@ -171,7 +205,15 @@ def _source_path(index: int) -> str:
 
 def _drive(data: Any, helper: Object, places: list[tuple[str, int]]) -> None:
     has_other_drivers = bool(drivers.all_on(data))
+    from_library = {
+        (path_of(curve), curve.array_index): curve
+        for curve in drivers.all_on(data)
+        if is_from_library(data, curve)
+    }
     for path, index in places:
+        if (path, index) in from_library:
+            aim_library_driver(from_library[path, index], helper)
+            continue
         is_array = hasattr(data.path_resolve(path), "__len__")
         source = drivers.Property(helper, _source_path(index))
         curve = drivers.drive(data, path, index if is_array else -1, _VARIABLE, value=source)
@@ -184,6 +226,14 @@ def path_of(curve: FCurve) -> str:
     return curve.data_path.removesuffix(".")
 
 
+def is_layer(curve: Any) -> bool:
+    variables = curve.driver.variables
+    return len(variables) == 1 and VALUES in variables[0].targets[0].data_path
+
+
+def helper_of(layer: Any) -> Any:
+    return layer.driver.variables[0].targets[0].id
+
+
 def reads(curve: Any, helper: Object | None) -> bool:
-    targets = [variable.targets[0] for variable in curve.driver.variables]
-    return len(targets) == 1 and targets[0].id == helper and VALUES in targets[0].data_path
+    return is_layer(curve) and helper_of(curve) == helper

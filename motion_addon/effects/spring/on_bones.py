@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...blender.animation import bone_layers, flatten, object_layers
+from ...blender.animation import bone_layers, flatten, library_layers, object_layers
 from ...blender.data.membership import still_in_scenes
 from ...blender.data.objects import delete_objects, require_editable, require_not_in_edit_mode
 from ...blender.data.timeline import frames_per_second, scene_range
@@ -21,15 +21,17 @@ from ...core.jobs import Job
 from ...framework.environment import trace_environment
 from ...framework.protocols import DropsInputs, Duplicable, MutableByConstraints, ReadsNames
 from ...framework.results import duplicates
-from ...framework.storage import record
+from ...framework.storage import origin, record
 from . import chains
 from .base import SpringKind, trace_influence
+from .inherited import InheritableSpring
 from .settings import SpringSettings
 from .state import SpringData, SpringState
 
 
 class BoneSpring(
     SpringKind,
+    InheritableSpring,
     MutableByConstraints[SpringSettings, SpringState],
     Duplicable[SpringSettings, SpringState],
     ReadsNames[SpringSettings, SpringState],
@@ -50,6 +52,8 @@ class BoneSpring(
 
     def with_current_names(self, effect: SpringData) -> SpringSettings:
         """Renamed bones are found by their constraints, each of which names its slot."""
+        if origin.is_inherited(effect.host):
+            return effect.settings
         names_by_slot: dict[str, list[str]] = {}
         for bone, layer in bone_layers.layers_reading(effect.settings.obj, effect.host):
             names_by_slot.setdefault(layer.subtarget, []).append(bone.name)
@@ -84,7 +88,7 @@ class BoneSpring(
         layers = [layer for _, layer in bone_layers.layered_bones(rig)]
         own = [layer for layer in layers if layer.target == effect.host]
         later = [other for layer in own for other in object_layers.constraints_after(layer)]
-        trace = Trace(effect.scene, own + later)
+        trace = Trace(effect.scene, own + later + library_layers.switched_off(rig))
         for name in effect.settings.bones:
             trace.place((rig, name))
         trace.ignored.update(layer for layer in layers if (layer.target, "pose") not in trace.reads)
@@ -130,8 +134,7 @@ class BoneSpring(
         """Join or Separate has moved all the bones to this rig, so the spring moves there too."""
         effect.settings = self._settings_on(effect, rig)
         record.save(effect)
-        for listener in duplicates.listeners:
-            listener()
+        duplicates.notify_listeners()
 
     def _settings_on(self, effect: SpringData, rig: Object) -> SpringSettings:
         """For the bones of another rig that read the helper, which may be only some of them."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import bpy
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...blender.animation import flatten, object_layers, property_layers
+from ...blender.animation import flatten, library_layers, object_layers, property_layers
 from ...blender.animation.horizon import Horizon, for_all_frames
 from ...blender.animation.keys import Channel, frames_in_use, replace_curves
 from ...blender.data import data_paths
@@ -26,8 +27,9 @@ from ...core.jobs import Job, subrange
 from ...core.spring.number_spring import sprung_numbers
 from ...core.spring.transform_spring import GOAL_TOLERANCE
 from ...framework.protocols import Duplicable, ReadsNames
-from ...framework.storage import record
+from ...framework.storage import origin, record
 from .base import SpringKind, report_seam, sample_influence, trace_influence
+from .inherited import InheritableSpring
 from .keyed_values import show_keyed_values
 from .settings import SpringSettings
 from .springable import require_springable
@@ -37,7 +39,10 @@ _VALUES = f'["{property_layers.VALUES}"]'
 
 
 class NumberSpring(
-    SpringKind, Duplicable[SpringSettings, SpringState], ReadsNames[SpringSettings, SpringState]
+    SpringKind,
+    InheritableSpring,
+    Duplicable[SpringSettings, SpringState],
+    ReadsNames[SpringSettings, SpringState],
 ):
     def new_host(self, tx: Transaction, scene: Scene, settings: SpringSettings) -> Object:
         require_springable(settings.obj, settings.data_path, None)
@@ -51,6 +56,8 @@ class NumberSpring(
         """When a shape key, a bone or a node is renamed, Blender corrects the driver's path."""
         settings = effect.settings
         if not settings.obj or settings.data_path != effect.state.get("path"):
+            return settings
+        if origin.is_inherited(effect.host):
             return settings
         data, lead, rest = property_layers.locate(settings.obj, settings.data_path)
         index = data_paths.without_index(rest)[1]
@@ -86,6 +93,10 @@ class NumberSpring(
         if any(map(property_layers.is_edited, property_layers.drivers_reading(number.data, host))):
             tx.discard(f"your edits of the driver on {number.path}")
         property_layers.detach_edited(tx, number.data, host)
+        if not number.keyed_indices():
+            replace_curves(tx, host, _VALUES.__eq__, [])
+            property_layers.attach(tx, number, host)
+            return
         span = settings.frame_start, settings.frame_end
         start, end = span if settings.loop else _baked_range(effect, number)
         with Sampler(effect.scene, self.trace(effect)) as sampler:
@@ -157,6 +168,22 @@ class NumberSpring(
         data = property_layers.locate(copy.settings.obj, copy.settings.data_path)[0]
         property_layers.repoint(data, old_host, copy.host)
         copy.state = {**copy.state, "path": copy.settings.data_path, "muted": False}
+
+    def changed_data(self, settings: SpringSettings) -> ID:
+        return property_layers.locate(settings.obj, settings.data_path)[0]
+
+    def take_over(self, tx: Transaction, heir: SpringData, source: SpringData) -> None:
+        if (number := _number(heir)) and not self.is_muted(heir):
+            property_layers.attach(tx, number, heir.host)
+
+    def silence(self, source: SpringData, settings: SpringSettings, players: set[Object]) -> bool:
+        return library_layers.switch_off_drivers(self.changed_data(settings), source.host, players)
+
+    def driver_paths(self, source: SpringData, settings: SpringSettings) -> tuple[str, ...]:
+        return library_layers.driver_paths(settings.obj, settings.data_path, source.host)
+
+    def let_go(self, tx: Transaction, heir: SpringData, claims: Collection[str]) -> None:
+        property_layers.retire(tx, self.changed_data(heir.settings), heir.host)
 
     def remove(self, effect: SpringData, keep: set[Object]) -> None:
         self._remove_drivers(effect)

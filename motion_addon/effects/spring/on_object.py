@@ -25,6 +25,7 @@ from ...framework.environment import sample_environment, trace_environment
 from ...framework.layered import LayeredKind
 from ...framework.protocols import MutableByConstraints
 from .base import SpringKind, report_seam, sample_influence, trace_influence
+from .inherited import InheritableSpring
 from .settings import SpringSettings
 from .state import SpringData, SpringState
 
@@ -34,6 +35,7 @@ _MAX_SIDE = 1e6
 
 class ObjectSpring(
     SpringKind,
+    InheritableSpring,
     LayeredKind[SpringSettings, SpringState],
     MutableByConstraints[SpringSettings, SpringState],
 ):
@@ -79,6 +81,10 @@ class ObjectSpring(
     def constraints(self, effect: SpringData) -> list[Any]:
         obj = effect.settings.obj
         return [layer] if obj and (layer := object_layers.layer_from(obj, effect.host)) else []
+
+    def ignored_layers(self, effect: SpringData) -> list[Any]:
+        superseded = filter(object_layers.is_superseded, effect.settings.obj.constraints)
+        return [*super().ignored_layers(effect), *superseded]
 
     def trace(self, effect: SpringData) -> Trace:
         trace = super().trace(effect)

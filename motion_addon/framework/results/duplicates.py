@@ -20,7 +20,7 @@ from ..storage import record
 from . import helper_collections, marks, removal
 
 listeners: list[Callable[[], None]] = []
-"""Called when duplicates were separated, which listing the effects can bring about."""
+"""Called when merely listing the effects has added or changed some, as it does for duplicates."""
 
 
 def separate_duplicates(scene: Scene, hosts: list[Object]) -> bool:
@@ -42,9 +42,13 @@ def separate_duplicates(scene: Scene, hosts: list[Object]) -> bool:
     had_shared_hosts = _adopt_shared_hosts(hosts, scene)
     if not (copies or had_shared_layers or had_shared_hosts):
         return False
+    notify_listeners()
+    return True
+
+
+def notify_listeners() -> None:
     for listener in listeners:
         listener()
-    return True
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import operator
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, TypeVar, cast
 
 import bpy
@@ -45,9 +45,14 @@ def is_host(obj: Object) -> bool:
 
 
 def has_record(obj: Object) -> bool:
-    """Only on local objects: effects in linked data play, but belong to their own file."""
+    """Only on local objects: an effect in linked data belongs to its own file."""
     # Merely reading the group would add it to the object.
     return obj.is_property_set(ATTRIBUTE) and not (obj.library or obj.override_library)
+
+
+def exists_in_file() -> bool:
+    """Whether any object has a record, be it a library's."""
+    return any(obj.is_property_set(ATTRIBUTE) for obj in bpy.data.objects)
 
 
 def hosts_of_unknown_kinds(scene: Scene) -> list[Object]:
@@ -62,6 +67,12 @@ def hosts() -> list[Object]:
     local = [obj for obj in recorded if not (obj.library or obj.override_library)]
     known = [obj for obj in local if getattr(obj, ATTRIBUTE).kind in KINDS]
     return sorted(known, key=operator.attrgetter("session_uid"))
+
+
+def linked_hosts() -> list[Object]:
+    """The hosts of the effects that are stored in libraries."""
+    recorded = [obj for obj in bpy.data.objects[:] if obj.is_property_set(ATTRIBUTE)]
+    return [o for o in recorded if o.library and not o.override_library and of(o).kind in KINDS]
 
 
 def require_registered() -> None:
@@ -92,7 +103,7 @@ def load(host: Object, scene: Scene) -> AnyEffect:
     This does not fail on a corrupt record, so that the effect can still be listed and removed.
     """
     record, kind = of(host), kind_of(host)
-    stored = migrations.Stored(record.version, _inputs(host), {}, _parts(host))
+    stored = migrations.Stored(record.version, read_inputs(host, record.inputs), {}, _parts(host))
     effect = EffectData(
         kind,
         record.id,
@@ -147,10 +158,10 @@ def _read_values(host: Object, stored: migrations.Stored) -> bool:
     return is_whole
 
 
-def _inputs(host: Object) -> dict[str, Any]:
+def read_inputs(host: Object, stored: Entries[InputEntry]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for name, spec in kind_of(host).settings_type.input_specs().items():
-        entries = [entry for entry in of(host).inputs if entry.setting == name]
+        entries = [entry for entry in stored if entry.setting == name]
         links = tuple(_link(e) for e in entries if not (spec.optional and is_cleared(e)))
         values[name] = links if spec.max_count else next(iter(links), None)
     return values
@@ -192,10 +203,14 @@ def save(effect: AnyEffect) -> None:
     # A blank entry at the end of a list is where the panel takes one more.
     specs = settings.input_specs()
     links += [(name, None) for name, spec in specs.items() if spec.optional and spec.max_count]
-    for entry, (name, link) in zip(_resized(record.inputs, len(links)), links, strict=True):
-        _save_link(entry, name, link)
+    write_inputs(record.inputs, links)
     for slot, part in zip(_resized(record.parts, len(effect.parts)), effect.parts, strict=True):
         _fill(slot, role=part.role, data=part.data, subject=part.subject)
+
+
+def write_inputs(stored: Entries[InputEntry], links: Sequence[tuple[str, Link | None]]) -> None:
+    for entry, (name, link) in zip(_resized(stored, len(links)), links, strict=True):
+        _save_link(entry, name, link)
 
 
 def forget_cleared(host: Object, settings: Collection[str]) -> None:
@@ -212,6 +227,7 @@ def save_state(effect: AnyEffect) -> None:
 def erase(host: Object) -> None:
     record = of(host)
     record.inputs.clear()
+    record.origin_inputs.clear()
     record.parts.clear()
     host.property_unset(ATTRIBUTE)
 

@@ -86,6 +86,9 @@ class Record(Protocol):
     auto_update: bool
     inputs: Entries[InputEntry]
     parts: Entries[PartEntry]
+    origin: str
+    """JSON, if the effect comes from a library."""
+    origin_inputs: Entries[InputEntry]
     id_data: Object
     """The host."""
 
@@ -184,6 +187,8 @@ def register(kinds: Iterable[AnyKind]) -> None:
             **editable,
         ),
         inputs=CollectionProperty(type=link),
+        origin=StringProperty(),
+        origin_inputs=CollectionProperty(type=link),
         parts=CollectionProperty(type=part),
         **settings,
     )
