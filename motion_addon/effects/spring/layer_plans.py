@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from ...blender.animation.bone_layers import BoneLayer
+from ...blender.animation.object_layers import is_superseded
 from ...blender.data import bones
 from ...blender.evaluation.pose_sampling import bones_with_animated_settings
 from ...core.geometry.vectors import Array
@@ -95,7 +96,10 @@ def _needs_absolute_layer(effect: SpringData, ordered: list[Any], parents: Array
         return (
             bone.bone.use_inherit_rotation
             and bone.name not in switched
-            and all(getattr(c, "target", None) == effect.host for c in bone.constraints)
+            and all(
+                getattr(c, "target", None) == effect.host or is_superseded(c)
+                for c in bone.constraints
+            )
             and not (driven and bone.path_from_id() in driven)
         )
 

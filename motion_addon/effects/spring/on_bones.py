@@ -25,6 +25,7 @@ from ...framework.storage import origin, record
 from . import chains
 from .base import SpringKind, trace_influence
 from .inherited import InheritableSpring
+from .rods import trace_rods
 from .settings import SpringSettings
 from .state import SpringData, SpringState
 
@@ -93,6 +94,7 @@ class BoneSpring(
             trace.place((rig, name))
         trace.ignored.update(layer for layer in layers if (layer.target, "pose") not in trace.reads)
         trace.add(frames_per_second(effect.scene), scene_range(effect.scene))
+        trace_rods(trace, effect)
         trace_environment(trace, effect.scene, effect.settings)
         trace_influence(trace, effect)
         return trace

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import bpy
-from bpy.types import ID, Scene
+from bpy.types import Scene
 
 _PROPERTY = "motion_inherited"
 
@@ -49,6 +49,11 @@ def save(scene: Scene, entries: Sequence[Entry]) -> None:
     scene.pop(_PROPERTY, None)
     if entries:
         scene[_PROPERTY] = [
-            {"id": entry.id, "subject": entry.subject, "claims": json.dumps(sorted(entry.claims)), "drivers": json.dumps(entry.driver_paths)}
+            {
+                "id": entry.id,
+                "subject": entry.subject,
+                "claims": json.dumps(sorted(entry.claims)),
+                "drivers": json.dumps(entry.driver_paths),
+            }
             for entry in entries
         ]
