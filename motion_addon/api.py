@@ -17,6 +17,7 @@ from typing import Any, Literal, Never, Unpack, cast, overload
 import bpy
 from bpy.types import ID, Collection, Object, Scene
 
+from .blender.body import fitting
 from .blender.data.objects import Place
 from .core.errors import MotionError
 from .core.jobs import Job, finish
@@ -35,7 +36,8 @@ from .effects.spring.settings_types import SpringArguments, SpringEffect, Spring
 from .effects.walk.settings_types import WalkArguments, WalkEffect, WalkOptions
 from .framework import conversion, export, lifecycle
 from .framework.base import Event
-from .framework.declarations.arguments import IntLike, VectorLike
+from .framework.declarations.arguments import IntLike, Named, VectorLike
+from .framework.declarations.specs import Names
 from .framework.export import Clip
 from .framework.export_types import ExportOptions
 from .framework.handle import Effect
@@ -62,12 +64,15 @@ __all__ = [
     "explode",
     "export_clip",
     "export_clip_in_steps",
+    "fit_colliders",
     "flip",
     "follow_path",
     "restore_library_effects",
     "to_keyframes",
     "walk",
 ]
+
+_BONES = Names("Bones", "The bones to fit colliders to", max_count=10_000)
 
 
 class PartlyBaked(MotionError):
@@ -112,6 +117,22 @@ def add_spring(
     Describe the spring by a `preset`, by `duration` and `bounce`, or by `k`, `damping` and `mass`.
     """
     return cast(SpringEffect, _add("SPRING", scene, obj=obj, **settings))
+
+
+def fit_colliders(
+    rig: Object | None,
+    *,
+    bones: Iterable[str | Named] | None = None,
+    replace_edited: bool | None = None,
+    scene: Scene | None = None,
+) -> list[Object]:
+    """Fit spheres and capsules to a rig's skins, on these bones or else on the whole body.
+
+    They are plain objects that do not render, for any effect's `colliders`. Fitting again reshapes
+    the same objects, except for those that you have edited.
+    """
+    names = None if bones is None else _BONES.clean("bones", bones)
+    return fitting.fit_colliders(_prepared(scene), rig, names, replace_edited=bool(replace_edited))
 
 
 def flip(

@@ -11,7 +11,9 @@ from bpy.types import Depsgraph, Object, Scene
 from ..blender.evaluation.dependencies import Trace
 from ..blender.evaluation.properties import PropertyReader, is_animated
 from ..blender.evaluation.sampling import Sampler
+from ..blender.geometry.rest_pose import carrying_bone
 from ..blender.physics import colliders, wind
+from ..blender.physics.capsule_objects import is_capsule
 from ..core.animation.fitting import MotionFunction
 from ..core.errors import MotionError
 from ..core.geometry.vectors import Array
@@ -20,6 +22,7 @@ from ..core.physics.collision import Collider, Floor
 from ..core.physics.contacts import Obstacles
 from ..core.physics.environment import Environment
 from ..core.physics.timesteps import Steps
+from ..core.remarks import remark
 
 
 class EnvironmentSettings(Protocol):
@@ -61,7 +64,10 @@ def sample_environment(
     subject: Object,
     moved_bones: Collection[str] = (),
 ) -> Job[Environment]:
-    """`moved_bones` names the subject's bones that the effect moves. Their skin is ignored."""
+    """`moved_bones` names the subject's bones that the effect moves, if it does not move them all.
+
+    An effect does not collide with what it moves itself: their skin, and the objects on them.
+    """
     gravity = yield from subrange(_sample_gravity(sampler, scene, settings, steps), 0.0, 0.0)
     # As in Blender, a field does not act on its own object.
     fields = [obj for obj in _wind_fields(scene, settings) if obj != subject]
@@ -74,26 +80,45 @@ def sample_environment(
     if subject in settings.colliders:
         raise MotionError(f'"{subject.name}" cannot collide with itself. Choose another collider.')
     sampler.clear()
-    left_out = {obj: moved_bones for obj in settings.colliders if _is_skin(obj, subject)}
-    job = colliders.sample_colliders(sampler, settings.colliders, steps.first, steps.last, left_out)
-    solids = yield from subrange(job, len(fields) / max(count, 1), 1.0)
-    return Environment(gravity, winds, _obstacles(settings, solids))
+    objects = _not_carried(settings.colliders, subject, moved_bones)
+    for obj in settings.colliders:
+        if obj not in objects and not is_capsule(obj):
+            remark(f'"{obj.name}" moves with this effect, so it does not collide with it.')
+    rig = subject if moved_bones else None
+    job = colliders.sample_colliders(sampler, scene, objects, steps, rig, moved_bones)
+    solids, at_rest = yield from subrange(job, len(fields) / max(count, 1), 1.0)
+    return Environment(gravity, winds, _obstacles(settings, solids, at_rest if rig else None))
 
 
 def current_environment(
-    scene: Scene, settings: EnvironmentSettings, graph: Depsgraph
+    scene: Scene, settings: EnvironmentSettings, graph: Depsgraph, subject: Object
 ) -> Environment:
     """The environment as it is now, without wind, for handlers: they may not sample."""
-    found = [colliders.current_collider(obj, graph) for obj in settings.colliders if obj]
+    objects = _not_carried([obj for obj in settings.colliders if obj], subject, ())
+    found = [colliders.current_collider(obj, graph) for obj in objects]
     solids = [solid for solid in found if solid]
     return Environment(_current_gravity(scene, settings), (), _obstacles(settings, solids))
 
 
-def _obstacles(settings: EnvironmentSettings, meshes: Sequence[Collider]) -> Obstacles | None:
-    solids = list(meshes)
-    if settings.use_floor:
-        solids.insert(0, Floor(settings.floor_height))
-    return Obstacles(solids, settings.radius, settings.friction) if solids else None
+def _not_carried(
+    objects: Sequence[Object], subject: Object, moved_bones: Collection[str]
+) -> list[Object]:
+    bones = {obj: carrying_bone(obj, subject) for obj in objects}
+    return [
+        o for o, bone in bones.items() if bone is None or (moved_bones and bone not in moved_bones)
+    ]
+
+
+def _obstacles(
+    settings: EnvironmentSettings,
+    solids: Sequence[Collider],
+    at_rest: Sequence[Collider | None] | None = None,
+) -> Obstacles | None:
+    floors = [Floor(settings.floor_height)] if settings.use_floor else []
+    if not (floors or solids):
+        return None
+    still = () if at_rest is None else [*(None for _ in floors), *at_rest]
+    return Obstacles([*floors, *solids], settings.radius, settings.friction, still)
 
 
 def _has_animated_gravity(scene: Scene, settings: EnvironmentSettings) -> bool:
@@ -126,7 +151,3 @@ def _current_gravity(scene: Any, settings: EnvironmentSettings) -> Array:
 
 def _wind_fields(scene: Scene, settings: EnvironmentSettings) -> list[Object]:
     return wind.wind_fields(scene) if settings.wind else []
-
-
-def _is_skin(obj: Any, rig: Object) -> bool:
-    return any(m.type == "ARMATURE" and m.object == rig for m in obj.modifiers)

@@ -1,28 +1,34 @@
-"""Read the surfaces of objects to collide with.
+"""Read the objects to collide with.
 
-A closed mesh pushes things out of its inside. An open mesh blocks from both sides.
+A capsule object is analytic. A closed mesh pushes things out of its inside. An open mesh blocks
+from both sides.
 """
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Object, Scene
 
 from ...core.animation.track import Track
-from ...core.animation.transforms import matrix_tolerance
+from ...core.animation.transforms import as_matrices, matrix_tolerance
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array, cross, dot
 from ...core.jobs import Job, subrange
+from ...core.physics.capsules import Capsule
 from ...core.physics.collision import Collider
+from ...core.physics.timesteps import Steps
 from ..data.bulk import read
 from ..data.objects import SURFACE_TYPES
 from ..evaluation.dependencies import Trace
 from ..evaluation.readings import Reading
 from ..evaluation.sampling import Sampler
+from ..geometry.rest_pose import carrying_bone, deforming_rigs, unposed
+from .capsule_objects import is_capsule, sizes_of
+from .capsule_sampling import capsule_rows, sample_capsules, trace_capsule
 from .mesh_collider import MeshCollider, TriangleMesh
 
 MAX_VERTEX_FRAMES = 200_000_000
@@ -51,19 +57,71 @@ class _ShapeBudget:
             )
 
 
+class Sampled(NamedTuple):
+    moving: list[Collider]
+    at_rest: list[Collider | None]
+    """As `Obstacles.at_rest`."""
+
+
 def trace_collider(trace: Trace, obj: Object) -> None:
-    trace.place(obj)
-    trace.follow(obj, "geometry")
+    if is_capsule(obj):
+        trace_capsule(trace, obj)
+    else:
+        trace.place(obj)
+        trace.follow(obj, "geometry")
 
 
 def sample_colliders(
+    sampler: Sampler,
+    scene: Scene,
+    objects: Sequence[Object],
+    steps: Steps,
+    rig: Object | None = None,
+    moved_bones: Collection[str] = (),
+) -> Job[Sampled]:
+    """`rig` is the one whose bones are simulated. The skin of its `moved_bones` is left out."""
+    capsules = [obj for obj in objects if is_capsule(obj)]
+    meshes = [obj for obj in objects if not is_capsule(obj)]
+    share = 0.2 if meshes else 1.0
+    analytic = yield from subrange(sample_capsules(sampler, scene, capsules, steps), 0.0, share)
+    rest = _rest_matrices(sampler, objects, rig, steps.first) if rig else {}
+    sampler.clear()
+    left_out = {obj: moved_bones for obj in meshes if rig in deforming_rigs(obj)}
+    sampling = _sample_meshes(sampler, meshes, steps.first, steps.last, left_out, rest)
+    found = dict(zip(meshes, (yield from subrange(sampling, share, 1.0)), strict=True))
+    for obj, (capsule, sizes) in zip(capsules, analytic, strict=True):
+        still = Capsule.still(capsule_rows(rest[obj], sizes)) if obj in rest else None
+        found[obj] = capsule, still
+    return Sampled([found[obj][0] for obj in objects], [found[obj][1] for obj in objects])
+
+
+def _rest_matrices(
+    sampler: Sampler, objects: Sequence[Object], rig: Any, frame: int
+) -> dict[Object, Array]:
+    """The 3x4 matrices of the objects that ride on the rig, in its space and its rest pose."""
+    bones = {obj: carrying_bone(obj, rig) for obj in objects}
+    riders = {o: b or "" for o, b in bones.items() if b is not None or rig in deforming_rigs(o)}
+    if not riders:
+        return {}
+    places = sampler.places([*riders, *((rig, bone) for bone in riders.values())])
+    worlds, carriers = np.split(as_matrices(np.nan_to_num(places.at(frame)).reshape(-1, 12)), 2)
+    rests = [rig.data.bones[bone].matrix_local if bone else np.eye(4) for bone in riders.values()]
+    matrices = np.array(rests) @ np.linalg.pinv(carriers) @ worlds
+    return dict(zip(riders, matrices[:, :3], strict=True))
+
+
+def _sample_meshes(
     sampler: Sampler,
     objects: Sequence[Object],
     first: int,
     last: int,
     left_out: Mapping[Object, Collection[str]],
-) -> Job[list[Collider]]:
-    """Faces that are weighted to an object's vertex groups in `left_out` do not collide."""
+    rest_matrices: Mapping[Object, Array],
+) -> Job[list[tuple[Collider, Collider | None]]]:
+    """Each as it moves, and at rest if it has a rest matrix.
+
+    Faces that are weighted to an object's vertex groups in `left_out` do not collide.
+    """
     for obj in objects:
         if obj.type not in SURFACE_TYPES:
             raise MotionError(f'"{obj.name}" has no surface to collide with. Choose a mesh.')
@@ -93,11 +151,29 @@ def sample_colliders(
             shapes[obj].append(_sharing_arrays(sources[obj].at(frame), previous))
             budget.add(obj, shapes[obj][-1], previous)
             yield 0.3 + 0.7 * (frame - first) / (last - first)
-    solids = []
+    solids: list[tuple[Collider, Collider | None]] = []
     for obj, world in zip(objects, worlds, strict=True):
-        solids.append(_collider(obj, shapes[obj], is_left_out.get(obj), first, world))
+        moving, still = _collider(obj, shapes[obj], is_left_out.get(obj), first, world), None
+        if obj in rest_matrices:
+            shape = _rest_shape(obj, shapes[obj][0])
+            still = _collider(obj, [shape], is_left_out.get(obj), 0, _held(rest_matrices[obj]))
+        solids.append((moving, still))
         yield 1.0
     return solids
+
+
+def _rest_shape(obj: Object, posed: TriangleMesh) -> TriangleMesh:
+    """A skin whose vertices depend on its pose, as after a Remesh modifier, stays as it is."""
+    if obj.type != "MESH" or not deforming_rigs(obj):
+        return posed
+    with unposed([obj]) as (copy,):
+        vertices = read(copy.data.vertices, "co", 3)
+    return posed._replace(vertices=vertices) if len(vertices) == len(posed.vertices) else posed
+
+
+def _held(matrix: Array) -> Track:
+    row = matrix.ravel()
+    return Track(np.array([0.0, 1.0]), np.tile(row, (1, 4, 1)), row, np.ones(len(row)))
 
 
 def _sample_worlds(
@@ -171,7 +247,10 @@ def _collider(
 
 def current_collider(obj: Object, graph: Depsgraph) -> Collider | None:
     """The object frozen as it is now, or None if it has nothing to collide with."""
-    matrix = np.array(obj.evaluated_get(graph).matrix_world)[:3].ravel()
+    matrix = np.array(obj.evaluated_get(graph).matrix_world)[:3]
+    if is_capsule(obj):
+        row = capsule_rows(matrix, np.array(sizes_of(obj)))
+        return Capsule.still(row) if np.isfinite(row).all() else None
     if obj.type not in SURFACE_TYPES:
         return None
     shape = evaluated_shape(obj, graph)
@@ -179,8 +258,7 @@ def current_collider(obj: Object, graph: Depsgraph) -> Collider | None:
         len(shape.triangles) and np.isfinite(matrix).all() and np.isfinite(shape.vertices.sum())
     ):
         return None
-    world = Track(np.array([0.0, 1.0]), np.tile(matrix, (1, 4, 1)), matrix, np.ones(len(matrix)))
-    return MeshCollider([shape], 0, world, _orientation(shape))
+    return MeshCollider([shape], 0, _held(matrix), _orientation(shape))
 
 
 def evaluated_shape(obj: Object, graph: Depsgraph) -> TriangleMesh:

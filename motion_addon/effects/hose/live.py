@@ -154,7 +154,9 @@ def _drag(effect: HoseData, ends: Ends, graph: Depsgraph) -> bool:
     setup = effect.fingerprint, frame, colliders, ends.scale
     last_setup, live = _drags.get(effect.id, (None, None))
     if live is None or last_setup != setup or not np.allclose(live.row, row, atol=1e-5):
-        live = LiveBody(effect, ends, current_environment(effect.scene, settings, graph))
+        live = LiveBody(
+            effect, ends, current_environment(effect.scene, settings, graph, effect.host)
+        )
     _drags[effect.id] = setup, live
     live.drag(ends, frame)
     armatures.write_pose(effect.host, live.row)

@@ -1,12 +1,12 @@
 """The spring's operators, panel tools, presets and right-click menu entry."""
 
 from ....ui.effect_ui import Button, EffectUI
-from . import add, pluck, tools
+from . import add, character, pluck, tools
 from .guides import guides
 from .presets import PRESETS
 
 UI = EffectUI(
-    classes=(*add.CLASSES, *tools.CLASSES, *pluck.CLASSES),
+    classes=(*add.CLASSES, *character.CLASSES, *tools.CLASSES, *pluck.CLASSES),
     buttons=[
         Button("motion.add_spring", "Spring", "FORCE_HARMONIC"),
         Button("motion.pluck", "Pluck", "VIEW_PAN"),

@@ -9,15 +9,20 @@ from bpy.props import BoolProperty, EnumProperty
 from bpy.types import Context, Object
 
 from .... import api
-from ....blender.animation import object_layers
-from ....blender.data.bones import solved_bones
+from ....blender.body.placing import colliders_on
 from ....ui.add_operator import AddOperator, require_selection
+from ....ui.adding.click import Click
 from ....ui.settings_layout import use_form_layout
 from ..presets import PRESETS
+from .bone_choice import bones_of_part, with_chains
+from .character import PARTS, require_rig, selected_bones, wants_colliders
 from .presets import PRESET_ITEMS
 
-# A bone continues its parent if it starts within this fraction of that one's length of its tail.
-_JOINT_REACH = 0.1
+_PART_TOOLTIPS = {
+    "SKIRT": "Let a skirt or a cape swing. Select one of its bones, or none to find it by name",
+    "HAIR": "Let hair swing. Select one of its bones, or none to find it by name",
+    "FLESH": "Let a belly or cheeks wobble. Select their bones, or none to find them by name",
+}
 
 
 def _apply_preset(properties: Any, _context: object) -> None:
@@ -48,26 +53,41 @@ class MOTION_OT_add_spring(AddOperator):
                 description="Where only the first bone of a chain is selected, spring all of it",
                 options=options,
             ),
+            "part": EnumProperty(
+                name="Part",
+                description="The part of a character whose bones to find, and whose preset to use",
+                items=[("NONE", "None", ""), *((p, p.title(), _PART_TOOLTIPS[p]) for p in PARTS)],
+                options={"SKIP_SAVE", "HIDDEN"},
+            ),
         }
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return _PART_TOOLTIPS.get(properties.part, "")
 
     def draw(self, context: Context) -> None:
         layout: Any = self.redo_layout
         use_form_layout(layout)
         layout.prop(self.properties, "preset")
-        if context.mode == "POSE":
+        properties: Any = self.properties
+        if context.mode == "POSE" and properties.part not in PARTS:
             layout.prop(self.properties, "use_chain")
         super().draw(context)
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
         properties: Any = self.properties
+        if properties.part in PARTS and not properties.is_property_set("preset"):
+            properties.preset = properties.part
         preset = {"preset": properties.preset} if properties.preset in PRESETS else {}
+        if properties.part in PARTS:
+            return [_part_inputs(context, properties.part) | preset]
         if context.mode != "POSE":
             return [{"obj": o, **preset} for o in require_selection(context, "an animated object")]
         if self.click(context) and not properties.is_property_set("use_chain"):
             properties.use_chain = True
         bones = list(context.selected_pose_bones or ())
         if properties.use_chain:
-            bones = _with_chains(bones, set(context.visible_pose_bones or ()))
+            bones = with_chains(bones, set(context.visible_pose_bones or ()))
         by_rig: dict[Object, list[str]] = {}
         for bone in bones:
             by_rig.setdefault(bone.id_data, []).append(bone.name)
@@ -75,47 +95,35 @@ class MOTION_OT_add_spring(AddOperator):
             raise api.MotionError("No bones are selected. Select the bones to spring first.")
         return [{"obj": rig, "bones": names, **preset} for rig, names in by_rig.items()]
 
+    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
+        settings = PRESETS.get(given.get("preset", ""), {}) | given
+        fitted = colliders_on(context.scene, given["obj"]) if wants_colliders(settings) else []
+        return {"colliders": fitted} if fitted else {}
+
+    def clicked_name(self, given: dict[str, Any]) -> str:
+        properties: Any = self.properties
+        return f"{given['obj'].name} {properties.part.title()}" if properties.part in PARTS else ""
+
     def announce(self, effect: api.Effect) -> None:
         if self.click(bpy.context):
+            properties: Any = self.properties
             count = len(effect.settings.bones)
             sprung = f"{count:,} bones spring. " if count > 1 else ""
-            self.report({"INFO"}, f"{sprung}Play to see it")
+            advice = "Play to see it"
+            if properties.part in {"SKIRT", "HAIR"} and not effect.settings.colliders:
+                advice = "Click Fit Colliders to keep them out of the body"
+            self.report({"INFO"}, sprung + advice)
 
 
-def _with_chains(selected: list[Any], visible: set[Any]) -> list[Any]:
-    """Each bone that is selected without a bone below or just above it brings its chain along."""
-    chosen = set(selected)
-    above_chosen = {parent for bone in selected for parent in bone.parent_recursive}
-    # Hidden bones are a rig's mechanism, so the chain passes through them.
-    parents = {b: next((p for p in b.parent_recursive if p in visible), None) for b in visible}
-    children: dict[Any, list[Any]] = {}
-    for bone, parent in parents.items():
-        children.setdefault(parent, []).append(bone)
-    solved = {bone for rig in {b.id_data for b in selected} for bone in solved_bones(rig)}
-    bones = []
-    for bone in selected:
-        bones.append(bone)
-        if bone in above_chosen or parents.get(bone) in chosen:
-            continue
-        while (following := _next_in_chain(bones[-1], children)) is not None:
-            if following in solved or object_layers.layers_on(following):
-                break
-            bones.append(following)
-    return bones
-
-
-def _next_in_chain(bone: Any, children: dict[Any, list[Any]]) -> Any:
-    """None at a tip or a fork."""
-    reach = _JOINT_REACH * bone.bone.length
-    following = [
-        child
-        for child in children.get(bone, ())
-        if (child.bone.head_local - bone.bone.tail_local).length <= reach
-    ]
-    if len(following) > 1:
-        # Such as a tweak bone, which starts at the same joint as the next control.
-        following = [child for child in following if child in children]
-    return following[0] if len(following) == 1 else None
+def _part_inputs(context: Any, part: str) -> dict[str, Any]:
+    rig = require_rig(context)
+    bones = bones_of_part(rig, part, selected_bones(context, rig))
+    if not bones:
+        raise api.MotionError(
+            f'"{rig.name}" has no bones without a spring that are named as {part.lower()}. '
+            "Select one in Pose Mode first."
+        )
+    return {"obj": rig, "bones": [bone.name for bone in bones]}
 
 
 CLASSES = (MOTION_OT_add_spring,)

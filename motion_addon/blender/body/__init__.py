@@ -1,0 +1,1 @@
+"""Colliders on the bones of a character."""

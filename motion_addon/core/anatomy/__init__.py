@@ -1,0 +1,1 @@
+"""The shape of a character: its parts, and the capsules that stand in for them."""
