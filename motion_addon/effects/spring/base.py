@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import FCurve, Object, Scene
 
+from ...blender.actions.baked import plays_baked
 from ...blender.animation import drivers
 from ...blender.animation.keys import all_played_curves
 from ...blender.data.bulk import read
@@ -21,7 +22,7 @@ from ...framework.base import Kind
 from ...framework.declarations.settings import scene_range_defaults
 from ...framework.declarations.specs import object_of
 from ...framework.notes import seam_notes
-from ...framework.protocols import LeavesTraces, Leftover, Mutable, TranslatesSettings
+from ...framework.protocols import FollowsClips, LeavesTraces, Leftover, Mutable, TranslatesSettings
 from ...framework.storage import record_schema
 from .leftovers import dead_drivers
 from .settings import SpringSettings
@@ -37,6 +38,7 @@ class SpringKind(
     Kind[SpringSettings, SpringState],
     Mutable[SpringSettings, SpringState],
     TranslatesSettings[SpringSettings, SpringState],
+    FollowsClips[SpringSettings, SpringState],
     LeavesTraces,
 ):
     """The record is stored on a hidden helper, since the sprung data may be a library override."""
@@ -69,6 +71,8 @@ class SpringKind(
 
 def _stillness_notes(effect: SpringData) -> list[str]:
     settings = effect.settings
+    if _is_in_action(effect):
+        return ["The active action already holds this spring, so the spring adds nothing to it."]
     baked = (curve for curve in all_played_curves(effect.host) if curve.data_path != _INFLUENCE)
     if not (settings.obj and settings.influence) or any(map(_varies, baked)):
         return []
@@ -94,7 +98,9 @@ def report_seam(effect: SpringData, seam: float) -> None:
 
 
 def trace_influence(trace: Trace, effect: SpringData) -> None:
-    if _has_animated_influence(effect.host):
+    if _is_in_action(effect):
+        trace.add(0.0)
+    elif _has_animated_influence(effect.host):
         trace.number(effect.host, _INFLUENCE)
     elif effect.settings.influence != 1:
         trace.add(effect.settings.influence)
@@ -108,16 +114,22 @@ def sample_influence(
     def tolerance(_: Array) -> Array:
         return _INFLUENCE_TOLERANCE
 
-    if _has_animated_influence(effect.host):
+    is_silent = _is_in_action(effect)
+    if _has_animated_influence(effect.host) and not is_silent:
         sampler.clear()
         probes = [sampler.number_probe(effect.host, _INFLUENCE)]
         job = sampler.track(lambda graph: number_row(probes, graph), start, end, tolerance)
         return (yield from job)
-    influence = effect.settings.influence
+    influence = 0.0 if is_silent else effect.settings.influence
     if influence == 1:
         return None
     cuts = np.array([start, end + 1.0])
     return (yield from fit(lambda frames: np.full((len(frames), 1), influence), cuts, tolerance))
+
+
+def _is_in_action(effect: SpringData) -> bool:
+    """Whether its owner plays a result of Bake Actions, on which it would swing twice."""
+    return plays_baked(effect.settings.obj, effect.id)
 
 
 def _has_animated_influence(host: Object) -> bool:
