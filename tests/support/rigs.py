@@ -1,5 +1,6 @@
 """Rigs with chains of bones, and what they evaluate to."""
 
+import addon_utils
 import bpy
 import numpy as np
 from scenery import assign, evaluated, key, matrix, play, select
@@ -37,6 +38,26 @@ def tailed(count=5, moves=None, interpolation="BEZIER", **properties):
         places = {frame: (x, 0, 0) for frame, x in moves.items()}
         key(rig.pose.bones["Root"], "location", places, interpolation)
     return rig, list(bones)
+
+
+def rigify_tail(count):
+    """A generated rig whose controls are named as the bones of `chain`."""
+    handlers = list(bpy.app.handlers.load_post)
+    addon_utils.enable("rigify", default_set=True)
+    try:
+        meta = skeleton(chain(count))
+        meta.pose.bones["Root"].rigify_type = "basic.super_copy"
+        meta.pose.bones["Tail.0"].rigify_type = "spines.basic_tail"
+        meta.data.collections.new("Controls").rigify_ui_row = 1
+        for bone in meta.data.bones:
+            meta.data.collections[0].assign(bone)
+        bpy.ops.pose.rigify_generate()
+        rig = meta.data.rigify_target_rig
+    finally:
+        addon_utils.disable("rigify", default_set=True)
+        # On 5.x Rigify leaves a handler behind, which fails without it.
+        bpy.app.handlers.load_post[:] = handlers
+    return rig
 
 
 def ends(rig, names, frames):

@@ -28,7 +28,7 @@ _AT_REST = {"location": (0, 0, 0), "rotation_quaternion": (1, 0, 0, 0), "scale":
 
 TrackColumns: TypeAlias = tuple[Track, int, Sequence[int]]
 """A track that several bones may share, the column where one bone's channels begin, and which of
-the ten channels of location, quaternion and scale they are. A helper's offsets all key the same."""
+the ten channels of location, quaternion and scale they are."""
 
 
 @dataclass(frozen=True)
@@ -39,28 +39,45 @@ class BoneLayer:
     """Whether it replaces the bone's matrix, instead of adding to it."""
     anchor: str = ""
     """The bone in whose space an absolute layer is keyed. If empty, the armature's."""
+    base: TrackColumns | None = None
+    """For a sheared offset, which no one bone can hold: the keys of its slot's parent."""
+
+    @property
+    def mix_mode(self) -> str:
+        if self.absolute:
+            return "REPLACE"
+        return "AFTER_FULL" if self.base else "AFTER"
 
 
 def slot_name(index: int) -> str:
     return f"Layer.{index + 1:03}"
 
 
-def new_slots(tx: Transaction, name: str, count: int) -> Armature:
+def _base_name(index: int) -> str:
+    return f"Base.{index + 1:03}"
+
+
+def new_slots(tx: Transaction, name: str, count: int, *, with_bases: bool = False) -> Armature:
     """Bones at rest on the origin, so that each one's pose matrix is just what is keyed."""
     armature = mark_generated(tx.new(bpy.data.armatures.new(name)))
     with edit_bones(armature) as bones:
         for index in range(count):
-            bone = bones.new(slot_name(index))
-            bone.tail, bone.use_deform = (0.0, 1.0, 0.0), False
+            parent = None
+            for label in _bone_names(index, with_bases=with_bases):
+                bone = bones.new(label)
+                bone.tail, bone.use_deform, bone.parent = (0.0, 1.0, 0.0), False, parent
+                parent = bone
     return armature
 
 
 def has_slots(helper: Any, count: int) -> bool:
     """Whether the helper's armature is still as `new_slots` made it."""
     bones = helper.data.bones
+    with_bases = _has_bases(helper)
+    names = [name for index in range(count) for name in _bone_names(index, with_bases=with_bases)]
     return (
         helper.data.pose_position == "POSE"
-        and bones.keys() == [slot_name(index) for index in range(count)]
+        and bones.keys() == names
         and np.allclose(read(bones, "matrix_local", 16), np.eye(4).ravel(), atol=1e-6)
     )
 
@@ -92,8 +109,9 @@ def write_layers(
         # This builds the pose. Without one, Blender 4.5 crashes when a rollback clears the action.
         helper.data = helper.data
     _reset_pose(tx, helper)
-    if not has_slots(helper, len(planned)):
-        tx.replace_data(helper, new_slots(tx, helper.name, len(planned)))
+    with_bases = any(layer.base for layer in planned)
+    if not has_slots(helper, len(planned)) or with_bases != _has_bases(helper):
+        tx.replace_data(helper, new_slots(tx, helper.name, len(planned), with_bases=with_bases))
     keyed = [c for index, layer in enumerate(planned) for c in _channels(index, layer, repeats)]
     replace_curves(tx, helper, _is_slot_path, keyed)
     object_layers.mark_helper(tx, helper, kind, object_layers.LAST, object_layers.LAST)
@@ -101,7 +119,7 @@ def write_layers(
         constraint = object_layers.attach(tx, layer.bone, helper, kind)
         wanted = {
             "subtarget": slot_name(index),
-            "mix_mode": "REPLACE" if layer.absolute else "AFTER",
+            "mix_mode": layer.mix_mode,
             "space_object": rig if layer.anchor else None,
             "space_subtarget": layer.anchor,
             "target_space": "POSE",
@@ -129,6 +147,8 @@ def seal_layers(seal: Seal, rig: Any, helper: Any) -> None:
             seal.add(layer.space_object == rig, _generations_to(bone, layer.space_subtarget))
         if layer.mix_mode == "AFTER":
             offset_slots.add(layer.subtarget)
+    if _has_bases(helper):
+        offset_slots.update(helper.data.bones.keys())
     seal.add(_is_posed_by_hand(helper, offset_slots))
 
 
@@ -140,6 +160,14 @@ def rigs_reading(helper: Object, users: Iterable[ID]) -> list[Object]:
 
 def remove_layers(rig: Any, helper: Object) -> None:
     _detach(layers_reading(rig, helper))
+
+
+def _bone_names(index: int, *, with_bases: bool) -> list[str]:
+    return [_base_name(index)] * with_bases + [slot_name(index)]
+
+
+def _has_bases(helper: Any) -> bool:
+    return _base_name(0) in helper.data.bones
 
 
 def _slot_prefix(name: str) -> str:
@@ -155,14 +183,13 @@ def _is_posed_by_hand(helper: Any, offset_slots: set[str]) -> bool:
     if not offset_slots:
         return False
     slots = helper.pose.bones
-    prefix = _slot_prefix(min(offset_slots))
-    keyed = [curve for curve in all_played_curves(helper) if curve.data_path.startswith(prefix)]
-    is_offset = np.array([name in offset_slots for name in slots.keys()], dtype=bool)  # noqa: SIM118
-    for name, rest in _AT_REST.items():
-        is_changed = read(slots, name, len(rest))[is_offset] != rest
-        is_changed[:, [c.array_index for c in keyed if c.data_path == prefix + name]] = False
-        if is_changed.any():
-            return True
+    names = slots.keys()
+    keyed = {(curve.data_path, curve.array_index) for curve in all_played_curves(helper)}
+    for channel, rest in _AT_REST.items():
+        for place, index in np.argwhere(read(slots, channel, len(rest)) != rest).tolist():
+            path = _slot_prefix(names[place]) + channel
+            if names[place] in offset_slots and (path, index) not in keyed:
+                return True
     return False
 
 
@@ -196,14 +223,25 @@ def _reset_pose(tx: Transaction, helper: Any) -> None:
 
 
 def _channels(index: int, layer: BoneLayer, repeats: bool) -> list[Channel]:
-    name = slot_name(index)
-    track, column, wanted = layer.keyed
+    slots = [(slot_name(index), layer.keyed), (_base_name(index), layer.base)]
+    return [
+        channel
+        for name, columns in slots
+        if columns
+        for channel in _slot_channels(name, columns, repeats=repeats, travels=layer.absolute)
+    ]
+
+
+def _slot_channels(
+    name: str, columns: TrackColumns, *, repeats: bool, travels: bool
+) -> list[Channel]:
+    track, column, wanted = columns
     keyed = track.keys_of(slice(column, column + len(wanted)), keep_ends=repeats)
     channels = []
     for keys, (path, component, cycle) in zip(
         keyed, (TRANSFORM_COLUMNS[channel] for channel in wanted), strict=True
     ):
         # Only an absolute location can travel from one cycle to the next.
-        repeating = (cycle if layer.absolute else "REPEAT") if repeats else None
+        repeating = (cycle if travels else "REPEAT") if repeats else None
         channels.append(Channel(_slot_prefix(name) + path, component, keys, name, repeating))
     return channels

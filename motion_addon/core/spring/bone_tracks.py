@@ -20,6 +20,8 @@ _TOLERANCE = 5e-4
 # A bone that barely bends is fitted to this fraction of its largest bend, down to a minimum.
 _RELATIVE_TOLERANCE = 5e-3
 _MIN_TOLERANCE = 2e-5
+# In tolerances.
+_STILL = 0.05
 # Bones that are fitted together share the frames of their keys.
 _BONES_PER_TRACK = 10
 # Over a very long range, fewer are fitted together, which bounds the memory.
@@ -55,11 +57,11 @@ class Offsets(NamedTuple):
         return Offsets._make(None if values is None else values[:, bones] for values in self)
 
 
-def key_budgets(is_absolute: Array, offsets: Offsets) -> tuple[int, int]:
-    """The most keys for one spring's absolute tracks and for its offsets, by their channels."""
-    channels = np.where(is_absolute, len(_ALL_CHANNELS), len(offsets.channels))
-    for_absolute = MAX_KEYS * int(channels[is_absolute].sum()) // int(channels.sum())
-    return for_absolute, MAX_KEYS - for_absolute
+def key_budgets(is_whole: Array, offsets: Offsets) -> tuple[int, int]:
+    """The most keys for a spring's whole matrices and for its other offsets, by channels."""
+    channels = np.where(is_whole, len(_ALL_CHANNELS), len(offsets.channels))
+    for_whole = MAX_KEYS * int(channels[is_whole].sum()) // int(channels.sum())
+    return for_whole, MAX_KEYS - for_whole
 
 
 def offset_tracks(offsets: Offsets, steps: Steps, max_keys: int) -> Job[list[BoneTrack]]:
@@ -69,12 +71,12 @@ def offset_tracks(offsets: Offsets, steps: Steps, max_keys: int) -> Job[list[Bon
     )
 
 
-def absolute_tracks(
-    matrices: Array, lengths: Array, steps: Steps, max_keys: int
+def matrix_tracks(
+    matrices: Array, lengths: Array, steps: Steps, max_keys: int, precision: float = 1.0
 ) -> Job[list[BoneTrack]]:
     """Location, quaternion and scale, from 3x4 matrices. Under shear, the Y axis stays exact."""
     return _fitted(
-        lambda bones: _absolute_rows(matrices[:, bones].astype(float), lengths[bones]),
+        lambda bones: _matrix_rows(matrices[:, bones].astype(float), lengths[bones], precision),
         len(lengths),
         _ALL_CHANNELS,
         steps,
@@ -95,7 +97,7 @@ def _offset_rows(offsets: Offsets) -> tuple[Array, Array]:
     return np.concatenate([rows for rows, _ in parts], axis=2), np.hstack(tolerances)
 
 
-def _absolute_rows(matrices: Array, lengths: Array) -> tuple[Array, Array]:
+def _matrix_rows(matrices: Array, lengths: Array, precision: float) -> tuple[Array, Array]:
     pose = Pose.from_matrices(matrices, lengths)
     axes = np.stack([pose.x_axis, pose.y_axis, cross(pose.x_axis, pose.y_axis)], axis=-1)
     scale = np.einsum("...ij,...ij->...j", axes, matrices[..., :3])
@@ -104,7 +106,10 @@ def _absolute_rows(matrices: Array, lengths: Array) -> tuple[Array, Array]:
     rotation_size = np.ones((len(lengths), 4))
     scale_size = np.abs(scale).max(axis=0)
     tolerance = _TOLERANCE * np.hstack([location_size, rotation_size, scale_size]) + 1e-7
-    return np.concatenate([pose.heads, rotation, scale], axis=-1), tolerance
+    tolerance /= precision
+    rows = np.concatenate([pose.heads, rotation, scale], axis=-1)
+    # Rounding would give keys to a channel that stands still.
+    return np.where(np.ptp(rows, axis=0) < _STILL * tolerance, rows[0], rows), tolerance
 
 
 def has_uniform_scale(matrices: Array) -> Array:

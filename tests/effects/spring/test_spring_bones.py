@@ -1,13 +1,12 @@
 import itertools
 import math
 
-import addon_utils
 import bpy
 import numpy as np
 import oracles
 import pytest
 from numpy.testing import assert_allclose
-from rigs import chain, ends, lengths, overridden, skeleton, tailed, tails
+from rigs import chain, ends, lengths, overridden, rigify_tail, skeleton, tailed, tails
 from scenery import (
     assign,
     bone_matrices,
@@ -469,21 +468,7 @@ def test_two_overrides_of_a_rig_with_drivers_keep_their_own_springs(tmp_path, st
 
 @pytest.mark.parametrize("layer", ["", "DEF-"])
 def test_a_generated_rigify_tail_sways_and_keeps_its_lengths(layer):
-    handlers = list(bpy.app.handlers.load_post)
-    addon_utils.enable("rigify", default_set=True)
-    try:
-        meta = skeleton(chain(5))
-        meta.pose.bones["Root"].rigify_type = "basic.super_copy"
-        meta.pose.bones["Tail.0"].rigify_type = "spines.basic_tail"
-        meta.data.collections.new("Controls").rigify_ui_row = 1
-        for bone in meta.data.bones:
-            meta.data.collections[0].assign(bone)
-        bpy.ops.pose.rigify_generate()
-        rig = meta.data.rigify_target_rig
-    finally:
-        addon_utils.disable("rigify", default_set=True)
-        # On 5.x Rigify leaves a handler behind, which fails without it.
-        bpy.app.handlers.load_post[:] = handlers
+    rig = rigify_tail(5)
     key(rig.pose.bones["root"], "location", {frame: (x, 0, 0) for frame, x in SWING.items()})
     deforming = [f"DEF-{name}" for name in chain(5)]
     effect = api.add_spring(rig, bones=[layer + name for name in chain(5)])

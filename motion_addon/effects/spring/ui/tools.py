@@ -9,6 +9,7 @@ import bpy
 from bpy.types import ID, Object
 
 from .... import api
+from ....blender.animation import object_layers
 from ....blender.data import data_paths
 from ....blender.data.objects import select_only
 from ....core.jobs import Job
@@ -94,8 +95,18 @@ def draw_tools(layout: Any, host: Object) -> None:
         row = layout.row()
         row.label(text=f"{len(names):,} bones" if len(names) > 1 else names[0], icon="BONE_DATA")
         row.operator(MOTION_OT_spring_selected_bones.bl_idname).effect_id = stored.id
+        _draw_posing_hint(layout, host)
     elif values.pull:
         layout.operator(MOTION_OT_clear_pluck.bl_idname, icon="X").effect_id = stored.id
+
+
+def _draw_posing_hint(layout: Any, host: Object) -> None:
+    bone = bpy.context.active_pose_bone
+    layer = object_layers.layer_from(bone, host) if bone else None
+    if layer and layer.enabled and layer.mix_mode == "REPLACE":
+        column = layout.column(align=True)
+        column.label(text="This bone shows only baked poses.", icon="INFO")
+        column.label(text="Mute the spring to pose it.", icon="BLANK1")
 
 
 def _draw_menu_entry(menu: Any, context: Any) -> None:
