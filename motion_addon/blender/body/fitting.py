@@ -18,12 +18,11 @@ from ...core.jobs import Job, finish
 from ..animation.bone_layers import layered_bones
 from ..data.bones import carried_by
 from ..data.objects import evaluate, require_not_in_edit_mode
-from ..physics.capsule_objects import sizes_of
 from ..transaction import Transaction
 from . import placing
 from .skins import RestSkin
 
-# On a fitted collider: its sizes and its matrix on the bone, as they were fitted.
+# On a fitted collider: its `shape_of`, as it was fitted.
 _FITTED = "motion_fitted"
 _POINTS_PER_PART = 400
 _MIN_POINTS = 4
@@ -162,13 +161,8 @@ def _earlier_fit(scene: Scene, rig: Object) -> dict[Any, list[Object]]:
     return found
 
 
-def _shape(collider: Any) -> list[float]:
-    local = collider.matrix_parent_inverse @ collider.matrix_basis
-    return [*sizes_of(collider), *(value for row in local[:3] for value in row)]
-
-
 def _is_edited(collider: Object) -> bool:
-    return not np.allclose(_shape(collider), collider[_FITTED], rtol=1e-5, atol=1e-7)
+    return not np.allclose(placing.shape_of(collider), collider[_FITTED], rtol=1e-5, atol=1e-7)
 
 
 def _is_read_only(collider: Object) -> bool:
@@ -185,4 +179,4 @@ def _write(
             placing.place(tx, colliders[index], capsule)
         else:
             colliders.append(placing.new_collider(tx, scene, rig, bone, capsule))
-        tx.set_custom(colliders[index], _FITTED, _shape(colliders[index]))
+        tx.set_custom(colliders[index], _FITTED, placing.shape_of(colliders[index]).tolist())

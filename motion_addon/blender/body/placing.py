@@ -54,8 +54,34 @@ def rest_capsule(collider: Any) -> Array:
     return capsule_objects.world_capsules(matrix[:3], np.array(capsule_objects.sizes_of(collider)))
 
 
+def on_duplicate(colliders: Sequence[Any], rig: Object, duplicate: Object) -> tuple[Object, ...]:
+    """The colliders, with those on the rig's bones exchanged for their copies on a duplicate."""
+    copies: list[Any] = [
+        c for c in duplicate.children if capsule_objects.is_capsule(c) and bone_of(c)
+    ]
+
+    def exchanged(collider: Any) -> Any:
+        if not (collider and collider.parent == rig and capsule_objects.is_capsule(collider)):
+            return collider
+        alike = [copy for copy in copies if copy.parent_bone == collider.parent_bone]
+        return min(
+            alike, key=lambda c: np.abs(shape_of(c) - shape_of(collider)).sum(), default=collider
+        )
+
+    return tuple(dict.fromkeys(map(exchanged, colliders)))
+
+
+def shape_of(collider: Any) -> Array:
+    """Its sizes and its matrix on its bone, in one row."""
+    local = np.array(collider.matrix_parent_inverse @ collider.matrix_basis)
+    return np.append(capsule_objects.sizes_of(collider), local[:3])
+
+
 def new_collider(tx: Transaction, scene: Scene, rig: Object, bone: Any, capsule: Array) -> Object:
-    collider = capsule_objects.new_capsule(tx, f"Collider {bone.name}", _home(tx, scene, rig))
+    # Blender's own numbers would read as those of other bones, such as "Spine.001".
+    number = 1 + sum(bone_of(other) == bone for other in colliders_on(scene, rig))
+    name = f"Collider {bone.name}" + f" {number}" * (number > 1)
+    collider = capsule_objects.new_capsule(tx, name, _home(tx, scene, rig))
     collider.parent, collider.parent_type, collider.parent_bone = rig, "BONE", bone.name
     place(tx, collider, capsule)
     result: Object = collider

@@ -17,6 +17,7 @@ from ..geometry.vectors import Array, dot, norm
 
 # A solid part has this share of the skin's area, and this radius, over the area's square root.
 _MIN_AREA, _MIN_GIRTH = 0.006, 0.008
+_RING_GIRTH = 0.013
 # A patch faces one way: the mean of its unit normals is longer than this. A half sphere's is 0.5.
 _PATCH_FACING = 0.6
 # A strand is a chain of this many bones, none of which is a solid part, such as a finger.
@@ -68,7 +69,10 @@ def body_parts(
     parts = {}
     for bone, inward in _spanning_tree(skin, pending)[::-1]:
         indices = pending[bone]
-        is_part = _is_bulky(skin, indices) if bone in above_solid else _is_solid(skin, indices)
+        if bone in above_solid:
+            is_part = _is_bulky(skin, indices)
+        else:
+            is_part = bone in solid or (_is_ring(skin, own[bone]) and _is_solid(skin, indices))
         if bone in forced or inward is None or (is_part and bone not in thin):
             parts[bone] = indices
         else:
@@ -100,6 +104,12 @@ def _is_bulky(skin: Skin, indices: Array) -> bool:
 
 def _is_patch(skin: Skin, indices: Array) -> bool:
     return bool(np.linalg.norm(skin.normals[indices].mean(axis=0)) > _PATCH_FACING)
+
+
+def _is_ring(skin: Skin, indices: Array) -> bool:
+    """Such as a wrist, which can carry the collider of a whole hand, as a cheek cannot."""
+    is_thick = _girth(skin, indices) >= _RING_GIRTH * np.sqrt(skin.area)
+    return bool(is_thick) and not _is_patch(skin, indices)
 
 
 def _is_solid(skin: Skin, indices: Array) -> bool:

@@ -51,7 +51,7 @@ def selected_bones(context: Any, rig: Object) -> list[Any]:
 
 def wants_colliders(settings: Any) -> bool:
     """Flesh lies within the body, so the body's colliders would only hold it still."""
-    return bool(settings.get("bones")) and not settings.get("max_offset")
+    return bool(settings.get("bones")) and not settings.get("use_flesh")
 
 
 def _selected_colliders(context: Any) -> list[Object]:
