@@ -14,6 +14,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 import buttons
 import choreography
 import guides
+import linking
 import live_input
 import ropes
 import sidebar
@@ -174,6 +175,7 @@ def session(scenario, folder, archive):
         choreography,
         walks,
         studio,
+        linking,
         live_input,
         timeline,
         tuning,

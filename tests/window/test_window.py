@@ -67,6 +67,7 @@ def check_the_command(blender, folder):
         "quad_view",
         "rebound_key",
         "studio_jobs",
+        "linked_character",
     ],
 )
 def test_scenario(scenario, archive, display, tmp_path):
