@@ -15,7 +15,7 @@ from mathutils import Vector
 from motion_addon import api
 from motion_addon.core.geometry.vectors import Array
 from motion_addon.core.hose.arc_chain import arc_joints
-from motion_addon.effects.hose.kind import motion_trace
+from motion_addon.effects.hose.inputs import motion_trace
 from motion_addon.effects.hose.live import Performance
 from motion_addon.framework.storage import record
 

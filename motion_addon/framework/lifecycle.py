@@ -21,7 +21,7 @@ from . import ordering, protocols, staleness
 from .base import AnyEffect, AnyKind, EffectData
 from .declarations.specs import object_of
 from .libraries import inheriting
-from .protocols import Mutable, Sequenced
+from .protocols import Mutable, Sequenced, SolvedTogether
 from .results import duplicates, helper_collections, muting, sealing
 from .storage import home_scene, origin, record
 
@@ -91,6 +91,10 @@ def update(effect: AnyEffect, changes: Mapping[str, Any], *, keeps_work: bool = 
     """If it keeps work, it raises `WouldLoseWork` rather than discard anything of the user's."""
     with Transaction(keeps_work=keeps_work) as tx:
         yield from rebake(tx, effect, changes)
+        # Auto Update, which keeps work, comes to each partner by itself if it may.
+        if isinstance(effect.kind, SolvedTogether) and not keeps_work:
+            for partner in filter(staleness.is_stale, effect.kind.partners(effect)):
+                yield from subrange(rebake(tx, partner, {}), 1.0, 1.0)
     evaluate(effect.scene)
 
 

@@ -94,6 +94,14 @@ class Sequenced(ABC, Generic[S, T]):
     def start_frame(self, effect: EffectData[S, T]) -> float: ...
 
 
+class SolvedTogether(ABC, Generic[S, T]):
+    """Effects of this sort may act on each other. Each traces the others' inputs, not results."""
+
+    @abstractmethod
+    def partners(self, effect: EffectData[S, T]) -> list[EffectData[S, T]]:
+        """The others that a change of this one makes stale."""
+
+
 class Previews(ABC, Generic[S, T]):
     @abstractmethod
     def preview(self, effect: EffectData[S, T], graph: Depsgraph) -> None:

@@ -108,7 +108,12 @@ def _trace(effect: AnyEffect) -> Trace:
     # Defaults are left out, so that a release with a new setting leaves old bakes up to date.
     # Names and keyed values change without changing the result. The kind traces those itself.
     specs = sorted(settings.plain_specs().items())
-    plain = {name: settings[name] for name, spec in specs if not (spec.holds_names or spec.keyable)}
+    keyed = {
+        name
+        for name, spec in specs
+        if spec.keyable and (not spec.is_plain_until_keyed or record.is_keyed(effect.host, name))
+    }
+    plain = {n: settings[n] for n, spec in specs if not (spec.holds_names or n in keyed)}
     trace.add([item for item in plain.items() if item[1] != getattr(type(settings), item[0])])
     links = [(name, link) for name, link in settings.links() if link is not None]
     trace.add(

@@ -19,7 +19,7 @@ motion_addon.register()
 curve = api.add_curve([(0, 0, 0), (1, 0, 0), (2, 1, 0)])
 assert bpy.ops.motion.bake(effect_id=curve.id) == {"FINISHED"}
 assert "add_curve" not in dir(bpy.ops.motion)
-assert [button.text for button in families()[0].buttons] == ["Hose", "Rope", "Snake"]
+assert [button.text for button in families()[0].buttons] == ["Hose", "Rope", "Snake", "Coil", "Hang"]
 motion_addon.unregister()
 os._exit(0)
 """
@@ -28,7 +28,7 @@ os._exit(0)
 def test_the_buttons_keep_their_order_and_their_families():
     expected = [
         ("Curves and Paths", ["Curve", "Draw Curve", "Follow Path"]),
-        ("Hoses", ["Hose", "Rope", "Snake"]),
+        ("Hoses", ["Hose", "Rope", "Snake", "Coil", "Hang"]),
         ("Springs", ["Spring", "Pluck"]),
         ("Cards", ["Deck", "Deal", "Flip", "Gather"]),
         ("Explosions", ["Explode", "Assemble", "Exploded View"]),

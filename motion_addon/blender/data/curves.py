@@ -39,6 +39,15 @@ def centre_line(obj: Object, graph: Depsgraph) -> Array:
         return _in_world(evaluated, _vertices(holder), closed=_is_cyclic(holder))
 
 
+def outline(obj: Object, graph: Depsgraph) -> tuple[Array, bool]:
+    """The first spline at its own resolution and in its own space, and whether it is cyclic."""
+    evaluated: Any = obj.evaluated_get(graph)
+    splines = evaluated.data.splines
+    resolution = splines[0].resolution_u if splines else 1
+    with _bare_spline(evaluated.data, _MAX_POINTS, resolution) as holder:
+        return _vertices(holder), _is_cyclic(holder)
+
+
 def path_line(obj: Object, graph: Depsgraph, points: int) -> Line:
     """The first spline as about `points` world-space points, with tilt, shape keys and hooks."""
     evaluated: Any = obj.evaluated_get(graph)

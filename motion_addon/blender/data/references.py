@@ -8,6 +8,9 @@ from typing import Any
 
 from bpy.types import Object
 
+OWN_PREFIX = "Motion "
+"""Begins the name of each constraint that an effect has put on an object of the user's."""
+
 
 def constraints_of(obj: Any) -> Iterator[tuple[Any, Any]]:
     """Each constraint of an object and of its bones, after the object or the bone that has it."""

@@ -3,9 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 from ..geometry.vectors import Array
 from ..jobs import Job
+
+
+class Part(NamedTuple):
+    """One hose of a body."""
+
+    joints: slice
+    pins: slice
+    held: tuple[int, ...]
+    link: float
+    is_reeled: bool = False
+    """Whether a winch folds its first links away."""
 
 
 class Body(ABC):
@@ -37,6 +49,13 @@ class Body(ABC):
     def carry(self, offset: Array) -> None:
         """Translate the whole state, so that the move causes no motion of its own."""
         self.joints = self.joints + offset
+
+    def parts(self) -> list[Part]:
+        """Hoses that are solved together are one body, with their joints and pins in a row."""
+        return [Part(slice(0, len(self.joints)), slice(None), self.held, self.link)]
+
+    def foresee(self, pins: Array, frames: Array, seconds: float) -> None:  # noqa: B027
+        """Prepare for steps through these pins, of shape (steps, pins, 3)."""
 
     def fit_cycle(self, pins: Array) -> None:  # noqa: B027
         """Prepare for a loop whose pins, of shape (steps, pins, 3), will repeat."""

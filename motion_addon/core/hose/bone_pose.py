@@ -27,6 +27,9 @@ _X, _Y, _ = np.eye(3)
 _TWIST_SECONDS = 0.02
 # A step so long that the twist is uniform after it.
 _SETTLING_SECONDS = 1e3
+# How long a flat link takes to turn its wide side down, and its steps for that at rest.
+_LEVELLING_SECONDS = 0.03
+_LEVELLING_STEPS = 24
 
 Fittings = tuple[Array | None, Array | None]
 """For the first and the last link, the side of its fitting at each step, if it has one."""
@@ -41,7 +44,7 @@ class PoseParts(NamedTuple):
         return np.hstack([self.root, self.bones.reshape(len(self.bones), -1), self.stretch])
 
 
-def at_rest(directions: Array, fittings: Fittings) -> Array:
+def at_rest(directions: Array, fittings: Fittings, up: Array | None = None) -> Array:
     """The rotations of one line of links, with as little twist as its fittings allow."""
     start_sides, end_sides = fittings
     level = unit(cross(directions.sum(axis=0), UP), shortest=1e-3)
@@ -51,7 +54,10 @@ def at_rest(directions: Array, fittings: Fittings) -> Array:
     result = parallel_transport(first[0], directions)
     if start_sides is None and end_sides is not None:
         result = _rolled(result, _roll_to(result[-1], end_sides[0]))
-    return np.asarray(twisted(result, directions[None], fittings, _SETTLING_SECONDS)[0])
+    result = twisted(result, directions[None], fittings, _SETTLING_SECONDS)[0]
+    for _ in range(0 if up is None else _LEVELLING_STEPS):
+        result = twisted(result, directions[None], fittings, _LEVELLING_SECONDS, up)[0]
+    return np.asarray(result)
 
 
 def from_sides(directions: Array, sides: Array) -> Array:
@@ -63,10 +69,13 @@ def from_sides(directions: Array, sides: Array) -> Array:
     return by_chunks(rotations, len(directions), directions[0].size)
 
 
-def twisted(start: Array, directions: Array, fittings: Fittings, seconds: float) -> Array:
+def twisted(
+    start: Array, directions: Array, fittings: Fittings, seconds: float, up: Array | None = None
+) -> Array:
     """Each link's rotation at each step of `seconds`, continuing from `start`.
 
     A link never spins unless a twist makes it, and twist flows along the hose until it is even.
+    With an `up` for each step, the links are flat, and roll their X axis level where they lie.
     """
     start = unit(start)
     first = quaternions.between(_y_axes(start), directions[0])
@@ -86,6 +95,9 @@ def twisted(start: Array, directions: Array, fittings: Fittings, seconds: float)
     for part in chunks(steps, 4 * links):
         twists, coupling = _twists(rotations[part])
         rolls = np.empty((len(twists), links))
+        if up is not None:
+            tilts, rates = _tilts(rotations[part], up[part], seconds)
+            rates[:, list(fitted_rolls)] = 0.0
         for row, step in enumerate(range(part.start, part.stop)):
             wrapped = (twists[row] + roll[1:] - roll[:-1] + np.pi) % (2 * np.pi) - np.pi
             torques[1:-1] = coupling[row] * wrapped
@@ -93,6 +105,8 @@ def twisted(start: Array, directions: Array, fittings: Fittings, seconds: float)
             for link, wanted in fitted_rolls.items():
                 right_side[link] = wanted[step] - roll[link]
             roll = roll + diffusion @ right_side
+            if up is not None:
+                roll -= rates[row] * np.sin(2 * (roll - tilts[row])) / 2
             rolls[row] = roll
         rotations[part] = _rolled(rotations[part], rolls)
     return rotations
@@ -149,6 +163,13 @@ def _twists(rotations: Array) -> tuple[Array, Array]:
     twists = 2 * np.arctan2(joints[..., 2], joints[..., 0])
     # Twist is undefined at a joint that is folded right back, so it transmits no torque there.
     return twists, np.minimum(4 * (joints[..., 0] ** 2 + joints[..., 2] ** 2), 1.0)
+
+
+def _tilts(rotations: Array, up: Array, seconds: float) -> tuple[Array, Array]:
+    """The roll that levels each link, and its share for one step: none for an upright link."""
+    level = cross(_y_axes(rotations), up[:, None])
+    share = min(seconds / _LEVELLING_SECONDS, 1.0) * dot(level, level)[..., 0]
+    return _roll_to(rotations, level), share
 
 
 def _fitted_links(fittings: Fittings) -> dict[int, Array]:

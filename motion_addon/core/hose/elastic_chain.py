@@ -27,6 +27,7 @@ from ..jobs import Job
 from ..physics.contacts import Obstacles
 from ..physics.strand import Strand, StrandProblem, StrandSolution
 from ..physics.strand_contacts import MAX_PENETRATION, StrandContacts
+from ..physics.strand_system import StrandStep, solve_strands
 from .arc_chain import REACH_TOLERANCE, ArcPlane, Chain, arc_joints
 from .body import Body
 
@@ -249,13 +250,10 @@ class ElasticChain(Body):
 
     def _solve(self, pins: Array, guess: Array, frames: tuple[float, float]) -> StrandSolution:
         problem = self._problem(pins, guess)
-
-        def solve(tension: Array) -> StrandSolution:
-            return self._strand.solve(problem, guess, tension, _NEWTON_ITERATIONS)
-
-        if self._contacts is None:
-            return solve(self._tension)
-        return self._contacts.solve(problem, solve, self._tension, self.joints, guess, frames)
+        step = StrandStep(
+            self._strand, problem, self._contacts, self.joints, guess, guess, self._tension
+        )
+        return solve_strands([step], frames, _NEWTON_ITERATIONS).solutions[0]
 
     def _problem(self, pins: Array, joints: Array) -> StrandProblem:
         n, length = self._chain.segments, self._chain.length

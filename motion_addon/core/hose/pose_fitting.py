@@ -15,7 +15,7 @@ from ..geometry import quaternions
 from ..geometry.vectors import Array, norm, unit
 from ..physics.timesteps import Steps
 from .bone_pose import pose_rows, posed, split_rows
-from .rigid_links import Links, between_steps
+from .rigid_links import FOLDED, Links, between_steps
 
 # Rolling moves no joint, so each quaternion component has this tolerance too.
 _MAX_ROLL_ERROR = 0.02
@@ -55,6 +55,10 @@ def pose_track(steps: Steps, rows: Array, links: Links, max_error: Array) -> Tra
             inner = [_pose_between(rows, links, at, fraction) for fraction in _THIRDS]
             through = np.stack([rows[at], *inner, rows[at + 1]], axis=1)
             track.controls[pieces, 1:3] = _HANDLES @ through
+    if links.is_reeled:
+        # A bone that overshoots as it folds would turn inside out.
+        stretch = track.controls[..., -links.stretch.shape[1] :]
+        np.maximum(stretch, FOLDED, out=stretch)
     return track
 
 

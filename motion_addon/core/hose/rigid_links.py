@@ -15,7 +15,9 @@ from .arc_chain import pull_tip
 # A solver leaves less mean strain than the first of these, and that is removed. More comes from a
 # real pull, which the bones show as stretch: in part at first, and in full from the second on.
 _STRETCH_BEGINS = 4e-4
-_STRETCH_SHOWS = 8e-4
+STRETCH_SHOWS = 8e-4
+FOLDED = 1e-4
+"""The stretch of a link that is on a winch. At 0, its bone would lose its rotation."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,25 @@ class Links:
     """The indices of the joints that must not be moved."""
     link: float
     """The rest length of one link."""
+    is_reeled: bool = False
+    """Whether a winch folds links away. They then have whatever length their joints give."""
+
+    @classmethod
+    def reeled(cls, joints: Array, held: tuple[int, ...], link: float) -> Links:
+        """Links that are folded into the anchor point the way of the first one that is not."""
+
+        def unfolded(steps: slice) -> Array:
+            edges = np.diff(joints[steps], axis=1)
+            # The first link out must reach past all the folded ones before it.
+            is_out = norm(edges)[..., 0] > FOLDED * link * (100 + np.arange(edges.shape[1]))
+            first_out = is_out.argmax(axis=1)
+            leaving = unit(edges[np.arange(len(edges)), first_out], np.array([0.0, 1.0, 0.0]))
+            order = np.arange(edges.shape[1] + 1)
+            folded = joints[steps, :1] + FOLDED * link * order[:, None] * leaving[:, None]
+            return np.where((order <= first_out[:, None])[..., None], folded, joints[steps])
+
+        joints = by_chunks(unfolded, len(joints), joints[0].size)
+        return cls(joints, link_lengths(joints) / link, held, link, is_reeled=True)
 
     @classmethod
     def near(cls, joints: Array, held: tuple[int, ...], link: float) -> Links:
@@ -35,15 +56,19 @@ class Links:
         strain = link_lengths(joints) / link - 1
         for first, last in _spans(held, strain.shape[1]):
             mean = np.abs(strain[:, first:last].mean(axis=1, keepdims=True))
-            strain[:, first:last] *= np.interp(mean, [_STRETCH_BEGINS, _STRETCH_SHOWS], [0.0, 1.0])
+            strain[:, first:last] *= np.interp(mean, [_STRETCH_BEGINS, STRETCH_SHOWS], [0.0, 1.0])
         return cls(joints, 1 + strain, held, link)._made_rigid(iterations=1)
 
     def moved(self, shifts: Array) -> Links:
+        if self.is_reeled:
+            return self._reeled_and_moved(shifts)
         return replace(self, joints=self.joints + shifts)._made_rigid(iterations=8)
 
     def at(self, places: Array, pins: Array | None = None) -> Links:
         """The links at fractional steps. `pins` are where the held joints really are then."""
         joints = between_steps(self.joints, places)
+        if self.is_reeled:
+            return self.reeled(joints, self.held, self.link)
         count = self.stretch.shape[1]
         if pins is not None:
             weights = interpolate(np.arange(count + 1), np.array(self.held), np.eye(len(self.held)))
@@ -54,6 +79,14 @@ class Links:
             pulled = stretch[:, first:last].mean(axis=1, keepdims=True) > 1 + _STRETCH_BEGINS
             stretch[:, first:last] = np.where(pulled, stretch[:, first:last], 1.0)
         return replace(self, joints=joints, stretch=stretch)._made_rigid(iterations=6)
+
+    def _reeled_and_moved(self, shifts: Array) -> Links:
+        """Each link takes a share of its shift that leaves the folded ones folded."""
+        changes = np.diff(shifts, axis=1) * np.minimum(self.stretch, 1.0)[..., None]
+        shares = self.stretch / self.stretch.sum(axis=1, keepdims=True)
+        missing = shifts[:, -1:] - shifts[:, :1] - changes.sum(axis=1, keepdims=True)
+        changes = np.concatenate([shifts[:, :1], changes + shares[..., None] * missing], axis=1)
+        return self.reeled(self.joints + changes.cumsum(axis=1), self.held, self.link)
 
     def _made_rigid(self, iterations: int) -> Links:
         """Give each link its exact length, and turn the links to keep the held joints in place."""

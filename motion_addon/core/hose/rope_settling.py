@@ -1,14 +1,14 @@
-"""Lay a rope out, and let it settle into static equilibrium by quasi-static steps.
+"""Lay ropes out, and let them settle into static equilibrium by quasi-static steps.
 
-Among obstacles it is first pulled tight over them and then paid out, so that it comes to lie on
-whatever is in its way. The steps of the final relaxation grow as the rope slows, which is
+Among obstacles or other ropes, each is first pulled tight and then paid out, so that it comes to
+lie on whatever is in its way. The steps of the final relaxation grow as the rope slows, which is
 pseudo-transient continuation (Kelley and Keyes, 1998).
 """
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,9 +16,9 @@ import numpy as np
 from ..geometry.polyline import link_lengths
 from ..geometry.vectors import UP, Array, cross, norm, perpendicular, unit
 from ..jobs import Job, subrange
-from ..physics.contacts import Obstacles
 from .arc_chain import arc_joints
-from .rope import EARTH_GRAVITY, Rope, Simulation
+from .rope import EARTH_GRAVITY, Drive, Rope, Simulation
+from .rope_group import RopeGroup
 
 AccelerationField: TypeAlias = Callable[[Array], Array]
 """From joints to the acceleration of each."""
@@ -28,47 +28,81 @@ _PAY_OUT_STEPS = 24
 _LAYING_STIFFNESS = 0.12
 _MAX_RELAXING_STEPS = 60
 _MAX_SHRINKING_STEPS = 20
+# A rope that lies on a rope is let fall at most this many radii in a step, or it would slide off.
+_MAX_FALL_ON_ROPE = 4.0
 # The shortest that a span or a loose end is before it is paid out, as a fraction of its length.
 _MIN_START_LENGTH = 0.02
 
 
-def settled(
-    rope: Rope,
-    obstacles: Obstacles | None,
-    pins: Array,
-    field: AccelerationField,
-    frame: float,
-    shape: Array | None = None,
-) -> Job[Simulation]:
-    """A simulation of the rope at rest. `shape` gives the joints to start from."""
-    down = unit(field(pins).mean(axis=0), -UP)
-    joints = _hanging(rope, pins, down) if shape is None else shape
-    simulation = Simulation(rope, obstacles, joints)
-    if shape is not None:
-        yield from subrange(draw_to_pins(simulation, pins, field, frame), 0.0, 0.5)
-    elif obstacles:
-        _tighten(simulation, pins, down, frame)
-        yield from subrange(_pay_out(simulation, pins, field, down, frame), 0.0, 0.5)
-    yield from subrange(relax(simulation, pins, field, frame, _MAX_RELAXING_STEPS), 0.5, 1.0)
-    return simulation
+class Hold(NamedTuple):
+    """What a rope settles under."""
+
+    pins: Array
+    field: AccelerationField
 
 
-def relax(
-    simulation: Simulation, pins: Array, field: AccelerationField, frame: float, steps: int
+class _LayingStep(NamedTuple):
+    drive: Drive
+    seconds: float
+    progress: float
+
+
+def settle(
+    group: RopeGroup, holds: Sequence[Hold], shapes: Sequence[Array | None], frame: float
 ) -> Job[None]:
-    """Take ever longer steps as the rope slows, until one is as good as a static solve."""
-    length = simulation.rope.length
+    """Bring the ropes to rest, each from the joints in its shape if it has one."""
+    plans: list[Iterator[_LayingStep]] = []
+    for simulation, hold, shape in zip(group.simulations, holds, shapes, strict=True):
+        down = unit(hold.field(simulation.along_pins(hold.pins)).mean(axis=0), -UP)
+        simulation.joints = _hanging(simulation, hold.pins, down) if shape is None else shape
+        if shape is not None:
+            plans.append(_drawing_to_pins(simulation, hold))
+        elif simulation.contacts or len(holds) > 1:
+            _tighten(simulation, hold.pins, down, frame)
+            plans.append(_paying_out(simulation, hold, down))
+        else:
+            plans.append(iter(()))
+    yield from subrange(_lay(group, holds, plans, frame), 0.0, 0.5)
+    yield from subrange(relax(group, holds, frame, _MAX_RELAXING_STEPS), 0.5, 1.0)
+
+
+def draw_to_pins(group: RopeGroup, holds: Sequence[Hold], frame: float) -> Job[None]:
+    return _lay(group, holds, list(map(_drawing_to_pins, group.simulations, holds)), frame)
+
+
+def relax(group: RopeGroup, holds: Sequence[Hold], frame: float, steps: int) -> Job[None]:
+    """Take ever longer steps as the ropes slow, until one is as good as a static solve."""
+    ropes = [simulation.rope for simulation in group.simulations]
+    length = min(rope.length for rope in ropes)
     # The step's size is given as the fraction of the length that a free joint would fall in it.
     fall = 0.03
     for index in range(steps):
-        acceleration = field(simulation.joints)
-        seconds = _time_to_fall(fall * length, acceleration)
-        moved = simulation.quasi_static_step(pins, acceleration, frame, seconds) / length
+        drives = list(map(_holding, group.simulations, holds))
+        seconds = min(_time_to_fall(fall * length, drive.acceleration) for drive in drives)
+        moved = group.quasi_static_step(drives, frame, seconds) / length
         if moved < 1e-6 * min(fall, 1.0):
             break
-        fall = min(fall * float(np.clip(0.02 / (moved + 1e-30), 0.3, 2.0)), 10.0)
+        wanted = min(0.02, _MAX_FALL_ON_ROPE * ropes[0].radius / length) if group.loads else 0.02
+        fall = min(fall * float(np.clip(wanted / (moved + 1e-30), 0.3, 2.0)), 10.0)
         yield index / steps
-    simulation.stop()
+    group.stop()
+
+
+def _holding(simulation: Simulation, hold: Hold) -> Drive:
+    return Drive(hold.pins, hold.field(simulation.joints))
+
+
+def _lay(
+    group: RopeGroup, holds: Sequence[Hold], plans: Sequence[Iterator[_LayingStep]], frame: float
+) -> Job[None]:
+    """Follow each rope's plan, all in step. One that has finished its plan just hangs."""
+    for steps in itertools.zip_longest(*plans):
+        drives = [
+            step.drive if step else _holding(simulation, hold)
+            for step, simulation, hold in zip(steps, group.simulations, holds, strict=True)
+        ]
+        group.quasi_static_step(drives, frame, min(step.seconds for step in steps if step))
+        yield min(step.progress for step in steps if step)
 
 
 def _time_to_fall(distance: float, acceleration: Array) -> float:
@@ -100,33 +134,29 @@ def _spans(rope: Rope, pins: Array) -> list[_Span]:
     ]
 
 
-def _hanging(rope: Rope, pins: Array, down: Array) -> Array:
+def _hanging(simulation: Simulation, pins: Array, down: Array) -> Array:
     """A circular arc between each two pins, and a loose end that hangs straight down."""
-    past_last_pin = np.arange(rope.segments + 1) - rope.pins[-1]
-    joints = pins[-1] + rope.link_length * past_last_pin[:, None] * down
+    rope, along = simulation.rope, np.append(0.0, simulation.lengths.cumsum())
+    joints = pins[-1] + (along - along[rope.pins[-1]])[:, None] * down
     for span in _spans(rope, pins):
-        length = span.links * rope.link_length
+        length = along[span.last] - along[span.first]
         joints[span.joints] = arc_joints(span.start, span.end, span.links, length, down)
     return np.asarray(joints)
 
 
-def draw_to_pins(
-    simulation: Simulation, pins: Array, field: AccelerationField, frame: float
-) -> Job[None]:
+def _drawing_to_pins(simulation: Simulation, hold: Hold) -> Iterator[_LayingStep]:
     """Bring the pinned joints to their pins and the links to their length, a little at a time."""
-    rope = simulation.rope
-    start_pins = simulation.joints[list(rope.pins)]
+    rope, wanted = simulation.rope, simulation.lengths
+    start_pins = simulation.joints[simulation.pins]
     lengths = link_lengths(simulation.joints)
-    farthest = max(norm(pins - start_pins).max(), np.abs(lengths - rope.link_length).sum())
+    farthest = max(norm(hold.pins - start_pins).max(), np.abs(lengths - wanted).sum())
     steps = 1 + int(40 * min(farthest / rope.length, 1.0))
     for index in range(steps):
         fraction = (index + 1) / steps
-        acceleration = field(simulation.joints)
-        simulation.rest_lengths = lengths + fraction * (rope.link_length - lengths)
-        seconds = _time_to_fall(rope.length / 100, acceleration)
-        step_pins = start_pins + fraction * (pins - start_pins)
-        simulation.quasi_static_step(step_pins, acceleration, frame, seconds)
-        yield fraction
+        acceleration = hold.field(simulation.joints)
+        simulation.rest_lengths = lengths + fraction * (wanted - lengths)
+        drive = Drive(start_pins + fraction * (hold.pins - start_pins), acceleration)
+        yield _LayingStep(drive, _time_to_fall(rope.length / 100, acceleration), fraction)
 
 
 def _detours(start: Array, end: Array, length: float, down: Array) -> Iterator[tuple[float, Array]]:
@@ -152,28 +182,30 @@ def _side(chord: Array, down: Array) -> Array:
 def _tighten(simulation: Simulation, pins: Array, down: Array, frame: float) -> None:
     """Find a clear way between each two pins, and shrink the rope onto it like a rubber band."""
     rope, contacts, joints = simulation.rope, simulation.contacts, simulation.joints
-    assert contacts
     loose = np.arange(rope.segments + 1 - rope.pins[-1])[:, None]
     stub = _MIN_START_LENGTH * rope.link_length * loose * unit(down + perpendicular(down))
     joints[rope.pins[-1] :] = pins[-1] + stub
     spans = _spans(rope, pins)
-    candidates = []
+
+    def arcs(span: _Span) -> Iterator[Array]:
+        for length, bulge in _detours(span.start, span.end, span.links * rope.link_length, down):
+            yield arc_joints(span.start, span.end, span.links, length, bulge)
+
     for span in spans:
-        arcs = [
-            arc_joints(span.start, span.end, span.links, length, bulge)
-            for length, bulge in _detours(span.start, span.end, span.links * rope.link_length, down)
-        ]
-        candidates.append(arcs)
-        joints[span.joints] = arcs[0]
+        joints[span.joints] = next(arcs(span))
     has_detour = False
-    for span, arcs in zip(spans, candidates, strict=True):
-        # If no way is clear, the direct one is left for the contacts to push out.
-        for arc in [*arcs, arcs[0]]:
+    if contacts is None:
+        return
+    for span in spans:
+        for index, arc in enumerate(arcs(span)):
             joints[span.joints] = arc
             blocked = contacts.blocked_links(joints, frame)
             if not np.any((span.first <= blocked) & (blocked < span.last)):
-                has_detour |= arc is not arcs[0]
+                has_detour |= index > 0
                 break
+        else:
+            # No way is clear, so the direct one is left for the contacts to push out.
+            joints[span.joints] = next(arcs(span))
     if has_detour:
         _shrink(simulation, pins, frame)
         simulation.joints[rope.pins[-1] :] = pins[-1] + stub
@@ -187,38 +219,39 @@ def _shrink(simulation: Simulation, pins: Array, frame: float) -> None:
     simulation.rest_lengths = np.zeros(rope.segments)
     simulation.friction = 0.0
     simulation.bending = np.full(rope.segments - 1, 1e-9 * simulation.link_stiffness)
+    alone, drives = RopeGroup([simulation]), [Drive(pins, np.zeros(3))]
     for _ in range(_MAX_SHRINKING_STEPS):
         simulation.tension = simulation.link_stiffness * link_lengths(simulation.joints)
-        if simulation.quasi_static_step(pins, np.zeros(3), frame, 1.0) < 1e-3 * rope.length:
+        if alone.quasi_static_step(drives, frame, 1.0) < 1e-3 * rope.length:
             break
     simulation.link_stiffness = link_stiffness
     simulation.friction = friction
 
 
-def _pay_out(
-    simulation: Simulation, pins: Array, field: AccelerationField, down: Array, frame: float
-) -> Job[None]:
+def _paying_out(simulation: Simulation, hold: Hold, down: Array) -> Iterator[_LayingStep]:
     """Grow the links of a tightened rope back to their length."""
     rope, friction = simulation.rope, simulation.friction
     tight_lengths = np.maximum(link_lengths(simulation.joints), 1e-3 * rope.link_length)
     # What lands is nudged aside: into an S between pins, and straight away at a loose end.
     nudge = np.zeros_like(simulation.joints)
     nudge[rope.pins[-1] :] = 0.4 * perpendicular(down)
-    for span in _spans(rope, pins):
+    for span in _spans(rope, hold.pins):
         wave = np.sin(np.linspace(0.0, 2 * np.pi, span.links + 1) + 0.3)
         nudge[span.joints] = 0.1 * wave[:, None] * _side(span.end - span.start, down)
     is_loose = np.arange(rope.segments + 1) > rope.pins[-1]
+    if rope.load:
+        nudge[-2:], is_loose[-1] = 0.0, False
     simulation.friction = np.where(is_loose, 0.0, friction)
-    simulation.tension = np.full(rope.segments, EARTH_GRAVITY * rope.length)
+    simulation.tension = np.full(rope.segments, EARTH_GRAVITY * rope.mass)
+    bending = rope.bending(_LAYING_STIFFNESS)
     for index in range(_PAY_OUT_STEPS):
         # Sag grows with the root of the slack, so the slack starts slowly.
         fraction = ((index + 1) / _PAY_OUT_STEPS) ** 1.5
-        simulation.rest_lengths = tight_lengths + fraction * (rope.link_length - tight_lengths)
-        simulation.bending = rope.bending(_LAYING_STIFFNESS)
-        acceleration = field(simulation.joints)
+        simulation.rest_lengths = tight_lengths + fraction * (simulation.lengths - tight_lengths)
+        simulation.bending = bending
+        acceleration = hold.field(simulation.joints)
         acceleration = acceleration + norm(acceleration) * nudge * simulation.touching[:, None]
         seconds = _time_to_fall(rope.length / 5, acceleration)
-        simulation.quasi_static_step(pins, acceleration, frame, seconds)
-        yield index / _PAY_OUT_STEPS
+        yield _LayingStep(Drive(hold.pins, acceleration), seconds, index / _PAY_OUT_STEPS)
     simulation.bending = rope.bending()
     simulation.friction = friction

@@ -16,7 +16,7 @@ import numpy as np
 from ..geometry.vectors import Array, norm, unit
 from ..jobs import Job, nth_of
 from ..physics.timesteps import Steps
-from .body import Body
+from .body import Body, Part
 from .rigid_links import Links, between_steps
 
 # Positions this close count as the same at a loop's seam. It is a fraction of the length.
@@ -41,17 +41,19 @@ class Run:
     """Whether the pins themselves end elsewhere than they began, so that the seam stays."""
 
 
-def still(body: Body) -> Run:
-    """A run of one step: the body as it is now."""
+def still(body: Body) -> list[Run]:
+    """For each part, a run of one step: the body as it is now."""
     sides = body.sides()
-    links = Links.near(body.joints[None], body.held, body.link)
-    return Run(links, None if sides is None else sides[None])
+    return [
+        Run(_links(body.joints[None], part), None if sides is None else sides[None])
+        for part in body.parts()
+    ]
 
 
 def run(
     body: Body, pins: Array, steps: Steps, rate: float | None = None, *, on_ground: bool = False
-) -> Job[Run]:
-    """Step a started body through pins that are given by step.
+) -> Job[list[Run]]:
+    """Step a started body through pins that are given by step. Returns a run for each part.
 
     With a `rate`, it takes that many steps a second instead, so the frame rate changes nothing.
     A loop may travel on with its pins, but only level if it is `on_ground`.
@@ -65,17 +67,28 @@ def run(
     stride = last / (count if steps.loop else wanted)
     places = stride * np.arange(count + 1)
     frames = steps.first + places / steps.per_frame
-    result = yield from solve(body, between_steps(pins, places), frames, stride * steps.seconds)
-    return replace(result, links=result.links.at(np.arange(last + 1) / stride, pins))
+    runs = yield from solve(body, between_steps(pins, places), frames, stride * steps.seconds)
+    at_steps = np.arange(last + 1) / stride
+    return [
+        replace(result, links=result.links.at(at_steps, pins[:, part.pins]))
+        for result, part in zip(runs, body.parts(), strict=True)
+    ]
 
 
-def _once(body: Body, pins: Array, frames: Array, seconds: float) -> Job[Run]:
+def _links(joints: Array, part: Part) -> Links:
+    make = Links.reeled if part.is_reeled else Links.near
+    return make(joints[:, part.joints], part.held, part.link)
+
+
+def _once(body: Body, pins: Array, frames: Array, seconds: float) -> Job[list[Run]]:
     joints, sides = yield from _cycle(body, pins, frames, seconds)
-    return Run(Links.near(joints, body.held, body.link), sides)
+    return [Run(_links(joints, part), sides) for part in body.parts()]
 
 
-def _looped(body: Body, pins: Array, frames: Array, seconds: float, *, on_ground: bool) -> Job[Run]:
-    length = body.link * (len(body.joints) - 1)
+def _looped(
+    body: Body, pins: Array, frames: Array, seconds: float, *, on_ground: bool
+) -> Job[list[Run]]:
+    length = min(part.link * (len(body.joints[part.joints]) - 1) for part in body.parts())
     travel = pins[-1, 0] - pins[0, 0]
     if on_ground:
         travel[2] = 0.0
@@ -100,10 +113,13 @@ def _looped(body: Body, pins: Array, frames: Array, seconds: float, *, on_ground
         # The first cycle starts at rest, so it can close in position and not in speed.
         if cycle and (seam < _SEAM_TOLERANCE * length / 4 or stalled_cycles > _MAX_STALLED_CYCLES):
             break
-    links = Links.near(joints, body.held, body.link)
-    if repeats:
-        links = links.moved(-_seam_blend(joints, gap, seconds))
-    return Run(links, sides, seam, is_open=not repeats)
+    runs = []
+    for part in body.parts():
+        links, own_gap = _links(joints, part), gap[part.joints]
+        if repeats:
+            links = links.moved(-_seam_blend(joints[:, part.joints], own_gap, seconds))
+        runs.append(Run(links, sides, float(norm(own_gap).max()), is_open=not repeats))
+    return runs
 
 
 def _cycle(
@@ -114,6 +130,7 @@ def _cycle(
     first_sides = body.sides()
     sides = None if first_sides is None else np.tile(first_sides, (len(frames), 1, 1))
     joints[0] = body.joints
+    body.foresee(pins, frames, seconds)
     for index, span in enumerate(itertools.pairwise(frames.tolist()), 1):
         body.step(pins[index], span, seconds)
         joints[index] = body.joints

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.vectors import Array
+from ..geometry.vectors import Array, dot, norm, unit
 
 SIDES = 16
 _BALL_RINGS = 8
@@ -16,6 +16,52 @@ _DOME_RINGS = 4
 _POLE_ANGLE = 0.15
 # A cylinder's radius, as a fraction of the balls'.
 _CYLINDER_RADIUS = 0.6
+SHARP_ANGLE = 0.9
+"""A cross-section has a corner where it turns by more than this many radians."""
+# The points on each of a strap's round edges.
+_EDGE_POINTS = 7
+
+
+class Section(NamedTuple):
+    """A cross-section: X and Z of each point, in radii. It runs from +Z toward +X."""
+
+    points: tuple[tuple[float, ...], ...]
+    is_closed: bool = True
+
+    @classmethod
+    def of(cls, points: Array, *, is_closed: bool = True) -> Section:
+        """From points that may run either way round."""
+        x, z = points.T
+        if x @ np.roll(z, -1) > z @ np.roll(x, -1):
+            points = np.roll(points[::-1], int(is_closed), axis=0)
+        return cls(tuple(map(tuple, points.tolist())), is_closed)
+
+    def edges(self) -> Array:
+        points = np.array(self.points)
+        return np.diff(np.vstack([points, points[: self.is_closed]]), axis=0)
+
+    @property
+    def has_corners(self) -> bool:
+        directions = unit(self.edges())
+        cosines = dot(directions, np.roll(directions, 1, axis=0))[int(not self.is_closed) :]
+        return bool(np.any(cosines < np.cos(SHARP_ANGLE)))
+
+
+def _circle(angles: Array) -> Array:
+    return np.column_stack([np.sin(angles), np.cos(angles)])
+
+
+CIRCLE = Section.of(_circle(2 * np.pi * np.arange(SIDES) / SIDES))
+
+
+def strap_section(width: float) -> Section:
+    """Two flat sides with round edges, `width` times as wide as it is thick."""
+    half = max(width - 1, 1e-3)
+    edge = _circle(np.linspace(0.0, np.pi, _EDGE_POINTS)) + np.array([half, 0.0])
+    # A point just inside each edge keeps the smooth shading of the sides flat.
+    inset = max(half - 0.2, half / 2)
+    side = np.vstack([[inset, 1.0], edge, [inset, -1.0]])
+    return Section.of(np.vstack([side, -side]))
 
 
 class Weight(NamedTuple):
@@ -53,8 +99,11 @@ def smooth_tube(
     taper: float = 0.0,
     caps: str = "FLAT",
     rounding: float = 1.0,
+    section: Section = CIRCLE,
 ) -> Skin:
     """`rounding` is how many segments to each side a joint is rounded off over."""
+    sides = len(section.points)
+    caps = caps if section.is_closed else "NONE"
     rings_per_segment = int(np.clip(96 // segments, 2, 8))
     inside = np.arange(rings_per_segment) / rings_per_segment
     if rounding < 0.5:
@@ -70,11 +119,11 @@ def smooth_tube(
         along = np.pad(along, _DOME_RINGS, mode="edge")
     weights = []
     for ring, place in enumerate(along.tolist()):
-        vertices = range(ring * SIDES, (ring + 1) * SIDES)
+        vertices = range(ring * sides, (ring + 1) * sides)
         for segment, weight in _segment_weights(place, segments, rounding).items():
             if weight > 1e-9:
                 weights.append(Weight(vertices, segment, weight))
-    return _lathe(heights, radii, length, weights, caps=caps)
+    return _lathe(heights, radii, length, weights, caps=caps, section=section)
 
 
 def balls_and_cylinders(segments: int, length: float, radius: float, taper: float = 0.0) -> Skin:
@@ -128,25 +177,27 @@ def _lathe(
     weights: list[Weight],
     *,
     caps: str = "FLAT",
+    section: Section = CIRCLE,
 ) -> Skin:
-    """A surface of revolution about Y. U runs around it, and V along the whole chain."""
-    angles = 2 * np.pi * np.arange(SIDES) / SIDES
-    circle = np.column_stack([np.sin(angles), np.zeros(SIDES), np.cos(angles)])
-    positions = radii[:, None, None] * circle + heights[:, None, None] * [0.0, 1.0, 0.0]
-    ring, side = np.divmod(np.arange((len(heights) - 1) * SIDES), SIDES)
+    """The section, scaled by each radius along Y. U runs around it, and V along the whole chain."""
+    flat = np.array(section.points)
+    outline, sides = np.insert(flat, 1, 0.0, axis=1), len(flat)
+    around = np.append(0.0, norm(section.edges()).cumsum())
+    positions = radii[:, None, None] * outline + heights[:, None, None] * [0.0, 1.0, 0.0]
+    ring, side = np.divmod(np.arange((len(heights) - 1) * (len(around) - 1)), len(around) - 1)
     quads = len(ring)
     corner_rings = (ring[:, None] + [0, 0, 1, 1]).ravel()
     corner_sides = (side[:, None] + [0, 1, 1, 0]).ravel()
-    wall_corners = corner_rings * SIDES + corner_sides % SIDES
+    wall_corners = corner_rings * sides + corner_sides % sides
     wall_v = np.clip(heights[corner_rings] / length, 0.0, 1.0)
-    wall_uvs = np.column_stack([corner_sides / SIDES, wall_v])
+    wall_uvs = np.column_stack([around[corner_sides] / around[-1], wall_v])
     cap_count = 0 if caps == "NONE" else 2
-    both_caps = np.concatenate([np.arange(SIDES)[::-1], np.arange(SIDES) + quads])
-    cap_corners = both_caps[: cap_count * SIDES]
-    cap_uvs = 0.5 + 0.5 * circle[cap_corners % SIDES][:, [0, 2]]
+    both_caps = np.concatenate([np.arange(sides)[::-1], np.arange(sides) + quads])
+    cap_corners = both_caps[: cap_count * sides]
+    cap_uvs = 0.5 + 0.5 * flat[cap_corners % sides] / np.abs(flat).max()
     return Skin(
         positions=positions.reshape(-1, 3),
-        face_sizes=np.append(np.full(quads, 4), np.full(cap_count, SIDES)),
+        face_sizes=np.append(np.full(quads, 4), np.full(cap_count, sides)),
         corners=np.concatenate([wall_corners, cap_corners]),
         uvs=np.concatenate([wall_uvs, cap_uvs]),
         smooth=np.append(np.ones(quads, dtype=bool), np.full(cap_count, caps == "ROUND")),

@@ -71,6 +71,16 @@ class Banded:
             return None
         return moves.reshape(-1, 3)[: len(self.rows)] if math.isfinite(moves.sum()) else None
 
+    def responses(self, loads: Array) -> Array | None:
+        """Solve for other right-hand sides, of shape (points, 3, count), instead of its own."""
+        padded = np.zeros((len(self._padded), *loads.shape[1:]))
+        padded[: len(loads)] = loads
+        try:
+            moves = _responses(self._padded.take(self._gather), padded.reshape(-1, loads.shape[2]))
+        except np.linalg.LinAlgError:
+            return None
+        return moves.reshape(padded.shape)[: len(loads)] if math.isfinite(moves.sum()) else None
+
 
 @functools.cache
 def _piece_slots(points: int) -> Array:
@@ -119,6 +129,34 @@ def _solve(pieces: Array) -> Array:
     interiors = eliminated[:, :, -1] - (eliminated[:, :, :-1] @ both_sides)[:, :, 0]
     all_but_last = np.concatenate([separators[:-1], interiors], axis=1).ravel()
     return np.concatenate([all_but_last, separators[-1]])
+
+
+def _responses(pieces: Array, loads: Array) -> Array:
+    """As `_solve`, for loads of shape (unknowns, count) in place of the pieces' last column."""
+    count, size, _ = pieces.shape
+    if count == 1:
+        return np.linalg.solve(pieces[0, :, :-1], loads)
+    interior, both = slice(_SEPARATOR, size - _SEPARATOR), 2 * _SEPARATOR
+    columns = _separator_columns(size)[:-1]
+    coupling = pieces.take(columns, axis=2)
+    by_piece = loads[:-_SEPARATOR].reshape(count, size - _SEPARATOR, -1)
+    right_sides = np.concatenate([coupling[:, interior], by_piece[:, _SEPARATOR:]], axis=2)
+    eliminated = np.linalg.solve(pieces[:, interior, interior], right_sides)
+    correction = coupling[:, interior].transpose(0, 2, 1) @ eliminated
+    schur_complements = np.zeros((count, both, both + 1))
+    schur_complements[:, :, :-1] = coupling.take(columns, axis=1) - correction[:, :, :both]
+    groups = _grouped(schur_complements)
+    padded_count = len(groups) * (groups.shape[1] // _SEPARATOR - 1)
+    reduced = np.zeros((padded_count + 1, _SEPARATOR, loads.shape[1]))
+    reduced[:count] = by_piece[:, :_SEPARATOR] - correction[:, :_SEPARATOR, both:]
+    reduced[count] = loads[-_SEPARATOR:]
+    reduced[1 : count + 1] -= correction[:, _SEPARATOR:, both:]
+    separators = _responses(groups, reduced.reshape(-1, loads.shape[1])).reshape(reduced.shape)
+
+    both_sides = np.concatenate([separators[:count], separators[1 : count + 1]], axis=1)
+    interiors = eliminated[:, :, both:] - eliminated[:, :, :both] @ both_sides
+    all_but_last = np.concatenate([separators[:count], interiors], axis=1)
+    return np.concatenate([all_but_last.reshape(-1, loads.shape[1]), separators[count]])
 
 
 def _grouped(pieces: Array) -> Array:

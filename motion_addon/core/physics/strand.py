@@ -11,6 +11,8 @@ Coulomb term. The link tensions are carried between iterations as unknowns of th
 the geometric stiffness (Tournier et al., "Stable Constrained Dynamics", 2015). The Hessian is
 banded, so a pull reaches the far end in one linear solve, at any link count.
 
+Strands that touch are minimised together, and a `Coupling` then solves their linear systems.
+
 For n links, joints are (n + 1, 3), tensions (n,), and bends, the second differences, (n - 1, 3).
 """
 
@@ -18,7 +20,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -108,6 +110,8 @@ class StrandProblem:
     """A free joint's `goal_stiffness`, which scales the stiffness of the contacts."""
     weight: float = 0.0
     """A joint's weight. It scales the contacts in long steps, where the inertia is too small to."""
+    tip_mass: float = 1.0
+    """In multiples of a joint's. It scales the contacts of the last link."""
     planes: ContactPlanes | None = None
     was_touching: Array | None = None
     """Which joints were in contact in the last step. It warm-starts the active set."""
@@ -131,64 +135,118 @@ class StrandSolution(NamedTuple):
 class Strand:
     def __init__(self, links: int, max_penetration: float) -> None:
         """A solve may leave a point up to `max_penetration` behind its plane."""
-        self._system = Banded(links + 1)
-        self._max_penetration = max_penetration
+        self.system = Banded(links + 1)
+        self.max_penetration = max_penetration
 
     def solve(
         self, problem: StrandProblem, guess: Array, tension: Array, iterations: int
     ) -> StrandSolution:
         """Minimise the energy, from a guess at the joints and at the tensions."""
-        joints = guess
-        constant_blocks = self._constant_blocks(problem)
-        contacts = None
-        penalties: list[_ContactPenalties | _BendLimitPenalties] = []
+        return minimise([Iterate(self, problem, guess, tension)], iterations)[0]
+
+
+class Coupling(Protocol):
+    """Forces between any joints of any strands, which therefore lie outside the band."""
+
+    def solve(self, iterates: Sequence[Iterate]) -> list[Array] | None:
+        """Each strand's Newton step, once its system is filled. None if they are singular."""
+
+    def update(self, iterates: Sequence[Iterate], fraction: float) -> bool:
+        """Linearise again after `fraction` of that step. Returns whether the step was right."""
+
+
+def minimise(
+    iterates: Sequence[Iterate], iterations: int, coupling: Coupling | None = None
+) -> list[StrandSolution]:
+    converged = False
+    for _ in range(iterations):
+        for iterate in iterates:
+            iterate.fill_system()
+        moves = coupling.solve(iterates) if coupling else separate_moves(iterates)
+        if moves is None:
+            break
+        fraction = min(map(Iterate.propose, iterates, moves))
+        verdicts = [iterate.advance(fraction) for iterate in iterates]
+        if coupling:
+            verdicts.append(coupling.update(iterates, fraction))
+        if converged := all(verdicts):
+            break
+    return [iterate.solution(converged) for iterate in iterates]
+
+
+def separate_moves(iterates: Sequence[Iterate]) -> list[Array] | None:
+    """The Newton steps of strands that do not act on each other."""
+    moves = [move for iterate in iterates if (move := iterate.system.solve()) is not None]
+    return moves if len(moves) == len(iterates) else None
+
+
+class Iterate:
+    """One strand on its way to the minimum."""
+
+    def __init__(
+        self, strand: Strand, problem: StrandProblem, guess: Array, tension: Array
+    ) -> None:
+        self.system = strand.system
+        self.problem = problem
+        self.joints = guess
+        self.tension = tension
+        self._constant = self._constant_blocks(problem)
+        self._contacts = None
+        self._penalties: list[_ContactPenalties | _BendLimitPenalties] = []
         if problem.planes is not None:
-            contacts = _ContactPenalties(problem, joints, tension, self._max_penetration)
-            penalties.append(contacts)
+            self._contacts = _ContactPenalties(problem, guess, tension, strand.max_penetration)
+            self._penalties.append(self._contacts)
         if problem.max_bend < np.inf:
-            penalties.append(_BendLimitPenalties(problem, joints))
+            self._penalties.append(_BendLimitPenalties(problem, guess))
 
-        converged = False
-        for _ in range(iterations):
-            edges = joints[1:] - joints[:-1]
-            lengths = np.sqrt((edges * edges) @ _ONES + _TINY)
-            tangents = edges / lengths[:, None]
-            elastic_tension = problem.link_stiffness * (lengths - problem.rest_lengths)
-            self._system.rows[:] = constant_blocks
-            self._add_links(problem, tangents, elastic_tension, np.maximum(tension, 0.0) / lengths)
-            self._add_joint_terms(problem, joints, edges)
-            for penalty in penalties:
-                penalty.add_to(self._system)
-            moves = self._system.solve()
-            if moves is None:
-                break
+    def fill_system(self) -> None:
+        problem, joints = self.problem, self.joints
+        edges = joints[1:] - joints[:-1]
+        lengths = self._lengths = np.sqrt((edges * edges) @ _ONES + _TINY)
+        self._tangents = edges / lengths[:, None]
+        self._elastic_tension = problem.link_stiffness * (lengths - problem.rest_lengths)
+        self.system.rows[:] = self._constant
+        geometric_stiffness = np.maximum(self.tension, 0.0) / lengths
+        self._add_links(problem, self._tangents, self._elastic_tension, geometric_stiffness)
+        self._add_joint_terms(problem, joints, edges)
+        for penalty in self._penalties:
+            penalty.add_to(self.system)
 
-            changes = moves[1:] - moves[:-1]
-            extension = (changes * tangents) @ _ONES
-            turns_squared = ((changes * changes) @ _ONES - extension * extension) / (
-                lengths * lengths
-            )
-            # A link with no rest length is a linear spring, for which the full step is exact.
-            widest = float(turns_squared.max()) if problem.rest_lengths[0] else 0.0
-            fraction = 1.0 if widest < _MAX_TURN**2 else _MAX_TURN / widest**0.5
-            full_tension = elastic_tension + problem.link_stiffness * extension
-            tension = tension + fraction * (full_tension - tension)
-            full_step = joints + moves
-            joints = full_step if fraction == 1 else joints + fraction * moves
+    def propose(self, moves: Array) -> float:
+        """Take note of a Newton step, and return the fraction of it that can be trusted."""
+        self._moves = moves
+        changes = moves[1:] - moves[:-1]
+        extension = self._extension = (changes * self._tangents) @ _ONES
+        # A link with no rest length is a linear spring, for which the full step is exact.
+        if not self.problem.rest_lengths[0]:
+            self._strain = 0.0
+            return 1.0
+        turns_squared = ((changes * changes) @ _ONES - extension * extension) / self._lengths**2
+        # A linear step that turns a link by an angle strains it by half the angle's square.
+        self._strain = float(turns_squared.sum()) / (2 * len(turns_squared))
+        widest = float(turns_squared.max())
+        return 1.0 if widest < _MAX_TURN**2 else float(_MAX_TURN / widest**0.5)
 
-            # A linear step that turns a link by an angle strains it by half the angle's square.
-            converged = not widest or (
-                float(turns_squared.sum()) < 2 * _STRAIN_TOLERANCE * len(turns_squared)
-            )
-            # A strand that is pushed along its own line takes a few iterations to begin to buckle.
-            min_tension = -_MAX_COMPRESSION * problem.link_stiffness * lengths[0]
-            converged &= float(tension.min()) >= min_tension
-            for penalty in penalties:
-                converged &= penalty.update(full_step, joints, fraction)
-            if converged:
-                break
-        multipliers = contacts.multipliers if contacts else np.empty(0)
-        return StrandSolution(joints, tension, multipliers, converged)
+    def advance(self, fraction: float) -> bool:
+        """Take that much of the step. Returns whether the strand has converged."""
+        stiffness = self.problem.link_stiffness
+        full_tension = self._elastic_tension + stiffness * self._extension
+        full_step = self.joints + self._moves
+        if fraction == 1:
+            self.joints, self.tension = full_step, full_tension
+        else:
+            self.joints = self.joints + fraction * self._moves
+            self.tension = self.tension + fraction * (full_tension - self.tension)
+        # A strand that is pushed along its own line takes a few iterations to begin to buckle.
+        min_tension = -_MAX_COMPRESSION * stiffness * self._lengths[0]
+        converged = self._strain < _STRAIN_TOLERANCE and bool(self.tension.min() >= min_tension)
+        for penalty in self._penalties:
+            converged &= penalty.update(full_step, self.joints, fraction)
+        return converged
+
+    def solution(self, converged: bool) -> StrandSolution:
+        multipliers = self._contacts.multipliers if self._contacts else np.empty(0)
+        return StrandSolution(self.joints, self.tension, multipliers, converged)
 
     def _constant_blocks(self, problem: StrandProblem) -> Array:
         """The Hessian of the goal and bending terms, which does not depend on the joints."""
@@ -206,7 +264,7 @@ class Strand:
         self, problem: StrandProblem, tangents: Array, tension: Array, geometric_stiffness: Array
     ) -> None:
         """The geometric stiffness resists sideways motion, which keeps a taut strand stable."""
-        rows = self._system.rows
+        rows = self.system.rows
         blocks = _outer(tangents, problem.link_stiffness - geometric_stiffness)
         blocks += geometric_stiffness[:, None] * _EYE
         rows[:-1, DIAGONAL] += blocks
@@ -218,7 +276,7 @@ class Strand:
 
     def _add_joint_terms(self, problem: StrandProblem, joints: Array, edges: Array) -> None:
         """The forces of the goals and of bending, and all of friction and of `last_link`."""
-        rows = self._system.rows
+        rows = self.system.rows
         moments = np.zeros((len(joints) + 2, 3))
         moments[2:-2] = problem.bending[:, None] * (edges[1:] - edges[:-1] - problem.rest_bends)
         shear = moments[1:] - moments[:-1]
@@ -259,6 +317,9 @@ class _ContactPenalties:
         self._stiffness = np.maximum(
             min_stiffness, tension.take(planes.link) * (4 / max_penetration)
         )
+        if problem.tip_mass > 1:
+            at_tip = planes.link == len(tension) - 1
+            self._stiffness[at_tip] += min_stiffness * problem.tip_mass
         self._max_stiffness = max(min_stiffness, self._stiffness.max()) * _MAX_HARDENING
         self._active = self._gaps < 0
         if problem.was_touching is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,19 +11,19 @@ from bpy.types import Scene
 
 from ...blender.data.timeline import frames_per_second
 from ...core.geometry.polyline import link_lengths
-from ...core.geometry.vectors import Array, norm, unit
+from ...core.geometry.vectors import UP, Array, norm, unit
 from ...core.hose import bone_pose
 from ...core.hose.arc_chain import Chain
 from ...core.hose.body import Body
-from ...core.hose.clips import clip_joints, spans_along
 from ...core.hose.elastic_chain import ElasticChain
-from ...core.hose.rigid_links import Links
-from ...core.hose.rope import Rope
-from ...core.hose.rope_body import RopeBody
+from ...core.hose.rope import Load, Rope
+from ...core.hose.rope_body import Member, RopeBody
+from ...core.hose.routes import clip_joints, spans_along
 from ...core.hose.stepping import Run
 from ...core.hose.trail import Slither, TrailBody
 from ...core.physics.environment import Environment
 from ...core.physics.timesteps import Steps
+from . import load
 from .ends import Ends
 from .settings import HoseSettings
 
@@ -34,27 +35,30 @@ _FREE_ROPE_STEPS_PER_SECOND = 48
 # A rate may fall this far short, so that 23.976 fps does not take twice the steps of 24 fps.
 _RATE_MARGIN = 0.95
 _MAX_SEGMENT_STEPS = 10_000_000
+# A rope of these styles turns its wide side down.
+_FLAT_STYLES = ("STRAP", "PROFILE")
 
 
-def steps_for(scene: Scene, settings: HoseSettings) -> Steps:
+def steps_for(scene: Scene, settings: HoseSettings, group: Sequence[HoseSettings] = ()) -> Steps:
+    """`group` has the settings of all the hoses that are solved in these steps."""
     start, end, fps = settings.frame_start, settings.frame_end, frames_per_second(scene)
-    steps = Steps.over(start, end, fps, 1.0, settings.segments, loop=settings.loop)
+    segments = sum(member.segments for member in group or [settings])
+    steps = Steps.over(start, end, fps, 1.0, segments, loop=settings.loop)
     # A power of two puts a step on each half and quarter frame, where motion blur looks.
     is_free_rope = settings.mode == "ROPE" and not settings.colliders
     rate = _RATE_MARGIN * (_FREE_ROPE_STEPS_PER_SECOND if is_free_rope else _STEPS_PER_SECOND)
     wanted = math.ceil(math.log2(max(rate / fps, 1.0)))
     per_frame = 2 ** min(wanted, round(math.log2(steps.per_frame)))
     # Rounding up to a power of two must not undo the bound on memory.
-    if per_frame > 1 and per_frame * settings.segments * (end - start) > _MAX_SEGMENT_STEPS:
+    if per_frame > 1 and per_frame * segments * (end - start) > _MAX_SEGMENT_STEPS:
         per_frame //= 2
     return replace(steps, first=start, per_frame=per_frame)
 
 
-def fixed_rate(settings: HoseSettings) -> float | None:
+def fixed_rate(ends: Ends) -> float | None:
     """Steps per second, or None if the steps must fall on the frames, as they must for contacts."""
-    return (
-        _FREE_ROPE_STEPS_PER_SECOND if settings.mode == "ROPE" and not settings.collides else None
-    )
+    is_free = ends.settings.mode == "ROPE" and not ends.settings.collides and ends.paid_out is None
+    return _FREE_ROPE_STEPS_PER_SECOND if is_free else None
 
 
 def held_joints(ends: Ends, line: Array | None) -> tuple[int, ...]:
@@ -82,6 +86,7 @@ def held_joints(ends: Ends, line: Array | None) -> tuple[int, ...]:
 
 
 def new_body(ends: Ends, held: tuple[int, ...], environment: Environment, steps: Steps) -> Body:
+    """For a hose on its own."""
     settings, scale = ends.settings, ends.scale
     segments = settings.segments
     length = settings.length * scale
@@ -89,14 +94,35 @@ def new_body(ends: Ends, held: tuple[int, ...], environment: Environment, steps:
     if settings.mode == "TRAIL":
         slither = Slither(settings.slither * scale, settings.wavelength * length)
         return TrailBody(segments, length, _heading(ends, length), slither)
-    obstacles = environment.obstacles and replace(environment.obstacles, radius=radius)
     if settings.mode == "CHAIN":
+        obstacles = environment.obstacles and replace(environment.obstacles, radius=radius)
         chain = Chain(segments, length, settings.roll)
         return ElasticChain(chain, radius, settings.bend_limit, settings.fittings, obstacles)
+    member = new_member(ends, held, environment, steps)
+    return RopeBody([member], np.array([[settings.self_collision]]), steps)
+
+
+def new_member(ends: Ends, held: tuple[int, ...], environment: Environment, steps: Steps) -> Member:
+    settings = ends.settings
+    length, radius = settings.length * ends.scale, settings.radius * ends.scale
+    weight = None
+    if settings.load is not None:
+        mass = length * settings.load_mass / settings.rope_mass
+        weight = Load(mass, settings.load_damping, load.reach(settings))
     rope = Rope(
-        segments, length, radius, held, settings.stiffness, settings.damping, settings.fittings
+        settings.segments,
+        length,
+        radius,
+        held,
+        settings.stiffness,
+        settings.damping,
+        settings.fittings,
+        settings.friction,
+        weight,
     )
-    return RopeBody(rope, replace(environment, obstacles=obstacles), steps)
+    obstacles = environment.obstacles and replace(environment.obstacles, radius=radius)
+    environment = replace(environment, obstacles=obstacles)
+    return Member(rope, environment, steps, has_winch=ends.paid_out is not None)
 
 
 def in_armature_space(ends: Ends, run: Run) -> Run:
@@ -106,7 +132,9 @@ def in_armature_space(ends: Ends, run: Run) -> Run:
     stretch = link_lengths(joints) / link
     stretch[np.abs(stretch - 1) < _MIN_STRETCH] = 1.0
     sides = None if run.sides is None else ends.local_vectors(run.sides)
-    return replace(run, links=Links(joints, stretch, run.links.held, link), sides=sides)
+    return replace(
+        run, links=replace(run.links, joints=joints, stretch=stretch, link=link), sides=sides
+    )
 
 
 def poses(
@@ -115,16 +143,19 @@ def poses(
     """The pose and the links' rotations at each step, continuing from the rotations `before`."""
     joints, fittings = run.links.joints, ends.sides()
     directions = unit(np.diff(joints, axis=1), np.array([0.0, 1.0, 0.0]))
+    up = None
+    if ends.settings.style in _FLAT_STYLES and ends.settings.mode == "ROPE":
+        up = unit(ends.local_vectors(np.tile(UP, (len(joints), 1))))
     if run.sides is not None:
         rotations = bone_pose.from_sides(directions, run.sides)
     else:
         if before is None:
             first = tuple(None if sides is None else sides[:1] for sides in fittings)
-            before = bone_pose.at_rest(directions[0], (first[0], first[1]))
-        rotations = bone_pose.twisted(before, directions, fittings, seconds)
+            before = bone_pose.at_rest(directions[0], (first[0], first[1]), up)
+        rotations = bone_pose.twisted(before, directions, fittings, seconds, up)
         if loop:
             # The second time round, twist that is still spreading at the end is there at the start.
-            rotations = bone_pose.twisted(rotations[-1], directions, fittings, seconds)
+            rotations = bone_pose.twisted(rotations[-1], directions, fittings, seconds, up)
     del directions
     if loop:
         rotations = bone_pose.looped(rotations, fittings)

@@ -18,11 +18,14 @@ from ...core.animation.transforms import as_matrices
 from ...core.errors import MotionError
 from ...core.geometry.polyline import distances, link_lengths, resample
 from ...core.geometry.vectors import Array, norm, unit
+from ...core.hose import winch
 from ...core.hose.bone_pose import Fittings
-from ...core.jobs import Job
+from ...core.hose.routes import coiled
+from ...core.jobs import Job, subrange
 from ...core.physics.timesteps import Steps
 from ...framework.declarations.specs import MAX_DISTANCE, as_stored, object_of
 from ...framework.input_empties import empty_at
+from . import keyed_length
 from .settings import HoseSettings
 from .state import HoseData
 
@@ -45,6 +48,19 @@ class Ends:
     """(steps, 4, 4)."""
     places: Array
     """(steps, places on the route, 4, 4)."""
+    paid_out: Array | None = None
+    """For a rope on a winch, the length that is out. The settings then have the whole length."""
+
+    def during(self, steps: slice) -> Ends:
+        paid_out = None if self.paid_out is None else self.paid_out[steps]
+        return Ends(self.settings, self.host[steps], self.places[steps], paid_out)
+
+    def with_clips_at(self, offsets: Array) -> Ends:
+        """Each clip holds the rope at an offset in its own space."""
+        places = self.places.copy()
+        clips = places[:, 1 : 1 + len(offsets)]
+        clips[..., :3, 3] += (clips[..., :3, :3] @ offsets.reshape(-1, 3, 1))[..., 0]
+        return replace(self, places=places)
 
     @property
     def positions(self) -> Array:
@@ -61,8 +77,12 @@ class Ends:
         first = self._fitting_pins(pins, 0, link)
         last = self._fitting_pins(pins, -1, link)
         if self.settings.target is None or self.settings.mode == "TRAIL":
-            return np.concatenate([pins[:, :1], first, pins[:, 1:]], axis=1)
-        return np.concatenate([pins[:, :1], first, pins[:, 1:-1], last, pins[:, -1:]], axis=1)
+            pins = np.concatenate([pins[:, :1], first, pins[:, 1:]], axis=1)
+        else:
+            pins = np.concatenate([pins[:, :1], first, pins[:, 1:-1], last, pins[:, -1:]], axis=1)
+        if self.paid_out is None:
+            return pins
+        return winch.with_length(pins, self.scale * (self.settings.length - self.paid_out))
 
     def sides(self) -> Fittings:
         first, last = self._axes(0), self._axes(-1)
@@ -96,6 +116,7 @@ class Ends:
 
 
 def sample_ends(sampler: Sampler, effect: HoseData, steps: Steps) -> Job[Ends]:
+    """The settings must have the whole length already."""
     settings = effect.settings.in_use()
     source = sampler.places([effect.host, *route(settings)])
     rows = yield from sampler.at_steps(source, steps, _every_step)
@@ -106,7 +127,10 @@ def sample_ends(sampler: Sampler, effect: HoseData, steps: Steps) -> Job[Ends]:
             f"The motion is not a finite number at frame {steps.frames[broken][0]:g}, or the "
             "hose has a scale of 0. Check the transforms, keys and drivers of the inputs."
         )
-    return Ends(settings, matrices[:, 0], matrices[:, 1:])
+    paid_out = None
+    if keyed_length.is_winch(effect):
+        paid_out = yield from subrange(keyed_length.sample(sampler, effect, steps.frames), 1.0, 1.0)
+    return Ends(settings, matrices[:, 0], matrices[:, 1:], paid_out)
 
 
 def current_ends(effect: HoseData, graph: Depsgraph) -> Ends | None:
@@ -117,7 +141,17 @@ def current_ends(effect: HoseData, graph: Depsgraph) -> Ends | None:
         return None
     pairs = map(object_and_bone, places)
     matrices = np.array([[world_matrix((obj.evaluated_get(graph), bone)) for obj, bone in pairs]])
-    return Ends(settings, matrices[:, 0], matrices[:, 1:]) if _usable(matrices)[0] else None
+    if not _usable(matrices)[0]:
+        return None
+    ends = Ends(settings, matrices[:, 0], matrices[:, 1:])
+    if keyed_length.is_keyed(effect):
+        _, whole = effect.state["bones"]
+        now = np.array([keyed_length.evaluated(effect, graph)]) if settings.mode == "ROPE" else None
+        ends = replace(ends, settings=replace(settings, length=whole), paid_out=now)
+    offsets = effect.state.get("clip_offsets", [])
+    return (
+        ends.with_clips_at(np.array(offsets)) if 0 < len(offsets) == len(settings.clips) else ends
+    )
 
 
 def make_ends(tx: Transaction, effect: HoseData) -> None:
@@ -146,6 +180,32 @@ def drawn_line(scene: Scene, settings: HoseSettings, ends: Array | None = None) 
     given = np.array([settings.anchor is not None, settings.target is not None])
     misses = [norm(way[[0, -1]] - ends[[0, -1]])[given].sum() for way in (line, line[::-1])]
     return line[::-1] if misses[1] < misses[0] else line
+
+
+def starting_line(scene: Scene, ends: Ends) -> Array | None:
+    """The drawn shape, or else the coil, if there is either."""
+    settings = ends.settings
+    if settings.shape is not None or not settings.coil_radius:
+        return drawn_line(scene, settings, ends.positions[0])
+    length = settings.length if ends.paid_out is None else ends.paid_out[0]
+    sizes = ends.scale * np.array([length, settings.radius, settings.coil_radius])
+    return coiled(ends.positions[0], ends.places[0, 0, :3, 0], *sizes)
+
+
+def with_whole_length(effect: HoseData) -> Job[HoseData]:
+    """A copy of the effect with the length that its slack, its shape or its longest key gives."""
+    settings, length = effect.settings, None
+    if keyed_length.is_keyed(effect):
+        length = yield from keyed_length.longest(effect)
+    elif has_fitted_length(settings):
+        scale = float(np.cbrt(abs(np.linalg.det(np.nan_to_num(world_matrix(effect.host)))))) or 1.0
+        length = yield from fitted_length(effect.scene, settings, scale)
+    return replace(effect, settings=replace(settings, length=length or settings.length))
+
+
+def has_fitted_length(settings: HoseSettings) -> bool:
+    source = settings.length_from
+    return source == "SLACK" or (source == "SHAPE" and settings.shape is not None)
 
 
 def fitted_length(scene: Scene, settings: HoseSettings, scale: float = 1.0) -> Job[float | None]:

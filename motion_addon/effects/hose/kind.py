@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import replace
+from collections.abc import Container
 from typing import Any
 
 import bpy
@@ -12,7 +12,6 @@ from bpy.types import ID, Depsgraph, Object, Scene
 
 from ...blender.data import armatures
 from ...blender.data.objects import collections_beside, new_object, world_matrix
-from ...blender.data.timeline import frames_per_second
 from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction, mark_generated, unmark_generated
@@ -21,13 +20,20 @@ from ...core.jobs import Job, finish, subrange
 from ...framework.base import Kind
 from ...framework.declarations.settings import scene_range_defaults
 from ...framework.declarations.specs import object_of
-from ...framework.environment import trace_environment
-from ...framework.notes import listed_frames, seam_notes
-from ...framework.protocols import Previews
+from ...framework.protocols import (
+    LeavesTraces,
+    Leftover,
+    Previews,
+    SolvedTogether,
+    TranslatesSettings,
+)
 from ...framework.results.muting import MutableByHiding
 from ...framework.storage import record
-from . import arc, ends, keying, link_mesh, live, rig, simulated, skin
+from . import arc, ends, keyed_length, keying, live, load, partners, rig, simulated
+from .inputs import motion_trace, trace_start
+from .reports import notes_on
 from .settings import HoseSettings
+from .skins import link_mesh, profile, skin
 from .state import HoseData, HoseState
 
 _SEGMENTS = {"CHAIN": 16, "ROPE": 32, "TRAIL": 32}
@@ -38,6 +44,9 @@ class Hose(
     Kind[HoseSettings, HoseState],
     MutableByHiding[HoseSettings, HoseState],
     Previews[HoseSettings, HoseState],
+    SolvedTogether[HoseSettings, HoseState],
+    TranslatesSettings[HoseSettings, HoseState],
+    LeavesTraces,
 ):
     name = "HOSE"
     icon = "LINK_BLEND"
@@ -51,13 +60,30 @@ class Hose(
             values |= _ends_of(line, settings)
             settings = HoseSettings(**values | given).resolved(scene)
         settings.check_ends()
-        length = given.get("length") or finish(ends.fitted_length(scene, settings)) or 1.0
+        length = given.get("length")
+        if not length and settings.in_use().load is not None and line is None:
+            length = load.drop(ends.route(settings.in_use()), settings.load)
+        length = length or finish(ends.fitted_length(scene, settings)) or 1.0
         return {
             **values,
             "length_from": "LENGTH",
             "length": length,
             "radius": length / _LENGTH_PER_RADIUS[mode],
         }
+
+    def initial_state(self, settings: HoseSettings, given: Container[str]) -> HoseState:
+        return {"serial": len(bpy.data.objects)}
+
+    def stored_changes(self, effect: HoseData, changes: dict[str, Any]) -> dict[str, Any]:
+        length = changes.get("length", effect.settings.length)
+        if length != effect.settings.length and keyed_length.is_keyed(effect):
+            raise MotionError(
+                f'The length of "{effect.host.name}" is animated. Change its keys instead.'
+            )
+        return changes
+
+    def partners(self, effect: HoseData) -> list[HoseData]:
+        return [member for member in partners.group_of(effect) if member is not effect]
 
     def new_host(self, tx: Transaction, scene: Scene, settings: HoseSettings) -> Object:
         first = ends.route(settings)[0]
@@ -70,32 +96,38 @@ class Hose(
 
     def trace(self, effect: HoseData) -> Trace:
         trace, settings = motion_trace(effect), effect.settings.in_use()
-        if settings.shape:
-            trace.place(settings.shape)
-            trace.follow(settings.shape, "geometry")
+        trace_start(trace, effect)
         if settings.link:
             link_mesh.trace_link(trace, settings.link)
+        if settings.profile:
+            profile.trace_profile(trace, settings.profile)
         return trace
 
     def bake(self, tx: Transaction, effect: HoseData) -> Job[None]:
         ends.make_ends(tx, effect)
-        host = effect.host
-        if (host, "pose") in self.trace(effect).reads:
-            raise MotionError(
-                f'An input of "{host.name}" follows the hose itself, which is a cycle. '
-                "Clear that parent or constraint, or choose another."
-            )
+        group = partners.group_of(effect)
+        _require_no_cycle(group, self.trace(effect))
+        load.require_free(effect)
         applied = rig.adopt_applied_transform(effect)
-        source = effect.settings.length_from
-        if source == "SLACK" or (source == "SHAPE" and effect.settings.shape):
-            scale = float(np.cbrt(abs(np.linalg.det(np.nan_to_num(world_matrix(host)))))) or 1.0
-            fitting = ends.fitted_length(effect.scene, effect.settings, scale)
-            length = yield from subrange(fitting, 0.0, 0.0)
-            effect.settings = replace(effect.settings, length=length or effect.settings.length)
-        solve = arc.bake if effect.settings.in_use().is_plain_arc else simulated.bake
-        motion = yield from solve(effect, motion_trace(effect))
-        keying.apply(tx, effect, motion, applied)
+        whole = yield from subrange(ends.with_whole_length(effect), 0.0, 0.0)
+        if effect.settings.in_use().is_plain_arc:
+            motion = yield from arc.bake(whole, motion_trace(effect))
+        else:
+            motion = yield from simulated.bake(whole)
+        keying.apply(tx, whole, motion, applied)
+        load.hang(tx, whole)
+        effect.parts = whole.parts
+        if not keyed_length.is_keyed(effect):
+            effect.settings = whole.settings
         live.forget_drag(effect)
+
+    def set_muted(self, effect: HoseData, muted: bool) -> None:
+        super().set_muted(effect, muted)
+        for constraint in load.constraints(effect):
+            constraint.enabled = not muted
+
+    def leftovers(self, scene: Scene) -> list[Leftover]:
+        return load.leftovers(scene)
 
     def shown_objects(self, effect: HoseData) -> list[Object]:
         return effect.made(skin.SKIN)
@@ -104,24 +136,10 @@ class Hose(
         live.preview(effect, graph)
 
     def notes(self, effect: HoseData) -> list[str]:
-        report, notes = effect.state.get("report", {}), []
-        if report.get("blocked"):
-            notes.append("It starts through a collider. Give it a shape that leads around.")
-        if taut := report.get("taut"):
-            notes.append(
-                f"It is pulled past its length at {listed_frames(taut)}, and stretches by up to "
-                f"{report['stretch']:.1%}. Lengthen it."
-            )
-        if short := report.get("short"):
-            notes.append(f"It cannot reach the target at {listed_frames(short)}.")
-        if effect.settings.mode == "TRAIL" and effect.settings.colliders:
-            notes.append("A trail goes where its head went, so it ignores the colliders.")
-        if effect.settings.mode == "TRAIL" and not effect.state.get("keyed"):
-            notes.append("Nothing moves yet. Animate its target, or click Puppet and steer it.")
-        return notes + seam_notes(report, effect.settings.length)
+        return notes_on(effect)
 
     def is_intact(self, effect: HoseData) -> bool:
-        return rig.is_whole(effect) and keying.has_baked_pose(effect)
+        return rig.is_whole(effect) and keying.has_baked_pose(effect) and load.is_hung(effect)
 
     def seal(self, effect: HoseData, seal: Seal) -> None:
         """A drag changes the pose without a bake, so `is_intact` checks the unkeyed channels."""
@@ -133,6 +151,7 @@ class Hose(
 
     def remove(self, effect: HoseData, keep: set[Object]) -> None:
         live.forget_drag(effect)
+        load.release(effect)
         super().remove(effect, keep)
 
     def to_keyframes(self, tx: Transaction, effect: HoseData) -> Job[None]:
@@ -141,18 +160,27 @@ class Hose(
         animation = effect.host.animation_data
         if animation and animation.action:
             tx.on_commit(functools.partial(unmark_generated, animation.action))
+        keyed_length.forget(tx, effect)
+        load.hand_over(tx, effect)
         tx.on_commit(lambda: record.erase(effect.host))
 
 
-def motion_trace(effect: HoseData) -> Trace:
-    """The inputs that are read at every frame, unlike the starting shape and the link."""
-    trace, settings = Trace(effect.scene), effect.settings.in_use()
-    for place in (effect.host, *ends.route(settings)):
-        trace.place(place)
-    if not settings.is_plain_arc:
-        trace.add(frames_per_second(effect.scene))
-        trace_environment(trace, effect.scene, settings)
-    return trace
+def _require_no_cycle(group: list[HoseData], trace: Trace) -> None:
+    for member in group:
+        if (member.host, "pose") in trace.reads:
+            raise MotionError(
+                f'An input of "{member.host.name}" follows the hose itself, which is a cycle. '
+                "Clear that parent or constraint, or choose another."
+                if len(group) == 1
+                else f'"{member.host.name}" is solved together with a rope that follows it, which '
+                "is a cycle. Clear that input, or let only one of them collide with the other."
+            )
+        carried = member.settings.in_use().load
+        if carried is not None and (carried, "transform") in trace.reads:
+            raise MotionError(
+                f'"{member.host.name}" depends on its own load "{carried.name}", which is a '
+                "cycle. Do not use the load as an end or a collider, or as the parent of one."
+            )
 
 
 def _ends_of(line: Any, settings: HoseSettings) -> dict[str, Any]:

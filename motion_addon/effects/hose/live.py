@@ -22,13 +22,15 @@ from ...core.geometry import quaternions
 from ...core.geometry.vectors import Array, norm
 from ...core.hose import bone_pose, stepping
 from ...core.hose.arc_chain import REACH_TOLERANCE
+from ...core.hose.rope_body import RopeBody
 from ...core.jobs import finish
 from ...core.physics.environment import Environment
 from ...framework.environment import current_environment, sample_environment
 from ...framework.results import marks, sealing
 from ...framework.storage import record
-from . import arc, bodies
+from . import arc, bodies, partners
 from .ends import Ends, current_ends
+from .settings import HoseSettings
 from .state import HoseData
 
 _STEP_SECONDS = 1 / 60
@@ -49,8 +51,13 @@ class LiveBody:
         joints, rotations = bone_pose.posed(self.row[None], settings.length / settings.segments)
         self._rotations = rotations[0]
         axes = quaternions.rotate(self._rotations[:, None], np.eye(3)[::2]) @ ends.host[0, :3, :3].T
-        self._body.resume(transform_points(ends.host[0], joints[0]), axes / norm(axes))
-        self._pins = self._body.joints[list(self._body.held)]
+        joints = transform_points(ends.host[0], joints[0])
+        if isinstance(self._body, RopeBody) and ends.paid_out is not None:
+            self._pins = ends.pins(self._body.link)[0]
+            self._body.resume_at(self._pins, joints)
+        else:
+            self._pins = joints[list(self._body.held)]
+            self._body.resume(joints, axes / norm(axes))
 
     def drag(self, ends: Ends, frame: float) -> None:
         self._pins = ends.pins(self._body.link)[0]
@@ -68,7 +75,7 @@ class LiveBody:
         self._pose(ends, _STEP_SECONDS)
 
     def _pose(self, ends: Ends, seconds: float) -> None:
-        run = bodies.in_armature_space(ends, stepping.still(self._body))
+        run = bodies.in_armature_space(ends, stepping.still(self._body)[0])
         rows, rotations = bodies.poses(ends, run, seconds, self._rotations)
         self.row, self._rotations = rows[0], rotations[0]
 
@@ -85,7 +92,7 @@ class Performance:
         if effect.state.get("held"):
             scene, steps = effect.scene, bodies.steps_for(effect.scene, ends.settings)
             with Sampler(scene, trace) as sampler:
-                sampling = sample_environment(sampler, scene, ends.settings, steps, effect.host)
+                sampling = sample_environment(sampler, scene, _solo(effect), steps, effect.host)
                 self._live = LiveBody(effect, ends, finish(sampling))
         self._row = armatures.read_pose(effect.host)
         self._state = copy.deepcopy(effect.state)
@@ -155,7 +162,7 @@ def _drag(effect: HoseData, ends: Ends, graph: Depsgraph) -> bool:
     last_setup, live = _drags.get(effect.id, (None, None))
     if live is None or last_setup != setup or not np.allclose(live.row, row, atol=1e-5):
         live = LiveBody(
-            effect, ends, current_environment(effect.scene, settings, graph, effect.host)
+            effect, ends, current_environment(effect.scene, _solo(effect), graph, effect.host)
         )
     _drags[effect.id] = setup, live
     live.drag(ends, frame)
@@ -165,6 +172,11 @@ def _drag(effect: HoseData, ends: Ends, graph: Depsgraph) -> bool:
     effect.state["pins"] = _local_pins(ends).tolist()
     record.save_state(effect)
     return True
+
+
+def _solo(effect: HoseData) -> HoseSettings:
+    """The ropes that it is solved with give way, so they are left out until the next bake."""
+    return partners.among_solids(effect, partners.group_of(effect))
 
 
 def forget_drag(effect: HoseData) -> None:
@@ -183,9 +195,10 @@ def _ends_if_as_baked(effect: HoseData, graph: Depsgraph) -> Ends | None:
         return None
     if not state.get("held"):
         return ends if ends.places.shape[1] == 2 else None
-    is_same = settings.segments == segments and math.isclose(settings.length, length, rel_tol=1e-6)
+    is_same = settings.segments == segments
+    is_same &= math.isclose(ends.settings.length, length, rel_tol=1e-6)
     has_ends = (settings.target if settings.mode == "TRAIL" else settings.anchor) is not None
-    return ends if is_same and has_ends and ends.pins(1.0).shape[1] == len(state["held"]) else None
+    return ends if is_same and has_ends and len(_local_pins(ends)) == len(state["held"]) else None
 
 
 def _has_baked_ends(host: Object, segments: int, length: float) -> bool:
@@ -199,7 +212,7 @@ def _has_baked_ends(host: Object, segments: int, length: float) -> bool:
 
 def _local_pins(ends: Ends) -> Array:
     link = ends.settings.length / ends.settings.segments
-    return np.asarray(ends.local_points(ends.pins(link * ends.scale))[0])
+    return np.asarray(ends.local_points(replace(ends, paid_out=None).pins(link * ends.scale))[0])
 
 
 def _has_arrived(effect: HoseData, ends: Ends, row: Array) -> bool:
@@ -213,6 +226,9 @@ def _has_arrived(effect: HoseData, ends: Ends, row: Array) -> bool:
     frame = effect.scene.frame_float
     joints = bone_pose.posed(row[None], settings.length / settings.segments)[0][0]
     misses = norm(joints[list(state["held"])] - pins)[:, 0]
+    if ends.paid_out is not None:
+        # The rope runs through its other pins, and its first joints lie folded beside the anchor.
+        misses = misses[[0, 0 if settings.target is None else -1]]
     is_as_posed = norm(pins - state.get("pins", np.inf)).max() < tolerance
     short = state.get("report", {}).get("short", ())
     is_short = any(first - 1 < frame < last + 1 for first, last in short)

@@ -15,9 +15,10 @@ from ...blender.data.objects import require_not_in_edit_mode
 from ...blender.transaction import Transaction
 from ...core.geometry.vectors import Array
 from ...framework.declarations.specs import as_stored
-from . import bone_chain, bone_names, skin
+from . import bone_chain, bone_names
 from .attachments import Attachments, revalidate
-from .look import Look
+from .skins import skin
+from .skins.look import Look
 from .state import HoseData
 
 # An applied scale that is nearer to 1 than this is rounding.

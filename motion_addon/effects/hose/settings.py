@@ -22,6 +22,7 @@ from ...framework.declarations.specs import (
 
 MAX_SEGMENTS = 1024
 MAX_SEGMENT_FRAMES = 2_000_000
+MAX_LOAD_RATIO = 100_000
 
 _MODES = {
     "CHAIN": ("Chain", "Reach from the anchor to the target, arching with any slack"),
@@ -37,7 +38,11 @@ _STYLES = {
     "TUBE": ("Tube", "One smooth tube"),
     "BALLS": ("Balls and Cylinders", "A ball at each joint and a cylinder along each segment"),
     "LINKS": ("Links", "A copy of your own mesh on each segment"),
+    "STRAP": ("Strap", "A flat band, such as a belt or a ribbon"),
+    "PROFILE": ("Profile", "The outline of your own curve, swept along the hose"),
 }
+SWEPT_STYLES = ("TUBE", "STRAP", "PROFILE")
+"""Those whose skin is one cross-section, swept along the hose."""
 _CAPS = {
     "FLAT": ("Flat", "Close each end with a disc"),
     "ROUND": ("Round", "Close each end with a dome"),
@@ -61,6 +66,9 @@ _MODES_BY_SETTING = {
     "wind": ("ROPE",),
     "clips": ("ROPE",),
     "friction": ("ROPE",),
+    "self_collision": ("ROPE",),
+    "coil_radius": ("ROPE",),
+    "load": ("ROPE",),
     "anchor_axis": ("CHAIN", "ROPE"),
     "target_axis": ("CHAIN", "ROPE"),
     "colliders": ("CHAIN", "ROPE"),
@@ -77,6 +85,19 @@ def _in_modes_using(name: str) -> Callable[[Any], bool]:
 
 def _has_floor(values: Any) -> bool:
     return bool(values.use_floor and values.mode in _MODES_BY_SETTING["use_floor"])
+
+
+def _mass(label: str, description: str) -> Number:
+    return Number(
+        label,
+        description,
+        low=1e-3,
+        high=1e6,
+        soft=(0.01, 1000),
+        unit="MASS",
+        section="Load",
+        shown=_in_modes_using("load"),
+    )
 
 
 def _fitting(end: str) -> Choice:
@@ -133,12 +154,14 @@ class HoseSettings(RangedSettings):
         1.0,
         Number(
             "Length",
-            "The length of the whole hose",
+            "The length of the whole hose. Key it to pay a rope out and reel it in at the anchor",
             low=1e-3,
             high=MAX_DISTANCE,
             soft=(0.1, 100),
             subtype="DISTANCE",
             shown=where("length_from", "LENGTH"),
+            keyable=True,
+            is_plain_until_keyed=True,
         ),
     )
     slack: float = setting(
@@ -262,7 +285,30 @@ class HoseSettings(RangedSettings):
             "How the ends of the tube are closed",
             _CAPS,
             section="Look",
-            shown=where("style", "TUBE"),
+            shown=where("style", *SWEPT_STYLES),
+        ),
+    )
+    strap_width: float = setting(
+        5.0,
+        Number(
+            "Width",
+            "How many times as wide as it is thick the strap is",
+            low=1,
+            high=1e4,
+            soft=(1, 30),
+            section="Look",
+            shown=where("style", "STRAP"),
+        ),
+    )
+    profile: Any = setting(
+        None,
+        Input(
+            "Profile",
+            "The curve whose outline, seen along its own Z axis, is the hose's cross-section",
+            pulls=False,
+            optional=True,
+            section="Look",
+            shown=where("style", "PROFILE"),
         ),
     )
     link: Any = setting(
@@ -322,6 +368,20 @@ class HoseSettings(RangedSettings):
             section="Route",
         ),
     )
+    coil_radius: float = setting(
+        0.0,
+        Number(
+            "Coil",
+            "Start with the spare rope in a coil of this radius beside the anchor, unless there "
+            "is a shape. At 0 there is no coil",
+            low=0,
+            high=MAX_DISTANCE,
+            soft=(0, 2),
+            subtype="DISTANCE",
+            section="Route",
+            shown=_in_modes_using("coil_radius"),
+        ),
+    )
     clips: tuple[Any, ...] = setting(
         (),
         Input(
@@ -333,6 +393,34 @@ class HoseSettings(RangedSettings):
             optional=True,
             section="Route",
             shown=_in_modes_using("clips"),
+        ),
+    )
+
+    load: Any = setting(
+        None,
+        Input(
+            "Load",
+            "An object that hangs by its origin from the end of the rope, in place of a target",
+            pulls=False,
+            optional=True,
+            section="Load",
+            shown=_in_modes_using("load"),
+        ),
+    )
+    load_mass: float = setting(10.0, _mass("Mass", "The mass of the load"))
+    rope_mass: float = setting(
+        1.0, _mass("Rope Mass", "The mass of the whole rope, which matters only beside the load's")
+    )
+    load_damping: float = setting(
+        0.3,
+        Number(
+            "Damping",
+            "How quickly the air slows the load down, per second",
+            low=0,
+            high=1000,
+            soft=(0, 5),
+            section="Load",
+            shown=_in_modes_using("load"),
         ),
     )
 
@@ -365,12 +453,22 @@ class HoseSettings(RangedSettings):
         (),
         Input(
             "Colliders",
-            "The objects that the hose collides with",
+            "What it collides with: objects, or other hoses. Ropes that name each other both yield",
+            effects=True,
             pulls=False,
             max_count=100,
             optional=True,
             section="Collisions",
             shown=_in_modes_using("colliders"),
+        ),
+    )
+    self_collision: bool = setting(
+        False,
+        Toggle(
+            "Self Collision",
+            "Keep the rope from passing through itself, so that it piles up and holds knots",
+            section="Collisions",
+            shown=_in_modes_using("self_collision"),
         ),
     )
     use_floor: bool = setting(
@@ -420,6 +518,8 @@ class HoseSettings(RangedSettings):
                     values["length_from"] = source
         if values.get("link") is not None:
             values.setdefault("style", "LINKS")
+        if values.get("profile") is not None:
+            values.setdefault("style", "PROFILE")
         return values
 
     def in_use(self) -> Self:
@@ -431,8 +531,10 @@ class HoseSettings(RangedSettings):
         values = {name: getattr(type(self), name) for name in unused}
         if self.mode != "ROPE":
             values |= {"gravity": 0.0, "wind": 0.0}
-        if self.target is None:
-            values["target_axis"] = "NONE"
+        if self.target is None or (self.load is not None and self.mode == "ROPE"):
+            values |= {"target": None, "target_axis": "NONE"}
+        if self.style != "PROFILE":
+            values["profile"] = None
         if self.style != "LINKS":
             values["link"] = None
         return replace(self, **values)
@@ -443,8 +545,12 @@ class HoseSettings(RangedSettings):
         return self.anchor_axis != "NONE", self.target_axis != "NONE"
 
     @property
-    def collides(self) -> bool:
+    def has_obstacles(self) -> bool:
         return bool(self.use_floor or self.colliders)
+
+    @property
+    def collides(self) -> bool:
+        return self.has_obstacles or self.self_collision
 
     @property
     def is_plain_arc(self) -> bool:
@@ -475,5 +581,12 @@ class HoseSettings(RangedSettings):
             )
         if self.style == "LINKS" and self.link is None:
             raise MotionError("Links need a mesh to repeat. Choose one as the link.")
+        if self.style == "PROFILE" and self.profile is None:
+            raise MotionError("This style needs a curve to sweep. Choose one as the profile.")
+        if used.load is not None and self.load_mass > MAX_LOAD_RATIO * self.rope_mass:
+            raise MotionError(
+                f"The load may have at most {MAX_LOAD_RATIO:,} times the rope's mass. "
+                "Raise Rope Mass."
+            )
         if self.loop and self.frame_end - self.frame_start < 2:
             raise MotionError("A loop needs at least two frames. Lengthen the range.")

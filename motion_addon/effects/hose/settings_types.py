@@ -16,7 +16,7 @@ from ...framework.handle import Effect
 
 HoseMode: TypeAlias = Literal["CHAIN", "ROPE", "TRAIL"]
 HoseLengthFrom: TypeAlias = Literal["LENGTH", "SLACK", "SHAPE"]
-HoseStyle: TypeAlias = Literal["TUBE", "BALLS", "LINKS"]
+HoseStyle: TypeAlias = Literal["TUBE", "BALLS", "LINKS", "STRAP", "PROFILE"]
 HoseCaps: TypeAlias = Literal["FLAT", "ROUND", "NONE"]
 HoseLinkAxis: TypeAlias = Literal["AUTO", "X", "Y", "Z"]
 HoseAnchorAxis: TypeAlias = Literal["NONE", "X", "Y", "Z", "NEG_X", "NEG_Y", "NEG_Z"]
@@ -31,7 +31,7 @@ class HoseOptions(TypedDict, Generic[Default], total=False):
     length_from: HoseLengthFrom | Default
     """How the length of the hose is decided."""
     length: FloatLike | Default
-    """The length of the whole hose."""
+    """The length of the whole hose. Key it to pay a rope out and reel it in at the anchor."""
     slack: FloatLike | Default
     """The spare length, as a fraction of the greatest distance between the ends."""
     radius: FloatLike | Default
@@ -56,6 +56,10 @@ class HoseOptions(TypedDict, Generic[Default], total=False):
     """How much thinner the hose gets toward the target, or toward the anchor if negative."""
     caps: HoseCaps | Default
     """How the ends of the tube are closed."""
+    strap_width: FloatLike | Default
+    """How many times as wide as it is thick the strap is."""
+    profile: Object | None
+    """The curve whose outline, seen along its own Z axis, is the hose's cross-section."""
     link: Object | None
     """The mesh that is repeated on each segment."""
     link_axis: HoseLinkAxis | Default
@@ -70,14 +74,26 @@ class HoseOptions(TypedDict, Generic[Default], total=False):
     """The axis of the target along which the hose leaves it. The hose then turns and twists with the target."""
     shape: Object | None
     """A curve that gives the hose its starting shape."""
+    coil_radius: FloatLike | Default
+    """Start with the spare rope in a coil of this radius beside the anchor, unless there is a shape. At 0 there is no coil."""
     clips: Iterable[Object | tuple[Object, str] | VectorLike] | Object | None
     """Objects, bones or positions that hold the rope between its ends, in order."""
+    load: Object | None
+    """An object that hangs by its origin from the end of the rope, in place of a target."""
+    load_mass: FloatLike | Default
+    """The mass of the load."""
+    rope_mass: FloatLike | Default
+    """The mass of the whole rope, which matters only beside the load's."""
+    load_damping: FloatLike | Default
+    """How quickly the air slows the load down, per second."""
     gravity: FloatLike | Default
     """How strongly the scene's gravity pulls on the rope. 1 is full strength."""
     wind: FloatLike | Default
     """How strongly the scene's wind force fields push the rope. 1 is full strength."""
-    colliders: Iterable[Object] | Object | None
-    """The objects that the hose collides with."""
+    colliders: Iterable[Object | Effect] | Object | None
+    """What it collides with: objects, or other hoses. Ropes that name each other both yield."""
+    self_collision: BoolLike | Default
+    """Keep the rope from passing through itself, so that it piles up and holds knots."""
     use_floor: BoolLike | Default
     """Collide with a level floor."""
     floor_height: FloatLike | Default
@@ -121,7 +137,7 @@ if TYPE_CHECKING:
         length_from: HoseLengthFrom
         """How the length of the hose is decided."""
         length: float
-        """The length of the whole hose."""
+        """The length of the whole hose. Key it to pay a rope out and reel it in at the anchor."""
         slack: float
         """The spare length, as a fraction of the greatest distance between the ends."""
         radius: float
@@ -146,6 +162,10 @@ if TYPE_CHECKING:
         """How much thinner the hose gets toward the target, or toward the anchor if negative."""
         caps: HoseCaps
         """How the ends of the tube are closed."""
+        strap_width: float
+        """How many times as wide as it is thick the strap is."""
+        profile: Object | None
+        """The curve whose outline, seen along its own Z axis, is the hose's cross-section."""
         link: Object | None
         """The mesh that is repeated on each segment."""
         link_axis: HoseLinkAxis
@@ -160,14 +180,26 @@ if TYPE_CHECKING:
         """The axis of the target along which the hose leaves it. The hose then turns and twists with the target."""
         shape: Object | None
         """A curve that gives the hose its starting shape."""
+        coil_radius: float
+        """Start with the spare rope in a coil of this radius beside the anchor, unless there is a shape. At 0 there is no coil."""
         clips: tuple[Object | tuple[Object, str] | Position, ...]
         """Objects, bones or positions that hold the rope between its ends, in order."""
+        load: Object | None
+        """An object that hangs by its origin from the end of the rope, in place of a target."""
+        load_mass: float
+        """The mass of the load."""
+        rope_mass: float
+        """The mass of the whole rope, which matters only beside the load's."""
+        load_damping: float
+        """How quickly the air slows the load down, per second."""
         gravity: float
         """How strongly the scene's gravity pulls on the rope. 1 is full strength."""
         wind: float
         """How strongly the scene's wind force fields push the rope. 1 is full strength."""
         colliders: tuple[Object, ...]
-        """The objects that the hose collides with."""
+        """What it collides with: objects, or other hoses. Ropes that name each other both yield."""
+        self_collision: bool
+        """Keep the rope from passing through itself, so that it piles up and holds knots."""
         use_floor: bool
         """Collide with a level floor."""
         floor_height: float

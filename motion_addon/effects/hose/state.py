@@ -22,6 +22,12 @@ class HoseReport(TypedDict, total=False):
     """For a chain: the ranges of frames in which it cannot reach the target."""
     blocked: bool
     """Whether it starts through a collider."""
+    pinched: list[list[int]]
+    """The ranges of frames in which colliders leave it no room."""
+    crossed: list[list[int]]
+    """For a rope: the ranges of frames in which it could not be kept out of itself or another."""
+    reeled_in: list[list[int]]
+    """For a rope on a winch: the ranges of frames in which it cannot get as short as its keys."""
 
 
 class HoseState(TypedDict, total=False):
@@ -32,6 +38,8 @@ class HoseState(TypedDict, total=False):
     """Whether the armature was built so that its bones can stretch."""
     look: list[Any]
     """All that the skin was built from."""
+    section: list[Any]
+    """The cross-section of a strap or a profile: its points, and whether it is closed."""
     mode: str
     roll: float
     keyed: bool
@@ -46,6 +54,12 @@ class HoseState(TypedDict, total=False):
     """The plain chain's last bending plane: its chord and its side."""
     pose: int
     """A checksum of the posed channels that no keys hold, as a bake or a drag left them."""
+    serial: int
+    """Higher for a later hose. Where ropes are laid across each other, the later one is on top."""
+    pinched_by: list[int]
+    """The indices among its colliders of those that pinch it."""
+    clip_offsets: list[list[float]]
+    """Its place in the bundle at each clip, in that clip's space."""
     dragged: bool
     """Whether a drag has replaced a baked pose that no keys bring back."""
 

@@ -57,6 +57,8 @@ class Plain(Spec):
 
     _: KW_ONLY
     keyable: bool = False
+    is_plain_until_keyed: bool = False
+    """Whether a keyable setting is in the fingerprint like any other while it has no keys."""
 
     has_widget: ClassVar[bool] = True
     holds_names: ClassVar[bool] = False

@@ -217,7 +217,8 @@ def _is_part_of_an_effect(data: Any) -> bool:
 
 def _aimed_at(obj: Object) -> Iterator[Object]:
     for _, constraint in references.constraints_of(obj):
-        yield from references.targets_of(constraint)
+        if not constraint.name.startswith(references.OWN_PREFIX):
+            yield from references.targets_of(constraint)
     for modifier in obj.modifiers:
         yield from references.targets_of(modifier)
         if modifier.type == "NODES":

@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 import bpy
 from bpy.types import Object, Scene
 
+from ...blender.animation import drivers
+from ...blender.animation.keys import all_played_curves
 from ...blender.data.bones import bone_signature, current_bone_name
 from ...blender.data.objects import object_and_bone
 from ...core.errors import MotionError, contained
@@ -38,6 +40,12 @@ def kind_of(host: Object) -> AnyKind:
 def settings_group(host: Object) -> Any:
     """The property group that holds the plain settings, which the panel edits."""
     return getattr(of(host), of(host).kind.lower())
+
+
+def is_keyed(host: Object, setting: str) -> bool:
+    """Whether keys or a driver set one of the effect's plain settings."""
+    path = f"{ATTRIBUTE}.{of(host).kind.lower()}.{setting}"
+    return any(c.data_path == path for c in (*all_played_curves(host), *drivers.all_on(host)))
 
 
 def is_host(obj: Object) -> bool:

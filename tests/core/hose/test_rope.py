@@ -8,8 +8,9 @@ from numpy.testing import assert_allclose
 
 from motion_addon.core.geometry.polyline import link_lengths, resample
 from motion_addon.core.geometry.vectors import norm, unit
-from motion_addon.core.hose.rope import Rope, Simulation
-from motion_addon.core.hose.rope_settling import settled
+from motion_addon.core.hose.rope import Drive, Rope, Simulation
+from motion_addon.core.hose.rope_group import RopeGroup
+from motion_addon.core.hose.rope_settling import Hold, settle
 from motion_addon.core.jobs import finish
 from motion_addon.core.physics.collision import Contacts, Floor
 from motion_addon.core.physics.contacts import Obstacles
@@ -21,16 +22,19 @@ RADIUS = 0.02
 ORIGIN = np.zeros((1, 3))
 
 
-def at_rest(rope, pins, obstacles=None):
-    return finish(settled(rope, obstacles, np.array(pins), lambda _: GRAVITY[None], 0.0))
+def at_rest(rope, pins, obstacles=None, shape=None):
+    simulation = Simulation(rope, obstacles, np.zeros((rope.segments + 1, 3)))
+    hold = Hold(np.array(pins), lambda _: GRAVITY[None])
+    finish(settle(RopeGroup([simulation]), [hold], [shape], 0.0))
+    return simulation
 
 
 def simulate(simulation, pins_at, acceleration_at, seconds, rate):
     """The joints after each step. A frame is one second here."""
-    history = []
+    group, history = RopeGroup([simulation]), []
     for step in range(round(seconds * rate)):
         before, now = step / rate, (step + 1) / rate
-        simulation.step(pins_at(now), acceleration_at(now), (before, now), 1 / rate)
+        group.step([Drive(pins_at(now), acceleration_at(now))], (before, now), 1 / rate)
         history.append(simulation.joints.copy())
     return np.array(history)
 
@@ -47,6 +51,7 @@ class Bar:
     height: float
     radius: float
     speed: float = 0.0
+    bounds = None
 
     def offsets(self, points, frame):
         return (points - [0.0, 0.0, self.height + self.speed * frame]) * [1.0, 0.0, 1.0]
@@ -147,9 +152,7 @@ def slide_on_a_slope(friction, slope, seconds, rate=120):
     """The downhill travel, by step, of the free end of a rope that lies across a slope."""
     line = np.linspace([0.0, 0.0, RADIUS], [4.0, 0.0, RADIUS], 17)
     obstacles = Obstacles([Floor(0.0)], RADIUS, friction)
-    rope = finish(
-        settled(Rope(16, 4.0, RADIUS, (0,)), obstacles, line[:1], lambda _: GRAVITY[None], 0, line)
-    )
+    rope = at_rest(Rope(16, 4.0, RADIUS, (0,)), line[:1], obstacles, line)
     tilted = G * unit(np.array([0.0, slope, -1.0]))
     start = rope.joints[-1, 1]
     history = simulate(

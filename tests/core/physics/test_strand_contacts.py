@@ -7,12 +7,15 @@ from motion_addon.core.physics.collision import Contacts, Floor
 from motion_addon.core.physics.contacts import Obstacles
 from motion_addon.core.physics.strand import Strand, StrandProblem
 from motion_addon.core.physics.strand_contacts import MAX_PENETRATION, StrandContacts
+from motion_addon.core.physics.strand_system import StrandStep, solve_strands
 
 LINKS, LINK, RADIUS = 12, 0.25, 0.05
 
 
 class Sheet:
     """The plane z = 0, with no thickness: a point that gets through is pushed on downward."""
+
+    bounds = None
 
     def closest(self, points, reach, before, frame):
         return self._contacts(np.flatnonzero(np.abs(points[:, 2]) < reach), points)
@@ -28,6 +31,8 @@ class Sheet:
 
 class Edge:
     """A line along Y, at z = 0."""
+
+    bounds = None
 
     def __init__(self, x):
         self.x = x
@@ -62,14 +67,11 @@ def test_a_strand_that_is_pulled_through_a_surface_stops_on_it(collider, is_fore
         inertia=1.0,
     )
     strand = Strand(LINKS, MAX_PENETRATION * RADIUS)
-    solution = contacts_with(collider).solve(
-        problem,
-        lambda tension: strand.solve(problem, old, tension, 60),
-        np.zeros(LINKS),
-        old,
-        goal if is_foreseen else old,
-        (0.0, 1.0),
+    predicted = goal if is_foreseen else old
+    step = StrandStep(
+        strand, problem, contacts_with(collider), old, predicted, old, np.zeros(LINKS)
     )
+    [solution] = solve_strands([step], (0.0, 1.0), 60).solutions
     assert solution.converged
     assert_allclose(solution.joints[4:, 2], RADIUS, rtol=2 * MAX_PENETRATION)
 

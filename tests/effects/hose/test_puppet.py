@@ -8,7 +8,7 @@ from scenery import assign, curves_in, empty, joints, key, path, play, rig, snap
 from motion_addon import api
 from motion_addon.blender.animation.steering import Steered
 from motion_addon.blender.transaction import Transaction
-from motion_addon.effects.hose.kind import motion_trace
+from motion_addon.effects.hose.inputs import motion_trace
 from motion_addon.effects.hose.live import Performance
 from motion_addon.framework.storage import record
 

@@ -152,7 +152,7 @@ def test_a_stiff_rope_droops_as_a_cantilever(segments):
 def test_wind_and_the_scenes_gravity_set_the_way_it_hangs(scene):
     scene.gravity = (0, 0, -4)
     bpy.ops.object.effector_add(type="WIND", rotation=(0, math.pi / 2, 0))
-    field = assign(bpy.context.object.field, strength=3, noise=0)
+    field = assign(bpy.context.object.field, strength=3, noise=0, seed=1)
     effect = rope(target=None, length=5)
     assert_allclose(joints(effect.owner)[-1], (3, 0, -4), atol=2e-3)
     assert not effect.owner.animation_data

@@ -62,7 +62,7 @@ class HoseOperator(AddOperator):
 
     def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
         if given["mode"] != "TRAIL":
-            return {}
+            return {"self_collision": True} if given["mode"] == "ROPE" else {}
         if given.keys() & {"anchor", "shape", "length", "length_from", "slack"}:
             return _SNAKE_LOOK
         head, scene = given["target"], context.scene

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from bpy.props import FloatProperty
-from bpy.types import Context, Object
+from bpy.types import Context
 
 from .... import api
 from ....blender.animation.steering import Steered
@@ -21,7 +21,7 @@ from ....ui import auto_update, undo_guard
 from ....ui.edit_operators import chosen_effect, effect_id_property
 from ....ui.live.controls import MOVEMENT, Action, Controls
 from ....ui.live.tool import MAX_TICK_SECONDS, REHEARSE, LiveTool, frames_to_record, is_in_3d_view
-from ..kind import motion_trace
+from ..inputs import motion_trace
 from ..live import Performance
 
 _DIRECTIONS = (
@@ -70,7 +70,7 @@ class MOTION_OT_puppet(LiveTool):
             hose.bake()
         settings = hose.settings
         # A rope with a free end has no target, so its anchor is steered.
-        self._steered_end = settings.target or settings.anchor
+        self._steered_end = settings.in_use().target or settings.anchor
         first, last = frames_to_record(scene, settings.frame_start, settings.frame_end)
         speed = self.speed / scene.unit_settings.scale_length
         self._puppet = Puppet(speed, first, last, frames_per_second(scene))
@@ -140,10 +140,6 @@ class MOTION_OT_puppet(LiveTool):
         except api.MotionError as error:
             self.report({"WARNING"}, str(error))
         return True
-
-
-def draw_tools(layout: Any, host: Object) -> None:
-    layout.operator("motion.puppet", icon="VIEW_PAN").effect_id = record.of(host).id
 
 
 CLASSES = (MOTION_OT_puppet,)

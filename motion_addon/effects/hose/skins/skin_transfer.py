@@ -13,19 +13,20 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...blender.animation.copying import copy_animation, copy_values
-from ...blender.data.bone_settings import custom_properties, set_custom_properties
-from ...blender.data.bulk import read, write
-from ...blender.geometry import meshes
-from ...blender.geometry.resampling import ByIndex, ByPosition, Resampling
-from ...blender.geometry.vertex_data import GroupWeights, move_points, point_lists, read_groups
-from ...blender.transaction import Transaction
-from ...core.animation.transforms import transform_points
-from ...core.geometry import quaternions
-from ...core.geometry.vectors import Array
-from ...core.hose import tube
-from ...core.hose.segment_map import SegmentMap
-from ...framework.notes import listed_names
+from ....blender.animation.copying import copy_animation, copy_values
+from ....blender.data.bone_settings import custom_properties, set_custom_properties
+from ....blender.data.bulk import read, write
+from ....blender.geometry import meshes
+from ....blender.geometry.resampling import ByIndex, ByPosition, Resampling
+from ....blender.geometry.vertex_data import GroupWeights, move_points, point_lists, read_groups
+from ....blender.transaction import Transaction
+from ....core.animation.transforms import transform_points
+from ....core.geometry import quaternions
+from ....core.geometry.vectors import Array
+from ....core.hose import tube
+from ....core.hose.segment_map import SegmentMap
+from ....framework.notes import listed_names
+from ..settings import SWEPT_STYLES
 from . import baseline
 from .baseline import NORMALS, Baseline
 from .look import Look
@@ -238,7 +239,7 @@ class Transfer:
             if getattr(old.attributes, name) in mesh.attributes:
                 setattr(mesh.attributes, name, getattr(old.attributes, name))
         maps = [name for name in old.uv_layers.keys() if name in edited]  # noqa: SIM118
-        is_tube = self._look.style == self._old.look.style == "TUBE"
+        is_tube = {self._look.style, self._old.look.style} <= set(SWEPT_STYLES)
         if maps and not (is_tube or self._has_same_parts):
             self._tx.discard(f"your layout of the UV map {listed_names(maps)}")
 
@@ -289,7 +290,7 @@ def _size(mesh: Any) -> tube.PartSize:
 
 def _repeats_same_parts(old: OldSkin, look: Look, built: Any) -> bool:
     """Whether both are made of balls and cylinders, or of copies of a link with the same faces."""
-    if old.is_remodelled or look.style != old.look.style or look.style == "TUBE":
+    if old.is_remodelled or look.style != old.look.style or look.style in SWEPT_STYLES:
         return False
     if look.style == "BALLS":
         return True

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from bpy.types import Material, Mesh, Object, Scene
 
-from ...blender.data.bulk import read
-from ...blender.data.objects import SURFACE_TYPES
-from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.sampling import Sampler
-from ...blender.geometry import meshes
-from ...blender.transaction import Transaction
-from ...core.animation.transforms import axes_and_lengths
-from ...core.errors import MotionError
-from ...core.geometry import quaternions
-from ...core.geometry.vectors import Array, unit
-from ...core.hose.tube import Weight, tapered
-from .settings import HoseSettings
+from ....blender.data.bulk import read
+from ....blender.data.objects import SURFACE_TYPES
+from ....blender.evaluation.dependencies import Trace
+from ....blender.evaluation.sampling import Sampler
+from ....blender.geometry import meshes
+from ....blender.transaction import Transaction
+from ....core.animation.transforms import axes_and_lengths
+from ....core.errors import MotionError
+from ....core.geometry import quaternions
+from ....core.geometry.vectors import Array, unit
+from ....core.hose.tube import Weight, tapered
+from ..settings import HoseSettings
 
 MAX_VERTICES = 5_000_000
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from bpy.types import Material
 
-from ...blender.evaluation.dependencies import Trace
-from ...blender.geometry.meshes import skinned_mesh
-from ...blender.transaction import Transaction
-from ...core.geometry.vectors import Array
-from ...core.hose import tube
-from . import link_mesh
-from .state import HoseData, HoseState
+from ....blender.evaluation.dependencies import Trace
+from ....blender.geometry.meshes import skinned_mesh
+from ....blender.transaction import Transaction
+from ....core.geometry.vectors import Array
+from ....core.hose import tube
+from ..state import HoseData, HoseState
+from . import link_mesh, profile
 
 # A rounded joint bulges beyond its bones. Rounded over this many radii, it stays out of colliders.
 _COLLIDING_ROUNDING = 1.2
@@ -35,6 +35,7 @@ class Look:
     link_scale: float = 1.0
     link_twist: float = 0.0
     link_fingerprint: str = ""
+    section: tube.Section = tube.CIRCLE
 
     @classmethod
     def wanted(cls, effect: HoseData) -> Look:
@@ -45,6 +46,10 @@ class Look:
             rounding = min(radii * settings.segments / settings.length, 1.0)
         size = settings.segments, settings.length
         look = cls(*size, settings.style, settings.radius, settings.taper, settings.caps, rounding)
+        if settings.style == "STRAP":
+            return replace(look, section=tube.strap_section(settings.strap_width))
+        if settings.profile:
+            return replace(look, section=profile.section_of(effect.scene, settings))
         if not settings.link:
             return look
         trace = Trace(effect.scene)
@@ -59,12 +64,19 @@ class Look:
 
     @classmethod
     def baked(cls, state: HoseState) -> Look:
-        return cls(*state["bones"], *state["look"])
+        look = cls(*state["bones"], *state["look"])
+        if "section" not in state:
+            return look
+        points, is_closed = state["section"]
+        return replace(look, section=tube.Section(tuple(map(tuple, points)), is_closed))
 
     def store(self, state: HoseState) -> None:
         """Files hold the fields in order. Only links have the last four."""
         state["bones"] = [self.segments, self.length]
         state["look"] = [self.style, self.radius, self.taper, self.caps, self.rounding]
+        state.pop("section", None)
+        if self.section != tube.CIRCLE:
+            state["section"] = list(self.section)
         if self.style == "LINKS":
             state["look"] += [self.link_axis, self.link_scale, self.link_twist]
             state["look"].append(self.link_fingerprint)
@@ -79,7 +91,10 @@ class Look:
         """The skin's mesh, and the materials of the link, if it is made of links."""
         name = f"{effect.host.name} Skin"
         if self.style != "LINKS":
-            return skinned_mesh(tx, name, self._geometry(), bone_names), []
+            mesh: Any = skinned_mesh(tx, name, self._geometry(), bone_names)
+            if self.section.has_corners:
+                mesh.set_sharp_from_angle(angle=tube.SHARP_ANGLE)
+            return mesh, []
         fields = ("segments", "length", "taper", "link_axis", "link_scale", "link_twist")
         settings = replace(effect.settings, **{field: getattr(self, field) for field in fields})
         return link_mesh.linked_mesh(tx, name, effect.scene, settings, bone_names)
@@ -108,6 +123,8 @@ class Look:
         offsets = (points - centres * self.length) / self._radii(fractions)[:, None]
         if self.style == "LINKS":
             offsets /= max(np.hypot(offsets[:, 0], offsets[:, 2]).max(), 1e-9)
+        else:
+            offsets[:, ::2] /= np.abs(self.section.points).max(axis=0).clip(min=0.01)
         return np.asarray(centres * _NORMALISED_LENGTH + offsets)
 
     def _fractions(self, points: Array) -> Array:
@@ -122,4 +139,6 @@ class Look:
         size = self.segments, self.length, self.radius
         if self.style == "BALLS":
             return tube.balls_and_cylinders(*size, self.taper)
-        return tube.smooth_tube(*size, taper=self.taper, caps=self.caps, rounding=self.rounding)
+        return tube.smooth_tube(
+            *size, taper=self.taper, caps=self.caps, rounding=self.rounding, section=self.section
+        )

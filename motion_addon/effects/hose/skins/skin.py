@@ -9,25 +9,27 @@ import numpy as np
 from bpy.types import Material, Object
 from mathutils import Matrix
 
-from ...blender.data import armatures
-from ...blender.data.bulk import read
-from ...blender.data.objects import (
+from ....blender.data import armatures
+from ....blender.data.bulk import read
+from ....blender.data.objects import (
     collections_beside,
     delete_objects,
     new_object,
     objects_in_scenes,
 )
-from ...blender.geometry.vertex_data import groups_renamed, write_groups
-from ...blender.transaction import Transaction
-from ...core.animation.transforms import transform_points
-from ...core.geometry.vectors import Array, norm
-from ...core.hose.segment_map import SegmentMap
-from ...framework.results import marks
-from . import bone_names, skin_transfer
+from ....blender.geometry.vertex_data import groups_renamed, write_groups
+from ....blender.transaction import Transaction
+from ....core.animation.transforms import transform_points
+from ....core.geometry.vectors import Array, norm
+from ....core.hose.segment_map import SegmentMap
+from ....framework.results import marks
+from .. import bone_names
+from ..settings import SWEPT_STYLES
+from ..state import HoseData
+from . import skin_transfer
 from .baseline import Baseline
 from .look import Look
 from .skin_transfer import OldSkin, Transfer
-from .state import HoseData
 
 SKIN = "skin"
 
@@ -199,7 +201,7 @@ def _refit(
 
 def _is_built_alike(old: OldSkin, look: Look, built: Baseline) -> bool:
     """Whether only the positions differ between the old mesh, as it was built, and the new."""
-    is_weighted_alike = look.style != "TUBE" or look.rounding == old.look.rounding
+    is_weighted_alike = look.style not in SWEPT_STYLES or look.rounding == old.look.rounding
     before = old.baseline
     return is_weighted_alike and (built.topology, built.attributes) == (
         before.topology,

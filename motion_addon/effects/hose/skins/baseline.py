@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.data import armatures
-from ...blender.data.bulk import read, write
-from ...blender.geometry import meshes
-from ...blender.transaction import Transaction
-from ...core.errors import MotionError
-from ...core.geometry.vectors import Array
+from ....blender.data import armatures
+from ....blender.data.bulk import read, write
+from ....blender.geometry import meshes
+from ....blender.transaction import Transaction
+from ....core.errors import MotionError
+from ....core.geometry.vectors import Array
+from ..state import HoseData
 from .look import Look
-from .state import HoseData
 
 CHECKSUMS = "motion_baseline"
 NORMALS = ".normals"
