@@ -70,3 +70,49 @@ def poly_curve(points, **properties):
     obj = bpy.data.objects.new("Drawn", curve)
     bpy.context.scene.collection.objects.link(obj)
     return assign(obj, **properties)
+
+
+def overhand(size=0.1, lead=0.5, count=200):
+    """An open trefoil along X, about 6 sizes across, with a straight lead at each end."""
+    t = np.linspace(0.55, 2 * np.pi - 0.55, count)
+    ring = 2 + np.cos(3 * t)
+    knot = size * np.column_stack([-ring * np.sin(2 * t), ring * np.cos(2 * t), np.sin(3 * t)])
+    leads = knot[[0, -1]] + np.array([[1, 0, 0], [-1, 0, 0]]) * -lead
+    return np.vstack([leads[0], knot, leads[1]])
+
+
+def knot_determinant(points):
+    """3 for an overhand knot and 1 for none, from the crossings of one view of the closed line."""
+    centre, far = points.mean(axis=0), 100 * np.ptp(points)
+    outward = directions(np.array([[centre, points[-1]], [centre, points[0]]]))[:, 0]
+    around = [points[-1] + far * outward[0], centre + (0, 0, 3 * far), points[0] + far * outward[1]]
+    view = np.linalg.qr(np.random.default_rng(1).normal(size=(3, 3)))[0]
+    line = np.vstack([points, *around, points[0]]) @ view
+    starts, edges = line[:-1], np.diff(line, axis=0)
+
+    def cross(a, b):
+        return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+
+    apart, areas = starts - starts[:, None], cross(edges[:, None], edges) + 1e-300
+    s, t = cross(apart, edges) / areas, cross(apart, edges[:, None]) / areas
+    is_under = starts[:, None, 2] + s * edges[:, None, 2] < starts[:, 2] + t * edges[:, 2]
+    i, j = np.nonzero((np.abs(s - 0.5) < 0.5 - 1e-9) & (np.abs(t - 0.5) < 0.5 - 1e-9) & is_under)
+    order = np.argsort(i + s[i, j])
+    unders, overs, count = (i + s[i, j])[order], (j + t[i, j])[order], len(i)
+    colouring = np.zeros((count, count))
+    for row, over in enumerate(np.searchsorted(unders, overs)):
+        np.add.at(colouring[row], [over % count, row, (row + 1) % count], [2, -1, -1])
+    return round(abs(np.linalg.det(colouring[1:, 1:]))) if count > 1 else 1
+
+
+def nearest_approach(points, radius, other=None):
+    """Of two lines, or of parts of one that are over four radii apart along it."""
+    dense = along(points, 7)
+    if other is not None:
+        return distance_to_line(dense, other).min()
+    places = np.append(0, lengths(points).cumsum())
+    at, starts, edges = np.append(0, lengths(dense).cumsum()), points[:-1], np.diff(points, axis=0)
+    away = dense[:, None] - starts
+    t = np.clip(np.sum(away * edges, axis=-1) / (np.sum(edges**2, axis=-1) + 1e-30), 0, 1)
+    is_far = places[:-1] - at[:, None] > max(4 * radius, 1.01 * lengths(points).max())
+    return np.linalg.norm(away - t[..., None] * edges, axis=-1)[is_far].min(initial=np.inf)

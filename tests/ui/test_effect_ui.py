@@ -19,7 +19,8 @@ motion_addon.register()
 curve = api.add_curve([(0, 0, 0), (1, 0, 0), (2, 1, 0)])
 assert bpy.ops.motion.bake(effect_id=curve.id) == {"FINISHED"}
 assert "add_curve" not in dir(bpy.ops.motion)
-assert [button.text for button in families()[0].buttons] == ["Hose", "Rope", "Snake", "Coil", "Hang"]
+texts = [button.text for button in families()[0].buttons]
+assert texts == ["Hose", "Rope", "Snake", "Coil", "Hang"]
 motion_addon.unregister()
 os._exit(0)
 """

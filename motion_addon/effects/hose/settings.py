@@ -456,7 +456,7 @@ class HoseSettings(RangedSettings):
             "What it collides with: objects, or other hoses. Ropes that name each other both yield",
             effects=True,
             pulls=False,
-            max_count=100,
+            max_count=500,
             optional=True,
             section="Collisions",
             shown=_in_modes_using("colliders"),
