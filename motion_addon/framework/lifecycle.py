@@ -46,7 +46,7 @@ def prepare(scene: Scene) -> bool:
     for host in hosts:
         stored = record.of(host)
         # A record without a seal is of format 1, whose fingerprints never match.
-        if not is_from_this_version(stored.fingerprint) and stored.seal:
+        if stored.seal and stored.fingerprint and not is_from_this_version(stored.fingerprint):
             staleness.restamp(record.load(host, home_scene.to_check(host, scene)))
     return has_followed
 
@@ -64,6 +64,16 @@ def create(
     kind: AnyKind, scene: Scene, given: Mapping[str, Any], host_name: str = ""
 ) -> Job[AnyEffect]:
     """`host_name` replaces the name that the kind gives. Its other objects are named after it."""
+    with Transaction() as tx:
+        effect = yield from add(tx, kind, scene, given, host_name)
+    evaluate(scene)
+    return effect
+
+
+def add(
+    tx: Transaction, kind: AnyKind, scene: Scene, given: Mapping[str, Any], host_name: str = ""
+) -> Job[AnyEffect]:
+    """`create`, as a part of a larger change."""
     values = kind.settings_type.clean(given)
     for name, spec in kind.settings_type.input_specs().items():
         if name not in values and not (spec.max_count or spec.optional):
@@ -74,16 +84,14 @@ def create(
     values = kind.settings_type.clean({**kind.defaults(scene, values), **values})
     settings = kind.settings_type(**values).resolved(scene)
     settings.check()
-    with Transaction() as tx:
-        inheriting.make_way(tx, kind, scene, settings)
-        host = kind.new_host(tx, scene, settings)
-        for named in filter(None, (host, host.data)) if host_name else ():
-            named.name = host_name
-        state = kind.initial_state(settings, given)
-        effect = EffectData(kind, record.new_id(), scene, host, settings, state)
-        yield from _bake(tx, effect, is_first=True)
-        record.save(effect)
-    evaluate(scene)
+    inheriting.make_way(tx, kind, scene, settings)
+    host = kind.new_host(tx, scene, settings)
+    for named in filter(None, (host, host.data)) if host_name else ():
+        named.name = host_name
+    state = kind.initial_state(settings, given)
+    effect = EffectData(kind, record.new_id(), scene, host, settings, state)
+    yield from _bake(tx, effect, is_first=True)
+    record.save(effect)
     return effect
 
 

@@ -169,3 +169,10 @@ def test_the_hair_button_springs_the_hair_once():
     assert len(hair.settings.bones) == 3 and hair.settings.gravity == 1
     with pytest.raises(RuntimeError, match="Select one in Pose Mode"):
         motion.add_spring(is_clicked=True, part="HAIR")
+
+
+def test_a_duplicated_character_collides_with_its_own_body():
+    rig, spring = sprung_figure()
+    copies = duplicate(*colliders(rig), rig)
+    (copy,) = [effect for effect in api.effects() if effect != spring]
+    assert {collider.parent for collider in copy.settings.colliders} == {copy.owner} <= set(copies)

@@ -6,6 +6,7 @@ library may then be baked anew, with other slots and mix modes, and the shot sti
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from bpy.types import ID, Object
@@ -16,6 +17,7 @@ from ..data.references import constraints_of
 from ..transaction import Transaction
 from . import drivers, object_layers, property_layers
 from .copying import copy_values
+from .keys import all_played_curves
 
 _SETTINGS = (
     *("subtarget", "mix_mode", "remove_target_shear", "influence"),
@@ -38,9 +40,23 @@ def copy_layer(
             return
 
 
-def switch_off(obj: Object, linked_helper: Object) -> bool:
-    """On the object and its bones. Returns whether any layer was on."""
-    layers = [c for _, c in constraints_of(obj) if c.enabled and _reads(c, linked_helper)]
+def reading(holders: Iterable[Any], linked_helper: Object) -> list[Any]:
+    return [c for holder in holders for c in holder.constraints if _reads(c, linked_helper)]
+
+
+def has_animated_influence(holders: Iterable[Any]) -> bool:
+    """Whether a switched-off layer has, on one object or on some of its pose bones."""
+    layers = [c for holder in holders for c in holder.constraints if object_layers.is_superseded(c)]
+    if not layers:
+        return False
+    curves = [*all_played_curves(layers[0].id_data), *drivers.all_on(layers[0].id_data)]
+    paths = {layer.path_from_id("influence") for layer in layers}
+    return any(curve.data_path in paths and not object_layers.is_gate(curve) for curve in curves)
+
+
+def switch_off(holders: Iterable[Any], linked_helper: Object) -> bool:
+    """On these objects or pose bones. Returns whether any layer was on."""
+    layers = [layer for layer in reading(holders, linked_helper) if layer.enabled]
     for layer in layers:
         layer.enabled = False
     return bool(layers)

@@ -339,7 +339,11 @@ def _gate_of(subject: Object, layer: Any) -> Any:
     if not subject.animation_data:
         return None
     curve = drivers.find(subject, layer.path_from_id("influence"))
-    return curve if curve and _GATE.fullmatch(curve.driver.expression) else None
+    return curve if curve and is_gate(curve) else None
+
+
+def is_gate(curve: Any) -> bool:
+    return bool(curve.driver and _GATE.fullmatch(curve.driver.expression))
 
 
 def _drive_influence(

@@ -10,6 +10,7 @@ from bpy.types import ID, Object
 
 from ...blender.animation import library_layers, object_layers
 from ...blender.transaction import Transaction
+from ...core.remarks import remark
 from ...framework.libraries.protocol import Inheritable
 from ...framework.protocols import is_muted
 from .settings import SpringSettings
@@ -42,25 +43,38 @@ class InheritableSpring(Inheritable[SpringSettings, SpringState]):
         return data
 
     def take_over(self, tx: Transaction, heir: SpringData, source: SpringData) -> None:
-        for holder in _holders(heir, self.claims(heir.settings)):
+        for holder in _holders(heir.settings):
             library_layers.copy_layer(
                 tx, holder, source.host, heir.host, enabled=not is_muted(source)
             )
 
+    def is_silent(self, source: SpringData, settings: SpringSettings) -> bool:
+        layers = library_layers.reading(_holders(settings), source.host)
+        return bool(layers) and not any(layer.enabled for layer in layers)
+
     def silence(self, source: SpringData, settings: SpringSettings, players: set[Object]) -> bool:
-        return library_layers.switch_off(settings.obj, source.host)
+        return library_layers.switch_off(_holders(settings), source.host)
 
     def let_go(self, tx: Transaction, heir: SpringData, claims: Collection[str]) -> None:
-        for holder in _holders(heir, claims):
+        bones = tuple(name for name in heir.settings.bones if _bone_claim(name) in claims)
+        for holder in _holders(replace(heir.settings, bones=bones)):
             object_layers.retire(tx, holder, heir.host)
 
 
-def _holders(effect: SpringData, claims: Collection[str]) -> list[Any]:
-    """The object, or those of its pose bones that are claimed."""
-    obj = effect.settings.obj
-    if not effect.settings.bones:
-        return [obj]
-    return [bone for bone in obj.pose.bones if _bone_claim(bone.name) in claims]
+def remark_on_library_influence(effect: SpringData) -> None:
+    holders = _holders(effect.settings) if effect.settings.obj.override_library else []
+    if library_layers.has_animated_influence(holders):
+        remark(
+            "The keys or drivers on the Influence of the library's constraints do nothing here. "
+            "Put them on the spring's own Influence."
+        )
+
+
+def _holders(settings: SpringSettings) -> list[Any]:
+    """The object, or its sprung pose bones."""
+    if not settings.bones:
+        return [settings.obj]
+    return list(filter(None, map(settings.obj.pose.bones.get, settings.bones)))
 
 
 def _bone_claim(name: str) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...blender.animation import bone_layers, flatten, library_layers, object_layers
+from ...blender.body import placing
 from ...blender.data.membership import still_in_scenes
 from ...blender.data.objects import delete_objects, require_editable, require_not_in_edit_mode
 from ...blender.data.timeline import frames_per_second, scene_range
@@ -24,7 +25,7 @@ from ...framework.results import duplicates
 from ...framework.storage import origin, record
 from . import chains
 from .base import SpringKind, trace_influence
-from .inherited import InheritableSpring
+from .inherited import InheritableSpring, remark_on_library_influence
 from .rods import trace_rods
 from .settings import SpringSettings
 from .state import SpringData, SpringState
@@ -79,6 +80,13 @@ class BoneSpring(
     def constraints(self, effect: SpringData) -> list[Any]:
         return [layer for _, layer in bone_layers.layers_reading(effect.settings.obj, effect.host)]
 
+    def is_muted(self, effect: SpringData) -> bool:
+        """One layer that is on settles it, without a search through a large rig."""
+        pose = getattr(effect.settings.obj, "pose", None)
+        first = pose and pose.bones.get(effect.settings.bones[0])
+        layer = first and object_layers.layer_from(first, effect.host)
+        return not (layer and layer.enabled) and super().is_muted(effect)
+
     def trace(self, effect: SpringData) -> Trace:
         """It ignores the spring's own layers, and other springs that its bones do not depend on.
 
@@ -104,6 +112,7 @@ class BoneSpring(
         sprung = _pose_bones(settings.obj, settings.bones)
         _require_springable(settings.obj, sprung, effect.host)
         chains.check_size(settings)
+        remark_on_library_influence(effect)
         planned = yield from chains.plan(effect, sprung, self.trace(effect))
         bone_layers.write_layers(tx, effect.host, planned, self.name, repeats=settings.loop)
 
@@ -143,7 +152,8 @@ class BoneSpring(
         layers = bone_layers.layers_reading(rig, effect.host)
         layers.sort(key=lambda pair: (len(pair[1].subtarget), pair[1].subtarget))
         names = tuple(dict.fromkeys(bone.name for bone, _ in layers))
-        return replace(effect.settings, obj=rig, bones=names)
+        colliders = placing.on_duplicate(effect.settings.colliders, effect.settings.obj, rig)
+        return replace(effect.settings, obj=rig, bones=names, colliders=colliders)
 
     def rewire(self, copy: SpringData, old_host: Object) -> None:
         for _, layer in bone_layers.layers_reading(copy.settings.obj, old_host):

@@ -176,6 +176,10 @@ class NumberSpring(
         if (number := _number(heir)) and not self.is_muted(heir):
             property_layers.attach(tx, number, heir.host)
 
+    def is_silent(self, source: SpringData, settings: SpringSettings) -> bool:
+        paths = self.driver_paths(source, settings)
+        return bool(paths) and all(settings.obj.path_resolve(path).mute for path in paths)
+
     def silence(self, source: SpringData, settings: SpringSettings, players: set[Object]) -> bool:
         return library_layers.switch_off_drivers(self.changed_data(settings), source.host, players)
 

@@ -25,7 +25,7 @@ from ...framework.environment import sample_environment, trace_environment
 from ...framework.layered import LayeredKind
 from ...framework.protocols import MutableByConstraints
 from .base import SpringKind, report_seam, sample_influence, trace_influence
-from .inherited import InheritableSpring
+from .inherited import InheritableSpring, remark_on_library_influence
 from .settings import SpringSettings
 from .state import SpringData, SpringState
 
@@ -100,6 +100,7 @@ class ObjectSpring(
         object_layers.require_layerable(settings.obj)
         if settings.follow == settings.obj:
             raise MotionError(f'"{settings.obj.name}" cannot follow itself. Choose another target.')
+        remark_on_library_influence(effect)
         spring = settings.spring()
         damped = spring.as_damped()
         start, end = settings.frame_start, settings.sampled_end

@@ -66,15 +66,14 @@ def follow_libraries(scene: Scene, hosts: list[Object]) -> bool:
     for holder in _holders(record.hosts(), scene) if has_changed else holders:
         by_subject.setdefault(holder.entry.subject, []).append(holder)
     for offer, heir, entry in zip(offers, heirs, listed, strict=True):
-        is_given = bool(entry)
+        is_given = bool(entry and entry.is_given)
         with suppress(MotionError), contained(offer.source.host.name):
             neighbours = by_subject.setdefault(offer.subject, [])
             holder_of_heir = next((holder for holder in neighbours if holder.entry == heir), None)
-            changed, is_given = _follow(offer, holder_of_heir, neighbours, was_given=is_given)
+            changed, is_given = _follow(offer, holder_of_heir, neighbours, entry)
             has_changed |= changed
-        if is_given:
-            entries.append(offer.entry)
-        elif entry:
+        entries.append(offer.entry._replace(is_given=is_given))
+        if entry and entry.is_given and not is_given:
             forget_removals([entry])
     ledger.save(scene, entries)
     return has_changed
@@ -118,14 +117,24 @@ def removed_in_shot(scene: Scene) -> list[ledger.Entry]:
     entries = ledger.of(scene)
     holders = _holders(record.hosts(), scene) if entries else []
     living = {(holder.entry.id, holder.entry.subject) for holder in holders}
-    return [entry for entry in entries if entry.subject and (entry.id, entry.subject) not in living]
+    return [
+        entry
+        for entry in entries
+        if entry.subject and entry.is_given and (entry.id, entry.subject) not in living
+    ]
 
 
 def forget_removals(entries: Iterable[ledger.Entry]) -> None:
     """The effects come back when the libraries are next followed."""
-    forgotten = set(entries)
+    forgotten = {(entry.id, entry.subject) for entry in entries}
     for scene in (scene for scene in bpy.data.scenes if not scene.library):
-        ledger.save(scene, [entry for entry in ledger.of(scene) if entry not in forgotten])
+        ledger.save(
+            scene,
+            [
+                e._replace(is_given=False) if (e.id, e.subject) in forgotten else e
+                for e in ledger.of(scene)
+            ],
+        )
 
 
 def _holders(hosts: Iterable[Object], scene: Scene) -> list[_Holder]:
@@ -178,9 +187,9 @@ def _make_own(heir: AnyEffect) -> None:
 
 
 def _follow(
-    offer: Offer, holder: _Holder | None, neighbours: list[_Holder], *, was_given: bool
+    offer: Offer, holder: _Holder | None, neighbours: list[_Holder], entry: ledger.Entry | None
 ) -> tuple[bool, bool]:
-    """Returns whether anything changed, and whether the ledger must list the source.
+    """Returns whether anything changed, and whether the source counts as given.
 
     `neighbours` are the local effects on the same override, among them the heir's `holder`.
     """
@@ -191,23 +200,26 @@ def _follow(
     library, left_out = offer.side()
     settings = kind.without(library.settings, taken)
     overrides.make_editable(kind.changed_data(library.settings))
-    is_removed, has_changed = was_given and not holder, False
+    is_removed, has_changed = bool(entry and entry.is_given and not holder), False
     if settings is None and holder:
         neighbours.remove(holder)
         removal.remove(holder.effect)
         has_changed = True
     elif settings is not None and not is_removed:
         wanted = Side(settings, library.switches)
-        heir = holder.effect if holder else _new_heir(offer, wanted)
+        heir = holder.effect if holder else _new_heir(offer, wanted, is_first=not entry)
         has_changed = _merge(offer, heir, wanted, left_out, taken) or not holder
         players.add(heir.host)
     has_changed |= kind.silence(offer.source, library.settings, players)
     return has_changed, is_removed or settings is not None
 
 
-def _new_heir(offer: Offer, library: Side) -> AnyEffect:
+def _new_heir(offer: Offer, library: Side, *, is_first: bool) -> AnyEffect:
     """It plays the library's bake until its own first one, so no motion changes."""
     source, scene = offer.source, offer.source.scene
+    kind = inheritable(source)
+    # Later on, it is this extension that has switched the library's layers off.
+    is_muted_by_hand = is_first and kind.is_silent(source, library.settings)
     with Transaction() as tx:
         host: Any = tx.new(cast("Object", source.host.copy()))
         if host.data:
@@ -215,7 +227,7 @@ def _new_heir(offer: Offer, library: Side) -> AnyEffect:
         if host.animation_data and host.animation_data.action:
             copy_for_bake(tx, host)
         beside = offer.subject if isinstance(offer.subject, Object) else None
-        host.name = f"{offer.subject.name} {source.kind.label}"
+        host.name = f"{source.host.name} (Shot)"
         link(host, collections_beside(scene, beside))
         keyed_settings.copy(
             tx, source.host, host, offer.counterpart, with_keys=offer.plays_as_linked
@@ -232,12 +244,14 @@ def _new_heir(offer: Offer, library: Side) -> AnyEffect:
             remarks=[],
             baked_for=scene.name,
         )
-        inheritable(source).take_over(tx, heir, source)
+        kind.take_over(tx, heir, source)
         sealing.after_bake(tx, heir, None)
         record.save(heir)
         record.forget_cleared(host, list(heir.settings))
         origin.save(host, origin.Origin(source.id, library.values, inputs=library.inputs))
     helper_collections.gather([host])
+    if is_muted_by_hand and isinstance(kind, Mutable):
+        kind.set_muted(heir, True)
     return heir
 
 

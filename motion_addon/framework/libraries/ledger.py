@@ -1,6 +1,6 @@
-"""The list of the library effects that a shot has been given.
+"""The list of the library effects that a shot has met.
 
-One that is listed but has no heir was removed or converted in the shot, and must not come back. An
+One that was given but has no heir was removed or converted in the shot, and must not come back. An
 override cannot store this itself, so the list is a custom property of the scene.
 """
 
@@ -24,6 +24,8 @@ class Entry(NamedTuple):
     claims: frozenset[str]
     driver_paths: tuple[str, ...] = ()
     """From the subject to the library's drivers that the shot may have muted."""
+    is_given: bool = True
+    """If not, the shot is to get it as soon as nothing of its own is in the way."""
 
 
 def of(scene: Scene) -> list[Entry]:
@@ -34,6 +36,7 @@ def of(scene: Scene) -> list[Entry]:
             row.get("subject"),
             frozenset(json.loads(row["claims"])),
             tuple(json.loads(row["drivers"])),
+            bool(row["given"]),
         )
         for row in rows
     ]
@@ -54,6 +57,7 @@ def save(scene: Scene, entries: Sequence[Entry]) -> None:
                 "subject": entry.subject,
                 "claims": json.dumps(sorted(entry.claims)),
                 "drivers": json.dumps(entry.driver_paths),
+                "given": entry.is_given,
             }
             for entry in entries
         ]

@@ -39,6 +39,10 @@ class Inheritable(ABC, Generic[S, T]):
         """Connect the override to the heir's host, which is a copy of the source's."""
 
     @abstractmethod
+    def is_silent(self, source: EffectData[S, T], settings: S) -> bool:
+        """Whether all of the library's bake is switched off on the override."""
+
+    @abstractmethod
     def silence(self, source: EffectData[S, T], settings: S, players: set[Object]) -> bool:
         """Keep the library's bake off the override, and say if that changed anything.
 

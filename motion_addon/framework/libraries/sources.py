@@ -10,11 +10,13 @@ from bpy.types import ID, Scene
 from ...blender.data import overrides
 from ...blender.data.overrides import Overrides
 from ..base import AnyEffect
+from ..declarations.sizes import scaled_sizes
 from ..protocols import is_muted
 from ..storage import record
 from . import keyed_settings, ledger
 from .merging import Side
 from .protocol import Inheritable
+from .scaling import scale_ratio
 
 MUTED, ANIMATION = "muted", "animated settings"
 """The switches of a `Side`."""
@@ -102,6 +104,7 @@ class Offer:
                     left_out.append(data.name)
             inputs[name] = tuple(links) if spec.max_count else next(iter(links), None)
         settings = _without_animated(source, replace(self.bare_settings, **inputs))
+        settings = replace(settings, **scaled_sizes(settings, scale_ratio(self.subject)))
         settings = inheritable(source).in_shot(settings, plays_as_linked=self.plays_as_linked)
         animation = keyed_settings.signature(source.host, with_keys=self.plays_as_linked)
         return Side(settings, {MUTED: is_muted(source), ANIMATION: animation}), left_out

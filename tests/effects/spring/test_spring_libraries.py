@@ -31,6 +31,8 @@ from scenery import cube, empty, evaluated, key, path, play, snapshot
 import motion_addon
 from motion_addon import api
 from motion_addon.batch.commands import from_blender
+from motion_addon.blender.body import placing
+from motion_addon.blender.transaction import Transaction
 from motion_addon.framework.libraries import notices
 
 STILL, SWINGS = 1e-4, 0.05
@@ -139,6 +141,18 @@ def test_muting_follows_the_library(tmp_path):
     assert swing(rig, TAIL, BEFORE) < STILL < SWINGS < swing(rig, TAIL, AFTER)
 
 
+def test_what_an_older_shot_did_to_the_librarys_constraints_is_kept_or_named(tmp_path):
+    publish(tmp_path, tail_and_ear)
+    rig = start_shot(tmp_path)["Rig"]
+    for name in EAR:
+        rig.pose.bones[name].constraints[0].enabled = False
+    key(rig.pose.bones["Tail.0"].constraints[0], "influence", {1: 0.5})
+    api.bake_all()
+    assert (spring_on("Ear.0").muted, spring_on("Tail.0").muted) == (True, False)
+    assert swing(rig, EAR, AFTER) < STILL
+    assert "spring's own Influence" in spring_on("Tail.0").notes[0]
+
+
 def test_converted_keys_are_not_sprung_again(tmp_path):
     rig = baked_shot(tmp_path, tail())
     expected = tails(rig, TAIL, AFTER)
@@ -224,6 +238,30 @@ def test_a_driver_on_influence_reads_the_override_and_test_keys_stay_behind(tmp_
     assert spring_on("Tail.0") in api.bake_all()
     assert swing(rig, TAIL, AFTER) > SWINGS
     assert spring_on("Tail.0").local_settings == []
+
+
+def test_sizes_follow_the_scale_that_the_shot_gives_the_character(tmp_path):
+    rig = baked_shot(tmp_path, tail(radius=0.1, floor_height=-1))
+    key(rig, "scale", {1: (0.5, 0.5, 0.5), 9: (3, 3, 3)})
+    (effect,) = api.bake_all()
+    assert (effect.settings.radius, effect.settings.floor_height) == (pytest.approx(0.3), -1)
+    bpy.context.scene.frame_set(5)
+    assert (api.bake_all(), effect.local_settings) == ([], [])
+
+
+def test_fitted_colliders_hold_the_overrides_tail(tmp_path):
+    def set_up(rig):
+        with Transaction() as tx:
+            ball = np.array([[0, 0.8, 0.5, 0.3]] * 2)
+            collider = placing.new_collider(
+                tx, bpy.context.scene, rig, rig.data.bones["Root"], ball
+            )
+        api.add_spring(rig, bones=TAIL, colliders=[collider], gravity=5, radius=0.05)
+
+    rig = baked_shot(tmp_path, set_up)
+    centre = tails(rig, ["Root"], BEFORE)[:, 0] + (0, 0.8, 0.2)
+    nearest = np.linalg.norm(tails(rig, TAIL, BEFORE) - centre[:, None], axis=2).min(axis=1)
+    assert nearest == pytest.approx(0.37, abs=0.03)
 
 
 def test_a_prop_that_plays_its_own_cycle_keeps_its_loop(tmp_path):
