@@ -21,3 +21,10 @@ def unregister() -> None:
     if record_schema.is_registered():
         registration.unregister()
         record_schema.unregister()
+
+
+def glTF2ExportUserExtension() -> object:
+    """Blender's glTF exporter looks for this name in every enabled add-on."""
+    from .ui.clips.gltf_hooks import ExporterHooks
+
+    return ExporterHooks()

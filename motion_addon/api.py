@@ -15,7 +15,7 @@ from os import PathLike
 from typing import Any, Literal, Never, Unpack, cast, overload
 
 import bpy
-from bpy.types import ID, Collection, Object, Scene
+from bpy.types import ID, Action, Collection, Object, Scene
 
 from .blender.body import fitting
 from .blender.data.objects import Place
@@ -36,6 +36,7 @@ from .effects.spring.settings_types import SpringArguments, SpringEffect, Spring
 from .effects.walk.settings_types import WalkArguments, WalkEffect, WalkOptions
 from .framework import conversion, export, lifecycle
 from .framework.base import Event
+from .framework.clips import baking
 from .framework.declarations.arguments import IntLike, Named, VectorLike
 from .framework.declarations.specs import Names
 from .framework.export import Clip
@@ -56,6 +57,7 @@ __all__ = [
     "add_hose",
     "add_in_steps",
     "add_spring",
+    "bake_actions",
     "bake_all",
     "bake_all_in_steps",
     "clean_up",
@@ -227,8 +229,26 @@ def export_clip(
     scene: Scene | None = None,
     **settings: Unpack[ExportOptions[None]],
 ) -> Clip:
-    """Write a .glb or an .fbx file with everything as one clip. The scene is left as it was."""
+    """Write a .glb or an .fbx file with the scene as one clip, or with a clip for each action.
+
+    The scene is left as it was.
+    """
     return finish(export_clip_in_steps(filepath, scene=scene, **settings))
+
+
+def bake_actions(
+    rig: Object | None,
+    *,
+    actions: Iterable[Action | str] | Action | str | None = None,
+    play_once: Iterable[Action | str] | Action | str | None = None,
+    scene: Scene | None = None,
+) -> list[Action]:
+    """Copy each action, with the motion of the rig's springs as keys. The springs stay.
+
+    `actions` lists actions or their names. By default it is "ALL" that fit the rig.
+    """
+    given = _without_none({"actions": actions, "play_once": play_once})
+    return finish(baking.bake_actions(_prepared(scene), rig, given))
 
 
 def effects(*, scene: Scene | None = None) -> list[Effect]:

@@ -33,12 +33,30 @@ def new_parser(program: str) -> tuple[argparse.ArgumentParser, Any]:
     shared.add_argument(
         "--json-file", metavar="PATH", type=Path, help="write each file's outcome as UTF-8 JSON"
     )
-    commands.add_parser("bake", parents=[shared], help="bake what is stale, and save")
+    with_actions = argparse.ArgumentParser(add_help=False)
+    choice = with_actions.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--action", metavar="NAME", action="append", help="make this a clip; may be repeated"
+    )
+    choice.add_argument(
+        "--all-actions", action="store_true", help="make a clip of each action that fits the rig"
+    )
+    with_actions.add_argument(
+        "--play-once", metavar="NAME", action="append", help="do not loop this; may be repeated"
+    )
+    bake = commands.add_parser(
+        "bake", parents=[shared, with_actions], help="bake what is stale, and save"
+    )
+    bake.add_argument(
+        "--rig", metavar="NAME", help="whose actions to bake, if several rigs have springs"
+    )
     check = commands.add_parser(
         "check", parents=[shared], help="fail if anything is stale or broken"
     )
     check.add_argument("--json", action="store_true", help="print the findings as JSON")
-    export = commands.add_parser("export", parents=[shared], help="write each file's clip")
+    export = commands.add_parser(
+        "export", parents=[shared, with_actions], help="write each file's clips"
+    )
     export.add_argument(
         "-o", "--output", type=Path, help="a .glb or .fbx file, or a folder (default: beside FILE)"
     )
@@ -52,6 +70,9 @@ def new_parser(program: str) -> tuple[argparse.ArgumentParser, Any]:
     export.add_argument("--frame-end", type=int)
     export.add_argument("--samples", type=int, help="keys for each frame")
     export.add_argument("--from-zero", action="store_true", help="start the clip at time 0")
+    export.add_argument(
+        "--deform-only", action="store_true", help="leave out the bones that deform nothing"
+    )
     return parser, commands
 
 
@@ -64,6 +85,8 @@ def parse(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> a
         options.output = options.files.pop()
     options.files = expanded(options.files)
     try:
+        if "action" in options:
+            _check_actions(options)
         if is_export:
             _check_clip_paths(options)
         if options.json_file:
@@ -71,6 +94,18 @@ def parse(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> a
     except (MotionError, OSError) as error:
         parser.error(str(error))
     return options
+
+
+def chosen_actions(options: argparse.Namespace) -> list[str] | str | None:
+    return "ALL" if options.all_actions else options.action
+
+
+def _check_actions(options: argparse.Namespace) -> None:
+    has_actions = bool(chosen_actions(options))
+    for name in ("clip", "frame_start", "frame_end") if has_actions else ("play_once", "rig"):
+        if getattr(options, name, None) is not None:
+            fault = "does not go with" if has_actions else "needs"
+            raise MotionError(f"--{name.replace('_', '-')} {fault} --action or --all-actions")
 
 
 def _check_clip_paths(options: argparse.Namespace) -> None:

@@ -15,11 +15,14 @@ from bpy.types import Scene
 from .. import api
 from ..blender.files import require_writable
 from ..core.errors import MotionError
+from ..core.jobs import finish
+from ..core.remarks import collecting
 from ..framework import health, lifecycle
 from ..framework.base import AnyEffect
+from ..framework.clips import baking
 from ..framework.libraries import notices
 from . import report
-from .arguments import clip_path, new_parser, parse
+from .arguments import chosen_actions, clip_path, new_parser, parse
 from .blend_files import OpenFile, open_file, require_savable, save_file
 from .chatter import chatter_to_stderr, escape_unprintable_names
 from .report import Outcome
@@ -110,20 +113,33 @@ def _bake(
 ) -> None:
     """Bake what is stale, and save whatever could be baked."""
     states = {finding.state for scene in _scenes() for finding in health.findings(scene)}
-    if "STALE" in states or is_behind:
+    if "STALE" in states or is_behind or chosen_actions(options):
         require_savable(file.path)
-        stale = (effect for scene in _scenes() for effect in _bakeable(scene))
-        if not options.enable_scripts and any(map(_has_python_drivers, stale)):
+        needed = lifecycle.in_scene if chosen_actions(options) else _bakeable
+        to_bake = (effect for scene in _scenes() for effect in needed(scene))
+        if not options.enable_scripts and any(map(_has_python_drivers, to_bake)):
             raise MotionError("A bake needs its Python drivers. If you trust it, --enable-scripts.")
         baked, outcome.error = _bake_scenes(_scenes())
-        if baked or is_behind:
+        notes = [f'"{e.owner.name}": {note}' for e in baked for note in e.notes]
+        actions, more_notes = _bake_actions(options) if chosen_actions(options) else ([], [])
+        if baked or is_behind or actions:
             save_file(file)
-            outcome.written = str(file.path.absolute())
-            outcome.baked = [effect.id for effect in baked]
-            outcome.notes = [f'"{e.owner.name}": {note}' for e in baked for note in e.notes]
+            outcome.written, outcome.actions = str(file.path.absolute()), actions
+            outcome.baked, outcome.notes = [effect.id for effect in baked], notes + more_notes
     elif "BROKEN" in states:
         outcome.error = "Not baked, since an effect is broken."
     _check(outcome)
+
+
+def _bake_actions(options: argparse.Namespace) -> tuple[list[str], list[str]]:
+    """The names of the new actions, and notes on them."""
+    scene: Any = bpy.context.scene
+    rigs = [_named(scene.objects, options.rig)] if options.rig else baking.bakeable_rigs(scene)
+    if len(rigs) != 1:
+        raise MotionError("Name the rig with --rig." if rigs else "It has no rig with a spring.")
+    given = {"actions": chosen_actions(options), "play_once": options.play_once or ()}
+    actions, notes = finish(collecting(baking.bake_actions(scene, rigs[0], given)))
+    return [action.name for action in actions], notes
 
 
 def _bake_scenes(scenes: Sequence[Scene]) -> tuple[list[api.Effect], str | None]:
@@ -165,8 +181,9 @@ def _export(outcome: Outcome, path: Path, options: argparse.Namespace) -> None:
     """Bake the stale effects in memory, and write the clip. The .blend file is not saved."""
     scene: Any = _named(bpy.data.scenes, options.scene) if options.scene else bpy.context.scene
     objects = options.object and [_named(scene.objects, name) for name in options.object]
-    names = "clip", "frame_start", "frame_end", "samples", "from_zero"
+    names = "clip", "frame_start", "frame_end", "samples", "from_zero", "play_once", "deform_only"
     settings = {name: getattr(options, name) for name in names}
+    settings["actions"] = chosen_actions(options)
     baked, failure = _bake_scenes([scene])
     clip = api.export_clip(path, scene=scene, objects=objects, **settings)
     outcome.written, outcome.notes = str(clip.filepath), clip.notes

@@ -24,6 +24,8 @@ class Outcome:
     written: str | None = None
     """The .blend file that was saved, or the clip."""
     notes: list[str] = field(default_factory=list)
+    actions: list[str] = field(default_factory=list)
+    """The names of the actions that were made."""
 
 
 def lines(outcome: Outcome, command: str) -> Iterator[str]:
@@ -33,7 +35,8 @@ def lines(outcome: Outcome, command: str) -> Iterator[str]:
     if outcome.written:
         is_clip = command == "export"
         done = f"Wrote {outcome.written}." if is_clip else f"Baked {len(outcome.baked)}, and saved."
-        yield " ".join([done, *outcome.notes])
+        made = [f'Made "{name}".' for name in outcome.actions]
+        yield " ".join([done, *made, *outcome.notes])
     elif outcome.ok:
         count = sum(effect["state"] == "OK" for effect in outcome.effects)
         yield " ".join([f"Up to date. Effects: {count}.", *outcome.notes])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 import bpy
@@ -85,6 +85,16 @@ def remove_curve(user: Any, curve: FCurve) -> None:
     action = user.action
     storage = action.layers[0].strips[0].channelbag(user.action_slot) if HAS_SLOTS else action
     storage.fcurves.remove(curve)
+
+
+def drop_exported_actions(gathered: Any, unwanted: Container[Action | None]) -> None:
+    """Take actions out of those that the glTF exporter hands to its `gather_actions_hook`."""
+    if not HAS_SLOTS:
+        gathered.blender_actions = [a for a in gathered.blender_actions if a not in unwanted]
+        return
+    for key, entry in list(gathered.actions.items()):
+        if (entry[0] if isinstance(entry, list) else entry).action in unwanted:
+            del gathered.actions[key]
 
 
 def node_modifier_inputs(modifier: Any) -> Iterator[tuple[Any, str]]:

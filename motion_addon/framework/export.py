@@ -1,34 +1,45 @@
-"""Export Clip: everything that moves, as one animation in a file for an engine."""
+"""Export Clip: the scene, or each of a rig's actions, as a clip in a file for an engine."""
 
 from __future__ import annotations
 
-import math
+import functools
+import operator
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 from bpy.types import Object, Scene
 
-from ..blender.data.objects import children_by_parent, evaluate, require_not_in_edit_mode
-from ..blender.data.timeline import check_range, frames_per_second
-from ..blender.export import recording, roles
-from ..blender.export.recording import Recording
+from ..blender.actions.casting import Cast
+from ..blender.data.bulk import read
+from ..blender.data.objects import evaluate
+from ..blender.data.timeline import check_range, frames_per_second, time_stretch
+from ..blender.export import caveats, recording, replay
+from ..blender.export.instances import show_in_viewports
+from ..blender.export.recording import Recording, Timing
+from ..blender.export.roles import Roles
 from ..blender.export.stage import Stage
 from ..blender.export.writing import require_exporter, write_stage
 from ..blender.files import require_writable
 from ..blender.transaction import Transaction
+from ..core.animation.fitting import merge_cuts
 from ..core.errors import MotionError
 from ..core.jobs import Job, nth_of, subrange
 from . import health, lifecycle
 from .base import AnyEffect
+from .clips.choice import PLAY_ONCE, Actions, choose
+from .clips.selection import selection
+from .clips.solving import ClipSolver, Performance
 from .declarations.settings import Settings, setting
 from .declarations.specs import Frame, Input, Number, Text, Toggle
-from .protocols import is_muted, separate_objects
+from .protocols import FollowsClips, is_muted, separate_objects
 
-_EXPORTED_TYPES = {*roles.SURFACES, "EMPTY", "ARMATURE", "CAMERA", "LIGHT"}
+# An action's keys between frames are sampled too, unless there are more than this many to a frame.
+_MAX_KEYS_PER_FRAME = 4
 
 
 @dataclass(frozen=True)
@@ -63,6 +74,22 @@ class ExportSettings(Settings):
             "Start at Zero", "Put the first frame at time 0 instead of at its time in the scene"
         ),
     )
+    actions: Any = setting(
+        (),
+        Actions(
+            "Actions",
+            'The actions that each become a clip, or "ALL" that fit the rig. If left out, the '
+            "scene is the only clip",
+        ),
+    )
+    play_once: Any = setting((), PLAY_ONCE)
+    deform_only: bool = setting(
+        False,
+        Toggle(
+            "Deform Bones Only",
+            "Export a game skeleton: the deforming bones and their root, without the controls",
+        ),
+    )
 
 
 class Clip(NamedTuple):
@@ -74,70 +101,133 @@ class Clip(NamedTuple):
 
 def export_clip(scene: Scene, filepath: Any, given: Mapping[str, Any]) -> Job[Clip]:
     path = _checked_path(filepath)
-    scene_frames = {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
-    values = ExportSettings.clean({**scene_frames, **given})
-    settings = ExportSettings(**values)
-    check_range(settings.frame_start, settings.frame_end)
+    settings = _checked_settings(scene, given)
     evaluate(scene)
-    effects = lifecycle.in_scene(scene)
-    objects = _objects_to_export(scene, effects, values.get("objects"))
+    listed = settings.objects if "objects" in given else None
+    objects, effects, notes = selection(scene, listed)
+    solver = None
+    if "actions" in given:
+        cast = Cast(objects)
+        clips = choose(scene, cast, settings.actions, settings.play_once)
+        solver = ClipSolver(scene, cast, clips, effects)
+    notes += _effect_notes(effects, solver)
     frames = recording.sampled_frames(settings.frame_start, settings.frame_end, settings.samples)
-    effects = [e for e in effects if not objects.keys().isdisjoint(_result_objects(e))]
+    samples = len(frames)
+    if solver:
+        samples = settings.samples * sum(round(clip.end - clip.start) for clip in solver.clips)
     playing_effects = [effect for effect in effects if not health.ask(is_muted, effect, False)]
-    single_outputs = [
-        effect for effect in playing_effects if health.ask(separate_objects, effect, 0)
-    ]
-    recording.require_within_limits(sum(separate_objects(e) for e in single_outputs), len(frames))
-    notes = [_stale_note(e, status) for e in effects if (status := health.status(e)).is_stale]
-    is_gltf = path.suffix.lower() == ".glb"
+    single_outputs = [e for e in playing_effects if health.ask(separate_objects, e, 0)]
+    recording.require_within_limits(sum(map(separate_objects, single_outputs)), samples)
     try:
         with Transaction(is_trial=True) as trial, Transaction(is_scratch=True) as scratch:
             for index, effect in enumerate(single_outputs):
                 separating = _rebake_as_objects(trial, effect, objects)
-                notes += yield from subrange(
-                    nth_of(separating, index, len(single_outputs)), 0.0, 0.15
+                notes += yield from subrange(nth_of(separating, index, len(single_outputs)), 0, 0.1)
+            show_in_viewports(trial, objects)
+            if solver:
+                playing = _record_actions(scratch, scene, list(objects), solver, settings.samples)
+            else:
+                name = settings.clip or path.stem.encode(errors="replace").decode()
+                # Neither format has times before 0.
+                zero = frames[0] if settings.from_zero else min(frames[0], 0)
+                timing = Timing(
+                    name, frames, frames_per_second(scene), zero, 0, time_stretch(scene)
                 )
-            playing = recording.record(scratch, scene, list(objects), frames, finds_jumps=is_gltf)
-            recorded = yield from subrange(playing, 0.15, 0.55)
-            staging = _build_stage(scratch, scene, recorded, settings, is_gltf=is_gltf)
-            stage = yield from subrange(staging, 0.55, 0.75)
-            name = settings.clip or path.stem.encode(errors="replace").decode()
-            write_stage(stage, path, name, 1 / settings.samples)
+                playing = _record_scene(scratch, scene, list(objects), timing)
+            recorded = yield from subrange(playing, 0.1, 0.65)
+            stage = Stage(
+                scratch, scene, recorded, {*settings.objects}, deform_only=settings.deform_only
+            )
+            yield from subrange(stage.build(), 0.65, 0.8)
+            differences = yield from subrange(replay.checked(stage, recorded.sights), 0.8, 0.85)
+            notes += solver.notes if solver else ()
+            # A known cause says more than the difference that it makes.
+            notes += (differences | stage.notes).values()
+            is_fbx = path.suffix.lower() == ".fbx"
+            notes += caveats.render_notes(list(objects), keeps_lenses=is_fbx)
+            write_stage(stage, path, keeps_still_clips=bool(solver))
     finally:
         evaluate(scene)
-    return Clip(path, len(objects) + len(recorded.instances), notes + stage.notes)
+    return Clip(path, len(objects) + len(recorded.instances), notes)
+
+
+def looped_frames(scene: Scene, active: Object | None) -> tuple[int, int] | None:
+    """The cycle of the active object's loop, or else of one that fills the scene's range.
+
+    A cycle on frames 1 to 25 is usually played as 1 to 24, but a clip needs the closing frame too.
+    """
+    own, filling = set(), set()
+    for effect in lifecycle.in_scene(scene):
+        is_playing = not health.ask(is_muted, effect, True)
+        if is_playing and isinstance(effect.kind, FollowsClips):
+            cycle = effect.kind.looped_frames(effect)
+            if cycle and effect.owner == active:
+                own.add(cycle)
+            if cycle == (scene.frame_start, scene.frame_end + 1):
+                filling.add(cycle)
+    cycles = own or filling
+    return cycles.pop() if len(cycles) == 1 else None
+
+
+def _checked_settings(scene: Scene, given: Mapping[str, Any]) -> ExportSettings:
+    scene_frames = {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
+    settings = ExportSettings(**ExportSettings.clean({**scene_frames, **given}))
+    if "actions" not in given:
+        check_range(settings.frame_start, settings.frame_end)
+        if settings.play_once:
+            raise MotionError("play_once applies only to actions. Give those too.")
+    elif settings.clip or scene_frames.keys() & given.keys():
+        raise MotionError(
+            "Each action has its own name and range. Leave out clip, frame_start and frame_end."
+        )
+    return settings
+
+
+def _record_scene(
+    tx: Transaction, scene: Scene, objects: Sequence[Object], timing: Timing
+) -> Job[Recording]:
+    recorded = Recording(tx, scene, objects, Roles.of(scene, objects))
+    yield from recorded.add_clip(timing)
+    return recorded
+
+
+def _record_actions(
+    tx: Transaction, scene: Scene, objects: Sequence[Object], solver: ClipSolver, per_frame: int
+) -> Job[Recording]:
+    fps = frames_per_second(scene)
+    each_clips_roles = solver.ask_each(lambda: Roles.of(scene, objects))
+    recorded = Recording(tx, scene, objects, functools.reduce(operator.or_, each_clips_roles))
+
+    def record(performance: Performance) -> Job[None]:
+        clip = performance.clip
+        frames = recording.sampled_frames(clip.start, clip.end, per_frame)
+        curves = (curve for part in clip.parts for curve in part.curves)
+        keyed = (read(curve.keyframe_points, "co", 2)[:, 0] for curve in curves)
+        with_keys = merge_cuts(frames, np.concatenate([[], *keyed]))
+        if len(with_keys) - len(frames) <= _MAX_KEYS_PER_FRAME * (clip.end - clip.start):
+            frames = with_keys
+        stretch = (performance.end - performance.start) / (clip.end - clip.start)
+        offset = performance.start - stretch * clip.start
+        return recorded.add_clip(Timing(clip.name, frames, fps, clip.start, offset, stretch))
+
+    yield from solver.each(record)
+    return recorded
+
+
+def _effect_notes(effects: Sequence[AnyEffect], solver: ClipSolver | None) -> list[str]:
+    solved, unsolved = (solver.solved, solver.unsolved) if solver else ([], [])
+    following = {effect.id for effect in [*solved, *unsolved]}
+    statuses = ((e, health.status(e)) for e in effects if e.id not in following)
+    return [_stale_note(effect, status) for effect, status in statuses if status.is_stale] + [
+        f'"{effect.host.name}" cannot be baked for each action, and plays its last bake in all.'
+        for effect in unsolved
+    ]
 
 
 def _stale_note(effect: AnyEffect, status: health.Status) -> str:
     if status.missing or status.problem:
         return f'"{effect.host.name}" is broken. Its last bake was exported.'
     return f'"{effect.host.name}" is stale. Bake it.'
-
-
-def _build_stage(
-    tx: Transaction, scene: Scene, recorded: Recording, settings: ExportSettings, *, is_gltf: bool
-) -> Job[Stage]:
-    """Build the scratch scene that the exporter reads.
-
-    The glTF exporter multiplies by the frame rate's base and ignores the unit scale. So for glTF,
-    the stage gets a whole frame rate with its keys retimed to match, and is scaled to metres.
-    """
-    # Neither format has times before 0.
-    is_shifted = settings.from_zero or settings.frame_start < 0
-    frames = recorded.frames - (settings.frame_start if is_shifted else 0)
-    fps = frames_per_second(scene)
-    whole_fps = math.ceil(round(fps, 4))
-    stage = Stage(
-        tx, scene, recorded, frames * (whole_fps / fps) if is_gltf else frames, {*settings.objects}
-    )
-    yield from stage.build()
-    if is_gltf:
-        stage.scene.render.fps = whole_fps
-        stage.scene.render.fps_base = 1.0
-        if abs(scene.unit_settings.scale_length - 1) > 1e-6:
-            stage.scale_by(scene.unit_settings.scale_length)
-    yield 1.0
-    return stage
 
 
 def _checked_path(filepath: Any) -> Path:
@@ -147,57 +237,6 @@ def _checked_path(filepath: Any) -> Path:
     require_exporter(path)
     require_writable(path)
     return path
-
-
-def _objects_to_export(
-    scene: Scene, effects: list[AnyEffect], listed: Iterable[Object] | None
-) -> dict[Object, None]:
-    """The listed objects with their children and their effects' results, as an ordered set.
-
-    Only those that render are kept. The armatures that deform them are added.
-    """
-    shown = _rendered_objects(scene)
-    members = set(scene.objects)
-    found = list(scene.objects if listed is None else listed)
-    for obj in set(found) - members:
-        raise MotionError(f'"{obj.name}" is not in the scene "{scene.name}". Leave it out.')
-    dependents = children_by_parent()
-    for effect in effects:
-        hidden = [part.subject for part in effect.parts if part.subject and not part.data]
-        for obj in (effect.host, *hidden):
-            dependents.setdefault(obj, []).extend(_result_objects(effect))
-    # The list grows during the loop, which makes this a breadth-first search.
-    for obj in found:
-        found.extend(dependents.pop(obj, ()))
-    # The empty that a user selects to edit an effect is of no use in an engine.
-    editing_empties = {e.host for e in effects if e.host.type == "EMPTY" and not e.kind.sliders}
-    chosen = dict.fromkeys(obj for obj in found if obj in shown and obj not in editing_empties)
-    for obj in list(chosen):
-        require_not_in_edit_mode(obj)
-        if roles.has_surface(obj) and (skin := roles.skin_modifier(obj)):
-            chosen[skin.object] = None
-    if not chosen:
-        raise MotionError("There is nothing to export. Choose objects that show in renders.")
-    return chosen
-
-
-def _result_objects(effect: AnyEffect) -> list[Object]:
-    moved = (part.subject for part in effect.parts if part.subject and part.data)
-    return [effect.owner, *effect.created, *moved]
-
-
-def _rendered_objects(scene: Scene) -> set[Object]:
-    shown: set[Object] = set()
-    layers = [evaluate(scene).layer_collection]
-    for entry in layers:
-        if not entry.collection.hide_render:
-            shown.update(() if entry.exclude else entry.collection.objects)
-            layers.extend(entry.children)
-    return {
-        obj
-        for obj in shown
-        if obj.type in _EXPORTED_TYPES and (not obj.hide_render or roles.has_keyed_visibility(obj))
-    }
 
 
 def _rebake_as_objects(

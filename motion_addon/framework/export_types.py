@@ -4,7 +4,7 @@
 # ruff: noqa
 from __future__ import annotations
 
-from bpy.types import Object
+from bpy.types import Action, Object
 from collections.abc import Iterable
 from typing import Generic, TypedDict
 from .declarations.arguments import BoolLike, Default, IntLike
@@ -23,3 +23,9 @@ class ExportOptions(TypedDict, Generic[Default], total=False):
     """The number of keys for each frame. Fast motion needs more."""
     from_zero: BoolLike | Default
     """Put the first frame at time 0 instead of at its time in the scene."""
+    actions: Iterable[Action | str] | Action | str | Default
+    """The actions that each become a clip, or "ALL" that fit the rig. If left out, the scene is the only clip."""
+    play_once: Iterable[Action | str] | Action | str | Default
+    """The actions that are no cycles, although they end as they start."""
+    deform_only: BoolLike | Default
+    """Export a game skeleton: the deforming bones and their root, without the controls."""

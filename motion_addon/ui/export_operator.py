@@ -7,15 +7,21 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
-from bpy.types import Context
+from bpy.types import Context, Object, Scene
 
 from .. import api
+from ..blender.actions.casting import Cast
 from ..core.jobs import Job
-from ..framework.export import ExportSettings
+from ..framework import lifecycle
+from ..framework.clips.choice import ALL
+from ..framework.clips.selection import selection
+from ..framework.export import ExportSettings, looped_frames
 from .add_operator import require_selection
+from .clips import action_list
 from .job_operator import JobOperator
 from .settings_layout import use_form_layout
 
+_OF_THE_SCENE = "clip", "frame_start", "frame_end", "from_zero"
 _FORMATS = [
     ("GLB", "glTF Binary (.glb)", "For Godot, Unreal, Unity and the web"),
     ("FBX", "FBX (.fbx)", "For Unity, Unreal and other 3D programs"),
@@ -23,7 +29,7 @@ _FORMATS = [
 
 
 class MOTION_OT_export_clip(JobOperator):
-    """Write a GLB or FBX file with all motion as one clip, for a game engine"""
+    """Write a GLB or FBX file for a game engine, with the scene or each action as a clip"""
 
     bl_idname = "motion.export_clip"
     bl_label = "Export Clip"
@@ -31,10 +37,18 @@ class MOTION_OT_export_clip(JobOperator):
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         properties: Any = self.properties
-        properties.frame_start, properties.frame_end = (
-            context.scene.frame_start,
-            context.scene.frame_end,
-        )
+        scene = context.scene
+        lifecycle.prepare(scene)
+        active = action_list.active_rig(context) or context.active_object
+        whole_scene = scene.frame_start, scene.frame_end
+        properties.frame_start, properties.frame_end = looped_frames(scene, active) or whole_scene
+        action_list.fill(properties, scene, scene.objects)
+        if not properties.is_property_set("use_actions") or not properties.actions:
+            has_several = len(properties.actions) > 1
+            properties.use_actions = has_several and bool(action_list.active_rig(context))
+        # An engine takes a clip's length from its last key, so a later start would hold a loop up.
+        if not properties.is_property_set("from_zero"):
+            properties.from_zero = True
         properties.filepath = properties.filepath or str(
             Path(bpy.data.filepath or "untitled").with_suffix("")
         )
@@ -61,8 +75,14 @@ class MOTION_OT_export_clip(JobOperator):
     def draw(self, context: Context) -> None:
         layout: Any = self.layout
         use_form_layout(layout)
-        for name in ("file_format", "only_selected", *ExportSettings.plain_specs()):
-            layout.prop(self.properties, name)
+        properties: Any = self.properties
+        for name in ("file_format", "only_selected", "deform_only", "samples", "use_actions"):
+            layout.prop(properties, name)
+        if properties.use_actions:
+            action_list.draw(layout, properties)
+            return
+        for name in _OF_THE_SCENE:
+            layout.prop(properties, name)
 
     def job(self, context: Any) -> Job[None]:
         properties: Any = self.properties
@@ -70,6 +90,9 @@ class MOTION_OT_export_clip(JobOperator):
         given = {name: getattr(properties, name) for name in names}
         if properties.only_selected:
             given["objects"] = require_selection(context, "what to export")
+        if properties.use_actions:
+            given = {name: value for name, value in given.items() if name not in _OF_THE_SCENE}
+            given |= self._ticked(context.scene, given.get("objects"))
         clip = yield from api.export_clip_in_steps(
             properties.filepath, scene=context.scene, **given
         )
@@ -77,29 +100,48 @@ class MOTION_OT_export_clip(JobOperator):
         for note in clip.notes:
             self.report({"WARNING"}, note)
 
+    def _ticked(self, scene: Scene, objects: list[Object] | None) -> dict[str, Any]:
+        """The list has the actions of every rig, of which Only Selected may leave some out."""
+        ticked = action_list.chosen(self.properties)
+        if objects and ticked["actions"] != ALL:
+            cast = Cast(selection(scene, objects).objects)
+            others = {a.name for a in Cast(scene.objects).fitting() if not cast.parts(a)}
+            ticked["actions"] = [n for n in ticked["actions"] if n not in others] or ticked[
+                "actions"
+            ]
+        return ticked
+
 
 def _annotations() -> dict[str, Any]:
     hidden: Any = {"HIDDEN"}
     remembered = ExportSettings.properties(options=set())
     not_remembered = ExportSettings.properties(options={"SKIP_SAVE"})
-    return remembered | {
-        "frame_start": not_remembered["frame_start"],
-        "frame_end": not_remembered["frame_end"],
-        "filepath": StringProperty(
-            name="File Path",
-            description="The file to write, ending in .glb or .fbx",
-            subtype="FILE_PATH",
-        ),
-        "file_format": EnumProperty(
-            name="Format", description="The file format to write", items=_FORMATS
-        ),
-        "only_selected": BoolProperty(
-            name="Only Selected",
-            description="Export the selected objects, their children and their effects' results",
-        ),
-        "filter_glob": StringProperty(default="*.glb;*.fbx", options=hidden),
-        "check_existing": BoolProperty(default=True, options=hidden),
-    }
+    return (
+        remembered
+        | action_list.declared()
+        | {
+            "use_actions": BoolProperty(
+                name="A Clip for Each Action",
+                description="Export each ticked action, with its own springs",
+            ),
+            "frame_start": not_remembered["frame_start"],
+            "frame_end": not_remembered["frame_end"],
+            "filepath": StringProperty(
+                name="File Path",
+                description="The file to write, ending in .glb or .fbx",
+                subtype="FILE_PATH",
+            ),
+            "file_format": EnumProperty(
+                name="Format", description="The file format to write", items=_FORMATS
+            ),
+            "only_selected": BoolProperty(
+                name="Only Selected",
+                description="Export the selection, with its children and its effects' results",
+            ),
+            "filter_glob": StringProperty(default="*.glb;*.fbx", options=hidden),
+            "check_existing": BoolProperty(default=True, options=hidden),
+        }
+    )
 
 
 MOTION_OT_export_clip.__annotations__ = _annotations()

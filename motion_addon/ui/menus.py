@@ -40,6 +40,7 @@ class MOTION_MT_object(bpy.types.Menu):
             layout.separator()
         layout.operator("motion.all_to_keyframes")
         layout.operator("motion.bake_all")
+        layout.operator("motion.bake_actions", text="Bake Actions…")
         layout.operator("motion.export_clip", text="Export Clip…", icon="EXPORT")
 
 

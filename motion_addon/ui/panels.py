@@ -7,9 +7,10 @@ from typing import Any
 
 import bpy
 
-from ..framework.protocols import HasTakes, Mutable
+from ..framework.protocols import FollowsClips, HasTakes, Mutable
 from ..framework.storage import record
 from . import summaries
+from .clips.action_list import active_rig
 from .edit_operators import active_object
 from .effect_ui import effect_uis
 from .help import dialog as help_dialog
@@ -107,6 +108,28 @@ class MOTION_PT_scene(MotionPanel):
         row.operator("motion.export_clip", icon="EXPORT")
 
 
+class MOTION_PT_clips(MotionPanel):
+    bl_label = "Game Clips"
+    bl_order = 3
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        involved = summaries.involving(context.scene, active_rig(context))
+        return any(isinstance(summary.kind, FollowsClips) for summary in involved)
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        row = layout.row(align=True)
+        row.operator("motion.bake_actions")
+        row.operator("motion.export_clip", icon="EXPORT").use_actions = True
+        _paragraph(
+            layout,
+            context,
+            "Use Export Clip for engines. Blender's own FBX exporter adds helper skeletons, and "
+            "plays one action's springs in all.",
+        )
+
+
 def _draw_effect(layout: Any, context: Any, summary: Summary, host: Any) -> None:
     if summary.is_newer:
         _paragraph(layout, context, "Made by a newer Motion Toolkit. Update it to edit this.")
@@ -175,4 +198,4 @@ def _paragraph(layout: Any, context: Any, text: str, *, alert: bool = False) -> 
         column.label(text=line)
 
 
-CLASSES = (MOTION_PT_edit, MOTION_PT_scene)
+CLASSES = (MOTION_PT_edit, MOTION_PT_scene, MOTION_PT_clips)

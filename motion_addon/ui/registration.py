@@ -19,6 +19,7 @@ from . import (
     settings_layout,
 )
 from .adding import panel as add_panel
+from .clips import action_list, bake_operator
 from .effect_ui import effect_uis
 from .help import dialog as help_dialog
 from .presets import files as preset_files
@@ -31,6 +32,8 @@ _MODULES_WITH_CLASSES = (
     preset_menu,
     help_dialog,
     convert_operator,
+    action_list,
+    bake_operator,
     export_operator,
     auto_update,
     settings_layout,

@@ -26,4 +26,4 @@ def effects_in(action: Action | None) -> set[str]:
 def plays_baked(owner: Any, effect_id: str) -> bool:
     """Whether the owner's active action holds this effect, which must then add nothing to it."""
     animation = getattr(owner, "animation_data", None)
-    return bool(animation) and effect_id in effects_in(animation.action)
+    return effect_id in effects_in(animation and animation.action)

@@ -26,6 +26,7 @@ from ..data.bulk import read
 from ..transaction import Transaction, delete_unused, is_generated, mark_generated, unmark_generated
 
 _FINISHED = "motion_finished"
+_AS_BAKED = "motion_as_baked"
 _KEY_NUMBERS = {
     "co": 2,
     "handle_left": 2,
@@ -115,6 +116,20 @@ def copy_to_finish(tx: Transaction, owner: Any) -> None:
         else:
             _keep_both(tx, animation, source, copy)
     tx.on_commit(lambda: _mark_finished(copy, known))
+
+
+def replace_earlier_bake(action: Action, name: str) -> None:
+    """Name a result of Bake Actions. It takes the place of the last one, unless that was edited."""
+    action.pop(_FINISHED, None)
+    for old in [other for other in bpy.data.actions if other != action and other.get(_AS_BAKED)]:
+        if old[_AS_BAKED] == f"{name} {_digest(old)}" and not (old.library or old.asset_data):
+            old.user_remap(action)
+            kept_name = old.name
+            bpy.data.actions.remove(old)
+            break
+    else:
+        kept_name = name
+    action.name, action[_AS_BAKED] = kept_name, f"{name} {_digest(action)}"
 
 
 def _editable_animation(tx: Transaction, owner: Any) -> Any:

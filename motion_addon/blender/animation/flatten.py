@@ -48,10 +48,13 @@ class KeyPlan:
     replaced: list[Any]
 
 
-def plan_keys(scene: Scene, obj: Object, helper: Object) -> Job[KeyPlan]:
+def plan_keys(
+    scene: Scene, obj: Object, helper: Object, within: Horizon | None = None
+) -> Job[KeyPlan]:
     """Fit channels that replace this layer and the user's constraints before it.
 
     The other layers remain, and so do the constraints after it, which get the same input as ever.
+    The keys serve all frames, unless `within` is given.
     """
     check_nla(obj)
     stack: list[Any] = list(obj.constraints)
@@ -84,11 +87,13 @@ def plan_keys(scene: Scene, obj: Object, helper: Object) -> Job[KeyPlan]:
         fitted = yield from subrange(fitting, 0.7, 1.0)
         return KeyPlan(_changed_channels(obj, fitted, horizon), replaced)
 
-    return (yield from for_all_frames(scene, trace, [obj, helper], plan))
+    return (
+        yield from plan(within) if within else for_all_frames(scene, trace, [obj, helper], plan)
+    )
 
 
 def plan_bone_keys(
-    scene: Scene, rig: Object, bones: Sequence[Any], helper: Object
+    scene: Scene, rig: Object, bones: Sequence[Any], helper: Object, within: Horizon | None = None
 ) -> Job[list[KeyPlan]]:
     """Channels that replace all the constraints of these bones, in whatever order they are."""
     check_nla(rig)
@@ -110,7 +115,9 @@ def plan_bone_keys(
             for bone, fitted in zip(bones, fits, strict=True)
         ]
 
-    return (yield from for_all_frames(scene, trace, [rig, helper], plan))
+    return (
+        yield from plan(within) if within else for_all_frames(scene, trace, [rig, helper], plan)
+    )
 
 
 def write_keys(tx: Transaction, obj: Object, plans: Mapping[Any, KeyPlan]) -> None:

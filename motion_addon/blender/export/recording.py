@@ -1,62 +1,44 @@
-"""Play the scene once, and record its transforms, poses, shape keys, vertices and instances."""
+"""Play each clip once, and record its transforms, poses, shape keys, vertices and instances."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
-from ...core.animation.fitting import finest_step, merge_cuts
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
-from ..animation.keys import jump_frames
-from ..data.armatures import chain_bones
 from ..data.bulk import read
-from ..data.timeline import time_stretch
 from ..evaluation.dependencies import Trace
 from ..evaluation.sampling import Sampler
 from ..transaction import Transaction
-from . import roles
+from . import check, roles
+from .instances import InstanceRecorder
+from .jumps import with_jumps
+from .motion import Timeline
+from .roles import Roles
+from .shapes import evaluated_copy
 
 MAX_NODES = 10_000
 MAX_NODE_SAMPLES = 5_000_000
 MAX_VERTEX_SAMPLES = 100_000_000
-_MAX_JUMPS_PER_FRAME = 4
 
 
-@dataclass
-class RecordedInstance:
-    owner: Object
+class Timing(NamedTuple):
+    """When a clip is sampled."""
+
     name: str
-    mesh: Any
-    matrices: dict[int, Array] = field(default_factory=dict)
-    """Its 4x4 world matrix, by the index of each sample in which it exists."""
-
-
-@dataclass
-class Recording:
-    """The sampled scene. Each list has one entry per sample, or a single one if it is constant."""
-
     frames: Array
-    worlds: dict[Object, list[Array]]
-    """World matrices (4, 4)."""
-    poses: dict[Object, list[Array]]
-    """Pose matrices (bones, 4, 4), in the armature's space."""
-    weights: dict[Object, list[Array]]
-    """The values of the shape keys, without the basis."""
-    hidden: dict[Object, list[bool]]
-    shapes: dict[Object, list[Array]]
-    """The vertices (n, 3) of each deforming mesh whose vertex count stays the same."""
-    meshes: dict[Object, Any] = field(default_factory=dict)
-    """The evaluated mesh at the first sample, for objects whose own mesh cannot be used."""
-    instances: dict[Any, RecordedInstance] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    fps: float
+    zero: float
+    """The frame that is at time 0 in the file."""
+    offset: float = 0.0
+    stretch: float = 1.0
+    """With `offset`, this turns a frame into the one at which the animation is evaluated."""
 
 
 def require_within_limits(nodes: int, samples: int) -> None:
@@ -68,139 +50,150 @@ def require_within_limits(nodes: int, samples: int) -> None:
         )
 
 
-def record(
-    tx: Transaction, scene: Scene, objects: Sequence[Object], frames: Array, *, finds_jumps: bool
-) -> Job[Recording]:
-    surfaces = [obj for obj in objects if roles.has_surface(obj)]
-    instancers = {obj for obj in objects if roles.has_instances(obj)}
-    trace = _trace_of(scene, objects, instancers)
-    if trace.simulated:
-        frames = frames[frames % 1 == 0]
-    elif finds_jumps:
-        frames = _with_jumps(frames, scene, {*objects, *(data for data, _ in trace.reads)})
-    recording = Recording(
-        frames,
-        worlds={obj: [] for obj in objects},
-        poses={obj: [] for obj in objects if obj.pose},
-        weights={obj: [] for obj in surfaces if roles.shape_keys_of(obj)},
-        hidden={obj: [] for obj in objects if roles.has_keyed_visibility(obj)},
-        shapes={obj: [] for obj in surfaces if roles.may_deform(scene, obj) or is_chain_skin(obj)},
-    )
-    movers = [obj for obj in objects if roles.may_move(obj)]
-    nodes = len(movers) + sum(len(rig.pose.bones) for rig in objects if rig.pose)
-    require_within_limits(nodes, len(frames))
-    with Sampler(scene, trace) as sampler, sampler.showing(objects):
-        sampler.need(
-            [o for o in objects if o.hide_viewport or o in recording.hidden], with_geometry=True
-        )
-        for rig in (obj for obj in recording.poses if obj.hide_viewport):
-            sampler.need_bones(rig, rig.data.bones.keys())  # type: ignore[union-attr]
-        yield from sampler.run_up(frames[0] * time_stretch(scene))
-        for index, frame in enumerate(frames.tolist()):
-            graph = sampler.at(frame * time_stretch(scene))
-            if index == 0:
-                _copy_meshes(tx, recording, graph, surfaces)
-            _read_sample(recording, graph, movers if index else objects)
-            if instancers and (index == 0 or trace.animated):
-                _read_instances(tx, recording, graph, instancers, index)
-                moving_instances = len(recording.instances) if trace.animated else 0
-                require_within_limits(nodes + moving_instances, len(frames))
-            yield index / len(frames)
-    if not trace.animated:
-        for instance in recording.instances.values():
-            instance.matrices = dict.fromkeys(range(len(frames)), instance.matrices[0])
-    return recording
+def sampled_frames(start: float, end: float, per_frame: int) -> Array:
+    """Even steps. The last is shorter if the range is not a whole number of them."""
+    steps = math.ceil(round((end - start) * per_frame, 2))
+    return np.append(start + np.arange(steps) / per_frame, end)
 
 
-def _trace_of(scene: Scene, objects: Sequence[Object], instancers: set[Object]) -> Trace:
-    trace = Trace(scene)
-    for obj in objects:
-        trace.place(obj)
-        if obj.pose:
-            trace.follow(obj, "pose")
-        elif obj.modifiers or obj in instancers or obj.type in roles.SURFACES - {"MESH"}:
-            trace.follow(obj, "geometry")
-    return trace
+class Recording:
+    """The sampled scene. Each list has one entry for each sample of the timeline."""
 
+    def __init__(
+        self, tx: Transaction, scene: Scene, objects: Sequence[Object], cast: Roles
+    ) -> None:
+        self.objects, self.roles, self.timeline = objects, cast, Timeline()
+        surfaces = [obj for obj in objects if roles.has_surface(obj)]
+        self.poses: dict[Object, list[Array]] = {obj: [] for obj in objects if obj.pose}
+        """Pose matrices (bones, 4, 4), in the armature's space."""
+        self.weights: dict[Object, list[Array]] = {
+            obj: [] for obj in surfaces if roles.shape_keys_of(obj)
+        }
+        """The values of the shape keys, without the basis."""
+        self.hidden: dict[Object, list[bool]] = {obj: [] for obj in cast.keyed_visibility}
+        self.lenses: dict[Object, list[float]] = {o: [] for o in objects if o.type == "CAMERA"}
+        self.shapes: dict[Object, list[Array]] = {o: [] for o in surfaces if o in cast.deforming}
+        """The vertices (n, 3) of each deforming mesh whose vertex count stays the same."""
+        self.meshes: dict[Object, Any] = {}
+        """The evaluated mesh at the first sample, for objects whose own mesh cannot be used."""
+        self.sights: dict[int, check.Sight] = {}
+        """What renders, at a few of the samples."""
+        self.notes: dict[Object, str] = {}
+        self._tx, self._scene, self._surfaces = tx, scene, surfaces
+        self._instancers = set(filter(roles.has_instances, objects))
+        self._instance_recorder = InstanceRecorder(tx, self._instancers)
+        self.instances = self._instance_recorder.instances
+        self._moves = np.array([obj in cast.movers for obj in objects])
+        self._first_worlds = np.empty((0, 4, 4))
+        self._moving_worlds: list[Array] = []
 
-def is_chain_skin(obj: Object) -> bool:
-    """Whether only a generated bone chain deforms the mesh, with Preserve Volume on.
+    @property
+    def moving_nodes(self) -> int:
+        return len(self.roles.movers) + sum(len(rig.pose.bones) for rig in self.objects if rig.pose)
 
-    Such a skin's vertices are recorded, so that `Skeleton.add_ring_bones` can reproduce them.
-    """
-    modifier = roles.skin_modifier(obj)
-    is_alone = modifier and len(roles.modifiers_of(obj)) == 1 and not roles.shape_keys_of(obj)
-    return bool(is_alone and modifier.use_deform_preserve_volume and chain_bones(modifier.object))
+    def worlds(self) -> dict[Object, Array]:
+        """World matrices (samples, 4, 4), or just one for an object that cannot move."""
+        moving = iter(np.array(self._moving_worlds).swapaxes(0, 1))
+        return {
+            obj: (next(moving) if moves else first[None]).astype(float)
+            for obj, moves, first in zip(self.objects, self._moves, self._first_worlds, strict=True)
+        }
 
-
-def evaluated_copy(tx: Transaction, evaluated: Any, graph: Depsgraph) -> Any:
-    """A copy of the evaluated mesh, with the materials that the object's slots show."""
-    try:
-        mesh = bpy.data.meshes.new_from_object(
-            evaluated, preserve_all_data_layers=True, depsgraph=graph
-        )
-    except RuntimeError:
-        mesh = bpy.data.meshes.new(evaluated.name)
-    for index, slot in enumerate(evaluated.material_slots[: len(mesh.materials)]):
-        mesh.materials[index] = slot.material and slot.material.original
-    mesh.animation_data_clear()
-    return tx.new(mesh)
-
-
-def _with_jumps(frames: Array, scene: Scene, read_data: set[Any]) -> Array:
-    """A sample on each side of every held key, so that a jump is not smeared over a frame."""
-    found = [jump_frames(curve) for data in read_data for curve in roles.curves_on(data)]
-    jumps = np.unique(np.concatenate([[], *found])) / time_stretch(scene)
-    jumps = jumps[(jumps > frames[0]) & (jumps <= frames[-1])]
-    if len(jumps) > _MAX_JUMPS_PER_FRAME * len(frames):
-        return frames
-    # Sample just after a subframe key, since its frame may fall short once rounded to float32.
-    instant = finest_step(frames)
-    after = np.where(jumps % 1 == 0, jumps, jumps + instant / 8)
-    return merge_cuts(merge_cuts(frames, after), after - 1.5 * instant)
-
-
-def _copy_meshes(
-    tx: Transaction, recording: Recording, graph: Depsgraph, surfaces: Sequence[Object]
-) -> None:
-    for obj in surfaces:
-        has_rest = roles.skin_modifier(obj) or obj in recording.weights
-        is_plain = obj.type == "MESH" and not (obj.modifiers or obj.data.shape_keys)  # type: ignore[union-attr]
-        if obj in recording.shapes or not (has_rest or is_plain):
-            recording.meshes[obj] = evaluated_copy(tx, obj.evaluated_get(graph), graph)
-
-
-def _read_sample(recording: Recording, graph: Depsgraph, objects: Sequence[Object]) -> None:
-    for obj in objects:
-        matrix: Any = obj.evaluated_get(graph).matrix_world
-        recording.worlds[obj].append(np.array([row[:] for row in matrix], dtype=np.float32))
-    for rig, poses in recording.poses.items():
-        posed: Any = rig.evaluated_get(graph)
-        poses.append(read(posed.pose.bones, "matrix", 16).reshape(-1, 4, 4).swapaxes(1, 2))
-    for obj, weights in recording.weights.items():
-        keys = obj.data.shape_keys.evaluated_get(graph).key_blocks  # type: ignore[union-attr]
-        values = read(keys, "value") * ~read(keys, "mute", 1, bool)
-        weights.append(values[1:])
-    for obj, hidden in recording.hidden.items():
-        hidden.append(obj.evaluated_get(graph).hide_render)
-    _read_shapes(recording, graph)
-
-
-def _read_shapes(recording: Recording, graph: Depsgraph) -> None:
-    """An unchanged shape shares the array of the sample before, so identity shows deformation."""
-    for obj, shapes in list(recording.shapes.items()):
-        points = _vertices(obj.evaluated_get(graph))
-        if shapes and len(points) != len(shapes[0]):
-            recording.notes.append(f'"{obj.name}" changes its topology, and keeps its first shape.')
-            del recording.shapes[obj]
+    def add_clip(self, timing: Timing) -> Job[None]:
+        trace = self._trace()
+        frames, offset, stretch = timing.frames, timing.offset, timing.stretch
+        if trace.simulated:
+            frames = frames[(frames - frames[0]) % 1 == 0]
         else:
-            shapes.append(shapes[-1] if shapes and np.array_equal(points, shapes[-1]) else points)
-    deforming = (shapes for shapes in recording.shapes.values() if shapes[-1] is not shapes[0])
-    if sum(len(shapes[0]) for shapes in deforming) * len(recording.frames) > MAX_VERTEX_SAMPLES:
-        raise MotionError(
-            "The meshes that deform without an armature are too large: their vertices times the "
-            f"samples may be at most {MAX_VERTEX_SAMPLES:,}. Export fewer objects or frames."
-        )
+            shape_keys = (obj.data.shape_keys for obj in self.weights)  # type: ignore[union-attr]
+            animated = {*self.objects, *shape_keys, *(data for data, _ in trace.reads)}
+            frames = with_jumps(frames, animated, offset, stretch)
+        start = len(self.timeline.frames)
+        self.timeline.add(timing.name, frames, (frames - timing.zero) / timing.fps)
+        end = len(self.timeline.frames)
+        require_within_limits(self.moving_nodes, end)
+        checked = check.checked_samples(len(frames))
+        with Sampler(self._scene, trace) as sampler, sampler.showing(self.objects) as shown:
+            self._need_hidden(sampler)
+            yield from sampler.run_up(offset + stretch * frames[0])
+            for index, frame in enumerate(frames.tolist()):
+                graph, sample = sampler.at(offset + stretch * frame), start + index
+                self._read_worlds(shown.evaluated_get(graph))
+                self._read_sample(graph)
+                if sample == 0:
+                    self._copy_meshes(graph)
+                if trace.animated:
+                    self._instance_recorder.read(graph, range(sample, sample + 1))
+                    require_within_limits(self.moving_nodes + len(self.instances), end)
+                elif index == 0:
+                    self._instance_recorder.read(graph, range(start, end))
+                if index in checked:
+                    self.sights[sample] = check.rendered(graph, self.objects)
+                yield index / len(frames)
+
+    def _trace(self) -> Trace:
+        trace = Trace(self._scene)
+        for obj in self.objects:
+            trace.place(obj)
+            is_made = obj.type in roles.SURFACES - {"MESH"} or roles.deforming_parent(obj)
+            if obj.pose:
+                trace.follow(obj, "pose")
+            elif obj.modifiers or obj in self._instancers or is_made:
+                trace.follow(obj, "geometry")
+        return trace
+
+    def _need_hidden(self, sampler: Sampler) -> None:
+        hidden = [obj for obj in self.objects if obj.hide_viewport or obj in self.hidden]
+        sampler.need(hidden, with_geometry=True)
+        for rig in (obj for obj in self.poses if obj.hide_viewport):
+            sampler.need_bones(rig, rig.data.bones.keys())  # type: ignore[union-attr]
+
+    def _copy_meshes(self, graph: Depsgraph) -> None:
+        for obj in self._surfaces:
+            has_rest = obj in self.roles.skins or obj in self.weights
+            is_plain = obj.type == "MESH" and not (obj.modifiers or obj.data.shape_keys)  # type: ignore[union-attr]
+            if obj in self.shapes or not (has_rest or is_plain):
+                self.meshes[obj] = evaluated_copy(self._tx, obj.evaluated_get(graph), graph)
+
+    def _read_worlds(self, shown: Any) -> None:
+        worlds = read(shown.objects, "matrix_world", 16).reshape(-1, 4, 4).swapaxes(1, 2)
+        if not self._moving_worlds:
+            self._first_worlds = worlds
+        self._moving_worlds.append(worlds[self._moves])
+
+    def _read_sample(self, graph: Depsgraph) -> None:
+        for rig, poses in self.poses.items():
+            posed: Any = rig.evaluated_get(graph)
+            poses.append(read(posed.pose.bones, "matrix", 16).reshape(-1, 4, 4).swapaxes(1, 2))
+        for obj, weights in self.weights.items():
+            keys = obj.data.shape_keys.evaluated_get(graph).key_blocks  # type: ignore[union-attr]
+            is_pinned = np.arange(len(keys)) == obj.active_shape_key_index
+            values = is_pinned * 1.0 if obj.show_only_shape_key else read(keys, "value")
+            weights.append((values * ~read(keys, "mute", 1, bool))[1:])
+        for obj, hidden in self.hidden.items():
+            hidden.append(obj.evaluated_get(graph).hide_render)
+        for obj, lenses in self.lenses.items():
+            lenses.append(obj.evaluated_get(graph).data.lens)  # type: ignore[union-attr]
+        self._read_shapes(graph)
+
+    def _read_shapes(self, graph: Depsgraph) -> None:
+        """An unchanged shape shares the array of the sample before, so identity shows a change."""
+        for obj, shapes in list(self.shapes.items()):
+            points = _vertices(obj.evaluated_get(graph))
+            if shapes and len(points) != len(shapes[0]):
+                self.notes[obj] = f'"{obj.name}" changes its topology, and keeps its first shape.'
+                del self.shapes[obj]
+            else:
+                is_unchanged = shapes and np.array_equal(points, shapes[-1])
+                shapes.append(shapes[-1] if is_unchanged else points)
+        deforming = (shapes for shapes in self.shapes.values() if shapes[-1] is not shapes[0])
+        vertices = sum(len(shapes[0]) for shapes in deforming)
+        if vertices * len(self.timeline.frames) > MAX_VERTEX_SAMPLES:
+            raise MotionError(
+                "The meshes that deform without an armature are too large: their vertices times "
+                f"the samples may be at most {MAX_VERTEX_SAMPLES:,}. "
+                "Export fewer objects or frames."
+            )
 
 
 def _vertices(evaluated: Any) -> Array:
@@ -208,39 +201,3 @@ def _vertices(evaluated: Any) -> Array:
     points = read(mesh.vertices, "co", 3) if mesh else np.empty((0, 3), np.float32)
     evaluated.to_mesh_clear()
     return points
-
-
-def _read_instances(
-    tx: Transaction, recording: Recording, graph: Depsgraph, instancers: set[Object], index: int
-) -> None:
-    meshes: dict[int, Any] = {}
-    instances: Any = graph.object_instances
-    for item in instances:
-        obj = item.object
-        if not (item.is_instance and obj.type == "MESH" and item.parent.original in instancers):
-            continue
-        owner = item.parent.original
-        key = owner, obj.original, item.persistent_id[:]
-        if key not in recording.instances:
-            if obj.original.hide_render and item.parent.instance_type == "COLLECTION":
-                continue
-            source = obj.data.as_pointer()
-            if source not in meshes:
-                meshes[source] = _instanced_mesh(tx, recording, obj)
-            recording.instances[key] = RecordedInstance(owner, obj.name, meshes[source])
-        matrix = np.array([row[:] for row in item.matrix_world], dtype=np.float32)
-        recording.instances[key].matrices[index] = matrix
-
-
-def _instanced_mesh(tx: Transaction, recording: Recording, obj: Any) -> Any:
-    if any(modifier.type == "ARMATURE" for modifier in obj.original.modifiers):
-        recording.notes.append(
-            f'"{obj.name}" is an instance, and keeps its first pose. Make a library override.'
-        )
-    mesh = tx.new(bpy.data.meshes.new_from_object(obj))
-    mesh.animation_data_clear()
-    return mesh
-
-
-def sampled_frames(start: int, end: int, per_frame: int) -> Array:
-    return np.linspace(start, end, math.ceil(end - start) * per_frame + 1)

@@ -2,18 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from bpy.types import Object, Scene
 
 from ..animation import drivers
 from ..animation.keys import all_played_curves
+from ..data.armatures import chain_bones
 from ..evaluation.dependencies import Trace
 
 SURFACES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
 _TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
+
+
+@dataclass
+class Roles:
+    """The exported objects that need more than a fixed transform and a fixed mesh."""
+
+    movers: set[Object]
+    keyed_visibility: set[Object]
+    deforming: set[Object]
+    """Those whose vertices are recorded."""
+    skins: dict[Object, Object]
+    """For each mesh that an engine can skin, its armature object."""
+
+    @classmethod
+    def of(cls, scene: Scene, objects: Sequence[Object]) -> Roles:
+        surfaces = [obj for obj in objects if has_surface(obj)]
+        deforming = {obj for obj in surfaces if may_deform(scene, obj)}
+        return cls(
+            movers=set(filter(may_move, objects)),
+            keyed_visibility=set(filter(has_keyed_visibility, objects)),
+            deforming=deforming | set(filter(is_chain_skin, surfaces)),
+            skins={o: rig for o in surfaces if o not in deforming and (rig := skinning_rig(o))},
+        )
+
+    def __or__(self, other: Roles) -> Roles:
+        """The roles that serve two clips."""
+        return Roles(
+            self.movers | other.movers,
+            self.keyed_visibility | other.keyed_visibility,
+            self.deforming | other.deforming | (self.skins.keys() ^ other.skins.keys()),
+            {obj: rig for obj, rig in self.skins.items() if obj in other.skins},
+        )
 
 
 def curves_on(data: Any) -> list[Any]:
@@ -46,21 +80,50 @@ def has_instances(obj: Object) -> bool:
     return obj.instance_type != "NONE" or bool(types & {"NODES", "PARTICLE_SYSTEM"})
 
 
+def renders_itself(obj: Object) -> bool:
+    """An instancer may hide itself, and what it puts on its vertices or faces shows only there."""
+    if obj.parent and obj.parent.instance_type in {"VERTS", "FACES"}:
+        return False
+    is_instancer = obj.instance_type != "NONE" or len(obj.particle_systems) > 0
+    return obj.show_instancer_for_render or not is_instancer
+
+
 def has_surface(obj: Object) -> bool:
     """Whether it renders a mesh of its own. Geometry Nodes output a curve's as an instance."""
-    if obj.type != "MESH":
-        return obj.type in SURFACES and not has_instances(obj)
-    return obj.instance_type == "NONE" or obj.show_instancer_for_render
+    has_own = obj.type == "MESH" or (obj.type in SURFACES and not has_instances(obj))
+    return has_own and renders_itself(obj)
 
 
-def skin_modifier(obj: Object) -> Any:
-    """The Armature modifier that an engine's skinning can stand in for, if there is one."""
+def deforming_parent(obj: Object) -> Object | None:
+    """A parent of the type Armature or Lattice, which acts as a modifier before all others."""
+    return obj.parent if obj.parent_type in {"ARMATURE", "LATTICE"} else None
+
+
+def skinning_rig(obj: Object) -> Object | None:
+    """The armature whose deformation an engine's skinning can stand in for, if there is one."""
     found = [m for m in modifiers_of(obj) if m.type == "ARMATURE" and m.object]
-    if obj.type != "MESH" or len(found) != 1:
+    parent = deforming_parent(obj)
+    if obj.type != "MESH" or len(found) + bool(parent) != 1:
         return None
-    (modifier,) = found
-    is_plain = modifier.use_vertex_groups and not modifier.use_bone_envelopes
-    return modifier if is_plain and not may_move(obj, modifier.object) else None
+    if parent:
+        rig, is_plain = parent, bool(parent.pose) and _is_wholly_weighted(obj, parent)
+    else:
+        (modifier,) = found
+        is_masked = modifier.vertex_group in obj.vertex_groups
+        rig = modifier.object
+        is_plain = modifier.use_vertex_groups and not (modifier.use_bone_envelopes or is_masked)
+    return rig if is_plain and not may_move(obj, rig) else None
+
+
+def is_chain_skin(obj: Object) -> bool:
+    """Whether only a generated bone chain deforms the mesh, with Preserve Volume on.
+
+    Such a skin's vertices are recorded, so that `Skeleton.add_ring_bones` can reproduce them.
+    """
+    modifiers = modifiers_of(obj)
+    is_alone = len(modifiers) == 1 and not shape_keys_of(obj)
+    preserves_volume = is_alone and getattr(modifiers[0], "use_deform_preserve_volume", False)
+    return bool(preserves_volume and (rig := skinning_rig(obj)) and chain_bones(rig))
 
 
 def shape_keys_of(obj: Any) -> list[Any]:
@@ -74,25 +137,26 @@ def may_deform(scene: Scene, obj: Any) -> bool:
     keys = getattr(obj.data, "shape_keys", None)
     if curves_on(obj.data) or (keys and not shape_keys_of(obj) and curves_on(keys)):
         return True
-    skin = skin_modifier(obj)
-    others = [modifier for modifier in modifiers_of(obj) if modifier != skin]
+    rig = skinning_rig(obj)
+    if deforming_parent(obj) and not rig:
+        return True
+    others = [m for m in modifiers_of(obj) if not (rig and m.type == "ARMATURE")]
+    if not others and obj.type == "MESH":
+        return False
     trace = Trace(scene)
-    if skin or keys:
+    if rig or keys:
         for modifier in others:
             trace.modifier(obj, modifier)
-    elif others or obj.type != "MESH":
+    else:
         trace.follow(obj, "geometry")
     return trace.animated or obj.type == "META"
 
 
-def skinning_caveats(obj: Object) -> Iterator[str]:
-    modifier = skin_modifier(obj)
-    if modifier.use_deform_preserve_volume:
-        yield "Preserve Volume"
-    if any(bone.use_deform and bone.bbone_segments > 1 for bone in modifier.object.data.bones):
-        yield "bendy bones"
-    if modifiers_of(obj)[-1] != modifier:
-        yield "modifiers after the armature"
+def _is_wholly_weighted(obj: Any, rig: Any) -> bool:
+    """Under a parent of the type Armature, envelopes move the vertices that have no weight."""
+    deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
+    groups = {group.index for group in obj.vertex_groups if group.name in deforming}
+    return all(any(entry.group in groups for entry in v.groups) for v in obj.data.vertices)
 
 
 def _is_path(obj: Object) -> bool:

@@ -6,51 +6,73 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Depsgraph, Object
 
 from ...core.animation import clip
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
-from ..animation.keys import replace_curves
 from ..data.bulk import read, write
 from ..evaluation.sampling import scratch_scene
 from ..transaction import Transaction
 from . import roles
-from .keying import linear_channels
-from .recording import evaluated_copy
+from .motion import Morph, Timeline
 
 MAX_SHAPE_KEYS = 1000
 
 
-def rest_mesh(tx: Transaction, obj: Any) -> Any:
+def evaluated_copy(tx: Transaction, evaluated: Any, graph: Depsgraph | None = None) -> Any:
+    """A copy of the evaluated mesh, with the materials that the object's slots show.
+
+    An instance is copied without the graph, as it cannot be evaluated again.
+    """
+    try:
+        mesh = bpy.data.meshes.new_from_object(
+            evaluated, preserve_all_data_layers=bool(graph), depsgraph=graph
+        )
+    except RuntimeError:
+        mesh = bpy.data.meshes.new(evaluated.name)
+    for index, material in enumerate(materials_of(evaluated)[: len(mesh.materials)]):
+        mesh.materials[index] = material
+    mesh.animation_data_clear()
+    return tx.new(mesh)
+
+
+def materials_of(evaluated: Any) -> list[Any]:
+    return [slot.material and slot.material.original for slot in evaluated.material_slots]
+
+
+def rest_mesh(tx: Transaction, obj: Any, *, is_skin: bool) -> Any:
     """A copy of the mesh that keeps its shape keys, with every modifier applied but the skin."""
-    skin = roles.skin_modifier(obj)
-    if all(modifier == skin for modifier in roles.modifiers_of(obj)):
+    if all(is_skin and modifier.type == "ARMATURE" for modifier in roles.modifiers_of(obj)):
         mesh = _unkeyed_copy(tx, obj.data)
         for index, slot in enumerate(obj.material_slots):
             mesh.materials[index] = slot.material
         if _has_simple_keys(mesh):
+            if mesh.shape_keys:
+                # Blender shows the first key, but its FBX exporter reads the vertices.
+                write(mesh.vertices, "co", read(mesh.shape_keys.key_blocks[0].points, "co", 3))
+                mesh.update()
             return mesh
-    return _with_modifiers_applied(tx, obj, skin)
+    return _with_modifiers_applied(tx, obj, is_skin=is_skin)
 
 
-def key_weights(tx: Transaction, mesh: Any, frames: Array, weights: Array) -> None:
-    keys = mesh.shape_keys
-    for block, values in zip(keys.key_blocks[1:], weights.T, strict=True):
+def own_morph(mesh: Any, weights: Array) -> Morph:
+    """Let the mesh's own shape keys take these weights (samples, keys)."""
+    for block, values in zip(mesh.shape_keys.key_blocks[1:], weights.T, strict=True):
         block.slider_min, block.slider_max = min(values.min(), 0.0), max(values.max(), 1.0)
         block.value, block.mute = values[0], False
-    if not clip.is_still(weights):
-        paths = [(block.path_from_id("value"), 0) for block in keys.key_blocks[1:]]
-        replace_curves(tx, keys, lambda _: False, linear_channels(paths, frames, weights))
+    return Morph(np.arange(len(weights)), weights)
 
 
-def key_shapes(tx: Transaction, obj: Any, frames: Array, shapes: Array, tolerance: float) -> None:
-    """Play `shapes` (frames, vertices, 3) as shape keys that blend from each into the next."""
+def morph_through(obj: Any, timeline: Timeline, shapes: Array, tolerance: float) -> Morph | None:
+    """Play `shapes` (samples, vertices, 3) as shape keys that blend from each into the next."""
+    obj.shape_key_clear()
     write(obj.data.vertices, "co", shapes[0])
     obj.data.update()
     if np.ptp(shapes, axis=0).max(initial=0.0) <= tolerance:
-        return
-    kept = clip.key_poses(frames, shapes, tolerance)
+        return None
+    clips = [span.samples for span in timeline.spans]
+    kept = clip.key_poses(timeline.frames, shapes, tolerance, clips)
     if len(kept) > MAX_SHAPE_KEYS:
         raise MotionError(
             f"A deforming mesh would take {len(kept):,} shape keys, and the limit is "
@@ -58,9 +80,9 @@ def key_shapes(tx: Transaction, obj: Any, frames: Array, shapes: Array, toleranc
         )
     obj.shape_key_add(name="Basis")
     for index in kept[1:]:
-        block = obj.shape_key_add(name=f"Frame {frames[index]:g}", from_mix=False)
+        block = obj.shape_key_add(name=f"Frame {timeline.frames[index]:g}", from_mix=False)
         write(block.points, "co", shapes[index])
-    key_weights(tx, obj.data, frames[kept], np.eye(len(kept))[:, 1:])
+    return own_morph(obj.data, np.eye(len(kept))[:, 1:])._replace(samples=np.array(kept))
 
 
 def _unkeyed_copy(tx: Transaction, mesh: Any) -> Any:
@@ -71,11 +93,16 @@ def _unkeyed_copy(tx: Transaction, mesh: Any) -> Any:
 
 
 def _has_simple_keys(mesh: Any) -> bool:
-    blocks = mesh.shape_keys.key_blocks[:] if mesh.shape_keys else []
-    return all(b.relative_key == blocks[0] and not b.vertex_group for b in blocks[1:])
+    keys = mesh.shape_keys
+    return not keys or (
+        keys.use_relative
+        and all(
+            b.relative_key == keys.reference_key and not b.vertex_group for b in keys.key_blocks[1:]
+        )
+    )
 
 
-def _with_modifiers_applied(tx: Transaction, obj: Object, skin: Any) -> Any:
+def _with_modifiers_applied(tx: Transaction, obj: Object, *, is_skin: bool) -> Any:
     """Each shape key is evaluated on its own, since applying modifiers would drop them."""
     with scratch_scene() as scene:
         copy: Any = obj.copy()
@@ -83,8 +110,10 @@ def _with_modifiers_applied(tx: Transaction, obj: Object, skin: Any) -> Any:
         copy.animation_data_clear()
         copy.hide_viewport, copy.show_only_shape_key = False, False
         copy.data = _unkeyed_copy(tx, obj.data)
-        if skin:
-            copy.modifiers.remove(copy.modifiers[skin.name])
+        if is_skin:
+            copy.parent_type = "OBJECT"
+            for modifier in [m for m in copy.modifiers if m.type == "ARMATURE"]:
+                copy.modifiers.remove(modifier)
         blocks = roles.shape_keys_of(copy)
         layer: Any = scene.view_layers[0]
 

@@ -1,8 +1,9 @@
-"""The armatures of the stand-ins, whose bones move by nothing but their own keys."""
+"""The armatures of the stand-ins, whose joints move by nothing but their own transforms."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from mathutils import Matrix
 
 from ...core.animation import clip
 from ...core.geometry.vectors import Array
-from ..animation.keys import Channel
-from ..data.armatures import edit_bones
+from ..data.armatures import chain_bones, edit_bones
 from ..data.bulk import read
-from ..transaction import Transaction
-from .keying import pose
+from . import hierarchy
+from .motion import Node
+
+_MAX_NAME_BYTES = 63
 
 
 @dataclass
@@ -27,58 +29,66 @@ class Bone:
     """Matrices (samples, 4, 4) in the armature's space."""
 
 
-@dataclass
 class Skeleton:
-    bones: dict[str, Bone] = field(default_factory=dict)
-    """Parents come before their children."""
-
-    @classmethod
-    def of(cls, rig: Any, poses: Array, mirror: Array) -> Skeleton:
+    def __init__(self, rig: Any, poses: Array, mirror: Array, *, deform_only: bool) -> None:
         """From `poses` (samples, bones, 4, 4), reflected by `mirror`, which may be the identity."""
+        is_game_skeleton = deform_only and not chain_bones(rig)
+        parents = hierarchy.deforming_bones(rig) if is_game_skeleton else hierarchy.all_bones(rig)
         indices = {name: index for index, name in enumerate(rig.pose.bones.keys())}
-        ordered = sorted(rig.data.bones, key=lambda bone: len(bone.parent_recursive))
-        return cls(
-            {
-                bone.name: Bone(
-                    bone.parent.name if bone.parent else "",
-                    mirror @ np.array(bone.matrix_local) @ mirror,
-                    bone.length,
-                    mirror @ poses[:, indices[bone.name]] @ mirror,
-                )
-                for bone in ordered
-            }
-        )
-
-    def build(self, tx: Transaction, obj: Any, frames: Array) -> list[Channel]:
-        """Create the bones in an empty armature, and return the channels that pose them.
-
-        A bone that its parent's scale would shear is left without a parent.
-        """
-        hangings = {}
-        for name, bone in self.bones.items():
-            parent = self.bones.get(bone.parent)
-            hanging = clip.place_in_hierarchy(bone.poses, parent.poses if parent else None)
-            hangings[name] = hanging
-            bone.poses = hanging.world
-            if not hanging.has_parent:
-                bone.parent = ""
-        with edit_bones(obj.data) as bones:
-            for name, bone in self.bones.items():
-                created = bones.new(name)
-                created.tail = 0.0, bone.length, 0.0
-                created.matrix = Matrix(bone.rest.tolist())
-                created.parent = bones.get(bone.parent)
-        obj.update_tag()
-        obj.users_scene[0].view_layers[0].update()
-        channels = []
-        for name, hanging in hangings.items():
-            created = obj.data.bones[name]
-            parent_rest = created.parent.matrix_local if created.parent else Matrix()
-            basis = (
-                np.array(created.matrix_local.inverted() @ parent_rest) @ hanging.motion.matrices
+        self.bones = {
+            name: Bone(
+                parent,
+                mirror @ np.array(rig.data.bones[name].matrix_local) @ mirror,
+                rig.data.bones[name].length,
+                mirror @ poses[:, indices[name]] @ mirror,
             )
-            channels += pose(obj.pose.bones[name], clip.SampledTRS.of(basis), frames)
-        return channels
+            for name, parent in parents.items()
+        }
+        """Parents come before their children."""
+        self.joints: dict[str, Node] = {}
+        self._rig = rig
+        self._stretchy = set() if is_game_skeleton else hierarchy.can_stretch_alone(rig)
+
+    def carrier_of(self, name: str) -> str:
+        """The joint for an object that is parented to this bone, which may not be exported."""
+        bone = self._rig.data.bones.get(name)
+        return hierarchy.carrier(self._rig, bone, self.bones) if bone else ""
+
+    def build(self, armature: Node, skins: Sequence[Object]) -> None:
+        """Create the bones in an empty armature, and work out the motion of their joints."""
+        self._add_stretch_joints(skins)
+        with edit_bones(armature.obj.data) as bones:
+            created = {name: bones.new(name) for name in self.bones}
+            for name, bone in self.bones.items():
+                created[name].tail = 0.0, bone.length, 0.0
+                created[name].matrix = Matrix(bone.rest.tolist())
+                created[name].parent = created.get(bone.parent)
+        weighted = {group.name for skin in skins for group in skin.vertex_groups}
+        children: dict[str, list[Array]] = {}
+        for bone in self.bones.values():
+            children.setdefault(bone.parent, []).append(bone.poses)
+        origin = Bone("", np.eye(4), 0.0, np.eye(4)[None])
+        for name, bone in self.bones.items():
+            parent = self.bones.get(bone.parent, origin)
+            placement = clip.place_joint(
+                bone.poses, parent.poses, children.get(name, []), needs_scale=name in weighted
+            )
+            bone.poses = placement.world
+            rest = clip.SampledTRS.of((np.linalg.inv(parent.rest) @ bone.rest)[None])
+            above = self.joints.get(bone.parent, armature)
+            self.joints[name] = Node(armature.obj, above, placement.motion, name, rest)
+
+    def _add_stretch_joints(self, skins: Sequence[Object]) -> None:
+        """Move a stretchy bone's weights to a childless copy, whose scale then shears nothing."""
+        parents = {bone.parent for bone in self.bones.values()}
+        for number, name in enumerate([n for n in self.bones if n in self._stretchy & parents]):
+            leaf = f"{name}.stretch"
+            while leaf in self.bones or len(leaf.encode()) > _MAX_NAME_BYTES:
+                leaf, number = f"Stretch.{number:03}", number + 1
+            bone = self.bones[name]
+            self.bones[leaf] = Bone(name, bone.rest, bone.length, bone.poses)
+            for skin in (skin for skin in skins if name in skin.vertex_groups):
+                skin.vertex_groups[name].name = leaf
 
     def add_ring_bones(self, skin: Object, shapes: Array, tolerance: float) -> None:
         """Give a bone of its own to each ring of vertices that an engine would misplace.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Collection
 from typing import Any
 
 import bpy
@@ -14,16 +16,18 @@ from ...core.animation.transforms import HIDDEN
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
-from ..animation.keys import replace_curves
 from ..data.bulk import read
 from ..transaction import Transaction
-from . import roles, shapes
-from .keying import pose
-from .recording import RecordedInstance, Recording, is_chain_skin
+from . import caveats, roles, shapes
+from .instances import RecordedInstance
+from .motion import Morph, Node, unique_name
+from .recording import Recording
 from .skins import Skeleton
 
 # The error allowed in a vertex, as a fraction of `_size_of` the recording.
 _TOLERANCE = 3e-4
+# What is parented to a bone belongs to the rig's hierarchy, and so takes this much shear to leave.
+_MAX_DISTORTION_ON_BONE = 0.5
 # Neither format can key visibility, so an object is hidden by scaling it to almost nothing.
 _TINY = np.diag([HIDDEN, HIDDEN, HIDDEN, 1.0])
 
@@ -34,188 +38,226 @@ class Stage:
         tx: Transaction,
         user_scene: Scene,
         recording: Recording,
-        frames: Array,
-        wires: set[Object],
+        wires: Collection[Object],
+        *,
+        deform_only: bool,
     ) -> None:
-        """`frames` are the times of the keys. A faceless mesh is kept only if it is in `wires`."""
-        self.scene = _new_scene(tx, user_scene, frames)
-        self.originals: dict[ID, ID] = {}
-        """For each stand-in, the original data-block, whose name it takes in the file."""
-        self.notes = list(dict.fromkeys(recording.notes))
+        """A faceless mesh is kept only if it is in `wires`."""
+        self.scene = _new_scene(tx, user_scene)
+        self.timeline = recording.timeline
+        self.nodes: list[Node] = []
+        self.names: dict[str, str] = {}
+        """For the unique name of each stand-in and its data, the name that it gets in the file."""
+        self.notes = dict(recording.notes)
+        """For some objects, how they are known to differ."""
         self.has_wires = False
-        self._tx = tx
-        self._recording = recording
-        self._wires = wires
-        self._frames = frames
+        self._tx, self._recording, self._wires = tx, recording, wires
         self._collection = tx.new(bpy.data.collections.new("Motion Clip"))
-        self._nodes: dict[Object, Any] = {}
+        self._taken_names: dict[tuple[str, str], itertools.count[int]] = {}
+        self._nodes: dict[Object, Node] = {}
+        self._wanted = recording.worlds()
         self._worlds: dict[Object, Array] = {}
-        self._shared_meshes: dict[Any, Any] = {}
-        """The stand-in for each combination of a mesh and its materials."""
-        self._named_meshes: set[ID] = set()
-        """The original meshes whose name a stand-in has taken. Only the first one gets it."""
-        self._skeletons = {rig: _unmirrored(recording, rig) for rig in recording.poses}
-        self._skins = _rigs_by_skin(recording)
-        self._tolerance = _TOLERANCE * _size_of(recording)
+        """The world matrices that the stand-ins really have."""
+        self._shared_meshes: dict[Any, tuple[Any, Morph | None]] = {}
+        for obj, worlds in self._wanted.items():
+            if not np.isfinite(worlds).all():
+                raise MotionError(f'The transform of "{obj.name}" is not finite. Clear it.')
+        self.tolerance = _TOLERANCE * _size_of(recording, self._wanted)
+        self._skeletons = {rig: self._unmirrored(rig, deform_only) for rig in recording.poses}
 
     def build(self) -> Job[None]:
         recording = self._recording
-        objects = sorted(recording.worlds, key=_depth)
+        skins = recording.roles.skins
+        objects = sorted(recording.objects, key=_depth)
         count = len(objects) + len(recording.instances)
-        for obj in objects:
-            if not np.isfinite(recording.worlds[obj]).all():
-                raise MotionError(f'The transform of "{obj.name}" is not finite. Clear it.')
-        for obj, rig in self._skins.items():
+        for obj, rig in skins.items():
             self._add_skin(obj, rig)
         for index, obj in enumerate(objects):
-            if obj not in self._skins:
+            if obj not in skins:
                 self._add_object(obj)
             yield index / count
-        for obj, rig in self._skins.items():
-            self._nodes[obj].parent = self._nodes[rig]
-            self._nodes[obj].modifiers.new("Armature", "ARMATURE").object = self._nodes[rig]
-        for index, instance in enumerate(recording.instances.values(), len(objects)):
+        for obj, rig in skins.items():
+            skin, armature = self._nodes[obj], self._nodes[rig]
+            _set_parent(skin, armature)
+            skin.obj.modifiers.new("Armature", "ARMATURE").object = armature.obj
+        for index, instance in enumerate(recording.instances, len(objects)):
             self._add_instance(instance)
             yield index / count
         self.scene.collection.children.link(self._collection)
+        self.scene.view_layers[0].update()
 
     def scale_by(self, factor: float) -> None:
-        root = self._new_node("Metres", None)
-        root.scale = (factor,) * 3
-        for obj in self._collection.objects:
-            if obj.parent is None and obj != root:
-                obj.parent = root
+        roots = [node for node in self.nodes if node.parent is None]
+        metres = self._new_node("Metres", None)
+        metres.motion = clip.SampledTRS.of(np.diag([factor, factor, factor, 1.0])[None])
+        for node in roots:
+            _set_parent(node, metres)
+
+    def carry_moving_props(self) -> None:
+        """Move to an empty the motion of each mesh that moves on an armature or on its bones."""
+        for node in self.nodes[:]:
+            is_prop = node.kind == "MESH" and node.parent and node.parent.obj.type == "ARMATURE"
+            if is_prop and node.motion and not all(map(clip.is_still, node.motion)):
+                carrier = self._new_node(f"{self.names[node.obj.name]} Motion", None)
+                carrier.motion, node.motion = node.motion, clip.SampledTRS.of(np.eye(4)[None])
+                _set_parent(carrier, node.parent)
+                _set_parent(node, carrier)
 
     def _add_object(self, obj: Any) -> None:
-        recording = self._recording
-        world = np.array(recording.worlds[obj], dtype=float)
-        if obj in recording.hidden:
-            world = np.where(np.array(recording.hidden[obj])[:, None, None], world @ _TINY, world)
-        parent, bone, parent_world = self._parent_of(obj)
-        hanging = clip.place_in_hierarchy(world, parent_world, only_fixed=bool(bone))
-        node = self._nodes[obj] = self._new_node(obj.name, self._data_of(obj, hanging))
-        self.originals[node] = obj
-        self._worlds[obj] = hanging.world
-        if hanging.has_parent:
-            node.parent = self._nodes[parent]
-            node.parent_type = "BONE" if bone else "OBJECT"
-            node.parent_bone = bone
-        # An exporter takes an unkeyed transform from the first frame, and loses its precision if
-        # the parent is tiny there.
-        loses_precision = hanging.has_parent and not bone and _starts_tiny(self._worlds[parent])
-        channels = pose(node, hanging.motion, self._frames, keys_all=loses_precision)
+        recording, world = self._recording, self._wanted[obj]
+        absent = np.array(recording.hidden[obj]) if obj in recording.hidden else None
+        if absent is not None:
+            world = np.where(absent[:, None, None], world @ _TINY, world)
+        parent, parent_world = self._parent_of(obj)
+        allowed = _MAX_DISTORTION_ON_BONE if parent and parent.bone else clip.MAX_DISTORTION
+        placement = clip.place_in_hierarchy(world, parent_world, allowed)
+        node = self._nodes[obj] = self._new_node(obj.name, self._data_of(obj, placement))
+        node.owner, node.motion, node.absent = obj, placement.motion, absent
+        self._worlds[obj] = placement.world
+        _set_parent(node, parent if placement.has_parent else None)
         if obj in self._skeletons:
-            self.scene.collection.objects.link(node)
-            channels += self._skeletons[obj].build(self._tx, node, self._frames)
-            self.scene.collection.objects.unlink(node)
-        elif node.type == "MESH":
-            self._deform(obj, node, clip.inverses(hanging.world) @ world, hanging)
-        replace_curves(self._tx, node, lambda _: False, channels)
+            skins = [self._nodes[o].obj for o, rig in recording.roles.skins.items() if rig == obj]
+            self._skeletons[obj].build(node, skins)
+            self.nodes += self._skeletons[obj].joints.values()
+        elif obj in recording.lenses:
+            node.lenses = np.array(recording.lenses[obj])
+        elif node.kind == "MESH":
+            node.morph = self._morph(obj, node.obj, world, placement)
 
-    def _parent_of(self, obj: Object) -> tuple[Any, str, Array | None]:
-        """The parent, the parent bone's name, and their world matrices (samples, 4, 4).
+    def _parent_of(self, obj: Object) -> tuple[Node | None, Array | None]:
+        """The parent, and its world matrices (samples, 4, 4).
 
         A parent with keyed visibility is left out, since shrinking it would hide its children too.
         """
         parent = obj.parent
         if parent not in self._worlds or parent in self._recording.hidden:
-            return None, "", None
+            return None, None
         skeleton = self._skeletons.get(parent) if obj.parent_type == "BONE" else None
-        bone = skeleton.bones.get(obj.parent_bone) if skeleton else None
-        if bone is None:
-            return parent, "", self._worlds[parent]
-        tail = np.array(Matrix.Translation((0.0, bone.length, 0.0)))
-        return parent, obj.parent_bone, self._worlds[parent] @ bone.poses @ tail
+        if skeleton and (name := skeleton.carrier_of(obj.parent_bone)):
+            return skeleton.joints[name], self._worlds[parent] @ skeleton.bones[name].poses
+        return self._nodes[parent], self._worlds[parent]
 
-    def _data_of(self, obj: Any, hanging: clip.Placement) -> Any:
+    def _data_of(self, obj: Any, placement: clip.Placement) -> Any:
         if obj.pose:
-            return self._tx.new(bpy.data.armatures.new(obj.data.name))
+            return self._named(self._tx.new(bpy.data.armatures.new("Motion Clip")), obj.data.name)
         if not roles.has_surface(obj):
             return obj.data if obj.type in {"CAMERA", "LIGHT"} else None
         mesh = self._recording.meshes.get(obj)
         if mesh is None:
-            key = obj.data, *(slot.material for slot in obj.material_slots)
-            needs_own_mesh = (
-                obj in self._recording.weights or hanging.distortion > clip.MAX_DISTORTION
-            )
-            mesh = None if needs_own_mesh else self._shared_meshes.get(key)
-            mesh = mesh or shapes.rest_mesh(self._tx, obj)
-            if not needs_own_mesh:
-                self._shared_meshes[key] = mesh
-        if obj.type == "MESH" and obj.data not in self._named_meshes:
-            self._named_meshes.add(obj.data)
-            self.originals[mesh] = obj.data
+            has_own = obj in self._recording.weights or placement.distortion > clip.MAX_DISTORTION
+            key = obj if has_own else (obj.data, *(slot.material for slot in obj.material_slots))
+            if key not in self._shared_meshes:
+                self._shared_meshes[key] = shapes.rest_mesh(self._tx, obj, is_skin=False), None
+            mesh = self._shared_meshes[key][0]
         is_wire = not mesh.polygons and mesh.edges and obj in self._wires
         self.has_wires |= bool(is_wire)
-        return mesh if mesh.polygons or is_wire else None
+        return self._named(mesh, obj.data.name) if mesh.polygons or is_wire else None
 
-    def _deform(self, obj: Object, node: Any, shear: Array, hanging: clip.Placement) -> None:
-        """Key the mesh's shape. `shear` holds what the node's own transform cannot express."""
-        recorded = self._recording.shapes
-        is_sheared = hanging.distortion > clip.MAX_DISTORTION
+    def _morph(
+        self, obj: Object, stand_in: Any, world: Array, placement: clip.Placement
+    ) -> Morph | None:
+        """The mesh's deformation, along with the shear that its own transform cannot express."""
+        recorded = self._recording.shapes.get(obj, [])
+        is_sheared = placement.distortion > clip.MAX_DISTORTION
         if obj in self._recording.weights and obj not in self._recording.meshes:
-            weights = np.array(self._recording.weights[obj])
-            shapes.key_weights(self._tx, node.data, self._frames, weights)
             if is_sheared:
-                self.notes.append(f'"{obj.name}" loses the shear that its parent gives it.')
-        elif is_sheared or _changes(recorded.get(obj, [])):
-            node.shape_key_clear()
-            points = np.array(recorded.get(obj) or [read(node.data.vertices, "co", 3)])
-            if is_sheared:
-                points = _transformed(shear, points)
-            scale = max(float(np.abs(hanging.world[:, :3, :3]).max()), 1e-30)
-            shapes.key_shapes(self._tx, node, self._frames, points, self._tolerance / scale)
+                self.notes[obj] = f'"{obj.name}" loses the shear that its parent gives it.'
+            return shapes.own_morph(stand_in.data, np.array(self._recording.weights[obj]))
+        if not (is_sheared or _changes(recorded)):
+            return None
+        points = np.array(recorded or [read(stand_in.data.vertices, "co", 3)])
+        return self._morph_through(stand_in, points, world, placement)
+
+    def _morph_through(
+        self, stand_in: Any, points: Array, world: Array, placement: clip.Placement
+    ) -> Morph | None:
+        if placement.distortion > clip.MAX_DISTORTION:
+            points = _transformed(clip.inverses(placement.world) @ world, points)
+        tolerance = self.tolerance / _scale_of(placement.world)
+        return shapes.morph_through(stand_in, self.timeline, points, tolerance)
 
     def _add_skin(self, obj: Any, rig: Any) -> None:
         """Add a skinned mesh, moved into its armature's space, where engines expect it."""
-        recording = self._recording
-        rig_worlds = np.array(recording.worlds[rig], dtype=float)
+        recording, rig_worlds = self._recording, self._wanted[rig]
         largest = int(np.abs(np.linalg.det(rig_worlds)).argmax())
-        own = recording.worlds[obj][min(largest, len(recording.worlds[obj]) - 1)]
+        own = self._wanted[obj][min(largest, len(self._wanted[obj]) - 1)]
         into_rig = clip.inverses(rig_worlds[largest][None])[0] @ own
-        mesh = shapes.rest_mesh(self._tx, obj)
+        mesh = self._named(shapes.rest_mesh(self._tx, obj, is_skin=True), obj.data.name)
         mesh.transform(Matrix(into_rig.tolist()), shape_keys=True)
         if np.linalg.det(into_rig) < 0:
             mesh.flip_normals()
         node = self._nodes[obj] = self._new_node(obj.name, mesh)
-        self.originals[node] = obj
+        node.owner = obj
         deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
-        for group in [group for group in node.vertex_groups if group.name not in deforming]:
-            node.vertex_groups.remove(group)
+        for group in [group for group in node.obj.vertex_groups if group.name not in deforming]:
+            node.obj.vertex_groups.remove(group)
         if obj in recording.weights:
-            shapes.key_weights(self._tx, mesh, self._frames, np.array(recording.weights[obj]))
+            node.morph = shapes.own_morph(mesh, np.array(recording.weights[obj]))
         if obj in recording.shapes:
             points = _transformed(into_rig[None], np.array(recording.shapes[obj]))
-            scale = max(float(np.abs(rig_worlds[:, :3, :3]).max()), 1e-30)
-            self._skeletons[rig].add_ring_bones(node, points, self._tolerance / scale)
-        elif caveats := " and ".join(roles.skinning_caveats(obj)):
-            self.notes.append(f'"{obj.name}" bends somewhat differently: engines lack {caveats}.')
-        if obj in recording.hidden:
-            self.notes.append(f'"{obj.name}" is skinned, and so shows throughout.')
+            tolerance = self.tolerance / _scale_of(rig_worlds)
+            self._skeletons[rig].add_ring_bones(node.obj, points, tolerance)
+        elif note := caveats.skinning_note(obj, rig):
+            self.notes[obj] = note
+        if any(recording.hidden.get(obj, ())):
+            self.notes[obj] = f'"{obj.name}" is skinned, and so shows throughout.'
 
     def _add_instance(self, instance: RecordedInstance) -> None:
         """While an instance is absent, its stand-in is tiny and waits where it next appears."""
         existing = np.array(list(instance.matrices))
-        samples = np.arange(len(self._frames))
+        samples = np.arange(len(self.timeline.frames))
         upcoming = np.minimum(np.searchsorted(existing, samples), len(existing) - 1)
-        world = np.array(list(instance.matrices.values()), dtype=float)[upcoming]
-        is_absent = existing[upcoming] != samples
-        world[is_absent] = world[is_absent] @ _TINY
-        hanging = clip.place_in_hierarchy(np.nan_to_num(world), self._worlds.get(instance.owner))
-        node = self._new_node(instance.name, instance.mesh)
-        node.parent = self._nodes[instance.owner] if hanging.has_parent else None
-        replace_curves(self._tx, node, lambda _: False, pose(node, hanging.motion, self._frames))
+        world = np.nan_to_num(np.array(list(instance.matrices.values()), dtype=float))[upcoming]
+        absent = existing[upcoming] != samples
+        world[absent] = world[absent] @ _TINY
+        owner = instance.owner
+        placement = clip.place_in_hierarchy(world, self._worlds.get(owner))
+        node = self._new_node(instance.name, self._named(instance.mesh, instance.name))
+        node.owner, node.motion, node.absent = owner, placement.motion, absent
+        _set_parent(node, self._nodes[owner] if placement.has_parent else None)
+        is_sheared = placement.distortion > clip.MAX_DISTORTION
+        if len(instance.shapes) == 1 and not is_sheared:
+            return
+        history = [(sample, id(points)) for sample, points in instance.shapes.items()]
+        key = node if is_sheared else (instance.mesh, *history)
+        if key not in self._shared_meshes:
+            mesh = node.obj.data = self._named(self._tx.new(instance.mesh.copy()), instance.name)
+            latest = np.searchsorted(list(instance.shapes), samples, side="right") - 1
+            points = np.array(list(instance.shapes.values()))[latest.clip(0)]
+            self._shared_meshes[key] = mesh, self._morph_through(node.obj, points, world, placement)
+        node.obj.data, node.morph = self._shared_meshes[key]
 
-    def _new_node(self, name: str, data: Any) -> Any:
-        node = self._tx.new(bpy.data.objects.new(name, data))
-        self._collection.objects.link(node)
-        return node
+    def _unmirrored(self, rig: Object, deform_only: bool) -> Skeleton:
+        """Move any mirroring from the armature into its bones, since importers mishandle it."""
+        is_mirrored = np.linalg.det(self._wanted[rig]).sum() < 0
+        mirror = np.diag([-1.0 if is_mirrored else 1.0, 1.0, 1.0, 1.0])
+        self._wanted[rig] = self._wanted[rig] @ mirror
+        poses = np.array(self._recording.poses[rig])
+        if not np.isfinite(poses).all():
+            raise MotionError(f'The pose of "{rig.name}" is not finite. Clear it.')
+        return Skeleton(rig, poses, mirror, deform_only=deform_only)
+
+    def _new_node(self, name: str, data: Any) -> Node:
+        obj = self._named(self._tx.new(bpy.data.objects.new("Motion Clip", data)), name)
+        obj.rotation_mode = "QUATERNION"
+        self._collection.objects.link(obj)
+        self.nodes.append(Node(obj))
+        return self.nodes[-1]
+
+    def _named(self, data: ID, name: str) -> Any:
+        """The user's data holds the wanted name, so it is given only once the file is written."""
+        if data.name not in self.names:
+            unique = name
+            while (data.id_type, unique) in self._taken_names:
+                unique = f"{name}.{next(self._taken_names[data.id_type, name]):03}"
+            self._taken_names[data.id_type, unique] = itertools.count(1)
+            data.name = unique_name(len(self.names))
+            self.names[data.name] = unique
+        return data
 
 
-def _new_scene(tx: Transaction, user_scene: Scene, frames: Array) -> Scene:
+def _new_scene(tx: Transaction, user_scene: Scene) -> Scene:
     scene = tx.new(bpy.data.scenes.new("Motion Clip"))
-    scene.frame_end, scene.frame_start = round(frames[-1]), round(frames[0])
-    scene.frame_current = scene.frame_start
     for name in ("fps", "fps_base", "resolution_x", "resolution_y"):
         setattr(scene.render, name, getattr(user_scene.render, name))
     for name in ("system", "scale_length"):
@@ -223,24 +265,14 @@ def _new_scene(tx: Transaction, user_scene: Scene, frames: Array) -> Scene:
     return scene
 
 
-def _rigs_by_skin(recording: Recording) -> dict[Object, Any]:
-    """For each mesh that is exported as a skin, its armature object."""
-    rigs = {}
-    for obj in recording.worlds:
-        modifier = roles.skin_modifier(obj) if roles.has_surface(obj) else None
-        if not modifier or modifier.object not in recording.poses:
-            continue
-        if obj not in recording.shapes or is_chain_skin(obj):
-            rigs[obj] = modifier.object
-    return rigs
-
-
-def _unmirrored(recording: Recording, rig: Object) -> Skeleton:
-    """Move any mirroring from the armature into its bones, since importers mishandle it."""
-    is_mirrored = np.linalg.det(recording.worlds[rig]).sum() < 0
-    mirror = np.diag([-1.0 if is_mirrored else 1.0, 1.0, 1.0, 1.0])
-    recording.worlds[rig] = [world @ mirror for world in recording.worlds[rig]]
-    return Skeleton.of(rig, np.array(recording.poses[rig]), mirror)
+def _set_parent(node: Node, parent: Node | None) -> None:
+    node.parent, node.obj.parent = parent, parent and parent.obj
+    node.obj.parent_type = "OBJECT"
+    if parent and parent.bone:
+        node.obj.parent_type, node.obj.parent_bone = "BONE", parent.bone
+        # Blender hangs a child from a bone's tail, and the formats from its head.
+        length = parent.obj.data.bones[parent.bone].length
+        node.obj.matrix_parent_inverse = Matrix.Translation((0.0, -length, 0.0))
 
 
 def _changes(recorded_shapes: list[Array]) -> bool:
@@ -248,26 +280,31 @@ def _changes(recorded_shapes: list[Array]) -> bool:
     return len({id(points) for points in recorded_shapes}) > 1
 
 
-def _starts_tiny(world: Array) -> bool:
-    sizes = np.linalg.norm(world[:, :3, :3], axis=1)
-    return bool(np.any(sizes[0] < sizes.max(axis=0) / 100))
-
-
 def _transformed(matrices: Array, points: Array) -> Array:
     return np.asarray(points @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3])
 
 
-def _size_of(recording: Recording) -> float:
+def _scale_of(worlds: Array) -> float:
+    return max(float(np.abs(worlds[:, :3, :3]).max()), 1e-30)
+
+
+def _size_of(recording: Recording, worlds: dict[Object, Array]) -> float:
     """The size of the largest deforming mesh, or else of the largest moving object.
 
     Static objects do not count, since a wide floor would loosen the tolerance too much.
     """
-    sides = [
-        float(np.ptp(points[0], axis=0).max() * np.abs(recording.worlds[obj][0][:3, :3]).max())
-        for obj, points in recording.shapes.items()
-        if len(points[0])
+    deforming = [(shapes[0], worlds[obj][0]) for obj, shapes in recording.shapes.items()]
+    deforming += [
+        (next(iter(each.shapes.values())), next(iter(each.matrices.values())))
+        for each in recording.instances
+        if len(each.shapes) > 1
     ]
-    others = (max(obj.dimensions[:]) for obj in recording.worlds if roles.may_move(obj))
+    sides = [
+        float(np.ptp(points, axis=0).max()) * _scale_of(world[None])
+        for points, world in deforming
+        if len(points)
+    ]
+    others = (max(obj.dimensions[:]) for obj in recording.roles.movers)
     return max(sides or others, default=0.0) or 1.0
 
 

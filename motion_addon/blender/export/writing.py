@@ -1,22 +1,44 @@
-"""Hand a stage to Blender's own exporters."""
+"""Have Blender's own exporters write a stage at rest, and add the clips to their file.
+
+The exporters' own animation code works key by key in Python, holds one clip for all objects, and
+ends an FBX clip on a whole frame.
+"""
 
 from __future__ import annotations
 
-import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import ID, Scene
+from bpy.types import Scene
 
 from ...core.errors import MotionError
 from ..animation.unkeyed import unkeyed_values_kept
 from ..files import replacing
+from .formats import fbx, glb
+from .formats.tracks import Contents
+from .replay import to_bind_pose
 from .stage import Stage
 
 EXPORTERS = {".glb": ("gltf", "glTF 2.0 format"), ".fbx": ("fbx", "FBX format")}
+_GLTF = {
+    "export_format": "GLB",
+    "use_active_scene": True,
+    "export_animations": False,
+    "export_all_influences": True,
+    "export_cameras": True,
+    "export_lights": True,
+}
+_FBX = {
+    "bake_anim": False,
+    "use_mesh_modifiers": False,
+    "add_leaf_bones": False,
+    "mesh_smooth_type": "FACE",
+    "path_mode": "COPY",
+    "embed_textures": True,
+}
 
 
 def require_exporter(path: Path) -> None:
@@ -27,79 +49,36 @@ def require_exporter(path: Path) -> None:
         raise MotionError(f'Enable the add-on "{title}" in the preferences first.')
 
 
-def write_stage(stage: Stage, path: Path, clip_name: str, step: float) -> None:
+def write_stage(stage: Stage, path: Path, *, keeps_still_clips: bool) -> None:
+    """Without `keeps_still_clips`, a file in which nothing moves has no clip."""
     operators: Any = bpy.ops.export_scene
-    # FBX names the clip after its scene.
-    names: dict[ID, str] = {stage.scene: clip_name}
-    names |= {stand_in: original.name for stand_in, original in stage.originals.items()}
-    holders = {**stage.originals, stage.scene: bpy.data.scenes.get((clip_name, None))}
-    with (
-        replacing(path) as scratch,
-        _temporarily_named(names, holders),
-        _as_current_scene(stage.scene),
-    ):
-        try:
-            if path.suffix.lower() == ".glb":
-                outcome = operators.gltf(filepath=str(scratch), **_gltf_options(stage, clip_name))
-            else:
-                outcome = operators.fbx(filepath=str(scratch), **_fbx_options(stage, step))
-        except RuntimeError as error:
-            reason = str(error).strip().splitlines()
-            raise MotionError(f"Blender's exporter failed: {' '.join(reason[-2:])}") from error
+    units = stage.scene.unit_settings
+    is_gltf = path.suffix.lower() == ".glb"
+    # The glTF exporter ignores the unit scale.
+    if is_gltf and abs(units.scale_length - 1) > 1e-6:
+        stage.scale_by(units.scale_length)
+    # Blender's FBX importer drops the keys of any mesh under an armature.
+    if not is_gltf:
+        stage.carry_moving_props()
+    to_bind_pose(stage)
+    contents = Contents(stage.nodes, stage.timeline, stage.names, keeps_still_clips)
+    with replacing(path) as scratch:
+        with _as_current_scene(stage.scene):
+            export, options = (operators.gltf, _GLTF) if is_gltf else (operators.fbx, _FBX)
+            try:
+                outcome = export(filepath=str(scratch), use_mesh_edges=stage.has_wires, **options)
+            except RuntimeError as error:
+                reason = " ".join(str(error).strip().splitlines()[-2:])
+                raise MotionError(f"Blender's exporter failed: {reason}") from error
         if "FINISHED" not in outcome:
             raise MotionError("Blender's exporter gave up. See the console for its reason.")
-
-
-def _gltf_options(stage: Stage, clip_name: str) -> dict[str, Any]:
-    return {
-        "export_format": "GLB",
-        "use_active_scene": True,
-        "export_animation_mode": "ACTIVE_ACTIONS",
-        "export_nla_strips_merged_animation_name": clip_name,
-        # The keys are linear already, and some lie between frames.
-        "export_force_sampling": False,
-        "export_anim_single_armature": False,
-        "export_morph_reset_sk_data": False,
-        "export_all_influences": True,
-        "export_cameras": True,
-        "export_lights": True,
-        "use_mesh_edges": stage.has_wires,
-    }
-
-
-def _fbx_options(stage: Stage, step: float) -> dict[str, Any]:
-    return {
-        "bake_anim_use_nla_strips": False,
-        "bake_anim_use_all_actions": False,
-        "bake_anim_force_startend_keying": False,
-        "bake_anim_step": step,
-        # Large enough to drop constant curves, and small enough not to distort a long chain.
-        "bake_anim_simplify_factor": 1e-3,
-        "use_mesh_modifiers": False,
-        "use_mesh_edges": stage.has_wires,
-        "add_leaf_bones": False,
-        "mesh_smooth_type": "FACE",
-        "path_mode": "COPY",
-        "embed_textures": True,
-    }
-
-
-@contextmanager
-def _temporarily_named(names: Mapping[ID, str], holders: Mapping[ID, ID | None]) -> Iterator[None]:
-    """Give data-blocks these names for a while.
-
-    Names are unique in a file, so whatever holds one, as given by `holders`, is renamed meanwhile.
-    """
-    with ExitStack() as restore:
-        for data, name in names.items():
-            holder = holders[data]
-            if holder and holder != data and not holder.library:
-                with suppress(AttributeError):
-                    holder.name = uuid.uuid4().hex
-                    restore.callback(setattr, holder, "name", name)
-            restore.callback(setattr, data, "name", uuid.uuid4().hex)
-            data.name = name
-        yield
+        still, title = scratch.read_bytes(), path.stem.encode(errors="replace").decode()
+        if is_gltf:
+            animated = glb.with_clips(still, contents, title, units.scale_length)
+        else:
+            metres = 1.0 if units.system == "NONE" else units.scale_length
+            animated = fbx.with_clips(still, contents, {scratch.stem: title}, metres)
+        scratch.write_bytes(animated)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 from ..geometry import quaternions
 from ..geometry.kabsch import kabsch
 from ..geometry.vectors import Array
-from .transforms import Decomposer
+from .transforms import Decomposer, axes_and_lengths
 
 # These three are fractions of an object's own size.
 MAX_DISTORTION = 3e-4
@@ -23,6 +23,12 @@ _MIN_VISIBLE_SIZE = 2e-3
 # sample to the next or over the whole clip.
 _STEP_NOISE = 2e-7
 _CLIP_NOISE = 1e-6
+# Up to this cosine between two axes, one Newton step gives the polar decomposition.
+_SLIGHT_SHEAR = 1e-3
+# A determinant below this fraction of the cubed longest axis is too small to divide by.
+_NEARLY_SINGULAR = 1e-9
+# A joint gives up its stretch if that would shear a child by more than this fraction of it.
+_SHEAR_PER_STRETCH = 0.25
 
 
 class SampledTRS(NamedTuple):
@@ -37,6 +43,11 @@ class SampledTRS(NamedTuple):
         """The nearest transforms without shear to (samples, 4, 4) matrices."""
         if np.ptp(matrices, axis=0).max() == 0:
             matrices = matrices[:1]
+        axes, lengths = axes_and_lengths(matrices)
+        products = axes.swapaxes(1, 2) @ axes
+        if _is_regular(axes, lengths, products):
+            rotation = quaternions.from_matrix(axes @ (3 * np.eye(3) - products) / 2)
+            return cls(matrices[:, :3, 3], quaternions.continuous(rotation), lengths)
         grid = np.arange(len(matrices), dtype=float)
         location, rotation, scale = Decomposer(grid, matrices).split(grid, matrices)
         # Exporters keep only scales whose signs are all alike, and no rotation at a length of 0.
@@ -53,6 +64,31 @@ class SampledTRS(NamedTuple):
         matrices[:, :3, 3] = self.location
         return matrices
 
+    def at(self, sample: int) -> SampledTRS:
+        """One of the rows. A constant motion has the same at every sample."""
+        row = min(sample, len(self.location) - 1)
+        return SampledTRS(*(rows[row : row + 1] for rows in self))
+
+    def between(self, before: Array, after: Array) -> SampledTRS:
+        """The motion `before @ self @ after`, for two 3x3 matrices.
+
+        `before` is a rotation with a uniform scale, and `after` turns axes onto axes.
+        """
+        size = np.linalg.norm(before[0])
+        turned = quaternions.multiply(quaternions.from_matrix(before[None] / size), self.rotation)
+        rotation = quaternions.multiply(turned, quaternions.from_matrix(after[None]))
+        return SampledTRS(self.location @ before.T, rotation, size * self.scale @ after**2)
+
+
+def _is_regular(axes: Array, lengths: Array, products: Array) -> bool:
+    """Whether no axis is sheared, mirrored, collapsed or reversed, so that no SVD is needed."""
+    return bool(
+        np.abs(products - np.eye(3)).max() < _SLIGHT_SHEAR
+        and (lengths > _MIN_VISIBLE_SIZE * lengths.max(axis=0)).all()
+        and (np.sum(axes[1:] * axes[:-1], axis=1) > -0.5).all()
+        and (np.linalg.det(axes) > 0).all()
+    )
+
 
 class Placement(NamedTuple):
     """Where a node goes in the exported hierarchy, and its motion relative to that place."""
@@ -66,40 +102,61 @@ class Placement(NamedTuple):
 
 
 def place_in_hierarchy(
-    world: Array, parent: Array | None, *, only_fixed: bool = False
+    world: Array, parent: Array | None, max_distortion: float = MAX_DISTORTION
 ) -> Placement:
-    """Keep a node under its parent, unless that distorts it and being a root distorts it less.
+    """Keep a node under its parent, unless that distorts it and being a root distorts it less."""
+    child = None if parent is None else place_under(world, parent)
+    if child and child.distortion <= max_distortion:
+        return child
+    root = _under(np.eye(4)[None], world, world)._replace(has_parent=False)
+    return child if child and child.distortion <= root.distortion else root
 
-    With `only_fixed`, it also becomes a root if it would move relative to its parent.
+
+def place_under(world: Array, parent: Array) -> Placement:
+    """The nearest that a child of this parent can come. Its origin is always in place."""
+    local = inverses(parent) @ world
+    # The local matrix is most exact where the parent is largest.
+    largest = int(np.abs(np.linalg.det(parent)).argmax())
+    fixed = local[largest : largest + 1]
+    if _distortion(parent @ fixed, world) < _ROUNDING_ERROR:
+        local = fixed
+    return _under(parent, local, world)
+
+
+def place_joint(
+    world: Array, parent: Array, children: list[Array], *, needs_scale: bool
+) -> Placement:
+    """Like `place_under`, but with an even scale if its own would distort the children.
+
+    In an engine a joint always inherits its parent's scale, whereas a bone need not.
     """
-    options = []
-    if parent is not None:
-        # The local matrix is most exact where the parent is largest.
-        largest = int(np.abs(np.linalg.det(parent)).argmax())
-        local = inverses(parent) @ world
-        fixed = _under(parent, local[largest : largest + 1], world, has_parent=True)
-        if fixed.distortion < _ROUNDING_ERROR:
-            return fixed
-        if not only_fixed:
-            moving = _under(parent, local, world, has_parent=True)
-            if moving.distortion <= MAX_DISTORTION:
-                return moving
-            options.append(moving)
-    identity = np.eye(4)[None]
-    options.append(_under(identity, inverses(identity) @ world, world, has_parent=False))
-    return min(options, key=lambda option: option.distortion)
+    placement = place_under(world, parent)
+    lengths = axes_and_lengths(placement.world)[1]
+    sizes = lengths.mean(axis=1, keepdims=True)
+    is_collapsed = sizes < _MIN_VISIBLE_SIZE * max(float(sizes.max()), 1.0)
+    stretch = float(np.ptp(lengths, axis=1).max() / max(float(sizes.max()), 1e-30))
+    if not children or (stretch < MAX_DISTORTION and not is_collapsed.any()):
+        return placement
+    worst = max(place_under(child, placement.world).distortion for child in children)
+    if worst <= max(MAX_DISTORTION, needs_scale * _SHEAR_PER_STRETCH * stretch):
+        return placement
+    location, rotation, scale = SampledTRS.of(world)
+    even = np.abs(scale).mean(axis=1, keepdims=True) if needs_scale else np.ones((len(scale), 1))
+    return place_under(SampledTRS(location, rotation, np.sign(scale) * even).matrices, parent)
 
 
-def _under(parent: Array, local: Array, world: Array, *, has_parent: bool) -> Placement:
+def _under(parent: Array, local: Array, world: Array) -> Placement:
     motion = SampledTRS.of(local)
     result = parent @ motion.matrices
-    return Placement(has_parent, motion, result, _distortion(result, world))
+    return Placement(True, motion, result, _distortion(result, world))
 
 
 def inverses(matrices: Array) -> Array:
     """Pseudo-inverses of affine matrices: an axis that is scaled to zero stays zero."""
+    axes = matrices[:, :3, :3]
+    is_regular = np.abs(np.linalg.det(axes)) > _NEARLY_SINGULAR * np.abs(axes).max(axis=(1, 2)) ** 3
     result = np.tile(np.eye(4), (len(matrices), 1, 1))
-    result[:, :3, :3] = np.linalg.pinv(matrices[:, :3, :3])
+    result[:, :3, :3] = np.linalg.inv(axes) if is_regular.all() else np.linalg.pinv(axes)
     result[:, :3, 3:] = -result[:, :3, :3] @ matrices[:, :3, 3:]
     return result
 
@@ -125,13 +182,13 @@ def is_still(rows: Array) -> bool:
     return bool(np.ptp(rows, axis=0).max() <= _CLIP_NOISE * max(float(np.abs(rows).max()), 1e-30))
 
 
-def key_poses(frames: Array, shapes: Array, tolerance: float) -> list[int]:
+def key_poses(frames: Array, shapes: Array, tolerance: float, clips: list[slice]) -> list[int]:
     """The indices of a few shapes whose linear interpolation is within tolerance of all.
 
-    This is the Ramer-Douglas-Peucker algorithm, with the error measured at equal frames.
+    This is the Ramer-Douglas-Peucker algorithm on each clip, with errors measured at equal frames.
     """
-    kept = {0, len(frames) - 1}
-    pending = [(0, len(frames) - 1)]
+    pending = [(samples.start, samples.stop - 1) for samples in clips]
+    kept = {end for ends in pending for end in ends}
     while pending:
         first, last = pending.pop()
         if last - first < 2:

@@ -1,0 +1,1 @@
+"""Choosing actions, Bake Actions, and the hooks for Blender's own glTF exporter."""
