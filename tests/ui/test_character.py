@@ -139,6 +139,7 @@ def dressed(skirt="Skirt", *, is_imported=False):
     for side, x in (("L", 0.2), ("R", -0.2)):
         bones |= chain(2, (x, 0, 1), (x, 0, 0.5), f"{skirt}_{side}", f"{skirt}Root")
     if is_imported:
+        bones |= {"BackHair.2_end": ((0, 0.2, 1.3), None, "BackHair.2")}
         bones = {n: (head, np.add(head, (0, 0.1, 0)), up) for n, (head, _, up) in bones.items()}
     return skeleton(bones)
 

@@ -11,7 +11,6 @@ from bpy.types import Object, Scene
 from ...core.anatomy.bone_names import is_named_as_dangling
 from ...core.anatomy.capsule_fit import fit_capsules
 from ...core.anatomy.parts import body_parts
-from ...core.animation.transforms import transform_points
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array, norm
 from ...core.jobs import Job, finish
@@ -72,18 +71,17 @@ def fit(
     """Colliders from an earlier fit are reshaped, so the effects that use them keep them."""
     _check(scene, rig, bones)
     evaluate(scene)
-    space = placing.rest_space(rig)
-    rest = RestSkin(scene, rig, space)
-    all_bones = rig.data.bones
-    is_weighted = np.count_nonzero(rest.skin.weights, axis=0) >= _MIN_POINTS
-    skinless = [name for name in bones or () if not is_weighted[all_bones.find(name)]]
+    rest = RestSkin(scene, rig, placing.rest_space(rig))
+    counts = np.count_nonzero(rest.skin.weights, axis=0)
+    weighted = {b.name for b, count in zip(rest.bones, counts, strict=True) if count >= _MIN_POINTS}
+    skinless = [name for name in bones or () if name not in weighted]
     if bones and len(skinless) == len(bones):
         raise _no_skin(skinless[0])
     parts = _parts(rig, rest, None if bones is None else [b for b in bones if b not in skinless])
     earlier = _earlier_fit(scene, rig)
     clouds = {}
     for bone, indices in parts.items():
-        joint = transform_points(space, np.array(bone.head_local))
+        joint = rest.skin.joints[rest.bones.index(bone)]
         clouds[bone] = rest.without_loose_clothes(_thinned(rest.skin.points[indices]), joint)
         yield 0.3 * len(clouds) / len(parts)
     kept: list[Object] = []
@@ -123,17 +121,19 @@ def _check(scene: Scene, rig: Any, bones: Sequence[str] | None) -> None:
 
 
 def _parts(rig: Any, rest: RestSkin, names: Sequence[str] | None) -> dict[Any, Array]:
-    bones = rig.data.bones
-    parents = np.array([bones.find(bone.parent.name) if bone.parent else -1 for bone in bones])
+    bones = rest.bones
+    columns = {bone.name: index for index, bone in enumerate(bones)}
+    above = ([columns[p.name] for p in b.parent_recursive if p.name in columns] for b in bones)
+    parents = np.array([listed[0] if listed else -1 for listed in above])
     sprung = carried_by(rig, [bone for bone, _ in layered_bones(rig)])
     loose = [i for i, b in enumerate(bones) if b.name in sprung or is_named_as_dangling(b.name)]
     if names is None:
         # A part that only just counts on one side counts on both.
         found = set(body_parts(rest.skin, parents, loose=loose, wanted=None))
-        twins = {bones.find(t.name) for index in found if (t := placing.twin_of(bones[index]))}
+        twins = {columns.get(t.name, -1) for index in found if (t := placing.twin_of(bones[index]))}
         wanted = found | (twins.intersection(rest.skin.weights.argmax(axis=1)) - set(loose))
     else:
-        wanted = set(map(bones.find, names))
+        wanted = {columns[name] for name in names}
     parts = body_parts(rest.skin, parents, loose=loose, wanted=wanted)
     if not parts:
         raise MotionError(

@@ -42,13 +42,16 @@ class RestSkin:
         skins = skins_of(scene, rig)
         for obj in skins:
             require_not_in_edit_mode(obj)
-        # A mask often hides the body under its clothes.
-        with unposed(skins, shows_masked=True) as copies:
+        carriers = {obj.parent_bone for obj in skins if obj.parent_type == "BONE"}
+        self.bones = [bone for bone in rig.data.bones if bone.use_deform or bone.name in carriers]
+        """Those that may move skin, in the order of the weights' columns."""
+        # A mask often hides the body under its clothes, and Solidify draws a cartoon's outline.
+        with unposed(skins, {"MASK", "SOLIDIFY"}) as copies:
             surfaces = [
                 _surface(obj, copy.data, space @ _rest_matrix(obj, rig))
                 for obj, copy in zip(skins, copies, strict=True)
             ]
-            self.skin = _sample(surfaces, rig, space)
+            self.skin = _sample(surfaces, rig, self.bones, space)
         starts = np.cumsum([0, *(len(surface.vertices) for surface in surfaces)])
         self._tree: Any = BVHTree.FromPolygons(
             np.vstack([surface.vertices for surface in surfaces]).tolist(),
@@ -113,7 +116,7 @@ def _surface(obj: Any, mesh: Any, matrix: Array) -> _Surface:
     return _Surface(obj, mesh, vertices, triangles[:, ::-1] if is_inside_out else triangles)
 
 
-def _sample(surfaces: list[_Surface], rig: Any, space: Array) -> Skin:
+def _sample(surfaces: list[_Surface], rig: Any, bones: list[Any], space: Array) -> Skin:
     corners = [surface.vertices[surface.triangles] for surface in surfaces]
     normals = [cross(c[:, 1] - c[:, 0], c[:, 2] - c[:, 0]) / 2 for c in corners]
     area = float(sum(norm(vectors).sum() for vectors in normals))
@@ -132,28 +135,32 @@ def _sample(surfaces: list[_Surface], rig: Any, space: Array) -> Skin:
         chosen = np.searchsorted(areas, choice * areas[-1])
         mix = np.column_stack([1 - np.sqrt(u), np.sqrt(u) * v, np.sqrt(u) * (1 - v)])
         used, places = np.unique(surface.triangles[chosen], return_inverse=True)
-        weights = _weights(surface, used, rig, space)
+        weights = _weights(surface, used, rig, bones, space)
         blended = sum(mix[:, [i]] * weights[places.reshape(-1, 3)[:, i]] for i in range(3))
         rows.append(((mix[:, None] @ triangles[chosen])[:, 0], unit(vectors[chosen]), blended))
     points, unit_normals, all_weights = (np.vstack(column) for column in zip(*rows, strict=True))
     is_moved = all_weights.any(axis=1)
     if not is_moved.any():
         raise MotionError(f'No bone of "{rig.name}" deforms its skin. Give the skin weights first.')
+    joints = transform_points(space, np.array([bone.head_local for bone in bones]))
     return Skin(
-        points[is_moved], unit_normals[is_moved], all_weights[is_moved], area * is_moved.mean()
+        points[is_moved],
+        unit_normals[is_moved],
+        all_weights[is_moved],
+        joints,
+        area * is_moved.mean(),
     )
 
 
-def _weights(surface: _Surface, used: Array, rig: Any, space: Array) -> Array:
+def _weights(surface: _Surface, used: Array, rig: Any, bones: list[Any], space: Array) -> Array:
     """(used vertices, bones), with rows that add up to 1 or to 0."""
-    obj, bones = surface.obj, rig.data.bones
+    obj = surface.obj
     weights = np.zeros((len(used), len(bones)), dtype=np.float32)
     deforming = {bone.name: index for index, bone in enumerate(bones) if bone.use_deform}
     columns = {g.index: deforming[g.name] for g in obj.vertex_groups if g.name in deforming}
     modifiers = [m for m in obj.modifiers if m.type == "ARMATURE" and m.object == rig]
     if not modifiers and obj.parent_type == "BONE":
-        if obj.parent_bone in bones:
-            weights[:, bones.find(obj.parent_bone)] = 1
+        weights[:] = [bone.name == obj.parent_bone for bone in bones]
     elif columns:
         vertices = surface.mesh.vertices
         for row, index in enumerate(used.tolist()):
@@ -161,7 +168,9 @@ def _weights(surface: _Surface, used: Array, rig: Any, space: Array) -> Array:
                 if entry.group in columns:
                     weights[row, columns[entry.group]] = entry.weight
     elif deforming and (not modifiers or modifiers[0].use_bone_envelopes):
-        distances = [_distances(surface.vertices[used], bones[name], space) for name in deforming]
+        distances = [
+            _distances(surface.vertices[used], bones[i], space) for i in deforming.values()
+        ]
         nearest = np.array(list(deforming.values()))[np.argmin(distances, axis=0)]
         weights[np.arange(len(used)), nearest] = 1
     return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -58,9 +58,12 @@ def parent_rest_matrix(bone: Any) -> Array:
 
 
 @contextmanager
-def unposed(objects: Sequence[Object], *, shows_masked: bool = False) -> Iterator[list[Any]]:
-    """Evaluated copies of the objects, without what deforms them as the rig moves."""
-    left_out = _POSED | {"MASK"} if shows_masked else _POSED
+def unposed(objects: Sequence[Object], also_off: Collection[str] = ()) -> Iterator[list[Any]]:
+    """Evaluated copies of the objects, without what deforms them as the rig moves.
+
+    `also_off` has further types of modifier to leave out.
+    """
+    left_out = _POSED.union(also_off)
     with scratch_scene() as scene:
         copies: list[Any] = []
         for obj in objects:

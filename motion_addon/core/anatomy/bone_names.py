@@ -9,6 +9,7 @@ _WORDS = {
     "HAIR": r"\b(hair|bang|braid|(pony|pig|twin) ?tail)s?\b|髪",
     "FLESH": r"\b(belly|tummy|breast|bust|butt|buttock|cheek|jowl|jiggle)s?\b|胸",
     "OTHER": r"\b(tail|ear|antenna|scarf|ribbon|sleeve|tassel)s?\b|尻尾",
+    "TIP": r"\b(end|nub|tweak)\b|先$",
 }
 _BREAKS = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z])")
 _SIDES = {"l", "r", "f", "b", "left", "right", "front", "back", "side"}

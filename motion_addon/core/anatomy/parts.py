@@ -22,6 +22,8 @@ _RING_GIRTH = 0.013
 _PATCH_FACING = 0.6
 # A strand is a chain of this many bones, none of which is a solid part, such as a finger.
 _STRAND_BONES = 3
+# A sheet has this share of the area. Its first joint is nearer than this fraction of its spread.
+_SHEET_AREA, _SHEET_DEPTH = 0.015, 0.35
 # A tail has this many bones, and is this many times as long as its largest radius.
 _TAIL_BONES, _TAIL_SLENDERNESS = 4, 5.0
 # The areas of a left and a right limb differ by less than this fraction.
@@ -39,6 +41,8 @@ class Skin(NamedTuple):
     normals: Array
     weights: Array
     """(points, bones)"""
+    joints: Array
+    """The head of each bone."""
     area: float
 
 
@@ -54,14 +58,10 @@ def body_parts(
     own = {int(bone): np.flatnonzero(owners == bone) for bone in np.unique(owners)}
     forced = set(wanted or ())
     solid = {bone for bone, indices in own.items() if _is_solid(skin, indices)}
-    strands = [
-        chain
-        for chain in _end_chains(own.keys(), parents)
-        if len(chain) >= _STRAND_BONES and solid.isdisjoint(chain)
-    ]
-    thin = {bone for chain in strands for bone in chain}
-    cloth = {b for chain in strands if all(_is_patch(skin, own[b]) for b in chain) for b in chain}
-    dropped = {*loose, *cloth, *_tails(skin, own, parents, {*loose, *thin})} - forced
+    flimsy = [chain for chain in _end_chains(own.keys(), parents) if solid.isdisjoint(chain)]
+    thin = {bone for chain in flimsy if len(chain) >= _STRAND_BONES for bone in chain}
+    cloth = {bone for chain in flimsy if _is_cloth(skin, own, chain) for bone in chain}
+    dropped = {*loose, *cloth, *_tails(skin, own, parents, {*loose, *thin, *cloth})} - forced
     is_firm = skin.weights[:, sorted(dropped)].sum(axis=1) < _LOOSE_WEIGHT
     pending = {bone: indices for bone, indices in own.items() if bone not in dropped}
     # A thigh that is half sunk in the trunk is a patch, but has to move with its leg.
@@ -114,6 +114,16 @@ def _is_ring(skin: Skin, indices: Array) -> bool:
 
 def _is_solid(skin: Skin, indices: Array) -> bool:
     return _is_bulky(skin, indices) and not _is_patch(skin, indices)
+
+
+def _is_cloth(skin: Skin, own: dict[int, Array], chain: list[int]) -> bool:
+    """A run of patches, or a large sheet whose bones lie in it. A belly's lies well behind it."""
+    if len(chain) >= _STRAND_BONES and all(_is_patch(skin, own[bone]) for bone in chain):
+        return True
+    points = skin.points[np.concatenate([own[bone] for bone in chain])]
+    depth = norm(points - skin.joints[chain[-1]]).min()
+    spread = norm(points - points.mean(axis=0)).mean()
+    return bool(len(points) >= _SHEET_AREA * len(skin.points) and depth < _SHEET_DEPTH * spread)
 
 
 def _ancestors(bone: int, parents: Array) -> Iterator[int]:

@@ -137,6 +137,27 @@ def test_loose_clothes_and_a_sword_do_not_bloat_a_limb():
     assert_fits_the_figure(rig, api.fit_colliders(rig))
 
 
+@pytest.mark.parametrize(("chains", "bones"), [(6, 1), (4, 2), (8, 3)])
+def test_an_unnamed_skirt_gets_none_and_bloats_nothing_however_few_its_bones(chains, bones):
+    def on_cone(angle, down):
+        radius = 0.42 + 0.15 * down
+        return np.stack([radius * np.cos(angle), radius * np.sin(angle), 1 - 0.6 * down], axis=-1)
+
+    skirt_bones = {}
+    for index, angle in enumerate(np.arange(chains) * 2 * np.pi / chains):
+        skirt_bones |= chain(bones, on_cone(angle, 0), on_cone(angle, 1), f"Bone{index}", "Hips")
+    rig, skin = figure(skirt_bones)
+    angles, downs = np.meshgrid(np.arange(24) * np.pi / 12, np.linspace(0, 0.99, 7))
+    skirt = mesh_object("Cloth", on_cone(angles, downs).reshape(-1, 3), tube_quads(7, 24))
+    groups = {name: skirt.vertex_groups.new(name=name) for name in skirt_bones}
+    for index, (angle, down) in enumerate(zip(angles.flat, downs.flat, strict=True)):
+        name = f"Bone{round(angle * chains / 2 / np.pi) % chains}.{int(down * bones)}"
+        groups[name].add([index], 1, "ADD")
+    skirt.modifiers.new("Armature", "ARMATURE").object = rig
+    skin.modifiers.new("Outline", "SOLIDIFY").use_flip_normals = True
+    assert_fits_the_figure(rig, api.fit_colliders(rig))
+
+
 def test_a_tail_gets_none_unless_it_is_asked_for_whatever_its_name():
     bones = chain(4, (0, 0.2, 1.2), (0, 1.4, 1.2), "Bone", "Hips")
     rig, _ = figure(bones)

@@ -68,11 +68,13 @@ def bones_of_part(rig: Any, part: str, selected: list[Any]) -> list[Any]:
     selected, or one that carries the part is, the bones' names decide.
     """
     free = [bone for bone in rig.pose.bones if not object_layers.layers_on(bone)]
+    # Such a bone only marks where its chain ends.
+    free = [bone for bone in free if bone.children or not is_named_as(bone.name, "TIP")]
     visible = set(filter(_is_visible, rig.pose.bones))
     named = [bone for bone in rig.pose.bones if is_named_as(bone.name, part)]
     named = [b for b in named if b in visible] or [b for b in named if b.bone.use_deform]
     carriers = {above for bone in named for above in bone.parent_recursive} - set(named)
-    selected = [bone for bone in selected if bone in free]
+    selected = [bone for bone in selected if not object_layers.layers_on(bone)]
     by_name = not selected or not carriers.isdisjoint(selected)
     if part == "FLESH":
         return [bone for bone in named if bone in free] if by_name else selected
