@@ -19,6 +19,7 @@ from bpy.types import ID, Action, Collection, Object, Scene
 
 from .blender.body import fitting
 from .blender.data.objects import Place
+from .blender.transaction import Transaction
 from .core.errors import MotionError
 from .core.jobs import Job, finish
 from .effects.burst.event_list import EventLike
@@ -33,6 +34,8 @@ from .effects.follow.settings_types import FollowArguments, FollowEffect, Follow
 from .effects.hose.settings_types import HoseArguments, HoseEffect, HoseOptions
 from .effects.registry import KINDS
 from .effects.spring.settings_types import SpringArguments, SpringEffect, SpringOptions
+from .effects.spring.setups import copying
+from .effects.spring.setups.copying import CopiedSprings
 from .effects.walk.settings_types import WalkArguments, WalkEffect, WalkOptions
 from .framework import conversion, export, lifecycle
 from .framework.base import Event
@@ -47,6 +50,7 @@ from .framework.results import leftovers
 
 __all__ = [
     "Clip",
+    "CopiedSprings",
     "Effect",
     "Event",
     "MotionError",
@@ -61,6 +65,7 @@ __all__ = [
     "bake_all",
     "bake_all_in_steps",
     "clean_up",
+    "copy_springs",
     "deal",
     "effects",
     "explode",
@@ -69,6 +74,7 @@ __all__ = [
     "fit_colliders",
     "flip",
     "follow_path",
+    "mirror_springs",
     "restore_library_effects",
     "to_keyframes",
     "walk",
@@ -135,6 +141,36 @@ def fit_colliders(
     """
     names = None if bones is None else _BONES.clean("bones", bones)
     return fitting.fit_colliders(_prepared(scene), rig, names, replace_edited=bool(replace_edited))
+
+
+def copy_springs(
+    source: Object | None,
+    target: Object | None,
+    *,
+    bone_names: Mapping[str, str] | None = None,
+    scene: Scene | None = None,
+) -> CopiedSprings:
+    """Give another rig all of a rig's springs and their colliders, sized to fit it.
+
+    Bones are matched by name. `bone_names` maps those of `source` that have another in `target`.
+    """
+    if not isinstance(bone_names, Mapping | None):
+        raise MotionError(f"bone_names must be a dict of names, not {bone_names!r}.")
+    scene = _prepared(scene)
+    with Transaction() as tx:
+        return finish(copying.copy_springs(tx, scene, source, target, bone_names or {}))
+
+
+def mirror_springs(
+    rig: Object | None,
+    *,
+    side: Literal["LEFT", "RIGHT"] | None = None,
+    scene: Scene | None = None,
+) -> CopiedSprings:
+    """Copy the springs and colliders of one `side` to the other, or else add what either lacks."""
+    scene = _prepared(scene)
+    with Transaction() as tx:
+        return finish(copying.mirror_springs(tx, scene, rig, side))
 
 
 def flip(
