@@ -17,7 +17,7 @@ from motion_addon.blender.process import run_and_exit
 from motion_addon.effects.burst.settings import MAX_KEYED_PARTICLES, MAX_PARTICLES, MAX_SLOTS
 from motion_addon.effects.curve.to_keyframes import MAX_POINT_FRAMES
 from motion_addon.effects.hose.settings import MAX_SEGMENT_FRAMES, MAX_SEGMENTS
-from motion_addon.effects.spring.chains import MAX_BONE_FRAMES
+from motion_addon.effects.spring.bones.chains import MAX_BONE_FRAMES
 
 from . import memory_moves, springs
 from .measure import Ratio, memory_gb

@@ -17,37 +17,27 @@ Clough and Penzien, "Dynamics of Structures", covers lumped masses, modes and Ra
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ..geometry.vectors import Array, cross, dot, norm, perpendicular, unit
-from ..physics.bdf2 import ConstraintSource, SecondOrderSystem
+from ..physics.active_set import LAGGED
 from ..physics.environment import Environment
-from ..physics.timesteps import LEAD_IN, Steps
-from .oscillator import DampedSpring
+from ..physics.second_order import SecondOrderSystem
+from ..physics.timesteps import Steps
+from .bone_params import BoneSpringParams
+from .inertia import Excitation, Travel, excitation
 from .skeleton import MAX_BEND, Pose
 
 # The fraction of the damping that is proportional to stiffness, and so calms the faster modes.
 _STIFFNESS_DAMPING = 0.25
 # Modes that are this many times faster than the slowest take little of a cut's displacement.
 _CUT_SMOOTHING = 3.0
-# A move is a cut if it is this many times as long as both of its neighbours, plus this fraction
-# of the tree's size.
-_CUT_RATIO = 4
-_MIN_CUT = 1e-3
 # As a fraction of the tree's longest bone.
 _MIN_BONE_LENGTH = 1e-3
 _MIN_TAPER = 0.02
-
-
-@dataclass(frozen=True)
-class BoneSpringParams:
-    spring: DampedSpring
-    falloff: float = 0.0
-    drag: float = 0.0
-    stretch: float = 0.0
-    angle_limit: float = MAX_BEND
+# A tree that shrinks below this fraction of its largest size acts as it does at that size.
+_MIN_SCALE = 1e-3
+_SAME_SCALE = 1e-4
 
 
 class BoneTrees:
@@ -61,7 +51,11 @@ class BoneTrees:
         """False for the padding."""
         count, size = parents.shape
         # A rig may grow from nothing, so each tree is measured at the step where it is largest.
-        largest_step = pose.lengths.sum(axis=(2, 3)).argmax(0)
+        totals = pose.lengths[..., 0] @ np.ones(size)
+        largest_step = totals.argmax(0)
+        scales = np.maximum(totals / np.maximum(totals.max(axis=0), 1e-30), _MIN_SCALE)
+        self.scales = scales if np.ptp(scales, axis=0).max() > _SAME_SCALE else None
+        """(steps, trees): each one's size as a fraction of its largest, if that changes."""
         shape = Pose._make(values[largest_step, np.arange(count)] for values in pose)
         self._y_axis = shape.y_axis
         longest = np.maximum(shape.lengths.max(axis=1), 1e-12)
@@ -84,34 +78,58 @@ class BoneTrees:
             self.root_distances[tree, bone] = self.root_distances[tree, parent] + norm(arm)[:, 0]
         self.bending = np.eye(size) - (parents[..., None] == np.arange(size))
         """Maps u to each bone's change of direction relative to its parent's."""
+        tail_distances = self.root_distances + self.lengths
+        self.farthest_tips = (self.ancestors * tail_distances[..., None]).max(axis=1)
+        """The distance from the root to the farthest tip that each bone leads to."""
+        self.sizes = tail_distances.max(axis=1)
+
+    def as_one_body(self) -> BoneTrees:
+        """As `SecondOrderSystem.as_one_body`: one tree that has many roots."""
+        count, size = self.parents.shape
+        parents = np.where(self.parents < 0, -1, self.parents + size * np.arange(count)[:, None])
+        pose = Pose._make(v.reshape(len(v), 1, count * size, -1) for v in self.pose)
+        return BoneTrees(pose, parents.reshape(1, -1), self.is_bone.reshape(1, -1))
+
+    def angle_limits(self, params: BoneSpringParams) -> Array:
+        factors = params.limit_profile.at(self._joint_fractions())
+        return np.asarray(np.minimum(params.angle_limit * factors, MAX_BEND))
+
+    def excitation(
+        self,
+        points: Array,
+        params: BoneSpringParams,
+        environment: Environment,
+        travel: Travel,
+        steps: Steps,
+    ) -> Excitation:
+        drag_rate = 2 * params.spring.zeta * params.spring.omega * params.drag
+        rotation = self.loop_rotation(steps)
+        return excitation(points, self.sizes, rotation, drag_rate, travel, environment, steps)
 
     def system(
         self,
         params: BoneSpringParams,
         environment: Environment,
+        travel: Travel,
         steps: Steps,
-        constraints: ConstraintSource | None,
     ) -> SecondOrderSystem:
         omega, zeta = params.spring.omega, params.spring.zeta
-        size = (self.root_distances + self.lengths).max(axis=1)
+        size = self.sizes
         tail_masses = self.lengths / self.lengths.sum(axis=1, keepdims=True)
         # Maps the tails' accelerations to loads on u.
         to_load = self.levers.swapaxes(1, 2) * tail_masses[:, None] / size[:, None, None] ** 2
         mass = to_load @ self.levers
-        stiffness = omega**2 * self._unit_stiffness(mass, params.falloff)
+        stiffness = omega**2 * self._unit_stiffness(mass, params)
         rayleigh = (1 - _STIFFNESS_DAMPING) * mass * omega + _STIFFNESS_DAMPING * stiffness / omega
 
-        tails = self.pose.tails
-        loop_rotation = self._loop_rotation(steps)
-        moves, cuts = _split_off_cuts(_moves(tails, loop_rotation, steps), size)
-        velocity = _bdf2_derivative(moves, steps.seconds)
-        external = environment.acceleration(tails[steps.simulated], steps)
-        if params.drag:
-            external = external - 2 * zeta * omega * params.drag * velocity[LEAD_IN - 1 :]
-        # The moves are not needed again, and reusing their memory is faster than allocating.
-        velocity_lost = np.subtract(velocity[:-1], velocity[1:], out=moves[1:-1])
-        apparent = _bdf2_derivative(velocity_lost, steps.seconds)
-        apparent += external
+        apparent, external, cuts = self.excitation(
+            self.pose.tails, params, environment, travel, steps
+        )
+        if self.scales is not None:
+            # At each step, a tree then acts as one that had that size throughout.
+            scales = self.scales[steps.simulated, :, None, None]
+            apparent, external = apparent / scales, external / scales
+            cuts = {step: cut / scales[step] for step, cut in cuts.items()}
 
         smoothing = (mass + stiffness / (_CUT_SMOOTHING * omega) ** 2) / (1 + _CUT_SMOOTHING**-2)
         softness = params.stretch / max(1 - params.stretch, 1e-3)
@@ -123,17 +141,19 @@ class BoneTrees:
             stiffness=stiffness,
             loads=to_load @ apparent,
             static_load=to_load @ external[0],
-            loop_rotation=loop_rotation,
-            constraints=constraints,
+            loop_rotation=self.loop_rotation(steps),
             directions=self.pose.y_axis[steps.simulated],
             compliance=softness * self.is_bone / axial_stiffness,
             retardation_time=2 * zeta / omega * np.sqrt(params.stretch),
             jumps={step: -np.linalg.solve(smoothing, to_load @ cut) for step, cut in cuts.items()},
+            resets={step: to_load @ external[step] for step in travel.resets(steps)},
+            carried=travel.carried(steps),
+            accuracy=LAGGED,
         )
 
-    def _unit_stiffness(self, mass: Array, falloff: float) -> Array:
+    def _unit_stiffness(self, mass: Array, params: BoneSpringParams) -> Array:
         """K, scaled so that the slowest mode of each tree, in its own shape, has ω = 1."""
-        stiffness = self.bending.swapaxes(1, 2) @ (self._joint_stiffness(falloff) * self.bending)
+        stiffness = self.bending.swapaxes(1, 2) @ (self._joint_stiffness(params) * self.bending)
         # A bone's direction can only change at right angles to itself, so M and K are projected
         # on two such axes for each bone.
         side = perpendicular(self._y_axis)
@@ -147,57 +167,26 @@ class BoneTrees:
         reduced = inverse_factor @ projected_mass @ inverse_factor.swapaxes(1, 2)
         return np.asarray(stiffness * np.linalg.eigvalsh(reduced)[:, -1, None, None])
 
-    def _joint_stiffness(self, falloff: float) -> Array:
+    def _joint_stiffness(self, params: BoneSpringParams) -> Array:
         """(trees, bones, 1): as in a tapering beam, times the number of tips that a joint bears."""
-        tail_distances = self.root_distances + self.lengths
-        farthest_tip = (self.ancestors * tail_distances[..., None]).max(axis=1)
         is_tip = self.ancestors.sum(axis=1) == 1
         tip_counts = (self.ancestors * is_tip[..., None]).sum(axis=1)
         lengths = np.where(
             self.is_bone, self.lengths / self.lengths.max(axis=1, keepdims=True), 1.0
         )
-        taper = 1 - falloff * self.root_distances / np.maximum(farthest_tip, 1e-30)
+        taper = 1 - params.falloff * self.root_distances / np.maximum(self.farthest_tips, 1e-30)
         joints = tip_counts * np.maximum(taper, _MIN_TAPER) ** 3 / lengths
+        joints *= params.stiffness_profile.at(self._joint_fractions())
         return np.where(self.is_bone, joints, 1.0)[..., None]
 
-    def _loop_rotation(self, steps: Steps) -> Array:
+    def _joint_fractions(self) -> Array:
+        """From 0 at a root to 1 at the last joint before a tip."""
+        last_joints = (self.ancestors * self.root_distances[..., None]).max(axis=1)
+        return np.asarray(self.root_distances / np.maximum(last_joints, 1e-30))
+
+    def loop_rotation(self, steps: Steps) -> Array:
         """The rotation of each tree's first bone from the last step back to the first."""
         ends = [steps.simulated.start, steps.simulated.stop - 1]
         x, y = self.pose.x_axis[ends, :, 0], self.pose.y_axis[ends, :, 0]
         start, end = np.stack([x, y, unit(cross(x, y))], axis=-1)
         return np.asarray(start @ end.swapaxes(1, 2))
-
-
-def _moves(points: Array, loop_rotation: Array, steps: Steps) -> Array:
-    """How far points move in each simulated step, with `LEAD_IN` + 1 steps before and one after."""
-    moves = np.diff(points, axis=0)
-    if steps.loop:
-        lead_in = moves[np.arange(-LEAD_IN - 1, 0) % len(moves)] @ loop_rotation.swapaxes(1, 2)
-        return np.concatenate([lead_in, moves, moves[:1] @ loop_rotation])
-    moves = moves[steps.simulated.start - LEAD_IN : steps.simulated.stop - 1]
-    return np.concatenate([moves[:1], moves, moves[-1:]])
-
-
-def _split_off_cuts(moves: Array, size: Array) -> tuple[Array, dict[int, Array]]:
-    """The moves without cuts and without the last move, and the cuts by simulated step.
-
-    A cut is a move that is far longer than both its neighbours, as at a stepped key.
-    """
-    extent = np.sqrt(np.einsum("stni,stni->st", moves, moves))
-    is_cut = extent[1:-1] > _CUT_RATIO * np.maximum(extent[:-2], extent[2:]) + _MIN_CUT * size
-    cuts = {}
-    for index in (np.flatnonzero(is_cut.any(axis=1)) + 1).tolist():
-        cut = moves[index] - (moves[index - 1] + moves[index + 1]) / 2
-        cut *= is_cut[index - 1, :, None, None]
-        moves[index] -= cut
-        if index > LEAD_IN:
-            cuts[index - LEAD_IN] = cut
-    return moves[:-1], cuts
-
-
-def _bdf2_derivative(changes: Array, seconds: float) -> Array:
-    """From a value's change in each step. It matches the stepper, so a free mass stays put."""
-    rates: Array = 3 * changes[1:]
-    rates -= changes[:-1]
-    rates *= 0.5 / seconds
-    return rates

@@ -18,9 +18,10 @@ from ..physics import bdf2
 from ..physics.active_set import InequalityConstraints
 from ..physics.contacts import Obstacles
 from ..physics.environment import Environment
+from ..physics.second_order import ConstraintSource, SecondOrderSystem
 from ..physics.timesteps import Steps
+from .constraints.spheres import Spheres
 from .oscillator import DampedSpring
-from .spheres import SampleSpheres
 
 
 @dataclass
@@ -40,7 +41,7 @@ class PointMass:
         unit_length = 4 * obstacles.radius + 0.01 if obstacles else 1.0
         loads = self.environment.acceleration(path[:, None], steps) / unit_length
         omega, mass = self.spring.omega, np.ones((1, 1, 1))
-        system = bdf2.SecondOrderSystem(
+        system = SecondOrderSystem(
             omega=omega,
             mass=mass,
             damping=2 * self.spring.zeta * omega * mass,
@@ -58,14 +59,15 @@ class PointMass:
 
 def _contacts(
     obstacles: Obstacles, frames: Array, path: Array, unit_length: float
-) -> bdf2.ConstraintSource:
+) -> ConstraintSource:
     lever = np.array([unit_length])
-    sphere = SampleSpheres(
+    sphere = Spheres(
         body=np.zeros(1, dtype=int),
         weights=lever[None],
         lever=lever,
-        is_interior=np.zeros(1, dtype=bool),
         root_distance=lever,
+        radius=np.array([obstacles.radius]),
+        clearances=np.full((len(obstacles.colliders), 1), obstacles.radius),
     )
 
     def constraints(
@@ -74,9 +76,9 @@ def _contacts(
         return sphere.contact_constraints(
             obstacles,
             frames=(frames[previous_step], frames[step]),
-            previous=path[previous_step] + sphere.displacements(previous),
-            guess=path[step] + sphere.displacements(guess),
-            origins=path[step],
+            previous=path[previous_step] + unit_length * previous[0],
+            guess=path[step] + unit_length * guess[0],
+            guessed_u=guess,
         )
 
     return constraints

@@ -57,6 +57,13 @@ def spans(step_count: int, bone_count: int) -> list[slice]:
     return [slice(start, start + length) for start in range(0, step_count, length)]
 
 
+def in_world(matrices: Array, world: Array) -> Array:
+    """(steps, bones, 3, 4) matrices of a rig whose own matrices are (steps, 3, 4)."""
+    result: Array = world[:, None, :, :3] @ matrices
+    result[..., 3] += world[:, None, :, 3]
+    return result
+
+
 def depths(parents: Array) -> Array:
     depth = [0] * len(parents)
     for bone, parent in enumerate(parents.tolist()):
@@ -71,15 +78,24 @@ def levels(parents: Array) -> list[Array]:
 
 
 def bends_toward(
-    x_axis: Array, y_axis: Array, parents: Array, directions: Array, limit: float
+    x_axis: Array,
+    y_axis: Array,
+    parents: Array,
+    directions: Array,
+    limits: Array,
+    hinge: tuple[bool, bool] | None = None,
 ) -> Array:
-    """The bends, of at most `limit`, that aim each bone along `directions` after its parent's."""
+    """The bends, of at most `limits`, that aim each bone along `directions` after its parent's.
+
+    A `hinge` allows bends about X alone, and says whether negative and positive ones are allowed.
+    """
     # With arrays by axis, bone and step, in single precision, this takes a third of the time.
     # `quaternions` works on the last axis, so its products are written out here.
     x_axis, y_axis, directions = (
         v.T.astype(np.float32, order="C") for v in (x_axis, y_axis, directions)
     )
     bends = np.empty((2, *y_axis.shape[1:]), dtype=np.float32)
+    largest = np.minimum(limits, MAX_BEND).astype(np.float32)[:, None]
     turns = np.empty((4, *y_axis.shape[1:]), dtype=np.float32)
     for depth, bones in enumerate(levels(parents)):
         x, y, wanted = x_axis[:, bones], y_axis[:, bones], directions[:, bones]
@@ -90,8 +106,13 @@ def bends_toward(
             wanted += parent_turn[0] * twice + _cross(twice, parent_turn[1:])
         z = _cross(x, y)
         axis = np.array([(wanted * z).sum(axis=0), -(wanted * x).sum(axis=0)])
+        if hinge:
+            axis[0], axis[1] = (
+                axis[0].clip(-np.inf if hinge[0] else 0, np.inf if hinge[1] else 0),
+                0,
+            )
         sine = np.sqrt((axis * axis).sum(axis=0))
-        angle = np.minimum(np.arctan2(sine, (wanted * y).sum(axis=0)), float(min(limit, MAX_BEND)))
+        angle = np.minimum(np.arctan2(sine, (wanted * y).sum(axis=0)), largest[bones])
         axis /= np.maximum(sine, 1e-20)
         bends[:, bones] = axis * angle
         axis *= np.sin(angle / 2)

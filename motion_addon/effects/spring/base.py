@@ -62,6 +62,10 @@ class SpringKind(
                 )
         return changes
 
+    def looped_frames(self, effect: SpringData) -> tuple[int, int] | None:
+        frames = super().looped_frames(effect)
+        return frames and (frames[0], effect.state.get("cycle_end", frames[1]))
+
     def notes(self, effect: SpringData) -> list[str]:
         return seam_notes(effect.report) + _stillness_notes(effect)
 

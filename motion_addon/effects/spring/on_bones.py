@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...blender.animation import bone_layers, flatten, library_layers, object_layers
@@ -23,10 +22,10 @@ from ...framework.environment import trace_environment
 from ...framework.protocols import DropsInputs, Duplicable, MutableByConstraints, ReadsNames
 from ...framework.results import duplicates
 from ...framework.storage import origin, record
-from . import chains
 from .base import SpringKind, trace_influence
+from .bones import chains
+from .bones.rods import default_sizes, trace_rods
 from .inherited import InheritableSpring, remark_on_library_influence
-from .rods import trace_rods
 from .settings import SpringSettings
 from .state import SpringData, SpringState
 
@@ -41,10 +40,8 @@ class BoneSpring(
 ):
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         rig = given["obj"]
-        lengths = [bone.bone.length for bone in _pose_bones(rig, given["bones"])]
-        world_scale = np.abs(rig.matrix_world.to_scale()).mean()
-        radius = float(np.median(lengths) * world_scale) / 4
-        return {**super().defaults(scene, given), "radius": np.nan_to_num(radius), "wind": 1.0}
+        sizes = default_sizes(rig, _pose_bones(rig, given["bones"]))
+        return {**super().defaults(scene, given), **sizes, "use_flesh": False, "wind": 1.0}
 
     def new_host(self, tx: Transaction, scene: Scene, settings: SpringSettings) -> Object:
         _require_springable(settings.obj, _pose_bones(settings.obj, settings.bones), None)

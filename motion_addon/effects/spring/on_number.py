@@ -28,6 +28,7 @@ from ...core.spring.number_spring import sprung_numbers
 from ...core.spring.transform_spring import GOAL_TOLERANCE
 from ...framework.protocols import Duplicable, ReadsNames
 from ...framework.storage import origin, record
+from . import loops
 from .base import SpringKind, report_seam, sample_influence, trace_influence
 from .inherited import InheritableSpring
 from .keyed_values import show_keyed_values
@@ -97,9 +98,9 @@ class NumberSpring(
             replace_curves(tx, host, _VALUES.__eq__, [])
             property_layers.attach(tx, number, host)
             return
-        span = settings.frame_start, settings.frame_end
-        start, end = span if settings.loop else _baked_range(effect, number)
         with Sampler(effect.scene, self.trace(effect)) as sampler:
+            span = yield from subrange(_span(sampler, effect, number), 0.0, 0.0)
+            start, end = span if settings.loop else _baked_range(effect, number)
             unsprung = yield from subrange(_sample(sampler, number, start, end), 0.0, 0.6)
             wraps = _wraps(sampler, number, unsprung)
             influence = yield from subrange(sample_influence(sampler, effect, start, end), 0.6, 0.7)
@@ -249,6 +250,19 @@ def _sample(
         return travel_tolerance(rows, GOAL_TOLERANCE)
 
     return sampler.track(lambda graph: number_row(probes, graph), start, end, tolerance)
+
+
+def _span(
+    sampler: Sampler, effect: SpringData, number: property_layers.KeyedProperty
+) -> Job[tuple[int, int]]:
+    """The frames in which the spring acts."""
+    settings = effect.settings
+    if settings.loop:
+        search = loops.frames_to_search(effect)
+        track = yield from _sample(sampler, number, search.first, search.last)
+        settings = loops.over_cycle_of_numbers(effect, track(search.frames)).settings
+        sampler.clear()
+    return settings.frame_start, settings.frame_end
 
 
 def _wraps(

@@ -24,6 +24,7 @@ from ...core.spring.transform_spring import Extras, spring_layer
 from ...framework.environment import sample_environment, trace_environment
 from ...framework.layered import LayeredKind
 from ...framework.protocols import MutableByConstraints
+from . import loops
 from .base import SpringKind, report_seam, sample_influence, trace_influence
 from .inherited import InheritableSpring, remark_on_library_influence
 from .settings import SpringSettings
@@ -103,10 +104,17 @@ class ObjectSpring(
         remark_on_library_influence(effect)
         spring = settings.spring()
         damped = spring.as_damped()
-        start, end = settings.frame_start, settings.sampled_end
-        steps = Steps.over(start, settings.frame_end, fps, damped.duration, 1, loop=settings.loop)
         leader = None
         with Sampler(effect.scene, self.trace(effect)) as sampler:
+            if settings.loop:
+                source = sampler.places([settings.follow or settings.obj])
+                rows = yield from subrange(loops.sample(sampler, effect, source), 0.0, 0.0)
+                matrices = rows.reshape(len(rows), 1, 3, 4)
+                settings = loops.over_cycle_of_matrices(effect, matrices, np.ones(1)).settings
+            start, end = settings.frame_start, settings.sampled_end
+            steps = Steps.over(
+                start, settings.frame_end, fps, damped.duration, 1, loop=settings.loop
+            )
             fitting = sampler.fit(sampler.places([settings.obj]), start, end, matrix_tolerance)
             world = yield from subrange(fitting, 0.0, 0.4)
             if settings.follow:

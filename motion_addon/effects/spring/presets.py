@@ -12,6 +12,8 @@ _BASE: dict[str, Any] = {
     "stretch": 0.0,
     "gravity": 0.0,
     "angle_limit": math.pi,
+    "use_links": False,
+    "use_flesh": False,
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -20,6 +22,17 @@ PRESETS: dict[str, dict[str, Any]] = {
     "ANTENNA": _BASE | {"duration": 0.3, "bounce": 0.85, "falloff": 0.1},
     "JELLY": _BASE | {"duration": 0.3, "bounce": 0.75, "falloff": 0.0, "stretch": 0.8},
     "CAMERA_LAG": _BASE | {"duration": 1.0, "bounce": 0.0, "drag": 1.0},
+    "SKIRT": _BASE
+    | {
+        "duration": 0.8,
+        "bounce": 0.3,
+        "drag": 0.1,
+        "gravity": 1.0,
+        "friction": 0.0,
+        "use_links": True,
+    },
+    "FLESH": _BASE
+    | {"duration": 0.3, "bounce": 0.6, "angle_limit": math.radians(12), "use_flesh": True},
 }
 DESCRIPTIONS = {
     "TAIL": "Firm at the root and loose at the tip, with a little weight",
@@ -27,6 +40,12 @@ DESCRIPTIONS = {
     "ANTENNA": "Stiff, and keeps vibrating for a long time",
     "JELLY": "A quick wobble that also stretches",
     "CAMERA_LAG": "Trails behind, and arrives without overshoot",
+    "SKIRT": "Neighbouring chains are linked by cloth, for a skirt or a cape",
+    "FLESH": "A quick wobble in location too, for a belly or a cheek",
 }
-SAVED = (*PRESETS["TAIL"], "k", "damping", "mass", "friction")
+_CHAIN_CONTROLS = (
+    *("middle_stiffness", "tip_stiffness", "middle_radius", "tip_radius"),
+    *("middle_limit", "tip_limit", "self_collision", "link_stretch", "squash", "world_motion"),
+)
+SAVED = (*PRESETS["TAIL"], "k", "damping", "mass", "friction", *_CHAIN_CONTROLS)
 """The settings that a user's own preset stores."""

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ...core.errors import MotionError
+from ...core.spring.bone_params import BoneSpringParams
 from ...core.spring.oscillator import ClassicSpring, DampedSpring
-from ...framework.declarations.settings import RangedSettings, setting
+from ...framework.declarations.settings import setting
 from ...framework.declarations.specs import (
     MAX_DISTANCE,
     Choice,
@@ -19,9 +19,9 @@ from ...framework.declarations.specs import (
     Path,
     Rows,
     Toggle,
-    as_stored,
     fraction,
 )
+from .chain_settings import ChainSettings, on_bones
 from .presets import DESCRIPTIONS, PRESETS
 
 MAX_BONES = 10_000
@@ -46,10 +46,6 @@ def _classic(settings: Any) -> bool:
     return not _damped(settings)
 
 
-def _on_bones(settings: Any) -> bool:
-    return bool(settings.bones)
-
-
 def _on_number(settings: Any) -> bool:
     return bool(settings.data_path)
 
@@ -59,7 +55,7 @@ def _in_space(settings: Any) -> bool:
 
 
 def _on_object(settings: Any) -> bool:
-    return not (_on_bones(settings) or _on_number(settings))
+    return not (on_bones(settings) or _on_number(settings))
 
 
 def _has_floor(settings: Any) -> bool:
@@ -67,7 +63,7 @@ def _has_floor(settings: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class SpringSettings(RangedSettings):
+class SpringSettings(ChainSettings):
     positional = ("obj",)
     shortcuts: ClassVar = {"preset": _PRESET}
 
@@ -173,46 +169,6 @@ class SpringSettings(RangedSettings):
         ),
     )
 
-    falloff: float = setting(
-        0.5,
-        fraction(
-            "Falloff",
-            "How much softer a chain gets from its root to its tip",
-            section="Chain",
-            shown=_on_bones,
-        ),
-    )
-    drag: float = setting(
-        0.0,
-        fraction(
-            "Drag",
-            "How far a chain trails behind while it moves steadily",
-            section="Chain",
-            shown=_on_bones,
-        ),
-    )
-    stretch: float = setting(
-        0.0,
-        fraction(
-            "Stretch",
-            "How easily the bones stretch. At 1 they stretch as easily as they bend",
-            section="Chain",
-            shown=_on_bones,
-        ),
-    )
-    angle_limit: float = setting(
-        as_stored(math.pi),
-        Number(
-            "Angle Limit",
-            "How far each bone may bend away from its animation",
-            low=0,
-            high=math.pi,
-            subtype="ANGLE",
-            section="Chain",
-            shown=_on_bones,
-        ),
-    )
-
     follow: Any = setting(
         None,
         Input(
@@ -265,7 +221,7 @@ class SpringSettings(RangedSettings):
             "Colliders",
             "The objects to collide with",
             pulls=False,
-            max_count=100,
+            max_count=500,
             optional=True,
             section="Collisions",
             shown=_in_space,
@@ -325,7 +281,12 @@ class SpringSettings(RangedSettings):
             if len(implied) > 1:
                 raise MotionError("Give duration and bounce, or k, damping and mass, but not both.")
             values["model"] = implied[0]
+        if "max_offset" in values:
+            values.setdefault("use_flesh", True)
         return super().clean(from_preset) | values
+
+    def bone_params(self) -> BoneSpringParams:
+        return self.chain_params(self.spring().as_damped(), self.radius, self.friction)
 
     def spring(self) -> DampedSpring | ClassicSpring:
         if self.model == "CLASSIC":
@@ -346,5 +307,7 @@ class SpringSettings(RangedSettings):
             raise MotionError("Only a whole object can follow or be pulled. Leave that out.")
         if (self.colliders or self.use_floor) and self.data_path:
             raise MotionError("A number cannot collide. Leave out the floor and the colliders.")
+        if self.self_collision and not self.bones:
+            raise MotionError("Only bones can collide with each other. Leave out self_collision.")
         if self.loop and self.frame_end - self.frame_start < 2:
             raise MotionError("A loop needs at least two frames. Lengthen the range.")

@@ -14,7 +14,10 @@ from ...framework.declarations.settings import Settings
 from ...framework.handle import Effect
 
 SpringModel: TypeAlias = Literal["DAMPED", "CLASSIC"]
-SpringPreset: TypeAlias = Literal["TAIL", "HAIR", "ANTENNA", "JELLY", "CAMERA_LAG"]
+SpringHinge: TypeAlias = Literal["NONE", "X", "Y", "Z"]
+SpringHingeSide: TypeAlias = Literal["BOTH", "POSITIVE", "NEGATIVE"]
+SpringHem: TypeAlias = Literal["AUTO", "CLOSED", "OPEN"]
+SpringPreset: TypeAlias = Literal["TAIL", "HAIR", "ANTENNA", "JELLY", "CAMERA_LAG", "SKIRT", "FLESH"]
 
 
 class SpringOptions(TypedDict, Generic[Default], total=False):
@@ -46,14 +49,6 @@ class SpringOptions(TypedDict, Generic[Default], total=False):
     """Make the last frame match the first, and repeat the motion beyond the range."""
     pull: Iterable[VectorLike] | Default
     """The offsets of the rest position that Pluck recorded, as rows of frame, x, y and z."""
-    falloff: FloatLike | Default
-    """How much softer a chain gets from its root to its tip."""
-    drag: FloatLike | Default
-    """How far a chain trails behind while it moves steadily."""
-    stretch: FloatLike | Default
-    """How easily the bones stretch. At 1 they stretch as easily as they bend."""
-    angle_limit: FloatLike | Default
-    """How far each bone may bend away from its animation. Given in radians."""
     follow: Object | tuple[Object, str] | None
     """An object or a bone that this object springs after."""
     keep_offset: BoolLike | Default
@@ -78,6 +73,52 @@ class SpringOptions(TypedDict, Generic[Default], total=False):
     """The first baked frame."""
     frame_end: IntLike | Default
     """The last baked frame."""
+    falloff: FloatLike | Default
+    """How much softer a chain gets from its root to its tip."""
+    drag: FloatLike | Default
+    """How far a chain trails behind while it moves steadily."""
+    stretch: FloatLike | Default
+    """How easily the bones stretch. At 1 they stretch as easily as they bend."""
+    angle_limit: FloatLike | Default
+    """How far each bone may bend away from its animation. Given in radians."""
+    hinge: SpringHinge | Default
+    """The only axis about which bones bend."""
+    hinge_side: SpringHingeSide | Default
+    """Which way the hinge opens."""
+    middle_stiffness: FloatLike | Default
+    """The stiffness at a chain's middle, as a multiple of that at its root."""
+    tip_stiffness: FloatLike | Default
+    """The stiffness at a chain's tip, as a multiple of that at its root."""
+    middle_radius: FloatLike | Default
+    """The radius at a chain's middle, as a multiple of that at its root."""
+    tip_radius: FloatLike | Default
+    """The radius at a chain's tip, as a multiple of that at its root."""
+    middle_limit: FloatLike | Default
+    """The limit at a chain's middle, as a multiple of that at its root."""
+    tip_limit: FloatLike | Default
+    """The limit at a chain's tip, as a multiple of that at its root."""
+    self_collision: BoolLike | Default
+    """Keep this spring's bones out of each other."""
+    use_links: BoolLike | Default
+    """Join neighbouring chains by cloth, which holds them together and collides."""
+    hem: SpringHem | Default
+    """Whether the last chain is linked to the first."""
+    link_stretch: FloatLike | Default
+    """How much wider than at rest the cloth between two chains may get."""
+    use_flesh: BoolLike | Default
+    """Let the bones lag in location too, as a belly or a cheek does."""
+    max_offset: FloatLike | Default
+    """How far a bone's head may be from its animation."""
+    squash: FloatLike | Default
+    """How much the flesh lengthens along its lag and thins across it. Its volume is kept."""
+    world_motion: FloatLike | Default
+    """How much of the whole character's travel and turning the bones feel."""
+    max_speed: FloatLike | Default
+    """The most of the character's speed that the bones feel, as a distance a second. 0 sets no limit."""
+    max_turn_speed: FloatLike | Default
+    """The most of the character's turning that the bones feel, as an angle a second. 0 sets no limit. Given in radians."""
+    teleport_distance: FloatLike | Default
+    """After a sudden jump of more than this distance, the bones start afresh. At 0 it is the distance through the rig from its root bone to the farthest tip."""
     preset: SpringPreset | Default
     """A built-in set of values to start from. Other keywords override it."""
 
@@ -125,14 +166,6 @@ if TYPE_CHECKING:
         """Make the last frame match the first, and repeat the motion beyond the range."""
         pull: tuple[tuple[float, ...], ...]
         """The offsets of the rest position that Pluck recorded, as rows of frame, x, y and z."""
-        falloff: float
-        """How much softer a chain gets from its root to its tip."""
-        drag: float
-        """How far a chain trails behind while it moves steadily."""
-        stretch: float
-        """How easily the bones stretch. At 1 they stretch as easily as they bend."""
-        angle_limit: float
-        """How far each bone may bend away from its animation. Given in radians."""
         follow: Object | tuple[Object, str] | None
         """An object or a bone that this object springs after."""
         keep_offset: bool
@@ -157,6 +190,52 @@ if TYPE_CHECKING:
         """The first baked frame."""
         frame_end: int
         """The last baked frame."""
+        falloff: float
+        """How much softer a chain gets from its root to its tip."""
+        drag: float
+        """How far a chain trails behind while it moves steadily."""
+        stretch: float
+        """How easily the bones stretch. At 1 they stretch as easily as they bend."""
+        angle_limit: float
+        """How far each bone may bend away from its animation. Given in radians."""
+        hinge: SpringHinge
+        """The only axis about which bones bend."""
+        hinge_side: SpringHingeSide
+        """Which way the hinge opens."""
+        middle_stiffness: float
+        """The stiffness at a chain's middle, as a multiple of that at its root."""
+        tip_stiffness: float
+        """The stiffness at a chain's tip, as a multiple of that at its root."""
+        middle_radius: float
+        """The radius at a chain's middle, as a multiple of that at its root."""
+        tip_radius: float
+        """The radius at a chain's tip, as a multiple of that at its root."""
+        middle_limit: float
+        """The limit at a chain's middle, as a multiple of that at its root."""
+        tip_limit: float
+        """The limit at a chain's tip, as a multiple of that at its root."""
+        self_collision: bool
+        """Keep this spring's bones out of each other."""
+        use_links: bool
+        """Join neighbouring chains by cloth, which holds them together and collides."""
+        hem: SpringHem
+        """Whether the last chain is linked to the first."""
+        link_stretch: float
+        """How much wider than at rest the cloth between two chains may get."""
+        use_flesh: bool
+        """Let the bones lag in location too, as a belly or a cheek does."""
+        max_offset: float
+        """How far a bone's head may be from its animation."""
+        squash: float
+        """How much the flesh lengthens along its lag and thins across it. Its volume is kept."""
+        world_motion: float
+        """How much of the whole character's travel and turning the bones feel."""
+        max_speed: float
+        """The most of the character's speed that the bones feel, as a distance a second. 0 sets no limit."""
+        max_turn_speed: float
+        """The most of the character's turning that the bones feel, as an angle a second. 0 sets no limit. Given in radians."""
+        teleport_distance: float
+        """After a sudden jump of more than this distance, the bones start afresh. At 0 it is the distance through the rig from its root bone to the farthest tip."""
 
     class SpringEffect(Effect):
         """An `Effect` whose kind is known to be SPRING."""

@@ -15,6 +15,8 @@ class SpringReport(TypedDict, total=False):
 
 class SpringState(TypedDict, total=False):
     report: SpringReport
+    cycle_end: int
+    """For a loop: the frame that was found to repeat its first."""
     path: str
     """On a number: the data path at the last bake."""
     muted: bool

@@ -6,14 +6,18 @@ from numpy.testing import assert_allclose
 
 from motion_addon.core.geometry.vectors import unit
 from motion_addon.core.physics.active_set import (
+    ActiveSet,
     InequalityConstraints,
     LengthConstraints,
     concatenate_constraints,
-    solve_constraints,
     solve_lengths,
 )
 
 SIZE = 4
+
+
+def solve_constraints(free, inverse, lengths, contacts):
+    return ActiveSet().solve(free, inverse, lengths, contacts, 0 * free)[:2]
 
 
 class Problem:
@@ -27,8 +31,8 @@ class Problem:
         self.free = random.normal(size=(SIZE, 3))
         weights, normal = random.normal(size=(count, SIZE)), unit(random.normal(size=(count, 3)))
         self.offset = random.normal(size=count)
-        self.contacts = InequalityConstraints(
-            np.zeros(count, dtype=int), weights, normal, self.offset, np.zeros(count), 0 * normal
+        self.contacts = InequalityConstraints.frictionless(
+            np.zeros(count, dtype=int), weights, normal, self.offset, np.arange(count)
         )
         self.jacobian = (weights[:, :, None] * normal[:, None]).reshape(count, 3 * SIZE)
         self.direction = unit(random.normal(size=(SIZE, 3)))
@@ -116,14 +120,13 @@ def test_bodies_in_a_batch_do_not_affect_each_other():
 def particle_on_planes(free, normals, friction=0.0):
     """Where a particle that was at the origin ends up, in front of planes through the origin."""
     count = len(normals)
-    contacts = InequalityConstraints(
+    contacts = InequalityConstraints.frictionless(
         body=np.zeros(count, dtype=int),
         weights=np.ones((count, 1)),
         normal=np.array(normals, dtype=float),
         offset=np.zeros(count),
-        friction=np.full(count, friction),
-        anchor=np.zeros((count, 3)),
-    )
+        key=np.arange(count),
+    )._replace(friction=np.full(count, friction))
     return solve_constraints(np.array([[free]]), np.full((1, 1, 1), 0.37), None, contacts)[0][0, 0]
 
 

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from motion_addon.core.jobs import finish
-from motion_addon.core.physics.bdf2 import SecondOrderSystem, solve
+from motion_addon.core.physics.bdf2 import solve
+from motion_addon.core.physics.second_order import SecondOrderSystem
 from motion_addon.core.physics.timesteps import Steps
 
 X, Y, Z = np.eye(3)

@@ -11,9 +11,12 @@ from motion_addon.core.physics.collision import Floor
 from motion_addon.core.physics.contacts import Obstacles
 from motion_addon.core.physics.environment import Environment
 from motion_addon.core.physics.timesteps import Steps
-from motion_addon.core.spring.bone_constraints import BoneConstraints
-from motion_addon.core.spring.bone_solver import simulate_bones
-from motion_addon.core.spring.bone_tree import BoneSpringParams, BoneTrees
+from motion_addon.core.spring.bone_params import BoneSpringParams
+from motion_addon.core.spring.bone_solver import BoneSimulation
+from motion_addon.core.spring.bone_tree import BoneTrees
+from motion_addon.core.spring.constraints.bone_constraints import BoneConstraints
+from motion_addon.core.spring.constraints.joints import Joints
+from motion_addon.core.spring.inertia import Travel
 from motion_addon.core.spring.oscillator import DampedSpring
 from motion_addon.core.spring.skeleton import MAX_BEND, Pose, bends_toward, bent
 
@@ -55,11 +58,22 @@ class Rig:
         pose = Pose._make(field[:, None] for field in self.pose(len(steps.frames)))
         return BoneTrees(pose, self.parents[None], np.ones((1, len(self.parents)), dtype=bool))
 
+    def rest(self):
+        return Pose._make(field[0] for field in self.pose())
+
+    def constraints(self, steps, obstacles=None, **params):
+        joints = Joints(self.trees(steps), steps, self.pose(), None)
+        return BoneConstraints(joints, steps, obstacles, BoneSpringParams(SPRING, **params))
+
     def posed(self, u):
         """The bends that the change of directions `u` stands for, and the tails' positions."""
         pose = self.pose()
         bends = bends_toward(
-            pose.x_axis, pose.y_axis, self.parents, (self.y_axis + u)[None], MAX_BEND
+            pose.x_axis,
+            pose.y_axis,
+            self.parents,
+            (self.y_axis + u)[None],
+            np.full(len(u), MAX_BEND),
         )
         tails = bent(pose, self.parents, bends, np.ones_like(pose.lengths))[0].tails
         return bends[0].astype(float), tails[0]
@@ -73,7 +87,20 @@ class Rig:
         if root:
             world[..., 3] = root(times[:, None])
         params = BoneSpringParams(**{"spring": SPRING, **params})
-        result = finish(simulate_bones(pose, self.parents, world, params, environment, steps))
+        is_loose = self.parents < 0
+        result = finish(
+            BoneSimulation(
+                pose,
+                self.parents,
+                world,
+                self.rest(),
+                params,
+                environment,
+                steps,
+                is_loose,
+                Travel(),
+            ).run()
+        )
         tails = bent(pose, self.parents, result.bends, result.stretch)[0].tails
         return times[steps.simulated], result.bends[steps.simulated], tails[steps.simulated]
 
@@ -104,7 +131,7 @@ def test_mass_and_stiffness_are_the_hessians_of_the_energies():
     """In a straight chain, mass goes with each bone's length, and stiffness with its inverse."""
     lengths = np.array([0.4, 0.1, 0.3, 0.2])
     rig, steps = Rig([-1, 0, 1, 2], lengths[:, None] * Y), one_second(4)
-    system = rig.trees(steps).system(BoneSpringParams(SPRING), WEIGHTLESS, steps, None)
+    system = rig.trees(steps).system(BoneSpringParams(SPRING), WEIGHTLESS, Travel(), steps)
     moduli = []
     for seed in range(6):
         u = sideways(rig, seed)
@@ -122,7 +149,7 @@ def test_mass_and_stiffness_are_the_hessians_of_the_energies():
 @pytest.mark.parametrize("rig", [Rig.chain(1), Rig.chain(12), Rig.branched()])
 def test_the_slowest_mode_has_the_springs_frequency_and_damping(rig, falloff):
     steps = one_second(4)
-    system = rig.trees(steps).system(BoneSpringParams(SPRING, falloff), WEIGHTLESS, steps, None)
+    system = rig.trees(steps).system(BoneSpringParams(SPRING, falloff), WEIGHTLESS, Travel(), steps)
     # The changes of direction that keep every length are the null space of the constraints.
     count = len(rig.parents)
     constraints = (np.eye(count)[:, :, None] * rig.y_axis).reshape(count, -1)
@@ -147,7 +174,7 @@ def test_the_angle_limit_is_linearised_with_the_true_gap_and_gradient():
 
     guess = unit(Y + 0.3 * X - 0.4 * Z) - Y
     u = guess[None, None]
-    row = BoneConstraints(rig.trees(steps), steps, None, limit)(0, 1, u, u)
+    row = rig.constraints(steps, angle_limit=limit)(0, 1, u, u)
     gradient = row.weights[0, 0] * row.normal[0]
     assert gradient @ guess - row.offset[0] == pytest.approx(true_gap(guess))
     for axis in reject(np.eye(3), Y + guess):
@@ -161,7 +188,7 @@ def test_contact_rows_give_the_heights_of_the_tails():
     radius = 5.0
     obstacles = Obstacles([Floor(-radius - 0.3)], radius, 0.0)
     zero = np.zeros((1, 5, 3))
-    rows = BoneConstraints(rig.trees(steps), steps, obstacles, MAX_BEND)(0, 1, zero, zero)
+    rows = rig.constraints(steps, obstacles)(0, 1, zero, zero)
     assert_allclose(-rows.offset, (rig.heads + rig.vectors)[:, 2] + 0.3)
     u = sideways(rig, 1)
     expected = derivative(lambda h: rig.posed(h * u)[1][:, 2])

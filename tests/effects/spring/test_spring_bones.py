@@ -80,7 +80,7 @@ def test_unkeyed_chains_react_to_a_nudge_and_come_to_rest(scene, count, interpol
     rig, names = tailed(count, {4: 0, 8: distance}, interpolation)
     frames = np.arange(1, 96.1, 0.5)
     plain = tails(rig, names, frames)
-    api.add_spring(rig, bones=names)
+    api.add_spring(rig, bones=names, teleport_distance=50)
     lag = np.linalg.norm(tails(rig, names, frames) - plain, axis=2)
     assert lag[frames <= 3].max() < 1e-5
     assert np.all(lag.max(axis=0) > 0.02 * np.arange(1, count + 1) / count)

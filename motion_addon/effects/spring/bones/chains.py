@@ -7,26 +7,30 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.animation.bone_layers import BoneLayer
-from ...blender.data import bones
-from ...blender.data.timeline import check_range, frames_per_second, scene_range
-from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.pose_sampling import sample_pose
-from ...blender.evaluation.sampling import Sampler
-from ...core.errors import MotionError
-from ...core.geometry.vectors import Array
-from ...core.jobs import Job, subrange
-from ...core.physics.timesteps import LEAD_IN, Steps, fade
-from ...core.spring.bone_motion import AnimatedBones
-from ...core.spring.bone_solver import simulate_bones, split_into_stages
-from ...core.spring.bone_tree import BoneSpringParams
-from ...framework.environment import sample_environment
-from .base import report_seam, sample_influence
+from ....blender.animation.bone_layers import BoneLayer
+from ....blender.data import bones
+from ....blender.data.timeline import check_range, frames_per_second, scene_range
+from ....blender.evaluation.dependencies import Trace
+from ....blender.evaluation.pose_sampling import sample_pose
+from ....blender.evaluation.sampling import Sampler
+from ....core.errors import MotionError
+from ....core.geometry.vectors import Array
+from ....core.jobs import Job, subrange
+from ....core.physics.timesteps import LEAD_IN, Steps, fade
+from ....core.remarks import remark
+from ....core.spring.bone_motion import AnimatedBones
+from ....core.spring.bone_solver import BoneSimulation, split_into_stages
+from ....core.spring.skeleton import in_world
+from ....framework.environment import sample_environment
+from ....framework.notes import listed_names
+from .. import loops
+from ..base import report_seam, sample_influence
+from ..settings import SpringSettings
+from ..state import SpringData
 from .ik import check_ik
 from .layer_plans import LayerPlan
 from .rods import Rods
-from .settings import SpringSettings
-from .state import SpringData
+from .travel import root_motion_bones, travel_of
 
 MAX_BONE_FRAMES = 2_000_000
 # The frames that `Steps` samples beyond the range: its lead-in, and one for motion blur.
@@ -46,37 +50,57 @@ def plan(effect: SpringData, sprung: list[Any], trace: Trace) -> Job[list[BoneLa
     """The layers, in the order of `sprung`."""
     settings, rig = effect.settings, effect.settings.obj
     ordered, parents = bones.parents_first(sprung)
+    params = settings.bone_params()
     # This refuses a chain that is too long, before any work.
-    split_into_stages(parents)
+    split_into_stages(parents, joins_trees=params.joins_trees)
+    rods = Rods.of(effect, ordered, parents)
     layers = LayerPlan.of(effect, ordered, parents)
-    steps = _steps(effect, whole_scene=layers.has_absolute)
+    root_bones = root_motion_bones(settings, ordered, parents)
 
     with Sampler(effect.scene, trace) as sampler:
         yield from subrange(check_ik(sampler, effect, ordered), 0.0, 0.0)
-        sampling = sample_pose(sampler, rig, ordered + layers.anchors_to_sample, steps)
-        sampled, world = yield from subrange(sampling, 0.0, 0.2)
+        if settings.loop:
+            effect = yield from subrange(_over_its_cycle(sampler, effect, ordered, rods), 0.0, 0.05)
+        steps = _steps(effect, whole_scene=layers.has_absolute)
+        sampling = sample_pose(sampler, rig, ordered + root_bones + layers.anchors_to_sample, steps)
+        sampled, world = yield from subrange(sampling, 0.05, 0.2)
         moved_bones = bones.carried_by(rig, sprung) if settings.colliders else ()
         job = sample_environment(sampler, effect.scene, settings, steps, rig, moved_bones)
         environment = yield from subrange(job, 0.2, 0.3)
         weights = yield from subrange(_sample_weights(sampler, effect, steps), 0.3, 0.3)
 
-    matrices, anchor_matrices = np.split(sampled, [len(ordered)], axis=1)
-    rods = Rods.of(effect, ordered, parents)
+    counts = np.cumsum([len(ordered), len(root_bones)])
+    matrices, root_motion, anchor_matrices = np.split(sampled, counts, axis=1)
     animated = AnimatedBones.with_rods(matrices, parents, rods.frames, rods.lengths)
-    params = _params(settings)
-    simulating = simulate_bones(animated.rods, parents, world, params, environment, steps)
-    motion = yield from subrange(simulating, 0.3, 0.8)
+    travel = travel_of(settings, ordered, parents, rods.rest, matrices, root_motion, world, steps)
+    is_loose = _loose_heads(ordered, parents, warn=bool(params.flesh))
+    simulation = BoneSimulation(
+        animated.rods, parents, world, rods.rest, params, environment, steps, is_loose, travel
+    )
+    motion = yield from subrange(simulation.run(), 0.3, 0.8)
     report_seam(effect, motion.seam)
     fitting = layers.fitted(animated, motion.weighted(weights), anchor_matrices, steps)
     by_bone = yield from subrange(fitting, 0.8, 1.0)
     return [by_bone[bone] for bone in sprung]
 
 
-def _params(settings: SpringSettings) -> BoneSpringParams:
-    spring = settings.spring().as_damped()
-    return BoneSpringParams(
-        spring, settings.falloff, settings.drag, settings.stretch, settings.angle_limit
-    )
+def _over_its_cycle(
+    sampler: Sampler, effect: SpringData, ordered: list[Any], rods: Rods
+) -> Job[SpringData]:
+    frames = loops.frames_to_search(effect)
+    matrices, world = yield from sample_pose(sampler, effect.settings.obj, ordered, frames)
+    return loops.over_cycle_of_matrices(effect, in_world(matrices, world), rods.lengths)
+
+
+def _loose_heads(ordered: list[Any], parents: Array, *, warn: bool) -> Array:
+    """Blender keeps a connected bone's head on its parent's tail, whatever its constraints say."""
+    is_loose = np.array([not (bone.parent and bone.bone.use_connect) for bone in ordered])
+    if warn and (held := np.flatnonzero(~is_loose & (parents < 0)).tolist()):
+        remark(
+            f"The head of {listed_names([ordered[index].name for index in held])} cannot lag. "
+            "In Edit Mode, switch off Connected in the bone's Relations."
+        )
+    return is_loose
 
 
 def _sample_weights(sampler: Sampler, effect: SpringData, steps: Steps) -> Job[Array]:

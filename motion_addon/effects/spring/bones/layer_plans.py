@@ -13,15 +13,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...blender.animation.bone_layers import BoneLayer
-from ...core.geometry.vectors import Array
-from ...core.jobs import Job, subrange
-from ...core.physics.timesteps import Steps
-from ...core.spring import bone_tracks
-from ...core.spring.bone_motion import AnimatedBones, BoneMotion
-from ...core.spring.carriage import Carriage, Offset, Poses
+from ....blender.animation.bone_layers import BoneLayer
+from ....core.geometry.vectors import Array
+from ....core.jobs import Job, subrange
+from ....core.physics.timesteps import Steps
+from ....core.spring import bone_tracks
+from ....core.spring.bone_motion import AnimatedBones, BoneMotion
+from ....core.spring.carriage import Carriage, Offset, Poses
+from ..state import SpringData
 from .rigging import Rigging
-from .state import SpringData
 
 # The errors of whole-matrix offsets add up along a chain, so they are fitted more closely, and a
 # chain that is longer than any that is posed by hand goes without them.

@@ -7,13 +7,13 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from bpy.types import Object
 
-from ...blender.animation import drivers, object_layers
-from ...blender.animation.keys import all_played_curves
-from ...blender.data import bones, references
-from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.pose_sampling import bones_with_animated_settings
-from ...core.spring.carriage import Carriage, Curl, Joint
-from .state import SpringData
+from ....blender.animation import drivers, object_layers
+from ....blender.animation.keys import all_played_curves
+from ....blender.data import bones, references
+from ....blender.evaluation.dependencies import Trace
+from ....blender.evaluation.pose_sampling import bones_with_animated_settings
+from ....core.spring.carriage import Carriage, Curl, Joint
+from ..state import SpringData
 
 _Follows: TypeAlias = Literal["WHOLE", "HEAD", "NOTHING"] | None
 """As in `Carriage`, or None if that cannot be predicted."""

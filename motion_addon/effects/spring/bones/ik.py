@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.data import bones
-from ...blender.evaluation.properties import PropertyReader
-from ...blender.evaluation.sampling import Sampler
-from ...core.errors import MotionError
-from ...core.jobs import Job, nth_of
-from ...core.remarks import remark
-from .state import SpringData
+from ....blender.data import bones
+from ....blender.evaluation.properties import PropertyReader
+from ....blender.evaluation.sampling import Sampler
+from ....core.errors import MotionError
+from ....core.jobs import Job, nth_of
+from ....core.remarks import remark
+from ..state import SpringData
 
 
 def check_ik(sampler: Sampler, effect: SpringData, sprung: Sequence[Any]) -> Job[None]:

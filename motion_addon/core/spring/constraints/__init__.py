@@ -1,0 +1,1 @@
+"""What holds springs back: contacts, limits and cloth, as rows for the active-set solve."""

@@ -1,0 +1,1 @@
+"""From a rig to the simulation of its sprung bones, and back to their layers."""
