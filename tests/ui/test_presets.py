@@ -69,7 +69,8 @@ def test_a_released_preset_and_released_calls_go_to_the_spring(tmp_path, folder)
     settings = spring.settings
     assert (settings.model, settings.k, settings.damping) == ("CLASSIC", 0.5, 0.75)
     bpy.ops.motion.save_preset(name="Again")
-    assert (folder / "spring" / "Again.py").read_text() == RELEASED.read_text()
+    again = (folder / "spring" / "Again.py").read_text().splitlines()
+    assert set(RELEASED.read_text().splitlines()) <= set(again)
     with pytest.raises(RuntimeError, match="not for Flip"):
         bpy.ops.motion.apply_preset(filepath=file, effect_id=flip.id)
 

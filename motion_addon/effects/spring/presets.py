@@ -28,7 +28,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "bounce": 0.3,
         "drag": 0.1,
         "gravity": 1.0,
-        "friction": 0.0,
         "use_links": True,
     },
     "FLESH": _BASE
