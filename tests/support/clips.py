@@ -1,12 +1,22 @@
 """Compare what a scene shows with what its exported clip shows."""
 
 import json
+import math
+import os
 import struct
+import subprocess
+import warnings
+from pathlib import Path
 
 import bpy
 import numpy as np
 from mathutils.kdtree import KDTree
-from scenery import go
+from scenery import assign, go, snapshot
+
+from motion_addon import api
+
+FRAMES = [1, 2, 3, 5, 8, 11, 13, 16, 20]
+VALIDATOR = Path(__file__).parent.parent / "validator"
 
 
 def shown_points():
@@ -65,3 +75,61 @@ def worst_gap(before, after):
 def gltf_of(path):
     data = path.read_bytes()
     return json.loads(data[20 : 20 + struct.unpack("<I", data[12:16])[0]])
+
+
+def hierarchy(path):
+    """Each node's parent in a GLB file, by name."""
+    nodes = gltf_of(path)["nodes"]
+    return {nodes[i]["name"]: node["name"] for node in nodes for i in node.get("children", ())}
+
+
+def has_node():
+    if (VALIDATOR / "node_modules").exists() or os.environ.get("CI"):
+        return True
+    warnings.warn("The files were not validated or played, which needs Node.js", stacklevel=1)
+    return False
+
+
+def in_three_js(path, seconds):
+    """For each clip, its duration and the shown vertices at these times, in Blender's axes."""
+    command = ["node", VALIDATOR / "play.mjs", path, *map(str, seconds)]
+    result = subprocess.run(command, capture_output=True, check=False)
+    assert result.returncode == 0, result.stderr.decode()
+    to_z_up = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]) / (100 if path.suffix == ".fbx" else 1)
+    return {
+        name: (clip["duration"], [np.reshape(cloud, (-1, 3)) @ to_z_up for cloud in clip["points"]])
+        for name, clip in json.loads(result.stdout).items()
+    }
+
+
+def dented(*objects):
+    """A cube would hide a half turn or a mirroring."""
+    for obj in objects:
+        if obj.type == "MESH":
+            obj.data.vertices[0].co *= 0.6
+    return objects[0]
+
+
+def comes_back(file, frames=FRAMES, **settings):
+    before, state = played(frames), snapshot()
+    stale = [effect.is_stale for effect in api.effects()]
+    clip = api.export_clip(file, **settings)
+    assert snapshot() == state
+    assert [effect.is_stale for effect in api.effects()] == stale
+    assert worst_gap(before, played(frames)) < 1e-6
+    assert list(file.parent.glob(".*")) == []
+    if file.suffix == ".glb":
+        assert [animation["name"] for animation in gltf_of(file)["animations"]] == ["Shot"]
+    assert worst_gap(before, imported(file, frames)) < 1e-3
+    return clip
+
+
+def skinned(rig, bones):
+    bpy.ops.mesh.primitive_cylinder_add(vertices=6, radius=0.1, depth=1, end_fill_type="NOTHING")
+    skin = assign(bpy.context.object, location=(0, 0.5, 1), rotation_euler=(math.pi / 2, 0, 0))
+    for vertex in skin.data.vertices:
+        for name in bones[:2] if vertex.co.z > 0 else bones[-1:]:
+            group = skin.vertex_groups.get(name) or skin.vertex_groups.new(name=name)
+            group.add([vertex.index], 0.7, "REPLACE")
+    skin.parent, skin.modifiers.new("Armature", "ARMATURE").object = rig, rig
+    return skin

@@ -60,17 +60,34 @@ class _Surface(NamedTuple):
     faces: dict[Any, int]
 
 
+class RigidSurfaces:
+    """Reads only once a mesh that has nothing on it that could deform it."""
+
+    def __init__(self) -> None:
+        self._known: dict[Object, _Surface] = {}
+
+    def surface(self, evaluated: Any) -> _Surface:
+        obj = evaluated.original
+        if obj in self._known:
+            return self._known[obj]
+        found, mesh = _surface(evaluated), obj.data
+        is_plain = obj.type == "MESH" and not (mesh.shape_keys or mesh.animation_data)
+        if is_plain and not (obj.modifiers or roles.deforming_parent(obj)):
+            self._known[obj] = found
+        return found
+
+
 def checked_samples(count: int) -> set[int]:
     return {round(fraction * (count - 1)) for fraction in _CHECKED}
 
 
-def rendered(graph: Depsgraph, objects: Sequence[Object]) -> Sight:
+def rendered(graph: Depsgraph, objects: Sequence[Object], rigid: RigidSurfaces) -> Sight:
     sight: Sight = {}
     surfaces: dict[Any, _Surface] = {}
     for obj in filter(roles.has_surface, objects):
         evaluated = obj.evaluated_get(graph)
         if not evaluated.hide_render:
-            _add(sight.setdefault(obj, Look()), _surface(evaluated), evaluated.matrix_world)
+            _add(sight.setdefault(obj, Look()), rigid.surface(evaluated), evaluated.matrix_world)
     for owner, item in RenderedInstances(list(filter(roles.has_instances, objects))).at(graph):
         look, obj = sight.setdefault(owner, Look()), item.object
         if obj.type == "MESH":
@@ -82,12 +99,14 @@ def rendered(graph: Depsgraph, objects: Sequence[Object]) -> Sight:
     return sight
 
 
-def rebuilt(graph: Depsgraph, shown: Iterable[tuple[Object, Object]]) -> Sight:
+def rebuilt(
+    graph: Depsgraph, shown: Iterable[tuple[Object, Object]], rigid: RigidSurfaces
+) -> Sight:
     """From pairs of a stand-in mesh that is not hidden and the user's object that it belongs to."""
     sight: Sight = {}
     for stand_in, owner in shown:
         evaluated = stand_in.evaluated_get(graph)
-        _add(sight.setdefault(owner, Look()), _surface(evaluated), evaluated.matrix_world)
+        _add(sight.setdefault(owner, Look()), rigid.surface(evaluated), evaluated.matrix_world)
     return sight
 
 

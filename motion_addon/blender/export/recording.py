@@ -83,6 +83,7 @@ class Recording:
         self._instancers = set(filter(roles.has_instances, objects))
         self._instance_recorder = InstanceRecorder(tx, self._instancers)
         self.instances = self._instance_recorder.instances
+        self._rigid = check.RigidSurfaces()
         self._moves = np.array([obj in cast.movers for obj in objects])
         self._first_worlds = np.empty((0, 4, 4))
         self._moving_worlds: list[Array] = []
@@ -128,7 +129,7 @@ class Recording:
                 elif index == 0:
                     self._instance_recorder.read(graph, range(start, end))
                 if index in checked:
-                    self.sights[sample] = check.rendered(graph, self.objects)
+                    self.sights[sample] = check.rendered(graph, self.objects, self._rigid)
                 yield index / len(frames)
 
     def _trace(self) -> Trace:

@@ -23,14 +23,14 @@ def checked(stage: Stage, rendered: Mapping[int, check.Sight]) -> Job[dict[Objec
     """A note for each object that the stage shows differently, at the samples of `rendered`."""
     meshes = [node for node in stage.nodes if node.kind == "MESH"]
     layer: Any = stage.scene.view_layers[0]
-    rebuilt = {}
+    rebuilt, rigid = {}, check.RigidSurfaces()
     for index, sample in enumerate(rendered):
         for node in stage.nodes:
             _pose(stage, node, sample)
         _pose_joints(stage, sample)
         layer.update()
         shown = [(n.obj, n.owner) for n in meshes if n.absent is None or not n.absent[sample]]
-        rebuilt[sample] = check.rebuilt(layer.depsgraph, shown)
+        rebuilt[sample] = check.rebuilt(layer.depsgraph, shown, rigid)
         yield index / len(rendered)
     return check.differences(rendered, rebuilt, stage.timeline, 3 * stage.tolerance)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +24,8 @@ _MIN_VISIBLE_SIZE = 2e-3
 # sample to the next or over the whole clip.
 _STEP_NOISE = 2e-7
 _CLIP_NOISE = 1e-6
-# Up to this cosine between two axes, one Newton step gives the polar decomposition.
-_SLIGHT_SHEAR = 1e-3
+# Up to this cosine between two axes, an iteration finds the polar decomposition in a few steps.
+_MODERATE_SHEAR = 0.3
 # A determinant below this fraction of the cubed longest axis is too small to divide by.
 _NEARLY_SINGULAR = 1e-9
 # A joint gives up its stretch if that would shear a child by more than this fraction of it.
@@ -41,21 +42,7 @@ class SampledTRS(NamedTuple):
     @classmethod
     def of(cls, matrices: Array) -> SampledTRS:
         """The nearest transforms without shear to (samples, 4, 4) matrices."""
-        if np.ptp(matrices, axis=0).max() == 0:
-            matrices = matrices[:1]
-        axes, lengths = axes_and_lengths(matrices)
-        products = axes.swapaxes(1, 2) @ axes
-        if _is_regular(axes, lengths, products):
-            rotation = quaternions.from_matrix(axes @ (3 * np.eye(3) - products) / 2)
-            return cls(matrices[:, :3, 3], quaternions.continuous(rotation), lengths)
-        grid = np.arange(len(matrices), dtype=float)
-        location, rotation, scale = Decomposer(grid, matrices).split(grid, matrices)
-        # Exporters keep only scales whose signs are all alike, and no rotation at a length of 0.
-        signs = np.where(scale < 0, -1.0, 1.0)
-        mirrored = signs.prod(axis=1, keepdims=True)
-        rotation = rotation * (signs * mirrored)[:, None]
-        scale = mirrored * np.maximum(np.abs(scale), _MIN_SCALE * np.abs(scale).max())
-        return cls(location, quaternions.continuous(quaternions.from_matrix(rotation)), scale)
+        return _decomposed(matrices)[0]
 
     @property
     def matrices(self) -> Array:
@@ -74,20 +61,55 @@ class SampledTRS(NamedTuple):
 
         `before` is a rotation with a uniform scale, and `after` turns axes onto axes.
         """
-        size = np.linalg.norm(before[0])
-        turned = quaternions.multiply(quaternions.from_matrix(before[None] / size), self.rotation)
-        rotation = quaternions.multiply(turned, quaternions.from_matrix(after[None]))
+        size = float(np.linalg.norm(before[0]))
+        rotation = self.rotation @ _product_matrix(tuple(before.flat), tuple(after.flat))
         return SampledTRS(self.location @ before.T, rotation, size * self.scale @ after**2)
 
 
-def _is_regular(axes: Array, lengths: Array, products: Array) -> bool:
-    """Whether no axis is sheared, mirrored, collapsed or reversed, so that no SVD is needed."""
-    return bool(
-        np.abs(products - np.eye(3)).max() < _SLIGHT_SHEAR
+def _decomposed(matrices: Array) -> tuple[SampledTRS, bool]:
+    """The nearest transforms, and whether they are known to give those matrices."""
+    if (matrices == matrices[0]).all():
+        matrices = matrices[:1]
+    axes, lengths = axes_and_lengths(matrices)
+    if polar := _polar_rotation(axes, lengths):
+        rotation = quaternions.continuous(quaternions.from_matrix(polar[0]))
+        return SampledTRS(matrices[:, :3, 3], rotation, lengths), polar[1] < _ROUNDING_ERROR
+    grid = np.arange(len(matrices), dtype=float)
+    location, rotation, scale = Decomposer(grid, matrices).split(grid, matrices)
+    # Exporters keep only scales whose signs are all alike, and no rotation at a length of 0.
+    signs = np.where(scale < 0, -1.0, 1.0)
+    mirrored = signs.prod(axis=1, keepdims=True)
+    rotation = quaternions.from_matrix(rotation * (signs * mirrored)[:, None])
+    scale = mirrored * np.maximum(np.abs(scale), _MIN_SCALE * np.abs(scale).max())
+    return SampledTRS(location, quaternions.continuous(rotation), scale), False
+
+
+@functools.lru_cache(maxsize=64)
+def _product_matrix(before: tuple[float, ...], after: tuple[float, ...]) -> Array:
+    """Multiplying a quaternion by two constant ones is a linear map. This is it, for rows."""
+    axes = axes_and_lengths(np.reshape([before, after], (2, 3, 3)))[0]
+    left, right = quaternions.from_matrix(axes)[:, None]
+    return quaternions.multiply(quaternions.multiply(left, np.eye(4)), right)
+
+
+def _polar_rotation(axes: Array, lengths: Array) -> tuple[Array, float] | None:
+    """The nearest rotations by the Newton-Schulz iteration, and the largest cosine between axes.
+
+    None if an axis is much sheared, mirrored, collapsed or reversed, which takes an SVD.
+    """
+    errors = axes.swapaxes(1, 2) @ axes - np.eye(3)
+    shear = float(np.abs(errors).max())
+    if not (
+        shear < _MODERATE_SHEAR
         and (lengths > _MIN_VISIBLE_SIZE * lengths.max(axis=0)).all()
-        and (np.sum(axes[1:] * axes[:-1], axis=1) > -0.5).all()
+        and (np.einsum("sij,sij->sj", axes[1:], axes[:-1]) > -0.5).all()
         and (np.linalg.det(axes) > 0).all()
-    )
+    ):
+        return None
+    while np.abs(errors).max() > _ROUNDING_ERROR:
+        axes = axes - axes @ errors / 2
+        errors = axes.swapaxes(1, 2) @ axes - np.eye(3)
+    return axes, shear
 
 
 class Placement(NamedTuple):
@@ -108,7 +130,9 @@ def place_in_hierarchy(
     child = None if parent is None else place_under(world, parent)
     if child and child.distortion <= max_distortion:
         return child
-    root = _under(np.eye(4)[None], world, world)._replace(has_parent=False)
+    motion, is_exact = _decomposed(world)
+    result = world if is_exact else motion.matrices
+    root = Placement(False, motion, result, 0.0 if is_exact else _distortion(result, world))
     return child if child and child.distortion <= root.distortion else root
 
 
@@ -120,7 +144,9 @@ def place_under(world: Array, parent: Array) -> Placement:
     fixed = local[largest : largest + 1]
     if _distortion(parent @ fixed, world) < _ROUNDING_ERROR:
         local = fixed
-    return _under(parent, local, world)
+    motion, is_exact = _decomposed(local)
+    result = parent @ (local if is_exact else motion.matrices)
+    return Placement(True, motion, result, _distortion(result, world))
 
 
 def place_joint(
@@ -143,12 +169,6 @@ def place_joint(
     location, rotation, scale = SampledTRS.of(world)
     even = np.abs(scale).mean(axis=1, keepdims=True) if needs_scale else np.ones((len(scale), 1))
     return place_under(SampledTRS(location, rotation, np.sign(scale) * even).matrices, parent)
-
-
-def _under(parent: Array, local: Array, world: Array) -> Placement:
-    motion = SampledTRS.of(local)
-    result = parent @ motion.matrices
-    return Placement(True, motion, result, _distortion(result, world))
 
 
 def inverses(matrices: Array) -> Array:

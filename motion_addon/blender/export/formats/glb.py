@@ -75,14 +75,15 @@ class _File:
         data, width = rows.tobytes(), rows.shape[1]
         if (key := (data, width, with_bounds)) not in self._accessors:
             views, accessors = (self.gltf.setdefault(n, []) for n in ("bufferViews", "accessors"))
-            accessor = {"bufferView": len(views), "componentType": _FLOAT, "count": len(rows)}
-            bounds = {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
+            accessor: dict[str, Any] = {
+                "bufferView": len(views),
+                "componentType": _FLOAT,
+                "count": len(rows),
+            }
+            if with_bounds:
+                accessor |= {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
             self._accessors[key] = len(accessors)
-            accessors.append(
-                accessor
-                | {"type": f"VEC{width}" if width > 1 else "SCALAR"}
-                | (bounds if with_bounds else {})
-            )
+            accessors.append(accessor | {"type": f"VEC{width}" if width > 1 else "SCALAR"})
             views.append({"buffer": 0, "byteOffset": len(self._buffer), "byteLength": len(data)})
             self._buffer += data
         return self._accessors[key]

@@ -1,15 +1,9 @@
 """Export Clip: every effect comes back from both formats as it played."""
 
-import math
-import os
-import subprocess
-import warnings
-from pathlib import Path
-
 import bpy
 import numpy as np
 import pytest
-from clips import gltf_of, imported, played, worst_gap
+from clips import FRAMES, comes_back, dented, gltf_of, imported, played, skinned, worst_gap
 from examples import EXAMPLES
 from explosions import grid, text
 from levels import camera, floor, instanced
@@ -18,60 +12,6 @@ from rigs import overridden, tailed
 from scenery import assign, card, cube, empty, go, key, matrix, mover, select, snapshot
 
 from motion_addon import api
-
-FRAMES = [1, 2, 3, 5, 8, 11, 13, 16, 20]
-VALIDATOR = Path(__file__).parent.parent / "validator"
-
-
-@pytest.fixture(params=["glb", "fbx"])
-def file(request, tmp_path, scene):
-    scene.frame_end = 20
-    return tmp_path / f"Shot.{request.param}"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def validated(tmp_path_factory):
-    """Khronos's validator then reads every GLB file that these tests wrote."""
-    yield
-    files = sorted(tmp_path_factory.getbasetemp().rglob("Shot.glb"))
-    if not (VALIDATOR / "node_modules").exists() and not os.environ.get("CI"):
-        warnings.warn("The GLB files were not validated, which needs Node.js", stacklevel=1)
-        return
-    result = subprocess.run(["node", VALIDATOR / "validate.js", *files], capture_output=True)
-    assert result.returncode == 0, result.stdout.decode() + result.stderr.decode()
-
-
-def dented(*objects):
-    """A cube would hide a half turn or a mirroring."""
-    for obj in objects:
-        if obj.type == "MESH":
-            obj.data.vertices[0].co *= 0.6
-    return objects[0]
-
-
-def comes_back(file, frames=FRAMES, **settings):
-    before, state = played(frames), snapshot()
-    stale = [effect.is_stale for effect in api.effects()]
-    clip = api.export_clip(file, **settings)
-    assert snapshot() == state
-    assert [effect.is_stale for effect in api.effects()] == stale
-    assert worst_gap(before, played(frames)) < 1e-6
-    assert list(file.parent.glob(".*")) == []
-    if file.suffix == ".glb":
-        assert [animation["name"] for animation in gltf_of(file)["animations"]] == ["Shot"]
-    assert worst_gap(before, imported(file, frames)) < 1e-3
-    return clip
-
-
-def skinned(rig, bones):
-    bpy.ops.mesh.primitive_cylinder_add(vertices=6, radius=0.1, depth=1, end_fill_type="NOTHING")
-    skin = assign(bpy.context.object, location=(0, 0.5, 1), rotation_euler=(math.pi / 2, 0, 0))
-    for vertex in skin.data.vertices:
-        for name in bones[:2] if vertex.co.z > 0 else bones[-1:]:
-            group = skin.vertex_groups.get(name) or skin.vertex_groups.new(name=name)
-            group.add([vertex.index], 0.7, "REPLACE")
-    skin.parent, skin.modifiers.new("Armature", "ARMATURE").object = rig, rig
-    return skin
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=str)
