@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import operator
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,35 +9,29 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import bpy
-import numpy as np
 from bpy.types import Object, Scene
 
 from ..blender.actions.casting import Cast
-from ..blender.data.bulk import read
 from ..blender.data.objects import evaluate
-from ..blender.data.timeline import check_range, frames_per_second, time_stretch
+from ..blender.data.timeline import check_range
 from ..blender.export import caveats, recording, replay
 from ..blender.export.instances import show_in_viewports
-from ..blender.export.recording import Recording, Timing
-from ..blender.export.roles import Roles
+from ..blender.export.skins import JointChoice
 from ..blender.export.stage import Stage
 from ..blender.export.writing import require_exporter, write_stage
 from ..blender.files import require_writable
 from ..blender.transaction import Transaction
-from ..core.animation.fitting import merge_cuts
 from ..core.errors import MotionError
 from ..core.jobs import Job, nth_of, subrange
 from . import health, lifecycle
 from .base import AnyEffect
 from .clips.choice import PLAY_ONCE, Actions, choose
+from .clips.recorders import record_actions, record_scene
 from .clips.selection import selection
-from .clips.solving import ClipSolver, Performance
+from .clips.solving import ClipSolver
 from .declarations.settings import Settings, setting
 from .declarations.specs import Frame, Input, Number, Text, Toggle
 from .protocols import FollowsClips, is_muted, separate_objects
-
-# An action's keys between frames are sampled too, unless there are more than this many to a frame.
-_MAX_KEYS_PER_FRAME = 4
 
 
 @dataclass(frozen=True)
@@ -125,24 +117,18 @@ def export_clip(scene: Scene, filepath: Any, given: Mapping[str, Any]) -> Job[Cl
                 notes += yield from subrange(nth_of(separating, index, len(single_outputs)), 0, 0.1)
             show_in_viewports(trial, objects)
             if solver:
-                playing = _record_actions(scratch, scene, list(objects), solver, settings.samples)
+                playing = record_actions(scratch, scene, list(objects), solver, settings.samples)
             else:
                 name = settings.clip or path.stem.encode(errors="replace").decode()
-                # Neither format has times before 0.
-                zero = frames[0] if settings.from_zero else min(frames[0], 0)
-                timing = Timing(
-                    name, frames, frames_per_second(scene), zero, 0, time_stretch(scene)
+                playing = record_scene(
+                    scratch, scene, list(objects), name, frames, settings.from_zero
                 )
-                playing = _record_scene(scratch, scene, list(objects), timing)
             recorded = yield from subrange(playing, 0.1, 0.65)
-            stage = Stage(
-                scratch, scene, recorded, {*settings.objects}, deform_only=settings.deform_only
-            )
+            joints = JointChoice(settings.deform_only, _stretched_bones(effects))
+            stage = Stage(scratch, scene, recorded, {*settings.objects}, joints)
             yield from subrange(stage.build(), 0.65, 0.8)
-            differences = yield from subrange(replay.checked(stage, recorded.sights), 0.8, 0.85)
-            notes += solver.notes if solver else ()
-            # A known cause says more than the difference that it makes.
-            notes += (differences | stage.notes).values()
+            notes += [*(solver.notes if solver else ()), *stage.notes.values()]
+            notes += yield from subrange(replay.checked(stage, recorded.sights), 0.8, 0.85)
             is_fbx = path.suffix.lower() == ".fbx"
             notes += caveats.render_notes(list(objects), keeps_lenses=is_fbx)
             write_stage(stage, path, keeps_still_clips=bool(solver))
@@ -183,35 +169,12 @@ def _checked_settings(scene: Scene, given: Mapping[str, Any]) -> ExportSettings:
     return settings
 
 
-def _record_scene(
-    tx: Transaction, scene: Scene, objects: Sequence[Object], timing: Timing
-) -> Job[Recording]:
-    recorded = Recording(tx, scene, objects, Roles.of(scene, objects))
-    yield from recorded.add_clip(timing)
-    return recorded
-
-
-def _record_actions(
-    tx: Transaction, scene: Scene, objects: Sequence[Object], solver: ClipSolver, per_frame: int
-) -> Job[Recording]:
-    fps = frames_per_second(scene)
-    each_clips_roles = solver.ask_each(lambda: Roles.of(scene, objects))
-    recorded = Recording(tx, scene, objects, functools.reduce(operator.or_, each_clips_roles))
-
-    def record(performance: Performance) -> Job[None]:
-        clip = performance.clip
-        frames = recording.sampled_frames(clip.start, clip.end, per_frame)
-        curves = (curve for part in clip.parts for curve in part.curves)
-        keyed = (read(curve.keyframe_points, "co", 2)[:, 0] for curve in curves)
-        with_keys = merge_cuts(frames, np.concatenate([[], *keyed]))
-        if len(with_keys) - len(frames) <= _MAX_KEYS_PER_FRAME * (clip.end - clip.start):
-            frames = with_keys
-        stretch = (performance.end - performance.start) / (clip.end - clip.start)
-        offset = performance.start - stretch * clip.start
-        return recorded.add_clip(Timing(clip.name, frames, fps, clip.start, offset, stretch))
-
-    yield from solver.each(record)
-    return recorded
+def _stretched_bones(effects: Sequence[AnyEffect]) -> dict[Object, set[str]]:
+    stretched: dict[Object, set[str]] = {}
+    for effect in effects:
+        if isinstance(effect.kind, FollowsClips):
+            stretched.setdefault(effect.owner, set()).update(effect.kind.stretched_bones(effect))
+    return stretched
 
 
 def _effect_notes(effects: Sequence[AnyEffect], solver: ClipSolver | None) -> list[str]:

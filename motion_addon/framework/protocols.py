@@ -6,7 +6,7 @@ The functions at the end ask any effect, and answer for a kind that has not opte
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, cast
 
 from bpy.types import ID, Depsgraph, Object, Scene
@@ -155,6 +155,10 @@ class FollowsClips(Generic[S, T]):
 
     def changes_for_clip(self, start: int, end: int, *, is_cycle: bool) -> dict[str, Any]:
         return {"frame_start": start, "frame_end": end, "loop": is_cycle}
+
+    def stretched_bones(self, effect: EffectData[S, T]) -> Sequence[str]:
+        """The bones of its owner that it may make longer, whether or not this clip does."""
+        return ()
 
     def looped_frames(self, effect: EffectData[S, T]) -> tuple[int, int] | None:
         """The frames of one cycle, of which the last repeats the first. None if it is no loop."""

@@ -13,7 +13,6 @@ from .. import api
 from ..blender.actions.casting import Cast
 from ..core.jobs import Job
 from ..framework import lifecycle
-from ..framework.clips.choice import ALL
 from ..framework.clips.selection import selection
 from ..framework.export import ExportSettings, looped_frames
 from .add_operator import require_selection
@@ -43,8 +42,8 @@ class MOTION_OT_export_clip(JobOperator):
         whole_scene = scene.frame_start, scene.frame_end
         properties.frame_start, properties.frame_end = looped_frames(scene, active) or whole_scene
         action_list.fill(properties, scene, scene.objects)
-        if not properties.is_property_set("use_actions") or not properties.actions:
-            has_several = len(properties.actions) > 1
+        if not properties.is_property_set("use_actions") or not properties.ticks:
+            has_several = len(properties.ticks) > 1
             properties.use_actions = has_several and bool(action_list.active_rig(context))
         # An engine takes a clip's length from its last key, so a later start would hold a loop up.
         if not properties.is_property_set("from_zero"):
@@ -90,7 +89,7 @@ class MOTION_OT_export_clip(JobOperator):
         given = {name: getattr(properties, name) for name in names}
         if properties.only_selected:
             given["objects"] = require_selection(context, "what to export")
-        if properties.use_actions:
+        if properties.use_actions or properties.actions:
             given = {name: value for name, value in given.items() if name not in _OF_THE_SCENE}
             given |= self._ticked(context.scene, given.get("objects"))
         clip = yield from api.export_clip_in_steps(
@@ -101,14 +100,14 @@ class MOTION_OT_export_clip(JobOperator):
             self.report({"WARNING"}, note)
 
     def _ticked(self, scene: Scene, objects: list[Object] | None) -> dict[str, Any]:
-        """The list has the actions of every rig, of which Only Selected may leave some out."""
-        ticked = action_list.chosen(self.properties)
-        if objects and ticked["actions"] != ALL:
-            cast = Cast(selection(scene, objects).objects)
-            others = {a.name for a in Cast(scene.objects).fitting() if not cast.parts(a)}
-            ticked["actions"] = [n for n in ticked["actions"] if n not in others] or ticked[
-                "actions"
-            ]
+        """The list has the actions of every rig, of which the export may leave some out."""
+        properties: Any = self.properties
+        ticked = action_list.chosen(properties)
+        if properties.ticks:
+            exported = set(Cast(selection(scene, objects).objects).fitting())
+            others = {action.name for action in set(Cast(scene.objects).fitting()) - exported}
+            remaining = [name for name in ticked["actions"] if name not in others]
+            ticked["actions"] = remaining or ticked["actions"]
         return ticked
 
 
@@ -116,32 +115,30 @@ def _annotations() -> dict[str, Any]:
     hidden: Any = {"HIDDEN"}
     remembered = ExportSettings.properties(options=set())
     not_remembered = ExportSettings.properties(options={"SKIP_SAVE"})
-    return (
-        remembered
-        | action_list.declared()
-        | {
-            "use_actions": BoolProperty(
-                name="A Clip for Each Action",
-                description="Export each ticked action, with its own springs",
-            ),
-            "frame_start": not_remembered["frame_start"],
-            "frame_end": not_remembered["frame_end"],
-            "filepath": StringProperty(
-                name="File Path",
-                description="The file to write, ending in .glb or .fbx",
-                subtype="FILE_PATH",
-            ),
-            "file_format": EnumProperty(
-                name="Format", description="The file format to write", items=_FORMATS
-            ),
-            "only_selected": BoolProperty(
-                name="Only Selected",
-                description="Export the selection, with its children and its effects' results",
-            ),
-            "filter_glob": StringProperty(default="*.glb;*.fbx", options=hidden),
-            "check_existing": BoolProperty(default=True, options=hidden),
-        }
-    )
+    return {
+        **remembered,
+        **action_list.declared(),
+        "use_actions": BoolProperty(
+            name="A Clip for Each Action",
+            description="Export each ticked action, with its own springs",
+        ),
+        "frame_start": not_remembered["frame_start"],
+        "frame_end": not_remembered["frame_end"],
+        "filepath": StringProperty(
+            name="File Path",
+            description="The file to write, ending in .glb or .fbx",
+            subtype="FILE_PATH",
+        ),
+        "file_format": EnumProperty(
+            name="Format", description="The file format to write", items=_FORMATS
+        ),
+        "only_selected": BoolProperty(
+            name="Only Selected",
+            description="Export the selection, with its children and its effects' results",
+        ),
+        "filter_glob": StringProperty(default="*.glb;*.fbx", options=hidden),
+        "check_existing": BoolProperty(default=True, options=hidden),
+    }
 
 
 MOTION_OT_export_clip.__annotations__ = _annotations()

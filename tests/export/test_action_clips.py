@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from clips import gltf_of, has_node, imported, in_three_js, played, skinned, worst_gap
 from games import RANGES, SWAY, by_hand, character, new_action, play
-from rigs import overridden, tailed, tails
+from rigs import ends, overridden, tailed, tails
 from scenery import assign, cube, curves_in, go, key, reload, select, snapshot
 
 from motion_addon import api
 from motion_addon.blender.actions.casting import Cast
+from motion_addon.demo.runner import build_bare_runner
 from motion_addon.framework.clips.choice import is_cycle
 
 needs_node = pytest.mark.skipif(not has_node(), reason="three.js needs Node.js")
@@ -154,6 +155,24 @@ def test_a_linked_character_and_a_spring_on_its_prop(tmp_path):
     assert worst_gap(played(np.add(OFFSETS, 1)), in_three_js(file, SECONDS)["Sway"][1]) < 1e-3
 
 
+def test_fitted_colliders_follow_each_action_and_stay_out_of_the_file(tmp_path):
+    runner = build_bare_runner()
+    rig, chain = runner.rig, runner.skirt_chains[0]
+    capsules = api.fit_colliders(rig)
+    spring = api.add_spring(
+        rig, bones=chain, colliders=capsules, frame_start=1, frame_end=19, loop=True
+    )
+    run, wanted = rig.animation_data.action, tails(rig, chain, [1, 6, 12])
+    play(rig, new_action(rig, "Stand", {1: (0, 0, 0)}, bone=rig.pose.bones[0].name))
+    spring.bake()
+    name = rig.name
+    api.export_clip(file := tmp_path / "Shot.glb", actions=run)
+    assert {node["name"] for node in gltf_of(file)["nodes"]}.isdisjoint(c.name for c in capsules)
+    imported(file, [])
+    got = ends(bpy.data.objects[name], chain[1:], [0, 5, 11])[:, :, 0]
+    assert np.abs(got - wanted[:, :-1]).max() < 1e-3
+
+
 def test_switching_the_action_makes_the_spring_stale_and_an_export_says_so(tmp_path):
     rig, spring = character()
     play(rig, bpy.data.actions["Idle"])
@@ -192,17 +211,16 @@ def test_baking_again_replaces_an_action_unless_it_was_edited():
     first, _ = api.bake_actions(rig, actions=["Sway", "Idle"])
     curves_in(first)[0].keyframe_points[0].co.y += 1
     select(rig)
-    bpy.ops.motion.bake_actions(actions=[{"name": "Sway"}, {"name": "Idle"}])
+    bpy.ops.motion.bake_actions(actions='["Sway", "Idle"]')
     baked = sorted(name for name in bpy.data.actions.keys() if "Baked" in name)  # noqa: SIM118
     assert baked == ["Idle Baked", "Sway Baked", "Sway Baked.001"]
 
 
-def test_the_button_exports_the_ticked_actions(tmp_path):
+def test_a_script_gives_the_operator_its_actions(tmp_path):
     character()
-    ticks = [{"name": "Sway"}, {"name": "Idle", "use": False}, {"name": "Lunge"}]
-    for listed, names in ((ticks, ["Sway", "Lunge"]), ([], list(RANGES))):
+    for listed, names in (('["Sway", "Lunge"]', ["Sway", "Lunge"]), ("ALL", list(RANGES))):
         file = tmp_path / "Shot.glb"
-        bpy.ops.motion.export_clip(filepath=str(file), use_actions=True, actions=listed)
+        bpy.ops.motion.export_clip(filepath=str(file), actions=listed)
         assert names_in(file) == names
 
 

@@ -31,6 +31,13 @@ def test_a_limb_that_stretches_keeps_its_hierarchy_and_its_shape(file):
     assert comes_back(file).notes == []
 
 
+def test_a_spring_that_stretches_comes_back_whole(file):
+    rig, bones = tailed(3, {1: 0, 5: 1})
+    skinned(rig, bones)
+    api.add_spring(rig, bones=bones, stretch=1, gravity=1)
+    assert comes_back(file).notes == []
+
+
 def test_a_game_skeleton_keeps_its_joints_in_place_and_says_what_stretch_it_loses(tmp_path):
     rig, skin = bent_limb()
     key(rig.pose.bones["Tail.0"], "scale", STRETCH)

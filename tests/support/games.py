@@ -44,7 +44,7 @@ def character(**spring):
 
 
 def by_hand(rig, spring, name, offsets):
-    """What shows these frames after the start, if the user assigns the action and sets the range."""
+    """What shows this long after the start, if a user assigns the action and sets the range."""
     start, end = RANGES[name]
     play(rig, bpy.data.actions[name])
     spring.update(frame_start=start, frame_end=end, loop=name in CYCLES)

@@ -112,7 +112,7 @@ def rebuilt(
 
 def differences(
     wanted: Mapping[int, Sight], got: Mapping[int, Sight], timeline: Timeline, tolerance: float
-) -> dict[Object, str]:
+) -> list[str]:
     """A note for each object that differs, on its worst sample. Both sides go by sample."""
     worst: dict[Object, tuple[float, str]] = {}
     for sample, sight in wanted.items():
@@ -121,7 +121,7 @@ def differences(
             if gap > worst.get(obj, (0.0, ""))[0]:
                 place = timeline.describe(sample)
                 worst[obj] = gap, f'"{obj.name}" differs from the render at {place}: {fault}.'
-    return {obj: note for obj, (_, note) in worst.items()}
+    return [note for _, note in worst.values()]
 
 
 def _compare(wanted: Look, got: Look, tolerance: float) -> tuple[float, str]:

@@ -45,12 +45,20 @@ def carrier(rig: Any, bone: Any, joints: Container[str]) -> str:
     return next((str(each.name) for each in candidates if each.name in joints), "")
 
 
-def can_stretch_alone(rig: Any) -> set[str]:
-    """The deforming bones that are rigged to change their proportions without their children."""
+def can_stretch_alone(rig: Any, stretched: Container[str]) -> set[str]:
+    """The deforming bones that are rigged to change their proportions without their children.
+
+    `stretched` names those that an effect stretches.
+    """
     found = {b.parent.name for b in rig.data.bones if b.parent and b.inherit_scale != "FULL"}
     for bone in rig.pose.bones:
         is_scaled = any(constraint.type in _SCALING for constraint in user_constraints(bone))
-        if is_scaled or bone.ik_stretch or bone.bone.inherit_scale != "FULL":
+        if (
+            is_scaled
+            or bone.name in stretched
+            or bone.ik_stretch
+            or bone.bone.inherit_scale != "FULL"
+        ):
             found.add(bone.name)
     return {name for name in found if rig.data.bones[name].use_deform}
 

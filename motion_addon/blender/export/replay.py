@@ -19,7 +19,7 @@ from .stage import Stage
 _CHANNELS = "location", "rotation_quaternion", "scale"
 
 
-def checked(stage: Stage, rendered: Mapping[int, check.Sight]) -> Job[dict[Object, str]]:
+def checked(stage: Stage, rendered: Mapping[int, check.Sight]) -> Job[list[str]]:
     """A note for each object that the stage shows differently, at the samples of `rendered`."""
     meshes = [node for node in stage.nodes if node.kind == "MESH"]
     layer: Any = stage.scene.view_layers[0]

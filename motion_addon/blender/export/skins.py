@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Object
@@ -20,6 +20,12 @@ from .motion import Node
 _MAX_NAME_BYTES = 63
 
 
+class JointChoice(NamedTuple):
+    deform_only: bool
+    stretched: Mapping[Object, Container[str]]
+    """For each rig, the bones that an effect stretches."""
+
+
 @dataclass
 class Bone:
     parent: str
@@ -30,9 +36,9 @@ class Bone:
 
 
 class Skeleton:
-    def __init__(self, rig: Any, poses: Array, mirror: Array, *, deform_only: bool) -> None:
+    def __init__(self, rig: Any, poses: Array, mirror: Array, choice: JointChoice) -> None:
         """From `poses` (samples, bones, 4, 4), reflected by `mirror`, which may be the identity."""
-        is_game_skeleton = deform_only and not chain_bones(rig)
+        is_game_skeleton = choice.deform_only and not chain_bones(rig)
         parents = hierarchy.deforming_bones(rig) if is_game_skeleton else hierarchy.all_bones(rig)
         indices = {name: index for index, name in enumerate(rig.pose.bones.keys())}
         self.bones = {
@@ -47,7 +53,8 @@ class Skeleton:
         """Parents come before their children."""
         self.joints: dict[str, Node] = {}
         self._rig = rig
-        self._stretchy = set() if is_game_skeleton else hierarchy.can_stretch_alone(rig)
+        stretched = choice.stretched.get(rig, ())
+        self._stretchy = set() if is_game_skeleton else hierarchy.can_stretch_alone(rig, stretched)
 
     def carrier_of(self, name: str) -> str:
         """The joint for an object that is parented to this bone, which may not be exported."""

@@ -22,7 +22,7 @@ from . import caveats, roles, shapes
 from .instances import RecordedInstance
 from .motion import Morph, Node, unique_name
 from .recording import Recording
-from .skins import Skeleton
+from .skins import JointChoice, Skeleton
 
 # The error allowed in a vertex, as a fraction of `_size_of` the recording.
 _TOLERANCE = 3e-4
@@ -39,8 +39,7 @@ class Stage:
         user_scene: Scene,
         recording: Recording,
         wires: Collection[Object],
-        *,
-        deform_only: bool,
+        joints: JointChoice,
     ) -> None:
         """A faceless mesh is kept only if it is in `wires`."""
         self.scene = _new_scene(tx, user_scene)
@@ -63,7 +62,7 @@ class Stage:
             if not np.isfinite(worlds).all():
                 raise MotionError(f'The transform of "{obj.name}" is not finite. Clear it.')
         self.tolerance = _TOLERANCE * _size_of(recording, self._wanted)
-        self._skeletons = {rig: self._unmirrored(rig, deform_only) for rig in recording.poses}
+        self._skeletons = {rig: self._unmirrored(rig, joints) for rig in recording.poses}
 
     def build(self) -> Job[None]:
         recording = self._recording
@@ -227,7 +226,7 @@ class Stage:
             self._shared_meshes[key] = mesh, self._morph_through(node.obj, points, world, placement)
         node.obj.data, node.morph = self._shared_meshes[key]
 
-    def _unmirrored(self, rig: Object, deform_only: bool) -> Skeleton:
+    def _unmirrored(self, rig: Object, joints: JointChoice) -> Skeleton:
         """Move any mirroring from the armature into its bones, since importers mishandle it."""
         is_mirrored = np.linalg.det(self._wanted[rig]).sum() < 0
         mirror = np.diag([-1.0 if is_mirrored else 1.0, 1.0, 1.0, 1.0])
@@ -235,7 +234,7 @@ class Stage:
         poses = np.array(self._recording.poses[rig])
         if not np.isfinite(poses).all():
             raise MotionError(f'The pose of "{rig.name}" is not finite. Clear it.')
-        return Skeleton(rig, poses, mirror, deform_only=deform_only)
+        return Skeleton(rig, poses, mirror, joints)
 
     def _new_node(self, name: str, data: Any) -> Node:
         obj = self._named(self._tx.new(bpy.data.objects.new("Motion Clip", data)), name)

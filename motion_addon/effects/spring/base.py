@@ -62,6 +62,9 @@ class SpringKind(
                 )
         return changes
 
+    def stretched_bones(self, effect: SpringData) -> tuple[str, ...]:
+        return effect.settings.bones if effect.settings.stretch else ()
+
     def looped_frames(self, effect: SpringData) -> tuple[int, int] | None:
         frames = super().looped_frames(effect)
         return frames and (frames[0], effect.state.get("cycle_end", frames[1]))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, IntProperty
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
 from bpy.types import Object, Scene
 
 from ...blender.actions.casting import Cast
@@ -51,41 +52,44 @@ class MOTION_UL_actions(bpy.types.UIList):
 
 
 def declared() -> dict[str, Any]:
+    """The operator's properties. A script gives names as JSON, as for any other list."""
+    hidden: Any = {"HIDDEN", "SKIP_SAVE"}
     return {
-        "actions": CollectionProperty(
-            type=MOTION_PG_action,
-            name="Actions",
-            description="The actions to choose from. If there are none, all that fit are taken",
-        ),
-        "active_action": IntProperty(options={"HIDDEN", "SKIP_SAVE"}),
+        "actions": StringProperty(description='A JSON list of names, or "ALL"', options=hidden),
+        "play_once": StringProperty(description="A JSON list of names", options=hidden),
+        "ticks": CollectionProperty(type=MOTION_PG_action, options={"HIDDEN"}),
+        "active_action": IntProperty(options=hidden),
     }
 
 
 def fill(properties: Any, scene: Scene, objects: Iterable[Object]) -> None:
     """List the actions that fit. They keep the ticks that they had the last time."""
-    before = {item.name: (item.use, item.loop) for item in properties.actions}
-    properties.actions.clear()
+    before = {item.name: (item.use, item.loop) for item in properties.ticks}
+    properties.ticks.clear()
     cast = Cast(objects)
     for action in choice.all_actions(scene, cast):
-        item = properties.actions.add()
+        item = properties.ticks.add()
         item.name, item.is_cycle = action.name, choice.is_cycle(cast, action)
         item.use, item.loop = before.get(action.name, (True, True))
 
 
 def draw(layout: Any, properties: Any) -> None:
-    if not properties.actions:
+    if not properties.ticks:
         layout.label(text="No action fits a rig", icon="INFO")
         return
-    rows = min(len(properties.actions), _ROWS)
+    rows = min(len(properties.ticks), _ROWS)
     name = MOTION_UL_actions.__name__
-    layout.template_list(name, "", properties, "actions", properties, "active_action", rows=rows)
+    layout.template_list(name, "", properties, "ticks", properties, "active_action", rows=rows)
 
 
 def chosen(properties: Any) -> dict[str, Any]:
     """As the keywords of the API."""
-    if not properties.actions:
-        return {"actions": choice.ALL}
-    ticked = [item for item in properties.actions if item.use]
+    if properties.actions or not properties.ticks:
+        return {
+            "actions": _names(properties.actions or choice.ALL),
+            "play_once": _names(properties.play_once or "[]"),
+        }
+    ticked = [item for item in properties.ticks if item.use]
     if not ticked:
         raise MotionError("No action is ticked. Tick at least one.")
     once = [item.name for item in ticked if not item.loop]
@@ -98,6 +102,14 @@ def active_rig(context: Any) -> Any:
     while obj and not obj.pose:
         obj = obj.find_armature() or obj.parent
     return obj
+
+
+def _names(text: str) -> Any:
+    """Text that is no JSON list is one name, or "ALL"."""
+    try:
+        return json.loads(text) if text.startswith("[") else text
+    except ValueError:
+        return text
 
 
 CLASSES = (MOTION_PG_action, MOTION_UL_actions)
