@@ -70,15 +70,21 @@ def linked_character(user, api):
     yield from user.screenshot("linked_character")
     assert spring.local_settings == ["bounce"]
     assert (rig().pose.bones[bones[-1]].tail - posed).length < 1e-3, "The unkeyed pose must stay"
-    yield from user.click("motion.reset_to_library")
+    yield from user.click("motion.reset_to_library", fractions=(0.62,))
     yield from user.until(lambda: spring.settings.bounce == 0.5 and not spring.is_stale)
 
-    yield from user.click("motion.remove")
+    yield from user.click("motion.remove", fractions=(0.62,))
     assert (api.effects(), layers()) == ([], 2)
     yield from user.undo()
     assert (api.effects(), layers()) == ([spring], 3)
     yield from user.redo()
-    yield from user.screenshot("linked_removed")
-    yield from user.click("motion.restore_library_effects")
+    yield from user.click("motion.restore_library_effects", fractions=(0.62,))
     yield from user.until(lambda: [effect.is_stale for effect in api.effects()] == [False])
     assert swing(range(1, 20)) < 1e-4 < 0.1 < swing(range(20, 40))
+
+    with user.within("WINDOW"):
+        bpy.ops.object.mode_set(mode="OBJECT")
+        double, _ = tailed(4, {1: 0, 5: 1}, name="Double", location=(2, 0, 0))
+        select(double, rig())
+    yield from user.click("motion.copy_springs", fractions=(0.62,))
+    assert [effect.owner for effect in api.effects()] == [rig(), double]

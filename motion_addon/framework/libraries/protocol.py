@@ -15,7 +15,7 @@ from ..base import EffectData, S, T
 class Inheritable(ABC, Generic[S, T]):
     """Stored in a linked asset, the effect is baked anew in each shot that overrides the asset.
 
-    It is on its one fixed input, and its host is all that it makes.
+    It has a frame range, it is on its one fixed input, and its host is all that it makes.
     """
 
     @abstractmethod

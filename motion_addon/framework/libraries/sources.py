@@ -9,6 +9,7 @@ from bpy.types import ID, Scene
 
 from ...blender.data import overrides
 from ...blender.data.overrides import Overrides
+from ...blender.data.timeline import scene_range
 from ..base import AnyEffect
 from ..declarations.sizes import scaled_sizes
 from ..protocols import is_muted
@@ -104,7 +105,9 @@ class Offer:
                     left_out.append(data.name)
             inputs[name] = tuple(links) if spec.max_count else next(iter(links), None)
         settings = _without_animated(source, replace(self.bare_settings, **inputs))
-        settings = replace(settings, **scaled_sizes(settings, scale_ratio(self.subject)))
+        baked_frames = settings.frame_start, settings.frame_end
+        ratio = scale_ratio(self.subject, scene_range(source.scene), baked_frames)
+        settings = replace(settings, **scaled_sizes(settings, ratio))
         settings = inheritable(source).in_shot(settings, plays_as_linked=self.plays_as_linked)
         animation = keyed_settings.signature(source.host, with_keys=self.plays_as_linked)
         return Side(settings, {MUTED: is_muted(source), ANIMATION: animation}), left_out

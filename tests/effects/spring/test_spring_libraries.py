@@ -242,7 +242,7 @@ def test_a_driver_on_influence_reads_the_override_and_test_keys_stay_behind(tmp_
 
 def test_sizes_follow_the_scale_that_the_shot_gives_the_character(tmp_path):
     rig = baked_shot(tmp_path, tail(radius=0.1, floor_height=-1))
-    key(rig, "scale", {1: (0.5, 0.5, 0.5), 9: (3, 3, 3)})
+    key(rig, "scale", {1: (0.5, 0.5, 0.5), 9: (3, 3, 3), 28: (3, 3, 3), 32: (5, 5, 5)})
     (effect,) = api.bake_all()
     assert (effect.settings.radius, effect.settings.floor_height) == (pytest.approx(0.3), -1)
     bpy.context.scene.frame_set(5)

@@ -11,7 +11,7 @@ from rigs import chain, rigify_tail, skeleton, tails
 from scenery import assign, bone_matrices, empty, evaluated, go, key, play
 
 from motion_addon import api
-from motion_addon.effects.spring import layer_plans
+from motion_addon.effects.spring.bones import layer_plans
 
 NAMES = list(chain(4))
 FRAMES = np.arange(1, 25, 0.75)

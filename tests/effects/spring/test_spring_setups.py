@@ -163,6 +163,20 @@ def test_a_mirrored_spring_moves_as_the_mirror_image():
     assert left.settings.colliders == tuple(colliders)
 
 
+@pytest.mark.parametrize("roll", [0, np.pi / 2, np.pi])
+def test_a_one_way_hinge_is_mirrored_whatever_the_twins_roll(roll):
+    rig = creature()
+    bpy.ops.object.mode_set(mode="EDIT")
+    for name in LEFT + RIGHT:
+        rig.data.edit_bones[name].roll = roll * (name in RIGHT)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    api.add_spring(rig, bones=LEFT, hinge="X", hinge_side="NEGATIVE", bounce=0.8)
+    assert api.mirror_springs(rig).notes == []
+    left = tails(rig, LEFT, FRAMES)
+    assert np.ptp(left[:, 1, 2] - tails(rig, ["Root"], FRAMES)[:, 0, 2]) > 0.05
+    assert_allclose(tails(rig, RIGHT, FRAMES), left * (-1, 1, 1), atol=3e-3)
+
+
 def test_a_spring_that_has_middle_bones_takes_the_other_side_itself():
     rig = creature()
     spring = api.add_spring(rig, bones=TAIL + LEFT)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 from bpy.types import Object, Scene
 
 from ....blender.body import placing
@@ -25,6 +26,10 @@ from ..settings import SpringSettings
 from ..state import SpringData
 from .colliders import ColliderCopies
 from .matching import Matching, Side, side_of
+
+_OPPOSITE = {"POSITIVE": "NEGATIVE", "NEGATIVE": "POSITIVE"}
+# The cosine of the angle by which a copied hinge may be off without a note.
+_SAME_AXIS = 0.94
 
 
 class CopiedSprings(NamedTuple):
@@ -75,7 +80,7 @@ def mirror_springs(
         sided = [name for name in own if sides.get(name) and side in (None, sides[name])]
         if wanted := [name for name in sided if matching.names.get(name) not in taken]:
             # Bones that hang together, or share a spring with the middle, stay in one spring.
-            joins = len(wanted) < len(own)
+            joins = len(wanted) < len(own) or spring.settings.use_links
             yield from nth_of(copier.copy(spring, wanted, joins=joins), index, len(springs))
     return copier.result("The other side has no twin for")
 
@@ -128,6 +133,8 @@ class _Copier:
         values = {**settings, **scaled_sizes(settings, matching.scale), "obj": matching.target}
         values["colliders"] = self._colliders.of(settings.colliders)
         values["bones"] = [matching.names[name] for name in bones]
+        if bones and settings.hinge != "NONE":
+            values |= self._hinge(spring, bones)
         if not bones:
             del values["bones"]
         for name in animated_names(spring.host) & values.keys():
@@ -136,8 +143,26 @@ class _Copier:
             self.notes.append(f'The keys or drivers on {label} stay with "{spring.host.name}".')
         return values
 
+    def _hinge(self, spring: SpringData, bones: list[str]) -> dict[str, str]:
+        """The same hinge in space, which the other bones may have as another of their axes."""
+        old, side = "XYZ".index(spring.settings.hinge), spring.settings.hinge_side
+        axes = np.array([self.matching.rotation_axis(name, old) for name in bones])
+        sums = (np.abs(axes) if side == "BOTH" else axes).sum(axis=0)
+        new = int(np.abs(sums).argmax())
+        cosines = np.abs(axes[:, new]) if side == "BOTH" else axes[:, new] * np.sign(sums[new])
+        if cosines.min() < _SAME_AXIS:
+            self.notes.append(
+                f'The bones that got the hinge of "{spring.host.name}" are rolled differently. '
+                "Check its axis."
+            )
+        return {"hinge": "XYZ"[new], "hinge_side": _OPPOSITE[side] if sums[new] < 0 else side}
+
     def _join(self, spring: SpringData, values: dict[str, Any]) -> Job[SpringData]:
         settings = spring.settings
+        if (values["hinge"], values["hinge_side"]) != (settings.hinge, settings.hinge_side):
+            self.notes.append(
+                f'The hinge of "{spring.host.name}" is not mirrored, as one spring has both sides.'
+            )
         lists = ("bones", "colliders")
         changes = {name: list(dict.fromkeys([*settings[name], *values[name]])) for name in lists}
         yield from lifecycle.rebake(self.tx, spring, changes)
