@@ -20,6 +20,7 @@ STATIONS = {
     "curves": "Coaster",
     "hoses": "Fire Hose",
     "springs": "Creature",
+    "characters": "Runner",
     "cards": "Cards",
     "bursts": "Burst",
     "explosions": "Logo",

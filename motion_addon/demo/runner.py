@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 from mathutils import Euler, Vector
 
+from .. import api
 from ..blender import compat
 from ..blender.data import armatures
 from ..blender.geometry import meshes
@@ -110,6 +111,18 @@ def _hair_joints() -> list[Array]:
     return locks
 
 
+def build_runner(at: Vector) -> None:
+    """The showcase's station: she runs in place, with every spring looped."""
+    runner = build_bare_runner(at)
+    rig = runner.rig
+    rig.rotation_euler.z = 1.1
+    body = api.fit_colliders(rig)
+    loop: dict[str, Any] = {"loop": True, "frame_start": 1, "frame_end": 1 + CYCLE_FRAMES}
+    api.add_spring(rig, bones=runner.skirt_bones, preset="SKIRT", colliders=body, **loop)
+    api.add_spring(rig, bones=runner.hair_bones, preset="HAIR", friction=0, colliders=body, **loop)
+    api.add_spring(rig, bones=[runner.belly_bone], preset="FLESH", influence=0.55, **loop)
+
+
 def build_bare_runner(at: Any = (0, 0, 0), *, speed: float = 0.0) -> Runner:
     """Builds her with no effects. She runs in place, or toward -Y at `speed` metres a second."""
     context: Any = bpy.context
@@ -166,7 +179,7 @@ def _run_pose(phase: float) -> dict[str, tuple[float, float, float]]:
         pose[f"Thigh.{side}"] = (-14 - 35 * math.cos(own), 0.0, 0.0)
         pose[f"Shin.{side}"] = (knee, 0.0, 0.0)
         pose[f"Foot.{side}"] = (4 - 16 * math.cos(own - 0.7), 0.0, 0.0)
-        pose[f"Arm.{side}"] = (8 + 36 * math.cos(own), sign * 14.0, 0.0)
+        pose[f"Arm.{side}"] = (8 + 36 * math.cos(own), sign * 8.0, 0.0)
         pose[f"Forearm.{side}"] = (-85 + 12 * math.cos(own), 0.0, -sign * 32.0)
     return pose
 

@@ -19,6 +19,7 @@ from .contact_sheet import Shot
 from .creature import build_creature
 from .firefighter import build_firefighter
 from .ropes import build_fire_hose, build_snake
+from .runner import build_runner
 from .stage import BLUE, CORAL, GOLD, TEAL, WHITE, animate, plain_material, prop
 
 LAST_FRAME, FPS = 72, 24
@@ -144,6 +145,7 @@ class _Station(NamedTuple):
     build: Callable[[Vector], None]
     look_at_height: float
     sheet_frames: tuple[int, ...]
+    camera_offset: tuple[float, float, float] = (0, -9, 6)
 
 
 _STATIONS = {
@@ -153,6 +155,7 @@ _STATIONS = {
     "Snake": _Station(build_snake, 0.8, (8, 30, 46, 66)),
     "Spring": _Station(_springs, 0.3, (1, 8, 13, 36)),
     "Creature": _Station(build_creature, 1.25, (1, 9, 15, 21)),
+    "Runner": _Station(build_runner, 0.9, (1, 5, 10, 14), (0, -4.9, 1.0)),
     "Flip": _Station(_cards, 0.4, (1, 12, 19, 34)),
     "Cards": _Station(build_card_table, 0.0, (12, 30, 46, 62)),
     "Coaster": _Station(build_coaster, 1.0, (8, 16, 30, 50)),
@@ -196,5 +199,5 @@ def _build_station(name: str, at: Vector) -> Shot:
     view_layer.active_layer_collection = view_layer.layer_collection.children[name]
     station.build(at)
     look_at = at + Vector((0, 0, station.look_at_height))
-    camera = stage.camera(f"{name} Camera", look_at, offset=(0, -9, 6), lens=54)
+    camera = stage.camera(f"{name} Camera", look_at, offset=station.camera_offset, lens=54)
     return Shot(collection, camera, station.sheet_frames)

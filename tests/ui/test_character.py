@@ -11,6 +11,8 @@ from scenery import duplicate, select, snapshot
 from motion_addon import api
 from motion_addon.blender.body.placing import colliders_on
 from motion_addon.effects.spring.ui.bone_choice import bones_of_part
+from motion_addon.ui import summaries
+from motion_addon.ui.viewport import guides
 
 motion = bpy.ops.motion
 TAIL = chain(2, (0, 0.3, 1), (0, 0.3, 0.5), parent="Hips")
@@ -128,6 +130,19 @@ def test_one_is_added_by_hand_and_deleted_without_breaking_the_spring():
     meshes = len(bpy.data.meshes)
     motion.delete_colliders()
     assert spring.bake().settings.colliders == before and len(bpy.data.meshes) == meshes - 1
+
+
+def test_guides_are_at_the_joints_of_imported_bones_with_the_radius_there():
+    rig, names = dressed(is_imported=True), ["BackHair.0", "BackHair.1"]
+    api.add_spring(rig, bones=names, use_floor=True, radius=0.1, middle_radius=0.8, tip_radius=0.5)
+    summaries.invalidate()
+    (shown,) = guides.shown_for(bpy.context.scene, rig)
+    spheres = [points for _, points in guides.placed(shown.guides, np.array([0, 0, 1.0]))][:2]
+    for points, joint, radius in zip(
+        spheres, ("BackHair.1", "BackHair.2"), (0.08, 0.05), strict=True
+    ):
+        offsets = points - rig.data.bones[joint].head_local
+        assert_allclose(np.linalg.norm(offsets, axis=-1), radius, atol=1e-4)
 
 
 def dressed(skirt="Skirt", *, is_imported=False):

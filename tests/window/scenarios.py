@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 sys.path.insert(0, str(Path(__file__).parent))
 
 import buttons
+import characters
 import choreography
 import guides
 import linking
@@ -176,6 +177,7 @@ def session(scenario, folder, archive):
         walks,
         studio,
         linking,
+        characters,
         live_input,
         timeline,
         tuning,

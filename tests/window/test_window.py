@@ -68,6 +68,7 @@ def check_the_command(blender, folder):
         "rebound_key",
         "studio_jobs",
         "linked_character",
+        "character",
     ],
 )
 def test_scenario(scenario, archive, display, tmp_path):
@@ -80,6 +81,7 @@ def test_scenario(scenario, archive, display, tmp_path):
     ]
     for script in (*HERE.glob("*.py"), *helpers):
         shutil.copy(script, tmp_path)
+    shutil.copytree(ROOT / "motion_addon" / "demo", tmp_path / "demo")
     (tmp_path / "user").mkdir()
     window = ["--enable-event-simulate", "-p", "0", "0", str(WIDTH), str(HEIGHT)]
     script = ["--python-exit-code", "1", "--python", tmp_path / "scenarios.py"]

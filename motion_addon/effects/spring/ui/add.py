@@ -10,7 +10,7 @@ from bpy.types import Context, Object
 
 from .... import api
 from ....blender.body.placing import colliders_on
-from ....ui.add_operator import AddOperator, require_selection
+from ....ui.add_operator import AddOperator, require_selection, select_visible
 from ....ui.adding.click import Click
 from ....ui.settings_layout import use_form_layout
 from ..presets import PRESETS
@@ -102,7 +102,11 @@ class MOTION_OT_add_spring(AddOperator):
 
     def clicked_name(self, given: dict[str, Any]) -> str:
         properties: Any = self.properties
-        return f"{given['obj'].name} {properties.part.title()}" if properties.part in PARTS else ""
+        return (
+            f"{given['obj'].name} {properties.part.title()} Spring"
+            if properties.part in PARTS
+            else ""
+        )
 
     def announce(self, effect: api.Effect) -> None:
         if self.click(bpy.context):
@@ -113,6 +117,9 @@ class MOTION_OT_add_spring(AddOperator):
             if properties.part in {"SKIRT", "HAIR"} and not effect.settings.colliders:
                 advice = "Click Fit Colliders to keep them out of the body"
             self.report({"INFO"}, sprung + advice)
+            if properties.part in PARTS:
+                # The skin may have been active, and the settings show only for the rig.
+                select_visible(bpy.context, [effect.owner])
 
 
 def _part_inputs(context: Any, part: str) -> dict[str, Any]:

@@ -23,7 +23,6 @@ from ....ui.add_operator import select_visible
 from ....ui.job_operator import JobOperator
 from ....ui.panels import MotionPanel
 from ....ui.settings_layout import use_form_layout
-from ..presets import PRESETS
 from ..settings import SpringSettings
 
 PARTS = {"SKIRT": "MOD_CLOTH", "HAIR": "STRANDS", "FLESH": "MOD_SOFT"}
@@ -245,7 +244,7 @@ class MOTION_PT_character(MotionPanel):
             row.operator(MOTION_OT_delete_colliders.bl_idname, text="Delete", icon="X")
         else:
             row = column.row(align=True)
-            for part in filter(PRESETS.__contains__, PARTS):
+            for part in PARTS:
                 button = row.operator("motion.add_spring", text=part.title(), icon=PARTS[part])
                 button.part = part
         if active_rig(context):
