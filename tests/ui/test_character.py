@@ -180,11 +180,11 @@ def test_a_part_is_found_by_its_names_or_from_one_of_its_bones(is_imported):
 
 def test_the_hair_button_springs_the_hair_once():
     select(dressed())
-    motion.add_spring(is_clicked=True, part="HAIR")
+    motion.spring_part(is_clicked=True, part="HAIR")
     (hair,) = api.effects()
     assert len(hair.settings.bones) == 3 and hair.settings.gravity == 1
     with pytest.raises(RuntimeError, match="Select one in Pose Mode"):
-        motion.add_spring(is_clicked=True, part="HAIR")
+        motion.spring_part(is_clicked=True, part="HAIR")
 
 
 def test_a_duplicated_character_collides_with_its_own_body():

@@ -25,7 +25,7 @@ OPERATORS = {
 @pytest.mark.parametrize("kind", OPERATORS)
 def test_an_operator_has_the_settings_of_its_effect_and_selects_the_owner(kind):
     operator = getattr(bpy.ops.motion, OPERATORS[kind])
-    own = {"rna_type", "preset", "use_chain", "part", *click_properties()}
+    own = {"rna_type", "preset", "use_chain", *click_properties()}
     assert set(operator.get_rna_type().properties.keys()) - own == set(
         KINDS[kind].settings_type.plain_specs()
     )

@@ -81,8 +81,8 @@ def fit(
     earlier = _earlier_fit(scene, rig)
     clouds = {}
     for bone, indices in parts.items():
-        joint = rest.skin.joints[rest.bones.index(bone)]
-        clouds[bone] = rest.without_loose_clothes(_thinned(rest.skin.points[indices]), joint)
+        thinned = indices[:: max(len(indices) // _POINTS_PER_PART, 1)]
+        clouds[bone] = rest.without_loose_clothes(bone, thinned)
         yield 0.3 * len(clouds) / len(parts)
     kept: list[Object] = []
     shapes: dict[Any, Array] = {}
@@ -140,10 +140,6 @@ def _parts(rig: Any, rest: RestSkin, names: Sequence[str] | None) -> dict[Any, A
             f'All the skin of "{rig.name}" is on bones that spring or dangle. Choose the bones.'
         )
     return {bones[index]: indices for index, indices in parts.items()}
-
-
-def _thinned(points: Array) -> Array:
-    return points[:: max(len(points) // _POINTS_PER_PART, 1)]
 
 
 def _nearby(points: Array, skin: Array, own: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
+from mathutils.kdtree import KDTree
 
 from ...core.anatomy.parts import Skin
 from ...core.animation.transforms import transform_points
@@ -24,6 +25,8 @@ _TIGHT = 1.15
 _MAX_LAYERS = 4
 # If a joint sees less than this share of its bone's skin, it lies outside the body.
 _MIN_SEEN = 0.05
+# A bone points at a joint that is within this fraction of its length of its tail.
+_JOINT_REACH = 0.1
 # The steps of the R3 sequence, whose multiples fill a cube evenly.
 _STEPS = 1.2207440846 ** -np.arange(1.0, 4.0)
 
@@ -57,19 +60,34 @@ class RestSkin:
             np.vstack([surface.vertices for surface in surfaces]).tolist(),
             np.vstack([s.triangles + at for s, at in zip(surfaces, starts, strict=False)]).tolist(),
         )
+        self._nearest: Any = KDTree(len(self.skin.points))
+        for index, point in enumerate(self.skin.points.tolist()):
+            self._nearest.insert(point, index)
+        self._nearest.balance()
+        self._owners = self.skin.weights.argmax(axis=1)
+        self._space = space
 
-    def without_loose_clothes(self, points: Array, joint: Array) -> Array:
-        """The points that are on the innermost surface round a joint, or close above it."""
-        is_seen = self._are_seen(points, joint)
+    def without_loose_clothes(self, bone: Any, indices: Array) -> Array:
+        """Those of a part's points that are on its innermost surface, or close above that.
+
+        They are the ones that can be seen from within the part.
+        """
+        points = self.skin.points[indices]
+        # A mannequin's limbs are separate and overlap. One does not hide the next.
+        can_hide = self.skin.weights[indices].sum(axis=0)[self._owners] > 0
+        is_seen = np.zeros(len(points), dtype=bool)
+
+        def look_from(origin: Array) -> None:
+            start = Vector(origin.tolist())
+            is_seen[~is_seen] = [self._sees(start, Vector(p), can_hide) for p in points[~is_seen]]
+
+        for origin in transform_points(self._space, _inner_points(bone)):
+            look_from(origin)
         # The middle of the part sees round a bend or a bulge.
-        seen = points[is_seen] if is_seen.mean() > _MIN_SEEN else points
-        is_seen[~is_seen] = self._are_seen(points[~is_seen], seen.mean(axis=0))
-        return np.asarray(points[is_seen]) if is_seen.mean() > _MIN_SEEN else points
+        look_from((points[is_seen] if is_seen.mean() > _MIN_SEEN else points).mean(axis=0))
+        return np.asarray(points[is_seen] if is_seen.mean() > _MIN_SEEN else points)
 
-    def _are_seen(self, points: Array, origin: Array) -> Array:
-        return np.array([self._is_seen(Vector(p), Vector(origin.tolist())) for p in points], bool)
-
-    def _is_seen(self, point: Vector, origin: Vector) -> bool:
+    def _sees(self, origin: Vector, point: Vector, can_hide: Array) -> bool:
         """Whether the line from the origin leaves no surface well before the point."""
         direction, distance = (point - origin).normalized(), (point - origin).length
         left = distance / _TIGHT
@@ -77,10 +95,21 @@ class RestSkin:
             hit, normal, _, travelled = self._tree.ray_cast(origin, direction, max(left, 0.0))
             if hit is None:
                 break
-            if normal.dot(direction) > 0:
+            if normal.dot(direction) > 0 and can_hide[self._nearest.find(hit)[1]]:
                 return False
             origin, left = hit + 1e-4 * distance * direction, left - travelled
         return True
+
+
+def _inner_points(bone: Any) -> Array:
+    """Its joint, and the middle of the limb if the rig tells where that goes."""
+    ends = [child.head_local for child in bone.children]
+    parent = bone.parent
+    # In a rig whose bones point at their children, the last bone points along its limb too.
+    if not parent or (parent.tail_local - bone.head_local).length < _JOINT_REACH * parent.length:
+        ends = [bone.tail_local]
+    middles = [(bone.head_local + end) / 2 for end in ends if len(ends) == 1]
+    return np.array([bone.head_local, *middles])
 
 
 def skins_of(scene: Scene, rig: Object) -> list[Any]:

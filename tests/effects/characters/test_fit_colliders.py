@@ -124,6 +124,39 @@ def test_rigid_parts_on_bones_are_skins_too():
     assert_fits_the_figure(rig, api.fit_colliders(rig))
 
 
+@pytest.mark.parametrize("is_imported", [False, True])
+@pytest.mark.parametrize("style", ["cones", "joined cubes", "capsules", "ball joints"])
+def test_a_mannequin_of_overlapping_primitives_gets_one_capsule_along_each_limb(style, is_imported):
+    bones = {}
+    for side, x in (("L", 0.1), ("R", -0.1)):
+        bones |= chain(3 if style == "ball joints" else 2, (x, 0, 1.2), (x, 0, 0), side)
+    aimed = {n: (head, head + np.array([0, 0.3, 0]), up) for n, (head, _, up) in bones.items()}
+    rig, parts = skeleton(aimed if is_imported else bones), []
+    for name, (head, tail, _) in bones.items():
+        place, length = {"location": (head + tail) / 2}, head[2] - tail[2]
+        if style == "capsules":
+            parts.append(skinned(rig, {name: Lump(head, tail, 0.07, 0.06)}, cell=0.03))
+            continue
+        made = [("cone", {"radius1": 0.05, "radius2": 0.06, "depth": length, **place})]
+        if style == "joined cubes":
+            made = [("cube", {"size": 1, "scale": (0.1, 0.1, length + 0.05), **place})]
+        elif style == "ball joints" and not (is_imported and name.endswith("2")):
+            made.append(("uv_sphere", {"radius": 0.065, "location": head}))
+        for shape, options in made:
+            getattr(bpy.ops.mesh, f"primitive_{shape}_add")(**options)
+            parts.append(part := bpy.context.object)
+            part.vertex_groups.new(name=name).add(range(len(part.data.vertices)), 1, "ADD")
+            part.modifiers.new("Armature", "ARMATURE").object = rig
+    if style == "joined cubes":
+        select(*parts)
+        bpy.ops.object.join()
+    colliders = api.fit_colliders(rig)
+    for name, (head, tail, _) in bones.items():
+        ends = ends_of(on_bone(colliders, name))
+        assert_allclose(ends[:, :3], [tail, head], atol=0.06)
+        assert_allclose(ends[:, 3], 0.063, atol=0.016)
+
+
 def test_loose_clothes_and_a_sword_do_not_bloat_a_limb():
     rig, _ = figure()
     angles, heights = np.meshgrid(np.linspace(0, 2 * np.pi, 24, endpoint=False), [0.4, 0.7, 1])

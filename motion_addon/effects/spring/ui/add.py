@@ -30,57 +30,67 @@ def _apply_preset(properties: Any, _context: object) -> None:
         setattr(properties, name, value)
 
 
-class MOTION_OT_add_spring(AddOperator):
-    """Let the selected objects or bones lag behind their own motion and overshoot it"""
-
-    bl_idname = "motion.add_spring"
-    bl_label = "Add Spring"
+class _SpringOperator(AddOperator):
     effect = "SPRING"
 
     @classmethod
     def own_properties(cls) -> dict[str, Any]:
-        options: Any = {"SKIP_SAVE"}
         return {
             "preset": EnumProperty(
                 name="Preset",
                 description="Start from a set of ready-made settings",
                 items=PRESET_ITEMS,
                 update=_apply_preset,
-                options=options,
-            ),
-            "use_chain": BoolProperty(
-                name="Whole Chain",
-                description="Where only the first bone of a chain is selected, spring all of it",
-                options=options,
-            ),
-            "part": EnumProperty(
-                name="Part",
-                description="The part of a character whose bones to find, and whose preset to use",
-                items=[("NONE", "None", ""), *((p, p.title(), _PART_TOOLTIPS[p]) for p in PARTS)],
-                options={"SKIP_SAVE", "HIDDEN"},
-            ),
+                options={"SKIP_SAVE"},
+            )
         }
-
-    @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
-        return _PART_TOOLTIPS.get(properties.part, "")
 
     def draw(self, context: Context) -> None:
         layout: Any = self.redo_layout
         use_form_layout(layout)
         layout.prop(self.properties, "preset")
-        properties: Any = self.properties
-        if context.mode == "POSE" and properties.part not in PARTS:
+        if context.mode == "POSE" and "use_chain" in self.own_properties():
             layout.prop(self.properties, "use_chain")
         super().draw(context)
 
+    def preset_keyword(self) -> dict[str, Any]:
+        properties: Any = self.properties
+        return {"preset": properties.preset} if properties.preset in PRESETS else {}
+
+    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
+        settings = PRESETS.get(given.get("preset", ""), {}) | given
+        fitted = colliders_on(context.scene, given["obj"]) if wants_colliders(settings) else []
+        return {"colliders": fitted} if fitted else {}
+
+    def advice(self, effect: api.Effect) -> str:
+        return "Play to see it"
+
+    def announce(self, effect: api.Effect) -> None:
+        if self.click(bpy.context):
+            count = len(effect.settings.bones)
+            sprung = f"{count:,} bones spring. " if count > 1 else ""
+            self.report({"INFO"}, sprung + self.advice(effect))
+
+
+class MOTION_OT_add_spring(_SpringOperator):
+    """Let the selected objects or bones lag behind their own motion and overshoot it"""
+
+    bl_idname = "motion.add_spring"
+    bl_label = "Add Spring"
+
+    @classmethod
+    def own_properties(cls) -> dict[str, Any]:
+        return super().own_properties() | {
+            "use_chain": BoolProperty(
+                name="Whole Chain",
+                description="Where only the first bone of a chain is selected, spring all of it",
+                options={"SKIP_SAVE"},
+            )
+        }
+
     def inputs(self, context: Any) -> list[dict[str, Any]]:
         properties: Any = self.properties
-        if properties.part in PARTS and not properties.is_property_set("preset"):
-            properties.preset = properties.part
-        preset = {"preset": properties.preset} if properties.preset in PRESETS else {}
-        if properties.part in PARTS:
-            return [_part_inputs(context, properties.part) | preset]
+        preset = self.preset_keyword()
         if context.mode != "POSE":
             return [{"obj": o, **preset} for o in require_selection(context, "an animated object")]
         if self.click(context) and not properties.is_property_set("use_chain"):
@@ -95,42 +105,54 @@ class MOTION_OT_add_spring(AddOperator):
             raise api.MotionError("No bones are selected. Select the bones to spring first.")
         return [{"obj": rig, "bones": names, **preset} for rig, names in by_rig.items()]
 
-    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
-        settings = PRESETS.get(given.get("preset", ""), {}) | given
-        fitted = colliders_on(context.scene, given["obj"]) if wants_colliders(settings) else []
-        return {"colliders": fitted} if fitted else {}
+
+class MOTION_OT_spring_part(_SpringOperator):
+    """Find the bones of a character's skirt, hair or flesh, and spring them"""
+
+    bl_idname = "motion.spring_part"
+    bl_label = "Spring Part"
+
+    @classmethod
+    def own_properties(cls) -> dict[str, Any]:
+        return super().own_properties() | {
+            "part": EnumProperty(
+                name="Part",
+                description="The part of a character whose bones to find, and whose preset to use",
+                items=[(part, part.title(), _PART_TOOLTIPS[part]) for part in PARTS],
+                options={"SKIP_SAVE", "HIDDEN"},
+            )
+        }
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return _PART_TOOLTIPS[properties.part]
+
+    def inputs(self, context: Any) -> list[dict[str, Any]]:
+        properties: Any = self.properties
+        if not properties.is_property_set("preset"):
+            properties.preset = properties.part
+        rig = require_rig(context)
+        bones = bones_of_part(rig, properties.part, selected_bones(context, rig))
+        if not bones:
+            raise api.MotionError(
+                f'"{rig.name}" has no bones without a spring that are named as '
+                f"{properties.part.lower()}. Select one in Pose Mode first."
+            )
+        return [{"obj": rig, "bones": [bone.name for bone in bones], **self.preset_keyword()}]
 
     def clicked_name(self, given: dict[str, Any]) -> str:
         properties: Any = self.properties
-        return (
-            f"{given['obj'].name} {properties.part.title()} Spring"
-            if properties.part in PARTS
-            else ""
-        )
+        return f"{given['obj'].name} {properties.part.title()} Spring"
+
+    def advice(self, effect: api.Effect) -> str:
+        if effect.settings.colliders or effect.settings.use_flesh:
+            return super().advice(effect)
+        return "Click Fit Colliders to keep them out of the body"
 
     def announce(self, effect: api.Effect) -> None:
-        if self.click(bpy.context):
-            properties: Any = self.properties
-            count = len(effect.settings.bones)
-            sprung = f"{count:,} bones spring. " if count > 1 else ""
-            advice = "Play to see it"
-            if properties.part in {"SKIRT", "HAIR"} and not effect.settings.colliders:
-                advice = "Click Fit Colliders to keep them out of the body"
-            self.report({"INFO"}, sprung + advice)
-            if properties.part in PARTS:
-                # The skin may have been active, and the settings show only for the rig.
-                select_visible(bpy.context, [effect.owner])
+        super().announce(effect)
+        # The skin may have been active, and the settings show only for the rig.
+        select_visible(bpy.context, [effect.owner])
 
 
-def _part_inputs(context: Any, part: str) -> dict[str, Any]:
-    rig = require_rig(context)
-    bones = bones_of_part(rig, part, selected_bones(context, rig))
-    if not bones:
-        raise api.MotionError(
-            f'"{rig.name}" has no bones without a spring that are named as {part.lower()}. '
-            "Select one in Pose Mode first."
-        )
-    return {"obj": rig, "bones": [bone.name for bone in bones]}
-
-
-CLASSES = (MOTION_OT_add_spring,)
+CLASSES = (MOTION_OT_add_spring, MOTION_OT_spring_part)

@@ -245,7 +245,7 @@ class MOTION_PT_character(MotionPanel):
         else:
             row = column.row(align=True)
             for part in PARTS:
-                button = row.operator("motion.add_spring", text=part.title(), icon=PARTS[part])
+                button = row.operator("motion.spring_part", text=part.title(), icon=PARTS[part])
                 button.part = part
         if active_rig(context):
             row = column.row(align=True)
