@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
+import tracemalloc
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,8 +14,10 @@ import numpy as np
 from mathutils import Vector
 
 from motion_addon import api
+from motion_addon.core.geometry.polyline import distances
 from motion_addon.core.geometry.vectors import Array
 from motion_addon.core.hose.arc_chain import arc_joints
+from motion_addon.demo.ropes import KNOT_RADII, overhand_knot, poly_curve
 from motion_addon.effects.hose.inputs import motion_trace
 from motion_addon.effects.hose.live import Performance
 from motion_addon.framework.storage import record
@@ -39,12 +42,44 @@ def ratios() -> Iterator[Ratio]:
         title = f"A {LENGTH:g} m rope of {segments} segments on a floor, {FRAMES} frames"
         baseline, rope = median_seconds(title, cases).values()
         yield Ratio("the rigid-body chain's stretch, in percent", 100 * max(stretches))
-        yield Ratio("rigid-body chain / add_hose", baseline / rope, at_least=5)
+        yield Ratio("rigid-body chain / add_hose", baseline / rope, at_least=8)
     cases = {f"{n:,} frames": functools.partial(_rope, 64, n) for n in (FRAMES, 10 * FRAMES)}
     cases[f"{_LIVE_STEPS} live steps, with the bones posed"] = functools.partial(_live, 64)
     short, long, live = median_seconds("The rope of 64 segments", cases).values()
     yield Ratio("ten times the frames / the frames", long / short, at_most=12)
     yield Ratio("a live step / a frame at 60 Hz", 60 * live / _LIVE_STEPS, at_most=0.25)
+    yield from _self_collision_ratios()
+    yield from _memory_ratios()
+
+
+def _self_collision_ratios() -> Iterator[Ratio]:
+    cases: dict[str, Case] = {
+        "the plain rope": functools.partial(_rope, 128, FRAMES),
+        "the same with self-collision": functools.partial(_rope, 128, FRAMES, self_collision=True),
+        "a knot that is pulled tight": functools.partial(_knot, self_collision=True),
+        "the same without self-collision": functools.partial(_knot, self_collision=False),
+    }
+    plain, untouched, knot, undone = median_seconds("Ropes of 128 segments", cases).values()
+    yield Ratio("never touching itself / the plain rope", untouched / plain, at_most=1.5)
+    yield Ratio("a knot / the plain rope", knot / plain, at_most=8)
+    yield Ratio("a knot / the same without self-collision", knot / undone, at_most=8)
+
+
+def _memory_ratios() -> Iterator[Ratio]:
+    """The peak of what Python and numpy allocate, with self-collision."""
+
+    def peak(segments: int, frames: int) -> int:
+        bpy.ops.wm.read_homefile(use_empty=True)
+        work = _rope(segments, frames, self_collision=True)
+        tracemalloc.start()
+        work()
+        _, size = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return size
+
+    base = peak(128, FRAMES)
+    yield Ratio("memory, 4 times the frames / the frames", peak(128, 4 * FRAMES) / base, at_most=4)
+    yield Ratio("memory, 4 times the segments / the segments", peak(512, FRAMES) / base, at_most=4)
 
 
 def _end_at(frame: float) -> Array:
@@ -73,11 +108,27 @@ def _ends(frames: int, data: Any = None) -> tuple[Any, Any]:
     return _new_object("Anchor", data, _ANCHOR), end
 
 
-def _rope(segments: int, frames: int) -> Callable[[], api.Effect]:
+def _rope(segments: int, frames: int, **settings: Any) -> Callable[[], api.Effect]:
     anchor, end = _ends(frames)
-    return lambda: api.add_hose(
-        anchor, end, mode="ROPE", use_floor=True, segments=segments, length=LENGTH, radius=RADIUS
-    )
+    settings |= {"segments": segments, "length": LENGTH, "radius": RADIUS}
+    return lambda: api.add_hose(anchor, end, mode="ROPE", use_floor=True, **settings)
+
+
+def _knot(*, self_collision: bool) -> Callable[[], api.Effect]:
+    """A loose overhand knot, whose ends move apart all through the range until it is tight."""
+    scene: Any = bpy.context.scene
+    scene.frame_end = FRAMES
+    line = overhand_knot(0.14, 0.7)
+    spare = distances(line)[-1] - KNOT_RADII * RADIUS - math.dist(line[0], line[-1])
+    ends = [_new_object("End", None, point) for point in line[[0, -1]]]
+    for end, side in zip(ends, (-1, 1), strict=True):
+        end.keyframe_insert("location", frame=1)
+        end.location.x += side * spare / 2
+        end.keyframe_insert("location", frame=FRAMES)
+    scene.frame_set(1)
+    settings: dict[str, Any] = {"segments": 128, "radius": RADIUS, "self_collision": self_collision}
+    shape = poly_curve("Knot", line)
+    return lambda: api.add_hose(ends[0], ends[1], mode="ROPE", shape=shape, **settings)
 
 
 def _live(segments: int) -> Callable[[], object]:

@@ -18,7 +18,7 @@ from .choreography import build_bursts, build_card_table, build_coaster
 from .contact_sheet import Shot
 from .creature import build_creature
 from .firefighter import build_firefighter
-from .ropes import build_fire_hose, build_snake
+from .ropes import build_crane, build_fire_hose, build_knot, build_snake
 from .runner import build_runner
 from .stage import BLUE, CORAL, GOLD, TEAL, WHITE, animate, plain_material, prop
 
@@ -152,6 +152,8 @@ _STATIONS = {
     "Curve": _Station(_curves, 1.35, (1, 15, 22, 36)),
     "Hose": _Station(_hoses, 1.2, (1, 20, 38, 54)),
     "Fire Hose": _Station(build_fire_hose, 0.5, (1, 24, 44, 72)),
+    "Knot": _Station(build_knot, 1.2, (1, 26, 42, 72)),
+    "Crane": _Station(build_crane, 1.5, (1, 20, 42, 58)),
     "Snake": _Station(build_snake, 0.8, (8, 30, 46, 66)),
     "Spring": _Station(_springs, 0.3, (1, 8, 13, 36)),
     "Creature": _Station(build_creature, 1.25, (1, 9, 15, 21)),

@@ -85,7 +85,8 @@ def knot_determinant(points):
     """3 for an overhand knot and 1 for none, from the crossings of one view of the closed line."""
     centre, far = points.mean(axis=0), 100 * np.ptp(points)
     outward = directions(np.array([[centre, points[-1]], [centre, points[0]]]))[:, 0]
-    around = [points[-1] + far * outward[0], centre + (0, 0, 3 * far), points[0] + far * outward[1]]
+    above = centre + np.array([0, 0, 3 * far])
+    around = [points[-1] + far * outward[0], above, points[0] + far * outward[1]]
     view = np.linalg.qr(np.random.default_rng(1).normal(size=(3, 3)))[0]
     line = np.vstack([points, *around, points[0]]) @ view
     starts, edges = line[:-1], np.diff(line, axis=0)

@@ -10,8 +10,13 @@ IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 
 
 def multiply(a: Array, b: Array) -> Array:
-    aw, av, bw, bv = a[..., :1], a[..., 1:], b[..., :1], b[..., 1:]
-    return np.concatenate([aw * bw - dot(av, bv), aw * bv + bw * av + cross(av, bv)], axis=-1)
+    """As pairs of complex numbers (Cayley-Dickson), which takes the fewest array operations."""
+    p, q = (np.ascontiguousarray(values, dtype=float).view(complex) for values in (a, b))
+    p0, p1, q0, q1 = p[..., 0], p[..., 1], q[..., 0], q[..., 1]
+    first = p0 * q0 - p1 * q1.conj()
+    product = np.empty((*first.shape, 2), dtype=complex)
+    product[..., 0], product[..., 1] = first, p0 * q1 + p1 * q0.conj()
+    return product.view(float)
 
 
 def accumulate(q: Array) -> Array:

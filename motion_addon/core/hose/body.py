@@ -64,6 +64,10 @@ class Body(ABC):
         """Whether it passes through an obstacle."""
         return False
 
+    def pinches(self) -> list[dict[int, set[int]]]:
+        """For each part, as `Pinches.frames`."""
+        return [{}]
+
     def sides(self) -> Array | None:
         """Each link's X axis, or None if the body leaves the roll to `bone_pose`."""
         return None

@@ -25,9 +25,9 @@ from ..geometry.polyline import distances, interpolate, resample
 from ..geometry.vectors import UP, Array, cross, norm, reject, unit
 from ..jobs import Job
 from ..physics.contacts import Obstacles
-from ..physics.strand import Strand, StrandProblem, StrandSolution
-from ..physics.strand_contacts import MAX_PENETRATION, StrandContacts
-from ..physics.strand_system import StrandStep, solve_strands
+from ..physics.strands.obstacles import MAX_PENETRATION, StrandContacts
+from ..physics.strands.strand import Strand, StrandProblem, StrandSolution
+from ..physics.strands.system import StrandStep, solve_strands
 from .arc_chain import REACH_TOLERANCE, ArcPlane, Chain, arc_joints
 from .body import Body
 
@@ -153,6 +153,9 @@ class ElasticChain(Body):
         super().carry(offset)
         self._pins = self._pins + offset
         self._guide = self._guide + offset
+
+    def pinches(self) -> list[dict[int, set[int]]]:
+        return [self._contacts.pinches.frames if self._contacts else {}]
 
     def _store_shape(self, joints: Array) -> None:
         """Store a drawn shape in the axes of the plane, so that it turns with the plane."""

@@ -81,12 +81,16 @@ class Links:
         return replace(self, joints=joints, stretch=stretch)._made_rigid(iterations=6)
 
     def _reeled_and_moved(self, shifts: Array) -> Links:
-        """Each link takes a share of its shift that leaves the folded ones folded."""
-        changes = np.diff(shifts, axis=1) * np.minimum(self.stretch, 1.0)[..., None]
-        shares = self.stretch / self.stretch.sum(axis=1, keepdims=True)
-        missing = shifts[:, -1:] - shifts[:, :1] - changes.sum(axis=1, keepdims=True)
-        changes = np.concatenate([shifts[:, :1], changes + shares[..., None] * missing], axis=1)
-        return self.reeled(self.joints + changes.cumsum(axis=1), self.held, self.link)
+        """The links turn as the shifts would have them, and keep the lengths that they have."""
+        edges = np.diff(self.joints, axis=1)
+        turned = edges + np.diff(shifts, axis=1) * np.minimum(self.stretch, 1.0)[..., None]
+        directions, sizes = unit(turned, unit(edges)), self.stretch[..., None]
+        root = self.joints[:, :1] + shifts[:, :1]
+        if self.held[-1] == edges.shape[1]:
+            wanted = (self.joints[:, -1] + shifts[:, -1] - root[:, 0]) / self.link
+            directions = pull_tip(directions, wanted, 24, sizes)
+        steps = np.concatenate([root, directions * (self.link * sizes)], axis=1)
+        return self.reeled(steps.cumsum(axis=1), self.held, self.link)
 
     def _made_rigid(self, iterations: int) -> Links:
         """Give each link its exact length, and turn the links to keep the held joints in place."""

@@ -23,9 +23,10 @@ import numpy as np
 from ..geometry.polyline import interpolate
 from ..geometry.vectors import UP, Array, norm, unit
 from ..physics.contacts import Obstacles
-from ..physics.strand import ContactPlanes, Friction, Strand, StrandProblem, StrandSolution
-from ..physics.strand_contacts import MAX_PENETRATION, StrandContacts
-from ..physics.strand_system import StrandStep
+from ..physics.strands.obstacles import MAX_PENETRATION, StrandContacts
+from ..physics.strands.planes import NORMAL, TRAVEL, WEIGHT
+from ..physics.strands.strand import Friction, Strand, StrandProblem, StrandSolution
+from ..physics.strands.system import StrandStep
 
 EARTH_GRAVITY = 9.81
 
@@ -47,17 +48,17 @@ _RIPPLE_SIZES = np.array([0.01, 0.045])
 _STICK_DISTANCE = 2e-5
 _SLEEP_DISTANCE = 1e-7
 # The force with which a pinch presses the rope on its support, in multiples of the rope's weight.
-_GRIP = 50.0
+_GRIP = 15.0
 # A load that stands on something is held upright by this many times the force that carries it.
 _RIGHTING = 4.0
 # The contact-free steps that a joint needs behind it for BDF2.
 _BDF2_HISTORY = 2
 # Without a small sideways load, a rope that is pushed along its own line could not buckle.
 _PERTURBATION = 1e-6 * EARTH_GRAVITY * np.array([0.6, 0.8, 0.0])
-# The columns in which contacts are summed onto joints, each weighted by its normal force.
-_FORCE, _NORMAL, _TRAVEL = 0, slice(1, 4), slice(4, 7)
-_COLUMNS = 7
-_BOTH_JOINTS = np.arange(2 * _COLUMNS)
+# A rope that is lowered straight down would fold in one plane, and stack up as a wall. A load that
+# winds round it makes it coil. It is this fraction of gravity, over so many bending lengths a turn.
+_CURL = 0.05
+_CURL_WAVELENGTH = 8.0
 _ONES = np.ones(3)
 
 
@@ -95,6 +96,8 @@ class Rope:
     friction: float = 0.0
     """Against itself and other ropes."""
     load: Load | None = None
+    piles: bool = False
+    """Whether it may come to lie on itself."""
     reeled: int = 0
     """The links that are on a winch. They count toward `length`, but not toward `segments`."""
 
@@ -168,9 +171,16 @@ class Simulation:
         self._set_lengths(np.full(rope.segments, rope.link_length) if lengths is None else lengths)
         self._strand = Strand(rope.segments, MAX_PENETRATION * rope.radius)
         self._perturbation = np.sin(np.linspace(0.5, 3, len(joints)))[:, None] * _PERTURBATION
+        if rope.piles:
+            places = rope.link_length * (rope.reeled + np.arange(len(joints)))
+            turns = places / (
+                _CURL_WAVELENGTH * max(rope.stiffness * rope.length, rope.link_length)
+            )
+            curl = np.exp(2j * np.pi * turns) * _CURL * EARTH_GRAVITY
+            self._perturbation[:, :2] += np.column_stack([curl.real, curl.imag])
         ripples = np.maximum(rope.link_length / 2, rope.length * _RIPPLE_SIZES)
         viscosities = _RIPPLE_DAMPING * ripples**4 / rope.link_length**3
-        self._air_viscosity, self._surface_viscosity = viscosities
+        self._air_viscosity, self._surface_viscosity = viscosities.tolist()
         self._pin_weights = interpolate(np.arange(len(joints)), self.pins, np.eye(len(self.pins)))
         self._contact_cache: _ContactCache | None = None
         self.set_velocity(np.zeros_like(joints))
@@ -211,7 +221,7 @@ class Simulation:
     def is_at_rest(self, seconds: float) -> bool:
         """Whether it has hardly moved in the last two steps."""
         min_speed = _SLEEP_DISTANCE * self.rope.length / seconds
-        return all(np.abs(velocity).max() < min_speed for velocity in self._velocities[:2])
+        return all(abs(velocity).max() < min_speed for velocity in self._velocities[:2])
 
     def is_undisturbed(
         self, drive: Drive, frames: tuple[float, float], rests: Array | None
@@ -255,23 +265,26 @@ class Simulation:
         # As a factor, this mask drops BDF2's terms for a joint, which leaves backward Euler.
         is_bdf2 = self._free_steps >= _BDF2_HISTORY
         change = is_bdf2[:, None] * (last - earlier)
-        earlier_change = is_bdf2[:, None] * (earlier - earliest)
-        coasting = seconds * last + seconds / 9 * (6 * change - earlier_change)
+        guess = old + seconds * (last + 0.5 * change)
+        coasting = seconds * (last + 2 / 3 * change - (is_bdf2 / 9)[:, None] * (earlier - earliest))
         drag = self._air_drag / seconds
-        per_mass = (1.25 * is_bdf2 + 1) / seconds**2 + drag
+        per_mass = is_bdf2 * (1.25 / seconds**2) + (drag + 1 / seconds**2)
         forces = drive.acceleration + self._perturbation - drag[:, None] * coasting
         goal = old + coasting + forces / per_mass[:, None]
         in_air = is_bdf2[:-2] & is_bdf2[1:-1] & is_bdf2[2:]
         viscosity = np.where(
             in_air, self._air_viscosity / seconds, self._surface_viscosity / seconds
         )
-        guess = old + seconds * (last + 0.5 * change)
-        surprise = drive.pins - guess[self.pins]
+        surprise = drive.pins - guess.take(self.pins, axis=0)
         if np.abs(surprise).max() > self.rope.link_length / 2:
             # A pin that overtakes its neighbour would fold the guess.
             guess += self.along_pins(surprise)
         guess[self.pins] = drive.pins
         problem = self._problem(self._mass * per_mass, goal, drive, viscosity, seconds)
+        # That of a beam on an elastic foundation, which here are the viscosity and the inertia.
+        problem.lift_stiffness = (
+            2**1.5 * problem.inertia**0.75 * (self._surface_viscosity / seconds) ** 0.25
+        )
         return StrandStep(self._strand, problem, self.contacts, old, guess, guess, self.tension)
 
     def quasi_static_step(self, drive: Drive, seconds: float) -> StrandStep:
@@ -369,7 +382,7 @@ class Simulation:
 
     def _take(self, problem: StrandProblem, solution: StrandSolution, seconds: float) -> None:
         self.joints = solution.joints
-        self.joints[self.pins] = problem.goal[self.pins]
+        self.joints[self.pins] = problem.goal.take(self.pins, axis=0)
         self.tension = solution.tension
         if problem.rest_lengths is not self.rest_lengths:
             self._set_lengths(problem.rest_lengths)
@@ -382,12 +395,14 @@ class Simulation:
         planes = problem.planes
         if planes is None or not multipliers.any():
             return None
-        sums = self._on_joints(planes, multipliers)
+        sums = planes.on_joints(multipliers, len(self.joints))
         if grips := self.contacts and self.contacts.grips:
-            force = _GRIP * EARTH_GRAVITY * self.rope.mass / len(grips.link)
-            sums += self._on_joints(
-                grips._replace(normal=-grips.normal), np.full(len(grips.link), force)
+            # This replaces the planes' own forces, which grow with the pull and would lock it.
+            force = np.full(
+                len(grips.link), _GRIP * EARTH_GRAVITY * self.rope.mass / len(grips.link)
             )
+            gripping = grips._replace(normal=-grips.normal).on_joints(force, len(self.joints))
+            sums = np.where(gripping[:, WEIGHT, None] > 0, gripping, sums)
 
         friction = problem.friction
         if friction is None:
@@ -396,25 +411,10 @@ class Simulation:
             # A joint that slid drags its anchor along, `stick_distance` behind it.
             offset, distance = friction.slip(self.joints)
             anchor_offset = offset * (friction.stick_distance * self.touching / distance)[:, None]
-        normals = sums[:, _NORMAL]
+        normals = sums[:, NORMAL]
         return _ContactCache(
-            normal_force=sums[:, _FORCE],
+            normal_force=sums[:, WEIGHT],
             normal=normals / np.sqrt((normals * normals) @ _ONES + 1e-300)[:, None],
-            surface_velocity=sums[:, _TRAVEL] / (seconds * (sums[:, _FORCE, None] + 1e-300)),
+            surface_velocity=sums[:, TRAVEL] / (seconds * (sums[:, WEIGHT, None] + 1e-300)),
             anchor_offset=anchor_offset,
         )
-
-    def _on_joints(self, planes: ContactPlanes, forces: Array) -> Array:
-        """Each contact is shared between the two joints of its link."""
-        values = np.empty((len(forces), _COLUMNS))
-        values[:, _FORCE], values[:, _NORMAL], values[:, _TRAVEL] = (
-            1.0,
-            planes.normal,
-            planes.travel,
-        )
-        values *= forces[:, None]
-        on_link_end = planes.fraction[:, None] * values
-        shared = np.concatenate([values - on_link_end, on_link_end], axis=1)
-        slots = _COLUMNS * planes.link[:, None] + _BOTH_JOINTS
-        sums = np.bincount(slots.ravel(), shared.ravel(), _COLUMNS * len(self.joints))
-        return sums.reshape(-1, _COLUMNS)

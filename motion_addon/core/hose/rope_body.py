@@ -198,6 +198,9 @@ class RopeBody(Body):
             for s in self._group.simulations
         ]
 
+    def pinches(self) -> list[dict[int, set[int]]]:
+        return [member.pinches for member in self.members]
+
     def _step(self, pins: Array, frames: tuple[float, float], seconds: float) -> None:
         group, drives = self._group, []
         for index, (member, part) in enumerate(zip(self.members, self._parts, strict=True)):

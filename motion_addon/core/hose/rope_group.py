@@ -8,10 +8,10 @@ import numpy as np
 
 from ..geometry.polyline import link_lengths
 from ..geometry.vectors import Array
-from ..physics.pinches import Pinches
-from ..physics.strand_coupling import Loads
-from ..physics.strand_pairs import RoundStrand, StrandPairs
-from ..physics.strand_system import Outcome, StrandStep, resting_normals, solve_strands
+from ..physics.strands.coupling import Loads
+from ..physics.strands.pairs import RoundStrand, StrandPairs
+from ..physics.strands.strand import StrandSolution
+from ..physics.strands.system import Outcome, StrandStep, resting_normals, solve_strands
 from .rope import Drive, Simulation
 
 _ITERATIONS = 12
@@ -20,6 +20,10 @@ _MAX_HALVINGS = 2
 # A step is halved this many times more if links would sink into each other by over `_MAX_OVERLAP`.
 _EXTRA_HALVINGS = 2
 _MAX_OVERLAP = 0.12
+# A contact crushes a rope if its force is this many times the tension, and more than it takes to
+# move the whole rope by a link in one step.
+_CRUSH = 4.0
+_MAX_RELEASES = 3
 # A solve that fails, and strains a link by this much more than any was strained, has no solution.
 _TEARING_STRAIN = 0.02
 
@@ -77,44 +81,29 @@ class RopeGroup:
     ) -> None:
         """One step. If its solve does not converge, two backward Euler steps of half the time."""
         simulations = self.simulations
-        each = zip(simulations, drives, strict=True)
-        steps = [simulation.dynamic_step(drive, seconds) for simulation, drive in each]
-        outcome = self._solve(steps, frames, _ITERATIONS if halvings > 0 else 2 * _ITERATIONS)
-        if not outcome.converged:
-            if halvings > (-_EXTRA_HALVINGS if outcome.overlap > _MAX_OVERLAP else 0):
-                start, end = frames
-                halves = list(map(Simulation.halfway, simulations, drives)), drives
-                spans = (start, (start + end) / 2), ((start + end) / 2, end)
-                for half, span in zip(halves, spans, strict=True):
-                    self._use_backward_euler()
-                    self._advance(half, span, seconds / 2, halvings - 1)
+        for _ in range(1 + _MAX_RELEASES):
+            each = zip(simulations, drives, strict=True)
+            steps = [simulation.dynamic_step(drive, seconds) for simulation, drive in each]
+            outcome = self._solve(steps, frames, _ITERATIONS if halvings > 0 else 2 * _ITERATIONS)
+            results = zip(simulations, steps, outcome.solutions, strict=True)
+            if not sum(_is_released(*result, is_last=halvings <= 0) for result in results):
+                break
+        if not outcome.converged and halvings > (
+            -_EXTRA_HALVINGS if outcome.overlap > _MAX_OVERLAP else 0
+        ):
+            start, end = frames
+            halves = list(map(Simulation.halfway, simulations, drives)), drives
+            spans = (start, (start + end) / 2), ((start + end) / 2, end)
+            for half, span in zip(halves, spans, strict=True):
                 self._use_backward_euler()
-                return
-            outcome = self._untorn(steps, outcome, frames)
+                self._advance(half, span, seconds / 2, halvings - 1)
+            self._use_backward_euler()
+            return
         self._take_loads(outcome, frames[1])
         for simulation, step, solution, on_links in zip(
             simulations, steps, outcome.solutions, self._on_links(), strict=True
         ):
             simulation.accept(step, solution, seconds, on_links)
-
-    def _untorn(
-        self, steps: Sequence[StrandStep], outcome: Outcome, frames: tuple[float, float]
-    ) -> Outcome:
-        """If the obstacles have trapped a rope in a way that is no plain pinch, they give way."""
-        trapped = [
-            step.contacts
-            for step, solution in zip(steps, outcome.solutions, strict=True)
-            if step.contacts
-            and step.problem.planes
-            and _strain(step, solution.joints) > _strain(step, step.old) + _TEARING_STRAIN
-        ]
-        if not trapped:
-            return outcome
-        for contacts in trapped:
-            contacts.pinches.record(Pinches.UNKNOWN, frames[1])
-        return solve_strands(
-            steps, frames, 2 * _ITERATIONS, self._strands, self.loads, gives_way=True
-        )
 
     def _solve(
         self, steps: Sequence[StrandStep], frames: tuple[float, float], iterations: int
@@ -156,6 +145,24 @@ class RopeGroup:
             for s in self.simulations
         ]
         return StrandPairs(strands, self._touches)
+
+
+def _is_released(
+    simulation: Simulation, step: StrandStep, solution: StrandSolution, *, is_last: bool
+) -> bool:
+    """If moving obstacles crush or tear the rope, they give way, and the step must be repeated."""
+    planes, forces = step.problem.planes, solution.multipliers
+    if step.contacts is None or planes is None or not planes.travel.any():
+        return False
+    limit = max(_CRUSH * float(step.tension.max()), step.problem.inertia * simulation.rope.mass)
+    if solution.converged:
+        limit = max(limit, _CRUSH * float(solution.tension.max()))
+    elif not is_last:
+        return False
+    elif _strain(step, solution.joints) > _strain(step, step.old) + _TEARING_STRAIN:
+        limit = min(limit, forces.max() / 10)
+    links = planes.link[forces > limit]
+    return len(links) > 0 and step.contacts.give_way(links, step.old)
 
 
 def _strain(step: StrandStep, joints: Array) -> float:

@@ -76,7 +76,8 @@ def relax(group: RopeGroup, holds: Sequence[Hold], frame: float, steps: int) -> 
     length = min(rope.length for rope in ropes)
     # The step's size is given as the fraction of the length that a free joint would fall in it.
     fall = 0.03
-    for index in range(steps):
+    index = 0.0
+    while index < steps:
         drives = list(map(_holding, group.simulations, holds))
         seconds = min(_time_to_fall(fall * length, drive.acceleration) for drive in drives)
         moved = group.quasi_static_step(drives, frame, seconds) / length
@@ -85,6 +86,8 @@ def relax(group: RopeGroup, holds: Sequence[Hold], frame: float, steps: int) -> 
         wanted = min(0.02, _MAX_FALL_ON_ROPE * ropes[0].radius / length) if group.loads else 0.02
         fall = min(fall * float(np.clip(wanted / (moved + 1e-30), 0.3, 2.0)), 10.0)
         yield index / steps
+        # Ropes that touch take shorter steps, and so get more of them while they still move.
+        index += 0.4 if group.loads and moved > wanted / 10 else 1.0
     group.stop()
 
 

@@ -13,6 +13,8 @@ from ..geometry.vectors import UP, Array, cross, norm, perpendicular, reject, un
 _MIN_LINKS_PER_SPAN = 2
 # With a loose end, the hose up to the last clip is this many times as long as its route.
 _SLACK = 1.2
+COIL_DISTANCE = 1.8
+"""From the anchor to the centre of its coil, in the coil's radii."""
 # The distance between neighbours in a bundle, and between the turns of a coil, in radii.
 _SPACING = 2.05
 _POINTS_PER_TURN = 48
@@ -84,9 +86,10 @@ def _packed(count: int) -> Array:
 
 
 def coiled(route: Array, toward: Array, length: float, radius: float, coil_radius: float) -> Array:
-    """A line that winds upward from the route's first point, and then leads through the others.
+    """A line from the route's first point onto a coil, down that, and on through the other points.
 
-    The coil takes all the length that is spare. Its centre lies `toward` that side of its start.
+    The coil takes all the length that is spare. It stands level with the first point, `toward`
+    that side of it, and rope comes off its top when that point is pulled away.
     """
     inward = unit(reject(toward, UP), np.array([1.0, 0.0, 0.0]), shortest=1e-6)
     coil_radius = max(coil_radius, (_COIL_SCATTER + 2) * radius)
@@ -94,12 +97,20 @@ def coiled(route: Array, toward: Array, length: float, radius: float, coil_radiu
     turns = np.linspace(0.0, most, int(min(_POINTS_PER_TURN * most, _MAX_COIL_POINTS)) + 2)
     # The scatter goes round by the golden angle in each turn, so it never repeats.
     scatter = _COIL_SCATTER * radius * np.exp(2.4j * turns)
-    flat = scatter - coil_radius * np.exp(2j * np.pi * turns)
-    flat -= flat[0]
-    rows = np.column_stack([flat.real, flat.imag, _SPACING * radius * turns])
-    coil = route[0] + rows @ np.array([inward, cross(UP, inward), UP])
-    needed = distances(coil)
+    # The lead meets the top turn as a tangent, where that turn is the outermost.
+    tangent = np.exp(1j * math.acos(1 / COIL_DISTANCE))
+    flat = coil_radius * COIL_DISTANCE - tangent * (
+        coil_radius * np.exp(2j * np.pi * turns) + scatter
+    )
+    coil = route[0] + np.column_stack([flat.real, flat.imag]) @ [inward, cross(UP, inward)]
+    heights = _SPACING * radius * turns
+    needed = distances(coil) + abs(flat[0]) / 2 + np.hypot(abs(flat[0]) / 2, heights)
     if len(route) > 1:
         needed = needed + norm(route[1] - coil)[:, 0] + distances(route[1:])[-1]
-    line = np.vstack([coil[: max(int(np.argmax(needed > length)), 2)], route[1:]])
-    return resample(line, len(coil))
+    count = int(np.argmax(needed > length))
+    if not count:
+        return resample(route if len(route) > 1 else np.vstack([route, coil[0]]), len(coil))
+    wound = coil[:count] + heights[:count][::-1, None] * UP
+    # It rises clear of the lower turns first.
+    rise = (route[0] + coil[0]) / 2 + heights[count - 1] * UP
+    return resample(np.vstack([route[0], rise, wound, route[1:]]), len(coil))

@@ -35,6 +35,10 @@ _FREE_ROPE_STEPS_PER_SECOND = 48
 # A rate may fall this far short, so that 23.976 fps does not take twice the steps of 24 fps.
 _RATE_MARGIN = 0.95
 _MAX_SEGMENT_STEPS = 10_000_000
+# A rope that collides with itself holds out so many radii, up to this fraction of its length. A
+# limper one would pile up in coils as tight as it is thick.
+_PILING_RADII = 5.0
+_MAX_PILING_STIFFNESS = 0.035
 # A rope of these styles turns its wide side down.
 _FLAT_STYLES = ("STRAP", "PROFILE")
 
@@ -105,6 +109,7 @@ def new_body(ends: Ends, held: tuple[int, ...], environment: Environment, steps:
 def new_member(ends: Ends, held: tuple[int, ...], environment: Environment, steps: Steps) -> Member:
     settings = ends.settings
     length, radius = settings.length * ends.scale, settings.radius * ends.scale
+    limpest = min(_PILING_RADII * radius / length, _MAX_PILING_STIFFNESS) * settings.self_collision
     weight = None
     if settings.load is not None:
         mass = length * settings.load_mass / settings.rope_mass
@@ -114,11 +119,12 @@ def new_member(ends: Ends, held: tuple[int, ...], environment: Environment, step
         length,
         radius,
         held,
-        settings.stiffness,
+        max(settings.stiffness, limpest),
         settings.damping,
         settings.fittings,
         settings.friction,
         weight,
+        piles=settings.self_collision and environment.obstacles is not None,
     )
     obstacles = environment.obstacles and replace(environment.obstacles, radius=radius)
     environment = replace(environment, obstacles=obstacles)

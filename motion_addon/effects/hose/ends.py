@@ -49,7 +49,7 @@ class Ends:
     places: Array
     """(steps, places on the route, 4, 4)."""
     paid_out: Array | None = None
-    """For a rope on a winch, the length that is out. The settings then have the whole length."""
+    """With a winch or pulleys, the length that is out. The settings then have the whole length."""
 
     def during(self, steps: slice) -> Ends:
         paid_out = None if self.paid_out is None else self.paid_out[steps]
@@ -127,7 +127,7 @@ def sample_ends(sampler: Sampler, effect: HoseData, steps: Steps) -> Job[Ends]:
             f"The motion is not a finite number at frame {steps.frames[broken][0]:g}, or the "
             "hose has a scale of 0. Check the transforms, keys and drivers of the inputs."
         )
-    paid_out = None
+    paid_out = np.full(len(rows), settings.length) if settings.has_pulleys else None
     if keyed_length.is_winch(effect):
         paid_out = yield from subrange(keyed_length.sample(sampler, effect, steps.frames), 1.0, 1.0)
     return Ends(settings, matrices[:, 0], matrices[:, 1:], paid_out)
@@ -143,7 +143,8 @@ def current_ends(effect: HoseData, graph: Depsgraph) -> Ends | None:
     matrices = np.array([[world_matrix((obj.evaluated_get(graph), bone)) for obj, bone in pairs]])
     if not _usable(matrices)[0]:
         return None
-    ends = Ends(settings, matrices[:, 0], matrices[:, 1:])
+    paid_out = np.array([settings.length]) if settings.has_pulleys else None
+    ends = Ends(settings, matrices[:, 0], matrices[:, 1:], paid_out)
     if keyed_length.is_keyed(effect):
         _, whole = effect.state["bones"]
         now = np.array([keyed_length.evaluated(effect, graph)]) if settings.mode == "ROPE" else None

@@ -545,6 +545,11 @@ class HoseSettings(RangedSettings):
         return self.anchor_axis != "NONE", self.target_axis != "NONE"
 
     @property
+    def has_pulleys(self) -> bool:
+        """A load pulls the rope tight through its clips."""
+        return self.load is not None and bool(self.clips)
+
+    @property
     def has_obstacles(self) -> bool:
         return bool(self.use_floor or self.colliders)
 

@@ -139,8 +139,8 @@ def _solve(effect: HoseData, group: list[HoseData], steps: Steps) -> Job[list[_S
     for index, share in enumerate(shares):
         share.run, share.is_moving, share.is_blocked = runs[index], is_moving, blocked[index]
         share.ends = share.ends if is_moving else share.ends.during(slice(1))
-        if isinstance(body, RopeBody):
-            share.pinches, share.crossed = body.members[index].pinches, body.passed_through
+        share.pinches = body.pinches()[index]
+        share.crossed = body.passed_through if isinstance(body, RopeBody) else set()
     return shares
 
 

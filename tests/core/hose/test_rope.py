@@ -14,7 +14,7 @@ from motion_addon.core.hose.rope_settling import Hold, settle
 from motion_addon.core.jobs import finish
 from motion_addon.core.physics.collision import Contacts, Floor
 from motion_addon.core.physics.contacts import Obstacles
-from motion_addon.core.physics.strand_contacts import MAX_PENETRATION
+from motion_addon.core.physics.strands.obstacles import MAX_PENETRATION
 
 G = 9.81
 GRAVITY = np.array([0.0, 0.0, -G])

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from motion_addon.core.geometry import quaternions
-from motion_addon.core.physics.banded import DIAGONAL, Banded
+from motion_addon.core.physics.strands.banded import DIAGONAL, Banded
 
 
 @pytest.mark.parametrize("points", [3, 4, 20, 21, 26, 65, 83, 91, 257, 340])

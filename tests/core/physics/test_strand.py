@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 
 from motion_addon.core.geometry.polyline import link_lengths
 from motion_addon.core.geometry.vectors import norm, reject, unit
-from motion_addon.core.physics.strand import ContactPlanes, Friction, Strand, StrandProblem
+from motion_addon.core.physics.strands.planes import ContactPlanes
+from motion_addon.core.physics.strands.strand import Friction, Strand, StrandProblem
 
 LINKS = 6
 MAX_PENETRATION = 1e-3

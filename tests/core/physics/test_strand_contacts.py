@@ -5,9 +5,9 @@ from numpy.testing import assert_allclose
 from motion_addon.core.geometry.vectors import UP, norm, unit
 from motion_addon.core.physics.collision import Contacts, Floor
 from motion_addon.core.physics.contacts import Obstacles
-from motion_addon.core.physics.strand import Strand, StrandProblem
-from motion_addon.core.physics.strand_contacts import MAX_PENETRATION, StrandContacts
-from motion_addon.core.physics.strand_system import StrandStep, solve_strands
+from motion_addon.core.physics.strands.obstacles import MAX_PENETRATION, StrandContacts
+from motion_addon.core.physics.strands.strand import Strand, StrandProblem
+from motion_addon.core.physics.strands.system import StrandStep, solve_strands
 
 LINKS, LINK, RADIUS = 12, 0.25, 0.05
 

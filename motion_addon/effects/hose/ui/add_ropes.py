@@ -14,6 +14,7 @@ from ....blender.data.objects import SURFACE_TYPES, longest_side, world_matrix
 from ....blender.physics.colliders import evaluated_shape
 from ....core.animation.transforms import transform_points
 from ....core.geometry.vectors import Array
+from ....core.hose.routes import COIL_DISTANCE
 from ....framework.declarations.specs import object_of
 from ....ui.add_operator import AddOperator, require_selection, selected_objects
 from ....ui.adding.click import Click
@@ -51,7 +52,7 @@ class MOTION_OT_add_coil(AddOperator):
         radius = size / _RADII_PER_COIL
         coil = {
             "mode": "ROPE",
-            "anchor": centre + np.array([-size, 0.0, radius]),
+            "anchor": centre + np.array([-COIL_DISTANCE * size, 0.0, radius]),
             "coil_radius": size,
             "radius": radius,
             "length": _TURNS * math.tau * size,
@@ -116,7 +117,7 @@ def _place_on(desk: Object, cursor: Array, context: Any) -> tuple[Array, float]:
     points = transform_points(world_matrix(desk), vertices.astype(float))
     low, high = points.min(axis=0), points.max(axis=0)
     width = float((high - low)[:2].min())
-    middle, margin = (low + high) / 2, 1.3 * _COIL_PER_DESK * width
+    middle, margin = (low + high) / 2, COIL_DISTANCE * _COIL_PER_DESK * width
     build: Any = BVHTree.FromPolygons
     tree = build(points.tolist(), triangles.tolist())
     is_on_desk = np.all((low[:2] + margin < cursor[:2]) & (cursor[:2] < high[:2] - margin))

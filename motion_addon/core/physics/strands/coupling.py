@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.vectors import Array, cross, perpendicular
+from ...geometry.vectors import Array, cross, perpendicular
+from ..contacts import LinkContacts, nearest_between
 from .banded import FORCE
 from .contact_forces import ContactState, contact_forces
-from .contacts import LinkContacts, nearest_between
+from .pairs import MAX_OVERLAP, StrandPairs
 from .strand import Iterate, separate_moves
-from .strand_pairs import MAX_OVERLAP, StrandPairs
 
 _ONES = np.ones(3)
 # As fractions of both radii: the gap within which a pair is solved for, the overlap that makes

@@ -7,14 +7,13 @@ radius are merged into *pieces* for this, so the number of contacts does not gro
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.vectors import UP, Array, cross, dot, norm, perpendicular, reject, unit
-from .contacts import MAX_DEPENETRATION, LinkContacts, Links, between_links
+from ...geometry.vectors import UP, Array, cross, dot, norm, perpendicular, reject, unit
+from ..contacts import MAX_DEPENETRATION, LinkContacts, Links, between_links
 
 MAX_OVERLAP = 0.02
 """How far a solve may leave two links inside each other, as a fraction of both radii together."""
@@ -22,8 +21,9 @@ MAX_OVERLAP = 0.02
 _ONES = np.ones(3)
 # The search reaches this many radii from each link.
 _REACH = 1.25
-# A strand must turn by this many radians before it can touch itself. Nearer pieces are skipped.
+# Between two pieces that may touch, a strand turns by so many radians, and is so many radii long.
 _MIN_TURN = 1.4
+_MIN_LOOP = 2.4
 # Two strands that share a pin need only part at this slope.
 _PARTING_SLOPE = 0.25
 # As fractions of both radii: distances that count as equal, and one that gives no direction.
@@ -133,8 +133,7 @@ class StrandPairs:
         turned = np.zeros(len(self.first))
         np.sqrt((bends * bends) @ _ONES).max(axis=0).cumsum(out=turned[1:])
         along = lengths[0].cumsum()
-        # The shortest way back to its own side is half a circle of its radius.
-        by_length = along.searchsorted(along + math.pi * self.radius) + 1
+        by_length = along.searchsorted(along + _MIN_LOOP * self.radius) + 1
         by_turn = turned.searchsorted(turned + _MIN_TURN)
         return np.asarray(np.minimum(np.maximum(by_length, by_turn), self._strand_end))
 

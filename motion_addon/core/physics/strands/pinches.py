@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.vectors import Array, dot
-from .contacts import ESCAPE_SLOPE, ObstacleContacts
+from ...geometry.vectors import Array, dot
+from ..contacts import ESCAPE_SLOPE, ObstacleContacts
 
 OPPOSED = -0.5
 """The cosine between two normals below which they pinch. A wider wedge pushes the strand out."""
@@ -89,7 +89,9 @@ class Pinches:
         self.is_pinched &= is_touching | is_beyond
         for collider in np.flatnonzero(self.is_pinched.any(axis=1)).tolist():
             pinched = self.is_pinched[collider]
-            pinched |= _runs_that_hold(pinched, is_touching[collider] & is_supported)
+            # Inside the intruder, the nearest surfaces of neighbouring samples may face any way.
+            is_held = is_supported | (surfaces.gap[collider] < -self._radii)
+            pinched |= _runs_that_hold(pinched, is_touching[collider] & (is_held | pinched))
             if (pinched & is_touching[collider]).any():
                 self.record(collider, frame)
                 escape = self._escape(pinched, surfaces.gap[collider])
@@ -122,8 +124,9 @@ class Pinches:
         is_squeeze &= gap + gap[own] < -_MIN_SQUEEZE * self._radii[0]
         is_squeeze &= is_free[:, sample] & is_free[collider, sample]
         other, row = np.nonzero(is_squeeze)
-        # Of two that advance alike, the upper one intrudes.
+        # Of two that advance alike, the upper one intrudes, and what stands still gives support.
         advance = dot(travel, normal)[..., 0] - 1e-6 * self._radii[0] * normal[..., 2]
+        advance -= 1e6 * self._radii[0] * ~is_moving(travel, self._radii[0])
         advance[-1] = -np.inf
         intruder = np.where(advance[other, row] > advance[own][row], other, collider[row])
         self.is_pinched[intruder, sample[row]] = True
@@ -145,6 +148,11 @@ class Pinches:
         heights = np.maximum(gaps[pinched], -2 * self._radii[pinched]) + self._radii[pinched]
         distances = self._spacing * np.abs(np.arange(len(gaps)) - pinched[:, None])
         return np.asarray((heights[:, None] + ESCAPE_SLOPE * distances).min(axis=0))
+
+
+def is_moving(travel: Array, radius: float) -> Array:
+    """Whether surfaces travel by more than the rounding of their positions."""
+    return np.asarray(np.abs(travel).max(axis=-1) > 1e-6 * radius)
 
 
 def _runs_that_hold(seeds: Array, flags: Array) -> Array:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.vectors import Array, dot
-from .contacts import LinkContacts
-from .strand import ContactPlanes, Iterate, Strand, StrandProblem, StrandSolution, minimise
-from .strand_contacts import StrandContacts
-from .strand_coupling import LinkCoupling, Loads
-from .strand_pairs import StrandPairs
+from ...geometry.vectors import Array, dot
+from ..contacts import LinkContacts
+from .coupling import LinkCoupling, Loads
+from .obstacles import StrandContacts
+from .pairs import StrandPairs
+from .planes import ContactPlanes
+from .strand import Iterate, Strand, StrandProblem, StrandSolution, minimise
 
 _MAX_SOLVES = 4
 # A pair that the solve did not know counts as missed this far inside, as a fraction of both radii.
@@ -54,17 +55,13 @@ def solve_strands(
     iterations: int,
     strands: StrandPairs | None = None,
     loads: Loads | None = None,
-    *,
-    gives_way: bool = False,
 ) -> Outcome:
-    """This adds the planes to the problems. `loads` are those of the step before.
-
-    If it `gives_way`, obstacles only block, and push nothing. That always leaves a solution.
-    """
+    """This adds the planes to the problems. `loads` are those of the step before."""
     for step in steps:
-        if step.contacts:
-            planes = step.contacts.speculative_planes(step.old, step.predicted, frames, step.rests)
-            step.problem.planes = _passive(planes, step.old) if gives_way else planes
+        if contacts := step.contacts:
+            step.problem.planes = contacts.speculative_planes(
+                step.old, step.predicted, frames, step.rests
+            )
     pairs = coupling = None
     if strands:
         old = np.concatenate([step.old for step in steps])
@@ -82,7 +79,9 @@ def solve_strands(
         ]
         solutions = minimise(iterates, iterations, coupling)
         missed = [
-            _missed_planes(step, solution.joints, frames, gives_way=gives_way)
+            step.contacts.missed_planes(step.problem.planes, step.old, solution.joints, frames)
+            if step.contacts
+            else None
             for step, solution in zip(steps, solutions, strict=True)
         ]
         if strands:
@@ -110,21 +109,10 @@ def resting_normals(strands: StrandPairs, loads: Loads) -> list[Array]:
     pairs = loads.pairs
     for piece, normal in ((pairs.link_a, pairs.normal), (pairs.link_b, -pairs.normal)):
         on_top = normal[:, 2] > _MIN_RESTING_RISE
-        normals[strands.first[piece[on_top]]] = normal[on_top]
+        # The links beside one that is held up cannot be pressed down either.
+        for joint in (strands.first - 1, strands.last, strands.first):
+            normals[joint[piece[on_top]]] = normal[on_top]
     return [own[:-1] for own in strands.by_strand(normals)]
-
-
-def _passive(planes: ContactPlanes | None, joints: Array) -> ContactPlanes | None:
-    return planes and planes._replace(offset=planes.offset + np.minimum(planes.gaps(joints), 0.0))
-
-
-def _missed_planes(
-    step: StrandStep, joints: Array, frames: tuple[float, float], *, gives_way: bool
-) -> ContactPlanes | None:
-    if step.contacts is None:
-        return None
-    planes = step.contacts.missed_planes(step.problem.planes, step.old, joints, frames)
-    return _passive(planes, step.old) if gives_way else planes
 
 
 def _with_missed_pairs(

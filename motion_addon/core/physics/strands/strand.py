@@ -24,15 +24,24 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..geometry.vectors import Array
+from ...geometry.vectors import Array
 from .banded import DIAGONAL, FORCE, NEXT, WIDTH, Banded
+from .planes import ContactPlanes
 
 _EYE = np.eye(3).ravel()
 # `(a * b) @ _ONES` is the quickest row-wise dot product for arrays this small.
 _ONES = np.ones(3)
 # Maps three scalars to a row of `Banded` whose blocks are those multiples of the identity.
 _BLOCK_DIAGONALS = np.pad(np.kron(np.eye(3), _EYE), ((0, 0), (0, WIDTH - FORCE.start)))
+# The same, from a joint's goal stiffness and the bending of the joint before, its own and the next.
+_CONSTANT_ROWS = np.array([[1, 0, 0], [1, 0, 0], [4, -2, 0], [1, -2, 1]]) @ _BLOCK_DIAGONALS
 _ROW, _COLUMN = np.divmod(np.arange(9), 3)
+# These map `_terms` to rows of `Banded`: for a joint, and for the two joints of a link.
+_BLOCK = np.vstack([np.eye(9), _EYE, np.zeros((3, 9))])
+_ON_JOINT = np.zeros((len(_BLOCK), WIDTH))
+_ON_JOINT[:, DIAGONAL], _ON_JOINT[-3:, FORCE] = _BLOCK, np.eye(3)
+_ON_LINK_START, _ON_LINK_END = _ON_JOINT.copy(), _ON_JOINT.copy()
+_ON_LINK_START[:, NEXT], _ON_LINK_END[-3:, FORCE] = -_BLOCK, -np.eye(3)
 _SECOND_DIFFERENCE = np.array([[1.0], [-2.0], [1.0]])
 # Added under a square root, so that a zero vector can be divided by its length.
 _TINY = 1e-60
@@ -45,34 +54,12 @@ _MAX_COMPRESSION = 1e-4
 # A contact's least stiffness in multiples of the inertia, and the most that it may be multiplied.
 _CONTACT_PER_INERTIA = 1e3
 _MAX_HARDENING = 1e3
-
-
-class ContactPlanes(NamedTuple):
-    """For each plane, the point at `fraction` along `link` keeps `normal @ point >= offset`."""
-
-    link: Array
-    fraction: Array
-    normal: Array
-    offset: Array
-    travel: Array
-    """How far the surface moves during the step."""
-
-    @classmethod
-    def joined(cls, parts: Sequence[ContactPlanes | None]) -> ContactPlanes | None:
-        """All the planes in one set, or None if there are none."""
-        present = [part for part in parts if part is not None and len(part.link)]
-        if len(present) < 2:
-            return present[0] if present else None
-        return cls(*map(np.concatenate, zip(*present, strict=True)))
-
-    def select(self, mask: Array) -> ContactPlanes:
-        return ContactPlanes(*(values[mask] for values in self))
-
-    def gaps(self, joints: Array) -> Array:
-        """Each point's signed distance from its plane, which is negative behind it."""
-        start = joints.take(self.link, axis=0)
-        points = start + self.fraction[:, None] * (joints.take(self.link + 1, axis=0) - start)
-        return np.asarray((points * self.normal) @ _ONES - self.offset)
+# Links that slide over each other's joints can make Newton's method cycle. After so many
+# iterations of coupled strands, their turning is therefore damped more and more, as in the
+# Levenberg-Marquardt method. That shortens the steps, and moves no minimum.
+_UNDAMPED = 1
+_DAMPING_GROWTH = 3.0
+_MAX_DAMPING = 100.0
 
 
 class Friction(NamedTuple):
@@ -110,6 +97,8 @@ class StrandProblem:
     """A free joint's `goal_stiffness`, which scales the stiffness of the contacts."""
     weight: float = 0.0
     """A joint's weight. It scales the contacts in long steps, where the inertia is too small to."""
+    lift_stiffness: float = 0.0
+    """Of a joint against being lifted alone, if its neighbours make that more than `inertia`."""
     tip_mass: float = 1.0
     """In multiples of a joint's. It scales the contacts of the last link."""
     planes: ContactPlanes | None = None
@@ -159,9 +148,14 @@ def minimise(
     iterates: Sequence[Iterate], iterations: int, coupling: Coupling | None = None
 ) -> list[StrandSolution]:
     converged = False
-    for _ in range(iterations):
+    for index in range(iterations):
+        damping = (
+            _DAMPING_GROWTH ** (index - _UNDAMPED + 1) - 1
+            if coupling and index >= _UNDAMPED
+            else 0.0
+        )
         for iterate in iterates:
-            iterate.fill_system()
+            iterate.fill_system(min(damping, _MAX_DAMPING))
         moves = coupling.solve(iterates) if coupling else separate_moves(iterates)
         if moves is None:
             break
@@ -199,7 +193,8 @@ class Iterate:
         if problem.max_bend < np.inf:
             self._penalties.append(_BendLimitPenalties(problem, guess))
 
-    def fill_system(self) -> None:
+    def fill_system(self, damping: float = 0.0) -> None:
+        """`damping` adds so many times the geometric stiffness of the mean tension."""
         problem, joints = self.problem, self.joints
         edges = joints[1:] - joints[:-1]
         lengths = self._lengths = np.sqrt((edges * edges) @ _ONES + _TINY)
@@ -207,6 +202,8 @@ class Iterate:
         self._elastic_tension = problem.link_stiffness * (lengths - problem.rest_lengths)
         self.system.rows[:] = self._constant
         geometric_stiffness = np.maximum(self.tension, 0.0) / lengths
+        if damping:
+            geometric_stiffness += damping * np.abs(self.tension).mean() / lengths
         self._add_links(problem, self._tangents, self._elastic_tension, geometric_stiffness)
         self._add_joint_terms(problem, joints, edges)
         for penalty in self._penalties:
@@ -251,28 +248,23 @@ class Iterate:
     def _constant_blocks(self, problem: StrandProblem) -> Array:
         """The Hessian of the goal and bending terms, which does not depend on the joints."""
         count = len(problem.goal_stiffness)
-        padded = np.zeros(count + 2)
-        padded[2:-2] = problem.bending
-        before, own, after = padded[:-2], padded[1:-1], padded[2:]
-        bands = np.empty((count, 3))
-        bands[:, 0] = problem.goal_stiffness + before + 4 * own + after
-        bands[:, 1] = -2 * (own + after)
-        bands[:, 2] = after
-        return np.asarray(bands @ _BLOCK_DIAGONALS)
+        terms = np.zeros((count, 4))
+        terms[:, 0] = problem.goal_stiffness
+        terms[2:, 1] = terms[1:-1, 2] = terms[:-2, 3] = problem.bending
+        return np.asarray(terms @ _CONSTANT_ROWS)
 
     def _add_links(
         self, problem: StrandProblem, tangents: Array, tension: Array, geometric_stiffness: Array
     ) -> None:
         """The geometric stiffness resists sideways motion, which keeps a taut strand stable."""
-        rows = self.system.rows
-        blocks = _outer(tangents, problem.link_stiffness - geometric_stiffness)
-        blocks += geometric_stiffness[:, None] * _EYE
-        rows[:-1, DIAGONAL] += blocks
-        rows[1:, DIAGONAL] += blocks
-        rows[:-1, NEXT] -= blocks
-        forces = tension[:, None] * tangents
-        rows[:-1, FORCE] += forces
-        rows[1:, FORCE] -= forces
+        terms = _terms(
+            tangents,
+            problem.link_stiffness - geometric_stiffness,
+            geometric_stiffness,
+            tension[:, None] * tangents,
+        )
+        self.system.rows[:-1] += terms @ _ON_LINK_START
+        self.system.rows[1:] += terms @ _ON_LINK_END
 
     def _add_joint_terms(self, problem: StrandProblem, joints: Array, edges: Array) -> None:
         """The forces of the goals and of bending, and all of friction and of `last_link`."""
@@ -285,15 +277,16 @@ class Iterate:
         if friction is not None:
             offset, distance = friction.slip(joints)
             stiffness = friction.max_force / distance
-            rows[:, DIAGONAL] += stiffness[:, None] * _EYE - _outer(friction.normal, stiffness)
             forces -= stiffness[:, None] * offset
+            rows += _terms(friction.normal, -stiffness, stiffness, forces) @ _ON_JOINT
+        else:
+            rows[:, FORCE] += forces
         if problem.last_link is not None:
             rows[-2:, DIAGONAL] += problem.link_stiffness * _EYE
             rows[-2, NEXT] -= problem.link_stiffness * _EYE
             restoring = problem.link_stiffness * (edges[-1] - problem.last_link)
-            forces[-2] += restoring
-            forces[-1] -= restoring
-        rows[:, FORCE] += forces
+            rows[-2, FORCE] += restoring
+            rows[-1, FORCE] -= restoring
 
 
 class _ContactPenalties:
@@ -308,8 +301,6 @@ class _ContactPenalties:
         assert problem.planes is not None
         planes = self._planes = problem.planes
         self._max_penetration = max_penetration
-        on_link_end = planes.fraction[:, None] * planes.normal
-        self._gradient = np.concatenate([planes.normal - on_link_end, on_link_end], axis=1)
         self._gaps = planes.gaps(joints)
         min_stiffness = max(
             _CONTACT_PER_INERTIA * problem.inertia, problem.weight * (8 / max_penetration)
@@ -323,16 +314,14 @@ class _ContactPenalties:
         self._max_stiffness = max(min_stiffness, self._stiffness.max()) * _MAX_HARDENING
         self._active = self._gaps < 0
         if problem.was_touching is not None:
-            nearest_joint = planes.link + (planes.fraction > 0.5)
-            is_near = self._gaps < max_penetration
-            self._active |= problem.was_touching.take(nearest_joint) & is_near
+            self._active |= planes.at_planes(problem.was_touching) & (self._gaps < max_penetration)
         # A pull that would lift a joint by less than the tolerance can wait for the next step.
-        self._min_multiplier = -6 * max_penetration * problem.inertia
+        self._min_multiplier = -6 * max_penetration * max(problem.inertia, problem.lift_stiffness)
         self.multipliers = np.zeros(len(planes.link))
 
     def add_to(self, system: Banded) -> None:
         stiffness = self._stiffness * self._active
-        system.add_springs(self._planes.link, self._gradient, stiffness, -stiffness * self._gaps)
+        self._planes.add_springs(system, stiffness, -stiffness * self._gaps)
 
     def update(self, full_step: Array, joints: Array, fraction: float) -> bool:
         """Revise the active set after `fraction` of a Newton step. Returns whether it was right."""
@@ -341,8 +330,10 @@ class _ContactPenalties:
         self.multipliers = np.maximum(multipliers, 0.0)
         self._gaps = gaps if fraction == 1 else self._planes.gaps(joints)
         # Between two surfaces that leave no room, no stiffness is enough, so those are left out.
-        correctable = gaps[~self._active | (self._stiffness < self._max_stiffness)]
-        is_clear = correctable.min(initial=0.0) > -self._max_penetration
+        is_clear = gaps.min() > -self._max_penetration
+        if not is_clear:
+            correctable = gaps[~self._active | (self._stiffness < self._max_stiffness)]
+            is_clear = correctable.min(initial=0.0) > -self._max_penetration
         if fraction == 1 and is_clear and multipliers.min() > self._min_multiplier:
             self._active = gaps < 0
             return True
@@ -401,6 +392,7 @@ class _BendLimitPenalties:
         self._excess = sizes - self._max_bend
 
 
-def _outer(vectors: Array, scale: Array) -> Array:
-    """Each vector's outer product with itself, scaled, as a flat 3x3 block."""
-    return np.asarray((vectors * scale[:, None]).take(_ROW, axis=1) * vectors.take(_COLUMN, axis=1))
+def _terms(vectors: Array, along: Array, all_round: Array, force: Array) -> Array:
+    """Rows of a stiffness along a unit vector (a flat block), one all round, and a force."""
+    block = (vectors * along[:, None]).take(_ROW, axis=1) * vectors.take(_COLUMN, axis=1)
+    return np.concatenate([block, all_round[:, None], force], axis=1)

@@ -1,6 +1,6 @@
 """The planes that keep a strand of round links out of its obstacles.
 
-Solids are queried at sample spheres along the links, while a floor needs only the joints. The
+Solids are queried at sample spheres along the links, while a floor is always under every joint. The
 contacts are speculative: planes are collected before the solve for all that the strand may reach.
 A sweep after the solve finds what they missed, and the solve is repeated with those planes too
 (Catto, "Continuous Collision", GDC 2013, describes both ideas).
@@ -17,12 +17,13 @@ from typing import Self
 
 import numpy as np
 
-from ..geometry.vectors import UP, Array, dot, norm, unit
-from .capsules import Capsule
-from .collision import Floor
-from .contacts import ESCAPE_SLOPE, MAX_DEPENETRATION, ObstacleContacts, Obstacles, clearance
-from .pinches import OPPOSED, Pinches
-from .strand import ContactPlanes
+from ...geometry.vectors import UP, Array, dot, norm, unit
+from ..capsules import Capsule
+from ..collision import Floor
+from ..contacts import ESCAPE_SLOPE, MAX_DEPENETRATION, ObstacleContacts, Obstacles, clearance
+from .jaws import Jaws
+from .pinches import OPPOSED, Pinches, is_moving
+from .planes import ContactPlanes, LevelPlanes
 
 MAX_PENETRATION = 0.0125
 """How far a solve may leave a strand inside a surface, as a fraction of its radius."""
@@ -33,6 +34,8 @@ _MAX_SAMPLES = 640
 _PROJECTION_PASSES = 8
 # The fraction of a shallow penetration that one step removes. Removing it all would throw the rope.
 _RECOVERY = 0.1
+# While time passes, being pushed out gives speed. So a step does that by at most this many radii.
+_MAX_RISE = 0.3
 # Cosines between two normals: above the first they are parallel, and below the second no ridge.
 _PARALLEL = 1 - 1e-6
 _SHARPEST_RIDGE = -0.95
@@ -57,8 +60,9 @@ class StrandContacts:
         self._obstacles = obstacles
         colliders = obstacles.colliders
         self._floors = {i: c.height for i, c in enumerate(colliders) if isinstance(c, Floor)}
-        self._is_solid = np.array([not isinstance(c, Floor) for c in colliders])
-        self._has_solids = bool(self._is_solid.any())
+        # After the colliders come the supporting jaws.
+        self._is_solid = np.array([*(not isinstance(c, Floor) for c in colliders), True])
+        self._has_solids = bool(self._is_solid[:-1].any())
         self._meshes = {i: c for i, c in enumerate(colliders) if not isinstance(c, Floor | Capsule)}
         wanted = math.ceil(link_length / (_SAMPLE_SPACING * obstacles.radius))
         self._per_link = max(1, min(wanted, _MAX_SAMPLES // links))
@@ -67,17 +71,16 @@ class StrandContacts:
         self._radii = np.full(len(self._sample_places), self._radius)
         self._radii[-1] = max(self._radius, tip_radius)
         self._joint_places = np.arange(links + 1.0)
-        self._joint_links, self._joint_fractions = self._on_links(self._joint_places)
         self._mobility = np.ones(links + 1)
         self._mobility[pins] = 0.0
         self._pin_distances = link_length * np.abs(self._sample_places - pins[:, None])
-        self._level = np.tile(UP, (links + 1, 1)), np.zeros((links + 1, 3))
-        """The normals and the travel of a floor's planes."""
-        self._floor_offsets: list[Array] = []
-        """By floor and joint, the least height for the current step."""
+        normals, travel = np.tile(UP, (links + 1, 1)), np.zeros((links + 1, 3))
+        self._level = LevelPlanes(*self._on_links(self._joint_places), normals, np.empty(0), travel)
         self._clearances = np.empty((0, 0))
         """By collider and sample, for the current step."""
-        self.pinches = Pinches(len(colliders), self._radii, link_length / self._per_link)
+        self.pinches = Pinches(len(colliders) + 1, self._radii, link_length / self._per_link)
+        self._jaws = Jaws(len(colliders), len(self._radii), self._radius)
+        self._near: ObstacleContacts | None = None
         self.grips: ContactPlanes | None = None
         """The planes of the current step that hold pinched samples down."""
 
@@ -109,24 +112,27 @@ class StrandContacts:
 
         `rests` has for each link the normal of another link that it lies on, or else zero.
         """
-        self._floor_offsets = []
-        parts: list[ContactPlanes | None] = []
-        for height in self._floors.values():
-            offsets = height + self._floor_clearance(height, old, predicted)
-            self._floor_offsets.append(offsets)
-            is_near = 2 * predicted[:, 2] - old[:, 2] - offsets < self._link_length
-            parts.append(self._floor_planes(is_near.nonzero()[0], offsets))
+        parts: list[ContactPlanes | None] = [
+            self._floor_planes(height, old, predicted) for height in self._floors.values()
+        ]
         if self._has_solids:
             samples = self._samples(old)
             reach = self._reach(2 * norm(self._samples(predicted) - samples)[:, 0])
-            contacts = self._obstacles.closest(samples, reach, *frames)
-            self._set_clearances(contacts, samples)
+
+            def closest(points: Array) -> ObstacleContacts:
+                return self._obstacles.closest(points, reach, *frames)
+
+            contacts = self._jaws.split(closest(samples), samples, closest, self.pinches.is_pinched)
+            self._near = contacts
+            self._set_clearances(contacts, samples, is_timed=frames[0] != frames[1])
             resting = None if rests is None else rests[self._sample_links]
             grips = self.pinches.relieve(contacts, samples, resting, self._clearances, frames[1])
             self.grips = grips and self._movable_planes(
                 self._sample_places[grips.sample], grips.normal, grips.offset, grips.travel
             )
-            parts += [self._solid_planes(contacts, samples), self.grips]
+            if planes := self._solid_planes(contacts, samples):
+                parts.append(self.with_room(planes, old, frames[1]))
+            parts.append(self.grips)
         return ContactPlanes.joined(parts)
 
     def intersects(self, joints: Array, frame: float) -> bool:
@@ -155,42 +161,66 @@ class StrandContacts:
         self, known: ContactPlanes | None, old: Array, new: Array, frames: tuple[float, float]
     ) -> ContactPlanes | None:
         """What the strand hit that no known plane showed, such as a wall beside a floor."""
-        min_gap = -2 * MAX_PENETRATION * self._radius
-        parts = []
-        for offsets in self._floor_offsets:
-            if (new[:, 2] - offsets).min() < min_gap:
-                parts.append(self._floor_planes(np.flatnonzero(new[:, 2] < offsets), offsets))
-        if self._has_solids:
-            old_samples, new_samples = self._samples(old), self._samples(new)
-            contacts = self._closest_now(new_samples, frames[1])
-            found = []
-            for index in self._meshes:
-                if swept := self._swept_planes(index, old_samples, new_samples, frames):
-                    # Behind a surface, the nearest plane would face the wrong way.
-                    contacts = contacts.select(np.flatnonzero(contacts.collider != index))
-                    found.append(swept)
-            planes = ContactPlanes.joined([*found, self._solid_planes(contacts, new_samples)])
-            if planes is not None:
-                parts.append(planes.select(planes.gaps(new) < min_gap))
-        missed = ContactPlanes.joined(parts)
-        return missed and self._deeper_than_known(missed, known, new)
+        if not self._has_solids:
+            return None
+        old_samples, new_samples = self._samples(old), self._samples(new)
+        contacts = self._closest_now(new_samples, frames[1])
+        found = []
+        for index in self._meshes:
+            if swept := self._swept_planes(index, old_samples, new_samples, frames):
+                # Behind a surface, the nearest plane would face the wrong way.
+                contacts = contacts.select(np.flatnonzero(contacts.collider != index))
+                found.append(swept)
+        planes = ContactPlanes.joined([*found, self._solid_planes(contacts, new_samples)])
+        if planes is None:
+            return None
+        is_missed = planes.gaps(new) < -2 * MAX_PENETRATION * self._radius
+        return (
+            self._deeper_than_known(planes.select(is_missed), known, new)
+            if is_missed.any()
+            else None
+        )
 
     def with_room(self, planes: ContactPlanes, joints: Array, frame: float) -> ContactPlanes:
         """The planes, of which any two that leave no room between them have each given way.
 
-        `Pinches` sees one plane of each collider, and so misses the two jaws of a single mesh.
+        They may be the two jaws of one mesh, which are told apart from the next step on.
         """
         gaps, places = planes.gaps(joints), planes.link + planes.fraction
         pushing = np.flatnonzero(gaps < -4 * MAX_PENETRATION * self._radius)
+        if not len(pushing):
+            return planes
         is_opposite = planes.normal[pushing] @ planes.normal.T < OPPOSED
-        is_opposite &= np.abs(places[pushing, None] - places) * self._per_link < 1.01
+        is_opposite &= np.abs(places[pushing, None] - places) < 1.01
         lack = np.maximum(-(gaps[pushing, None] + gaps), 0.0) * is_opposite
         if lack.max(initial=0.0) < 4 * MAX_PENETRATION * self._radius:
             return planes
         self.pinches.record(Pinches.UNKNOWN, frame)
+        one, other = np.nonzero(lack)
+        advance = (
+            dot(planes.travel, planes.normal)[:, 0] - 1e-6 * self._radius * planes.normal[:, 2]
+        )
+        support = np.where(advance[pushing[one]] < advance[other], pushing[one], other)
+        samples = np.rint(places[support] * self._per_link).astype(int)
+        self._jaws.suspect(samples, planes.normal[support])
         relief = lack.max(axis=0)
         relief[pushing] = np.maximum(relief[pushing], lack.max(axis=1))
         return planes._replace(offset=planes.offset - relief / 2)
+
+    def give_way(self, links: Array, joints: Array) -> bool:
+        """Let the moving solids that touch these links intrude. Returns whether there were any.
+
+        This is for a trap that no two planes show, such as a long link that is levered.
+        """
+        near = self._near
+        if near is None:
+            return False
+        gaps = near.heights(self._samples(joints)[near.sphere]) - self._radii[near.sphere]
+        is_new = (gaps < 0) & is_moving(near.surface_motion, self._radius)
+        is_new &= np.abs(self._sample_places[near.sphere, None] - links - 0.5).min(axis=1) <= 1
+        is_new &= ~self.pinches.is_pinched[near.collider, near.sphere]
+        self.pinches.is_pinched[near.collider[is_new], near.sphere[is_new]] = True
+        return bool(is_new.any())
 
     def _deeper_than_known(
         self, missed: ContactPlanes, known: ContactPlanes | None, joints: Array
@@ -241,10 +271,14 @@ class StrandContacts:
         heights[contacts.collider, contacts.sphere] = contacts.heights(carried)
         return heights
 
-    def _set_clearances(self, contacts: ObstacleContacts, samples: Array) -> None:
+    def _set_clearances(
+        self, contacts: ObstacleContacts, samples: Array, *, is_timed: bool
+    ) -> None:
         heights = self._heights(contacts, samples)
         pin_heights = heights[:, self._pins * self._per_link]
         self._clearances = self._clearance(self._radii, heights, pin_heights, self._pin_distances)
+        if is_timed:
+            np.minimum(self._clearances, heights + _MAX_RISE * self._radii, out=self._clearances)
         self._clearances[~self._is_solid] = -np.inf
 
     def _clearance(
@@ -266,23 +300,14 @@ class StrandContacts:
         )
         return np.asarray(by_pin.min(axis=-2))
 
-    def _floor_clearance(self, height: float, old: Array, predicted: Array) -> Array:
+    def _floor_planes(self, height: float, old: Array, predicted: Array) -> LevelPlanes:
         radii, distances = self._radii[:: self._per_link], self._pin_distances[:, :: self._per_link]
         pin_heights = predicted[:, 2].take(self._pins) - height
         clearances = self._clearance(radii, old[:, 2] - height, pin_heights, distances)
-        clearances[self._pins] = -np.inf
-        return clearances
-
-    def _floor_planes(self, indices: Array, offsets: Array) -> ContactPlanes:
-        """Level planes under the joints at `indices`. `offsets` has an entry for every joint."""
-        normals, travel = self._level
-        return ContactPlanes(
-            link=self._joint_links[indices],
-            fraction=self._joint_fractions[indices],
-            normal=normals[: len(indices)],
-            offset=offsets[indices],
-            travel=travel[: len(indices)],
-        )
+        # A pin's plane is out of its reach.
+        clearances[self._pins] = pin_heights - self._links * self._link_length
+        link, fraction, normal, _, travel = self._level
+        return LevelPlanes(link, fraction, normal, height + clearances, travel)
 
     def _swept_planes(
         self, index: int, old: Array, new: Array, frames: tuple[float, float]

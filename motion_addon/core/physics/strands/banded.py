@@ -18,7 +18,7 @@ import math
 
 import numpy as np
 
-from ..geometry.vectors import Array
+from ...geometry.vectors import Array
 
 # A point's row holds its flat 3x3 blocks with itself, with the next point and with the one after
 # that, and then its right-hand side.
@@ -52,6 +52,7 @@ class Banded:
         # The entries of a separator that two pieces share are counted in the first only.
         self._gather[1:, :_SEPARATOR, :_SEPARATOR] = _ZERO
         self._gather[1:, :_SEPARATOR, -1] = _ZERO
+        self._blocks = [np.ascontiguousarray(slots) for slots in _blocks(self._gather)]
 
     def add_springs(self, first: Array, gradient: Array, stiffness: Array, force: Array) -> None:
         """Add `stiffness * outer(g, g)` to the matrix and `force * g` to the right-hand side.
@@ -66,7 +67,10 @@ class Banded:
     def solve(self) -> Array | None:
         """None if the system is singular in floating point, as when stiffnesses differ too much."""
         try:
-            moves = _solve(self._padded.take(self._gather))
+            if len(self._gather) == 1:
+                moves = _solve(self._padded.take(self._gather))
+            else:
+                moves = _substructured(*map(self._padded.take, self._blocks))
         except np.linalg.LinAlgError:
             return None
         return moves.reshape(-1, 3)[: len(self.rows)] if math.isfinite(moves.sum()) else None
@@ -111,18 +115,24 @@ def _solve(pieces: Array) -> Array:
 
     Neighbouring pieces overlap by one separator.
     """
-    count, size, _ = pieces.shape
-    if count == 1:
+    if len(pieces) == 1:
         return np.linalg.solve(pieces[0, :, :-1], pieces[0, :, -1])
-    interior = slice(_SEPARATOR, size - _SEPARATOR)
-    columns = _separator_columns(size)
+    return _substructured(*_blocks(pieces))
+
+
+def _blocks(pieces: Array) -> tuple[Array, Array, Array]:
+    """Of each piece: A_II, then A_IS beside b_I, and A_SS beside b_S."""
+    size = pieces.shape[1]
+    interior, columns = slice(_SEPARATOR, size - _SEPARATOR), _separator_columns(size)
     coupling = pieces.take(columns, axis=2)
-    eliminated = np.linalg.solve(pieces[:, interior, interior], coupling[:, interior])
-    correction = coupling[:, interior, :-1].transpose(0, 2, 1) @ eliminated
-    schur_complements = coupling.take(columns[:-1], axis=1) - correction
-    separators = _solve(_grouped(schur_complements))[: _SEPARATOR * (count + 1)].reshape(
-        -1, _SEPARATOR
-    )
+    return pieces[:, interior, interior], coupling[:, interior], coupling.take(columns[:-1], axis=1)
+
+
+def _substructured(interior: Array, coupling: Array, boundary: Array) -> Array:
+    eliminated = np.linalg.solve(interior, coupling)
+    schur_complements = boundary - coupling[:, :, :-1].transpose(0, 2, 1) @ eliminated
+    separators = _solve(_grouped(schur_complements))[: _SEPARATOR * (len(interior) + 1)]
+    separators = separators.reshape(-1, _SEPARATOR)
 
     # Back substitution gives each interior from the separators on its two sides.
     both_sides = np.concatenate([separators[:-1], separators[1:]], axis=1)[:, :, None]
@@ -136,16 +146,13 @@ def _responses(pieces: Array, loads: Array) -> Array:
     count, size, _ = pieces.shape
     if count == 1:
         return np.linalg.solve(pieces[0, :, :-1], loads)
-    interior, both = slice(_SEPARATOR, size - _SEPARATOR), 2 * _SEPARATOR
-    columns = _separator_columns(size)[:-1]
-    coupling = pieces.take(columns, axis=2)
+    both = 2 * _SEPARATOR
+    interior, coupling, boundary = _blocks(pieces)
     by_piece = loads[:-_SEPARATOR].reshape(count, size - _SEPARATOR, -1)
-    right_sides = np.concatenate([coupling[:, interior], by_piece[:, _SEPARATOR:]], axis=2)
-    eliminated = np.linalg.solve(pieces[:, interior, interior], right_sides)
-    correction = coupling[:, interior].transpose(0, 2, 1) @ eliminated
-    schur_complements = np.zeros((count, both, both + 1))
-    schur_complements[:, :, :-1] = coupling.take(columns, axis=1) - correction[:, :, :both]
-    groups = _grouped(schur_complements)
+    right_sides = np.concatenate([coupling[:, :, :-1], by_piece[:, _SEPARATOR:]], axis=2)
+    eliminated = np.linalg.solve(interior, right_sides)
+    correction = coupling[:, :, :-1].transpose(0, 2, 1) @ eliminated
+    groups = _grouped(boundary - correction[:, :, : both + 1])
     padded_count = len(groups) * (groups.shape[1] // _SEPARATOR - 1)
     reduced = np.zeros((padded_count + 1, _SEPARATOR, loads.shape[1]))
     reduced[:count] = by_piece[:, :_SEPARATOR] - correction[:, :_SEPARATOR, both:]

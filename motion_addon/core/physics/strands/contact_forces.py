@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.vectors import Array
+from ...geometry.vectors import Array
 
 # Friction is revised in the first rounds, and contacts are released in some more. The rest only
 # add contacts, so the solve cannot cycle.
