@@ -13,8 +13,16 @@ from rigs import chain, tails
 from scenery import assign, cube, duplicate, empty, go, joints, key, matrix, path, reload, vertices
 
 from motion_addon import api
+from motion_addon.blender.evaluation.dependencies import Trace
+from motion_addon.blender.evaluation.sampling import Sampler
 from motion_addon.blender.physics.capsule_objects import size_paths
-from motion_addon.blender.physics.colliders import current_collider
+from motion_addon.blender.physics.colliders import (
+    current_collider,
+    sample_colliders,
+    trace_collider,
+)
+from motion_addon.core.jobs import finish
+from motion_addon.core.physics.timesteps import Steps
 
 TAIL = chain(4, (0.25, -0.3, 1), (0.25, -0.3, 0.2), parent="Hips")
 
@@ -114,6 +122,21 @@ def test_a_leg_pushes_a_chain_away_and_never_enters_it():
         go(frame)
         assert distances(colliders, tails(rig, list(TAIL), [frame])[0]).min() > 0.025
     assert tails(rig, list(TAIL), [23])[0, -1, 1] < -0.6
+
+
+def test_the_solver_is_told_how_the_body_lies_at_rest_although_the_range_starts_in_a_kick(scene):
+    rig = assign(kicking(), location=(3, 0, 0), scale=(2, 2, 2))
+    objects = [*api.fit_colliders(rig, bones=["Leg.L"]), bpy.data.objects["Skin"], capsule()]
+    trace = Trace(scene)
+    for obj in objects:
+        trace_collider(trace, obj)
+    with Sampler(scene, trace) as sampler:
+        steps = Steps.over(20, 22, 24, 1, 1, loop=False)
+        *riders, loose = finish(sample_colliders(sampler, scene, objects, steps, rig, TAIL)).at_rest
+    assert loose is None
+    for rider in riders:
+        contacts = rider.closest(np.array([[0.25, -0.2, 0.5]]), np.full(1, 0.2), 0.0, 0.0)
+        assert_allclose(contacts.point, [[0.25, -0.095, 0.5]], atol=0.015)
 
 
 def test_a_chain_never_fights_what_it_carries():

@@ -1,5 +1,8 @@
 """Fit Colliders, on skins whose true shape is known."""
 
+import os
+from pathlib import Path
+
 import bpy
 import numpy as np
 import pytest
@@ -21,6 +24,9 @@ from motion_addon import api
 from motion_addon.demo.runner import build_bare_runner
 from motion_addon.demo.sculpting import Lump, tube_quads
 
+FOX = Path(
+    os.environ.get("MOTION_SCENES", Path(__file__).parents[4] / "shared" / "scenes"), "Fox.glb"
+)
 LEFT_LEG = np.array([(0.25, 0, 0.15, 0.07), (0.25, 0, 0.85, 0.12)])
 
 
@@ -228,6 +234,18 @@ def test_a_rigify_human_gets_a_few_dozen_on_its_deforming_bones():
     rig.pose.bones["foot_ik.L"].location = 0, -0.3, 0.3
     gaps = distances(colliders, vertices(skin)[::3])
     assert np.quantile(gaps, 0.97) < 0.005 and np.median(gaps) > -0.01
+
+
+@pytest.mark.skipif(not FOX.exists(), reason="The file is not part of the repository.")
+def test_the_imported_fox_is_covered_except_for_its_tail():
+    bpy.ops.import_scene.gltf(filepath=str(FOX))
+    (skin,) = [obj for obj in bpy.context.scene.objects if obj.vertex_groups]
+    colliders = api.fit_colliders(skin.find_armature())
+    assert not [collider for collider in colliders if "Tail" in collider.parent_bone]
+    tail = {group.index for group in skin.vertex_groups if "Tail" in group.name}
+    is_body = [tail.isdisjoint(g.group for g in v.groups) for v in skin.data.vertices]
+    gaps = distances(colliders, vertices(skin)[is_body]) / max(skin.dimensions)
+    assert np.quantile(gaps, 0.9) < 0.005 and np.median(gaps) > -0.01
 
 
 def test_an_override_gets_local_colliders_and_keeps_those_that_it_brings(tmp_path):
