@@ -111,7 +111,7 @@ def build_crane(at: Vector) -> None:
     """It lifts a crate, swings it aside and back, and sets it down again, in a loop."""
     scene: Any = bpy.context.scene
     paint = plain_material(GOLD)
-    mast = prop("cylinder", "Mast", at + Vector((1.0, 0.6, 0)), paint, radius=0.14, depth=3.0)
+    mast = prop("cylinder", "Mast", at + Vector((1.0, 0.75, 0)), paint, radius=0.14, depth=3.0)
     for vertex in mast.data.vertices:
         vertex.co.z += 1.5
     jib = prop("cube", "Jib", (0, -0.7, 2.85), paint)

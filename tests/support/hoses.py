@@ -72,13 +72,9 @@ def poly_curve(points, **properties):
     return assign(obj, **properties)
 
 
-def overhand(size=0.1, lead=0.5, count=200):
-    """An open trefoil along X, about 6 sizes across, with a straight lead at each end."""
-    t = np.linspace(0.55, 2 * np.pi - 0.55, count)
-    ring = 2 + np.cos(3 * t)
-    knot = size * np.column_stack([-ring * np.sin(2 * t), ring * np.cos(2 * t), np.sin(3 * t)])
-    leads = knot[[0, -1]] + np.array([[1, 0, 0], [-1, 0, 0]]) * -lead
-    return np.vstack([leads[0], knot, leads[1]])
+def key_length(effect, lengths_by_frame, interpolation="BEZIER"):
+    key(effect.owner.motion_effect.hose, "length", lengths_by_frame, interpolation)
+    return effect
 
 
 def knot_determinant(points):

@@ -14,6 +14,8 @@ FIELDS = {
     "add_hose": ("segments", 9),
     "add_rope": ("segments", 9),
     "add_snake": ("segments", 9),
+    "add_coil": ("segments", 40),
+    "hang_load": ("segments", 9),
     "add_spring": ("duration", 2),
     "add_deck": ("count", 9),
     "deal": ("duration", 2),

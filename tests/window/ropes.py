@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from hoses import catenary, distance_to_line, lengths
 from numpy.testing import assert_allclose
-from scenery import empty, go, joints, path, play, select, snapshot
+from scenery import cube, empty, go, joints, matrix, path, play, select, snapshot
 
 
 def hold(user, key, seconds):
@@ -67,6 +67,38 @@ def rope_and_puppet(user, api):
         yield from perform(user, effect)
         yield from user.undo()
         assert not effect.settings.target.animation_data
+
+
+def hoist_a_load(user, api):
+    """The length is keyed from the panel, and Auto Update makes a winch of it."""
+    with user.within("WINDOW"):
+        lamp = cube("Lamp", location=(0, 0, 0.5), scale=(0.2, 0.2, 0.2))
+        select(lamp, empty("Hook", (0, 0, 2.5)))
+    bpy.context.scene.frame_end = 24
+    yield from user.push_undo()
+    yield from user.click("motion.hang_load")
+    (effect,) = api.effects()
+    for frame, length in ((1, "2"), (20, "1")):
+        go(frame)
+        yield from user.enter("length", length)
+        yield from user.hover("length")
+        yield from user.press("I")
+    yield from user.until(lambda: not effect.is_stale)
+    assert_allclose(path(lamp, [1, 24])[:, 2], [0.5, 1.5], atol=0.02)
+    go(10)
+    yield from user.wait(0.3)
+    assert not effect.is_stale
+    yield from user.screenshot("hoist")
+
+    hook = effect.settings.anchor
+    select(hook)
+    yield from user.point_at(hook.location)
+    yield from user.press("G")
+    yield from user.move(user.mouse[0] + 60, user.mouse[1])
+    yield from user.wait(0.3)
+    assert np.abs(hook.location.xy).max() > 0.05
+    assert_allclose(matrix(lamp)[:2, 3], hook.location.xy, atol=0.01)
+    yield from user.press("ESC")
 
 
 def perform(user, effect):

@@ -57,6 +57,7 @@ def check_the_command(blender, folder):
         "pluck",
         "effect_panel",
         "rope_and_puppet",
+        "hoist_a_load",
         "flip_and_explode",
         "draw_and_record",
         "follow_path",

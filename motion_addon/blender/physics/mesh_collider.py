@@ -76,6 +76,8 @@ class MeshCollider:
         self._deforms = len(shapes) > 1
         self._is_static = not self._deforms and bool(np.all(world.controls == world.last))
         self._is_first_query = True
+        # The indices of the points that were inside at the last query.
+        self._inside: set[int] = set()
         self._matrices: dict[float, Array] = {}
         # The triangles from which the BVH took its own, or None if it has to be built.
         self._source_triangles: Array | None = None
@@ -114,6 +116,7 @@ class MeshCollider:
             return Contacts.nothing()
         old_fit, new_fit = self._fit(old), self._fit(new)
         local = old_fit.to_bvh(points)
+        asked = reach
         reach = reach + norm(new_fit.to_world(local) - points)[:, 0] + 2 * self._deviation
         near = self._bvh.nearest(local, reach, self._depth)
         if self._is_first_query:
@@ -138,6 +141,11 @@ class MeshCollider:
             is_found = found.triangle >= 0
             for values, better in zip(near, found, strict=True):
                 values[again[is_found]] = better[is_found]
+        was_inside, self._inside = self._inside, set(indices[near.distance < 0].tolist())
+        if len(again) and not was_inside.issuperset(indices[again][near.distance[again] < 0]):
+            # Parts that move against each other, such as jaws, can make a point seem to be inside.
+            self._build(index, old, points, depth)
+            return self.closest(points, asked, before, frame)
         return self._contacts_on_mesh(indices, near, old, new)
 
     def sweep(

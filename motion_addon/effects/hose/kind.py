@@ -21,6 +21,7 @@ from ...framework.base import Kind
 from ...framework.declarations.settings import scene_range_defaults
 from ...framework.declarations.specs import object_of
 from ...framework.protocols import (
+    FollowsClips,
     LeavesTraces,
     Leftover,
     Previews,
@@ -43,6 +44,7 @@ _LENGTH_PER_RADIUS = {"CHAIN": 40, "ROPE": 100, "TRAIL": 40}
 class Hose(
     Kind[HoseSettings, HoseState],
     MutableByHiding[HoseSettings, HoseState],
+    FollowsClips[HoseSettings, HoseState],
     Previews[HoseSettings, HoseState],
     SolvedTogether[HoseSettings, HoseState],
     TranslatesSettings[HoseSettings, HoseState],
