@@ -27,6 +27,8 @@ _MAX_CACHE_SIZE = 16
 # built again. Below the second, a contact needs no second search.
 _MAX_DEVIATION = 1.5
 _NEGLIGIBLE_DEVIATION = 0.1
+# The least cosine between a point's normals at two queries in a row, on one surface.
+_SAME_SURFACE = 0.3
 
 
 class TriangleMesh(NamedTuple):
@@ -76,8 +78,7 @@ class MeshCollider:
         self._deforms = len(shapes) > 1
         self._is_static = not self._deforms and bool(np.all(world.controls == world.last))
         self._is_first_query = True
-        # The indices of the points that were inside at the last query.
-        self._inside: set[int] = set()
+        self._last_normals = np.empty((0, 3))
         self._matrices: dict[float, Array] = {}
         # The triangles from which the BVH took its own, or None if it has to be built.
         self._source_triangles: Array | None = None
@@ -141,12 +142,11 @@ class MeshCollider:
             is_found = found.triangle >= 0
             for values, better in zip(near, found, strict=True):
                 values[again[is_found]] = better[is_found]
-        was_inside, self._inside = self._inside, set(indices[near.distance < 0].tolist())
-        if len(again) and not was_inside.issuperset(indices[again][near.distance[again] < 0]):
-            # Parts that move against each other, such as jaws, can make a point seem to be inside.
+        contacts = self._contacts_on_mesh(indices, near, old, new)
+        if self._deforms and self._has_jumped(contacts, len(points), again):
             self._build(index, old, points, depth)
             return self.closest(points, asked, before, frame)
-        return self._contacts_on_mesh(indices, near, old, new)
+        return contacts
 
     def sweep(
         self, old: Array, new: Array, min_move: float, before: float, frame: float
@@ -160,6 +160,20 @@ class MeshCollider:
         if not len(indices):
             return Contacts.nothing()
         return self._contacts_on_mesh(indices, hits, old_mesh, new_mesh)
+
+    def _has_jumped(self, contacts: Contacts, points: int, doubtful: Array) -> bool:
+        """Whether a doubtful contact is on another surface than at the last query.
+
+        Parts that move against each other, such as jaws, seem to be where the other is in an
+        outdated BVH.
+        """
+        last, self._last_normals = self._last_normals, np.zeros((points, 3))
+        self._last_normals[contacts.indices] = contacts.normal
+        if len(last) != points:
+            return False
+        before = last[contacts.indices[doubtful]]
+        is_turned = dot(before, contacts.normal[doubtful])[:, 0] < _SAME_SURFACE
+        return bool(np.any(is_turned & before.any(axis=1)))
 
     def _closest_static(self, points: Array, reach: Array) -> Contacts:
         """The BVH of a static mesh is in world space, so nothing needs mapping."""

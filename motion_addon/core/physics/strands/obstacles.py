@@ -36,6 +36,8 @@ _PROJECTION_PASSES = 8
 _RECOVERY = 0.1
 # While time passes, being pushed out gives speed. So a step does that by at most this many radii.
 _MAX_RISE = 0.3
+# In radii: a lack of room that is worth telling the user of, though no intruder is known.
+_VISIBLE_SQUEEZE = 0.4
 # Cosines between two normals: above the first they are parallel, and below the second no ridge.
 _PARALLEL = 1 - 1e-6
 _SHARPEST_RIDGE = -0.95
@@ -195,7 +197,8 @@ class StrandContacts:
         lack = np.maximum(-(gaps[pushing, None] + gaps), 0.0) * is_opposite
         if lack.max(initial=0.0) < 4 * MAX_PENETRATION * self._radius:
             return planes
-        self.pinches.record(Pinches.UNKNOWN, frame)
+        if lack.max() > _VISIBLE_SQUEEZE * self._radius:
+            self.pinches.record(Pinches.UNKNOWN, frame)
         one, other = np.nonzero(lack)
         advance = (
             dot(planes.travel, planes.normal)[:, 0] - 1e-6 * self._radius * planes.normal[:, 2]
