@@ -32,7 +32,16 @@ LAYERS = [
     "__main__",
 ]
 # The other folders of core come after these, and do not import each other.
-CORE_LAYERS = ["errors", "jobs", "remarks", "geometry", "bezier", "animation", "physics"]
+CORE_LAYERS = [
+    "errors",
+    "jobs",
+    "remarks",
+    "geometry",
+    "bezier",
+    "animation",
+    "physics",
+    "fracture",
+]
 BLENDER_LIBRARIES = {"bpy", "mathutils", "bpy_extras", "bl_operators", "gpu", "gpu_extras"}
 MAX_MODULES_PER_FOLDER = 20
 

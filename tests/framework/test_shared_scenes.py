@@ -6,10 +6,19 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from explosions import OUTPUTS, alone_on_a_stage, assert_same_shading, pieces_of, render, shading
+from explosions import (
+    OUTPUTS,
+    alone_on_a_stage,
+    assert_same_shading,
+    pieces_of,
+    render,
+    set_progress,
+    shading,
+)
 from numpy.testing import assert_allclose
 from rigs import lengths, tails
 from scenery import joints, matrix, path, play, snapshot
+from solids import is_closed, volume
 
 from motion_addon import api
 
@@ -82,6 +91,17 @@ def test_explode_renders_as_its_source(file, output, tmp_path):
             effect = api.explode(obj, animate=False, output=output, scene=stage)
             assert np.abs(render(stage, tmp_path / "pieces.png") - whole).mean() < 1e-3
             effect.remove()
+
+
+def test_cells_are_closed_and_keep_the_volume(file):
+    for obj, _ in each_object(file, lambda o: o.type == "MESH" and len(o.data.polygons)):
+        expected = volume(obj) if is_closed(obj) else None
+        effect = api.explode(obj, pieces="CELLS", cells=25, animate=False, distance=0, spin=0)
+        set_progress(effect, 1.0)
+        assert all(map(is_closed, pieces_of(effect))), obj.name
+        if expected:
+            assert sum(map(volume, pieces_of(effect))) == pytest.approx(expected, rel=1e-4)
+        effect.remove()
 
 
 def test_spring_on_all_bones(file):

@@ -1,8 +1,7 @@
 """Sort faces into pieces. A result gives each face's piece, numbered from 0 without gaps.
 
-Loose parts are connected components, found by hooking and pointer jumping, which is union-find on
-whole arrays. Clusters come from seeded region growing over the faces' adjacency, which approximates
-a Voronoi partition with connected cells.
+Loose parts are connected components. Clusters come from seeded region growing over the faces'
+adjacency, which approximates a Voronoi partition with connected cells.
 """
 
 from __future__ import annotations
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.graphs import components, renumbered
 from ..geometry.polygons import Polygons, areas_of, runs
 from ..geometry.vectors import Array, norm
 
@@ -24,17 +24,9 @@ class _Adjacency(NamedTuple):
     neighbour: Array
 
 
-def renumbered(labels: Array) -> Array:
-    """The labels numbered from 0, in the order in which they first appear."""
-    _, firsts, inverse = np.unique(labels, return_index=True, return_inverse=True)
-    ranks = np.empty(len(firsts), dtype=np.int32)
-    ranks[np.argsort(firsts)] = np.arange(len(firsts))
-    return np.asarray(ranks[inverse])
-
-
 def loose_parts(polygons: Polygons) -> Array:
     corners = polygons.corners
-    roots = _components(len(polygons.positions), corners, corners[polygons.following()])
+    roots = components(len(polygons.positions), corners, corners[polygons.following()])
     return renumbered(roots[corners[polygons.starts]])
 
 
@@ -48,14 +40,14 @@ def clusters(polygons: Polygons, count: int, seed: int) -> Array:
         return np.arange(faces)
     centres, areas = polygons.centres_and_areas
     pairs = _neighbours(polygons)
-    islands = renumbered(_components(faces, *pairs))
+    islands = renumbered(components(faces, *pairs))
     seeds = _seeds(areas_of(areas), islands, count, seed)
     labels = np.full(faces, -1)
     labels[seeds] = np.arange(count)
     _grow_regions(labels, seeds, pairs, centres, centres[seeds], steals=True)
     # Stealing can cut a patch in two. What is cut off joins a neighbour.
     same = labels[pairs.face] == labels[pairs.neighbour]
-    patches = _components(faces, pairs.face[same], pairs.neighbour[same])
+    patches = components(faces, pairs.face[same], pairs.neighbour[same])
     labels[patches != patches[seeds][labels]] = -1
     _grow_regions(labels, np.flatnonzero(labels >= 0), pairs, centres, centres[seeds], steals=False)
     unreached = np.flatnonzero(labels < 0)
@@ -63,18 +55,6 @@ def clusters(polygons: Polygons, count: int, seed: int) -> Array:
         _, firsts, which = np.unique(islands[unreached], return_index=True, return_inverse=True)
         labels[unreached] = _nearest(centres[unreached[firsts]], centres[seeds])[which]
     return renumbered(labels)
-
-
-def _components(count: int, first: Array, second: Array) -> Array:
-    """For each node, the lowest node of its connected component. The edges are given as pairs."""
-    roots = np.arange(count)
-    while len(first):
-        low, high = np.minimum(roots[first], roots[second]), np.maximum(roots[first], roots[second])
-        first, second = low[low != high], high[low != high]
-        roots[second] = first
-        while not np.array_equal(shorter := roots[roots], roots):
-            roots = shorter
-    return roots
 
 
 def _neighbours(polygons: Polygons) -> _Adjacency:

@@ -7,7 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from .vectors import Array, cross, norm
+from .vectors import Array, cross, dot, norm
+
+_COMPARISONS_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,9 @@ class Polygons:
         end = start[self.following()]
         return np.asarray(np.minimum(start, end) * len(self.positions) + np.maximum(start, end))
 
+    def of_faces(self, faces: Array) -> Polygons:
+        return Polygons(self.positions, self.sizes[faces], self.corners[self.corners_of(faces)])
+
     def corners_of(self, faces: Array) -> Array:
         return runs(self.starts[faces], self.sizes[faces])
 
@@ -70,3 +75,27 @@ def areas_of(vectors: Array) -> Array:
     """The lengths of area vectors, plus a tiny amount so that every face has some weight."""
     areas = norm(vectors)[:, 0]
     return np.asarray(areas + max(1e-12 * float(areas.max()), 1e-100))
+
+
+def volumes_and_centroids(polygons: Polygons, labels: Array) -> tuple[Array, Array]:
+    """Of the closed solids into which the labels sort the flat faces, by a fan of tetrahedra."""
+    count, faces = int(labels.max()) + 1, polygons.corner_faces()
+    middles = polygons.centres_and_areas[0]
+    apexes = sums(labels, middles, count) / np.bincount(labels)[:, None]
+    a = polygons.positions[polygons.corners] - apexes[labels[faces]]
+    b, c = a[polygons.following()], (middles - apexes[labels])[faces]
+    parts = dot(a, cross(b, c)) / 6
+    totals = sums(labels[faces], np.hstack([parts, np.abs(parts), parts * (a + b + c) / 4]), count)
+    volumes = totals[:, :1]
+    has_volume = np.abs(volumes) > 1e-3 * totals[:, 1:2] + 1e-100
+    return volumes[:, 0], apexes + has_volume * totals[:, 2:] / np.where(has_volume, volumes, 1.0)
+
+
+def nearest_points(points: Array, queries: Array) -> Array:
+    """For each query, the index of the nearest point, by comparing all pairs."""
+    middle = points.mean(axis=0)
+    points = points - middle
+    table = np.vstack([-2 * points.T, dot(points, points).T])
+    rows = np.column_stack([queries - middle, np.ones(len(queries))])
+    batches = np.array_split(rows, 1 + len(rows) * len(points) // _COMPARISONS_AT_ONCE)
+    return np.concatenate([(batch @ table).argmin(axis=1) for batch in batches])

@@ -10,8 +10,8 @@ from ...core.animation.transforms import transform_points
 from ...core.explode import trajectories
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import UP, Array, norm, unit
+from ...framework.pieces.source_mesh import CutMesh
 from .settings import ExplodeSettings, world_axis
-from .source_mesh import CutMesh
 from .state import FlightSample
 
 # The column of a piece's random values that gives its place in a random sweep.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +9,6 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...blender.animation import visibility
-from ...blender.data import appearance
-from ...blender.data.bulk import read
 from ...blender.data.objects import (
     collections_beside,
     dissolve_collection,
@@ -20,11 +17,10 @@ from ...blender.data.objects import (
     world_matrix,
 )
 from ...blender.data.timeline import frames_per_second, scene_range, time_stretch
-from ...blender.evaluation.dependencies import MAX_WEIGHTED_VERTICES, Aspect, Trace
+from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.evaluation.sampling import Sampler, matrix_rows
 from ...blender.evaluation.seal import Seal
-from ...blender.geometry import instances
-from ...blender.transaction import Transaction
+from ...blender.transaction import Transaction, delete_unused
 from ...core.errors import MotionError
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
@@ -33,10 +29,14 @@ from ...framework.base import Kind, Part
 from ...framework.declarations.specs import MAX_DISTANCE, object_of
 from ...framework.input_empties import empty_at
 from ...framework.notes import listed_names
+from ...framework.pieces import hiding, solid_cells, source_mesh
+from ...framework.pieces.piece_meshes import MeshBuilder
+from ...framework.pieces.source_mesh import CutMesh, SourceMesh
 from ...framework.protocols import HasOutputs, LeavesTraces, Leftover, TranslatesSettings
 from ...framework.storage import record
 from ...framework.storage.migrations import Migrates, Stored
 from . import (
+    cutting,
     flights,
     followers,
     muting,
@@ -45,14 +45,11 @@ from . import (
     piece_drivers,
     placement,
     sliders,
-    source_mesh,
     sources,
 )
 from .caveats import caveats
 from .object_output import Plan
-from .piece_meshes import MeshBuilder
 from .settings import MAX_AUTOMATIC_OBJECTS, MAX_PIECES, ExplodeSettings
-from .source_mesh import CutMesh, SourceMesh
 from .state import ExplodeData, ExplodeState
 from .to_keyframes import key_pieces
 
@@ -101,16 +98,9 @@ class Explode(
 
     def trace(self, effect: ExplodeData) -> Trace:
         settings, trace = effect.settings, Trace(effect.scene)
+        reader = cutting.reader_for(settings)
         for source in sources.listed(effect):
-            trace.follow(source, "geometry")
-            trace.world_scale(source)
-            for name in appearance.DEFAULTS:
-                trace.number(source, name)
-            trace.add([slot.material and slot.material.name for slot in source.material_slots])
-            if settings.needs_world:
-                trace.place(source)
-            if source.type == "MESH":
-                _trace_flying_faces(trace, source, settings)
+            source_mesh.trace_source(trace, source, reader, with_place=settings.needs_world)
         for place in filter(object_of, settings.places.values()):
             trace.place(place)
         if settings.inner_material:
@@ -120,6 +110,9 @@ class Explode(
     def bake(self, tx: Transaction, effect: ExplodeData) -> Job[None]:
         _make_input_empties(tx, effect)
         parts, piece_flights = yield from subrange(self._cut(effect), 0.0, 0.1)
+        if effect.settings.pieces == "CELLS" and not effect.settings.inner_material:
+            inside = solid_cells.new_inner_material(tx, parts[0])
+            effect.settings = replace(effect.settings, inner_material=inside)
         settings, count = effect.settings, sum(part.flying_count for part in parts)
         plans = [
             Plan(part, MeshBuilder(part, settings.inner_material), flight)
@@ -127,7 +120,7 @@ class Explode(
         ]
         muting.keep_editing(tx, effect)
         update = outputs.Update(tx, effect)
-        sources.hide_only(tx, effect, [part.source for part in parts])
+        hiding.hide_only(tx, effect, [part.source for part in parts])
         sliders.write(tx, effect)
         yield from subrange(update.run(plans), 0.15, 1.0)
         warnings = (
@@ -146,10 +139,10 @@ class Explode(
         # Some files of format 1 hold one "hiding", for their one source, and no part for it.
         if "hiding" in stored.state:
             stored.state["hidings"] = [stored.state.pop("hiding")]
-            stored.parts.append(Part(sources.HIDDEN, None, stored.settings["obj"]))
+            stored.parts.append(Part(hiding.HIDDEN, None, stored.settings["obj"]))
 
     def notes(self, effect: ExplodeData) -> list[str]:
-        unfollowed = sources.hidden(effect).keys() - outputs.whole_parts(effect).keys()
+        unfollowed = hiding.hidden(effect).keys() - outputs.whole_parts(effect).keys()
         notes = [*effect.report.get("warnings", ()), *followers.notes(effect, unfollowed)]
         is_alone = effect.report.get("pieces") == 1 and effect.settings.centre is None
         if is_alone and effect.settings.direction in {"SPREAD", "LAYERS"}:
@@ -169,7 +162,7 @@ class Explode(
         return changes
 
     def is_intact(self, effect: ExplodeData) -> bool:
-        hidden = () if self.is_muted(effect) else sources.hidden(effect)
+        hidden = () if self.is_muted(effect) else hiding.hidden(effect)
         is_shown = any(map(visibility.showing_keys, hidden))
         return sliders.are_intact(effect.host) and not is_shown and outputs.is_intact(effect)
 
@@ -189,7 +182,7 @@ class Explode(
 
     def remove(self, effect: ExplodeData, keep: set[Object]) -> None:
         muting.end_editing(effect)
-        hidings, collections = sources.to_reveal(effect), effect.made(outputs.COLLECTION)
+        hidings, collections = hiding.to_reveal(effect), effect.made(outputs.COLLECTION)
         successions: dict[Object, followers.Succession] = {}
         for source, piece in outputs.whole_parts(effect).items():
             successions |= outputs.back_to_source(source, [] if piece in keep else [piece])
@@ -207,10 +200,11 @@ class Explode(
         super().remove(effect, keep | (set(effect.created) - earlier))
         for collection in collections:
             dissolve_collection(collection)
-        sources.reveal(effect.scene, hidings)
+        hiding.reveal(effect.scene, hidings)
+        delete_unused([effect.settings.inner_material])
 
     def leftovers(self, scene: Scene) -> list[Leftover]:
-        hidings = sources.abandoned(scene)
+        hidings = hiding.abandoned(scene)
         if not hidings:
             return []
 
@@ -219,7 +213,7 @@ class Explode(
                 followers.give_back(
                     tx, [o for o in scene.objects if followers.source_of(o) in hidings]
                 )
-            sources.reveal(scene, hidings)
+            hiding.reveal(scene, hidings)
 
         names = listed_names(sorted(obj.name for obj in hidings))
         return [Leftover(f"A deleted {self.label} has left {names} hidden.", clean_up)]
@@ -231,7 +225,7 @@ class Explode(
     def to_keyframes(self, tx: Transaction, effect: ExplodeData) -> Job[None]:
         parts, piece_flights = yield from subrange(self._cut(effect), 0.0, 0.1)
         yield from subrange(key_pieces(tx, effect, parts, piece_flights), 0.1, 1.0)
-        sources.leave_hidden(tx, effect)
+        hiding.leave_hidden(tx, effect)
         followers.release_anchors(tx, effect)
         for collection in effect.made(outputs.COLLECTION):
             tx.set_custom(collection, outputs.KEEPS_OWNER, None)
@@ -241,12 +235,15 @@ class Explode(
     def _cut(self, effect: ExplodeData) -> Job[tuple[list[CutMesh], list[Flight]]]:
         listed = sources.listed(effect)
         sources.require_usable(effect, listed)
-        uncut_meshes, places = yield from self._read(effect, listed)
+        uncut_meshes, places = yield from subrange(self._read(effect, listed), 0.0, 0.0)
+        dividing = cutting.divided(uncut_meshes, effect.settings, places.get("centre"))
+        uncut_meshes = yield from dividing
+        _require_pieces(effect.settings, uncut_meshes)
         _choose_output(effect, sum(uncut.flying_count for uncut in uncut_meshes))
         parts = []
         while uncut_meshes:
             yield 1.0
-            parts.append(source_mesh.cut_apart(uncut_meshes.pop(0), effect.settings.thickness))
+            parts.append(cutting.cut_apart(uncut_meshes.pop(0), effect.settings.thickness))
         return parts, flights.plan(effect.settings, parts, places)
 
     def _read(
@@ -255,29 +252,22 @@ class Explode(
         settings, trace = effect.settings, self.trace(effect)
         for source in listed:
             trace.place(source)
-        with ExitStack() as stack:
-            scratch = stack.enter_context(Transaction(is_scratch=True))
-            realizers = {
-                source: instances.new_realizer(scratch, source, settings.vertex_group)
-                for source in filter(instances.may_have_instances, listed)
-            }
-            sampler = stack.enter_context(Sampler(effect.scene, trace))
-            if realizers:
-                stack.enter_context(sampler.showing(realizers.values()))
-            for source in listed:
-                sampler.probe(source)
-                sampler.need_geometry(source)
+        reader = cutting.reader_for(settings)
+        with (
+            Sampler(effect.scene, trace) as sampler,
+            source_mesh.readable(sampler, listed, reader) as realizers,
+        ):
             probes = {name: sampler.probe(place) for name, place in settings.places.items()}
             yield from sampler.run_up(settings.freeze_frame)
             graph = sampler.at(settings.freeze_frame)
             _require_within_limit(
-                effect, sum(source_mesh.known_piece_count(s, graph, settings) or 0 for s in listed)
+                effect, sum(cutting.known_piece_count(s, graph, settings) for s in listed)
             )
             places = {name: np.array(matrix_rows([p], graph)[3::4]) for name, p in probes.items()}
             uncut_meshes = [
                 r
                 for s in listed
-                if (r := source_mesh.read_source(s, graph, settings, realizers.get(s)))
+                if (r := source_mesh.read_source(s, graph, reader, realizers.get(s)))
             ]
         if not np.isfinite(list(places.values())).all():
             raise MotionError(
@@ -295,16 +285,6 @@ def _middle_and_size(settings: ExplodeSettings) -> tuple[Array, float]:
     corners = np.clip(np.nan_to_num(np.concatenate(boxes)), -MAX_DISTANCE / 2, MAX_DISTANCE / 2)
     low, high = corners.min(axis=0), corners.max(axis=0)
     return (low + high) / 2, float((high - low).max()) or 1.0
-
-
-def _trace_flying_faces(trace: Trace, source: Any, settings: ExplodeSettings) -> None:
-    mesh, group = source.data, settings.vertex_group
-    if settings.only_selected:
-        trace.add(read(mesh.polygons, "select", 1, bool))
-    if group:
-        trace.add(source.vertex_groups.find(group))
-        if len(mesh.vertices) <= MAX_WEIGHTED_VERTICES:
-            trace.add(source_mesh.group_weights(source, mesh, group))
 
 
 def _make_input_empties(tx: Transaction, effect: ExplodeData) -> None:

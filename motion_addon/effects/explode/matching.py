@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.geometry.vectors import Array, norm
-from .mesh_edits import Built, nearest, positions_of
+from ...framework.pieces.mesh_edits import Built, nearest, positions_of
 from .object_output import Plan, Survivor, has_users_work
 from .piece_drivers import Layout, rest_origin
 

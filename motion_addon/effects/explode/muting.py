@@ -10,9 +10,10 @@ from ...blender.animation import visibility
 from ...blender.data import view_layers
 from ...blender.data.objects import require_not_in_edit_mode
 from ...blender.transaction import Transaction
+from ...framework.pieces import hiding
 from ...framework.results.muting import MutableByHiding
 from ...framework.storage import record
-from . import followers, outputs, sources
+from . import followers, outputs
 from .settings import ExplodeSettings
 from .state import ExplodeData, ExplodeState
 
@@ -27,16 +28,16 @@ class ShowsSources(MutableByHiding[ExplodeSettings, ExplodeState]):
         return _pieces(effect)
 
     def set_muted(self, effect: ExplodeData, muted: bool) -> None:
-        for source in sources.hidden(effect):
+        for source in hiding.hidden(effect):
             require_not_in_edit_mode(source)
         end_editing(effect)
         super().set_muted(effect, muted)
         for origin, anchor in followers.anchors_of(effect).items():
             _hold(anchor, origin if muted else None)
         if muted:
-            sources.reveal(effect.scene, sources.to_reveal(effect))
+            hiding.reveal(effect.scene, hiding.to_reveal(effect))
         else:
-            sources.hide_again(effect)
+            hiding.hide_again(effect)
             record.save_state(effect)
 
 
@@ -47,7 +48,7 @@ def is_editing(host: Object) -> bool:
 def begin_editing(effect: ExplodeData) -> None:
     """Swap the pieces for the sources in the viewport. What renders does not change."""
     view_layers.close_eyes(_pieces(effect), effect.scene)
-    for source in sources.hidden(effect):
+    for source in hiding.hidden(effect):
         visibility.enable_in_viewports(source)
     effect.host[_EDITING] = True
 
@@ -57,7 +58,7 @@ def end_editing(effect: ExplodeData) -> None:
         return
     del effect.host[_EDITING]
     view_layers.open_eyes(effect.created)
-    for source in sources.hidden(effect):
+    for source in hiding.hidden(effect):
         visibility.disable_again(source)
 
 

@@ -22,12 +22,19 @@ from ...blender.transaction import Transaction, is_generated
 from ...core.explode.piece_motion import Sliders, Style, piece_state
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
+from ...framework.pieces.mesh_edits import (
+    REST_KEY,
+    Built,
+    Edits,
+    displacement,
+    landmarks,
+    positions_of,
+)
+from ...framework.pieces.piece_meshes import MeshBuilder, has_fold
+from ...framework.pieces.source_mesh import OWN_PREFIX, CutMesh
 from . import sliders
 from .flights import local_up
-from .mesh_edits import REST_KEY, Built, Edits, displacement, landmarks, positions_of
 from .object_output import Plan
-from .piece_meshes import MeshBuilder, has_fold
-from .source_mesh import OWN_PREFIX, CutMesh
 
 DRIVER_COUNT = len(sliders.VARIABLES) + 1
 """How many drivers a bake puts on the object."""
@@ -122,7 +129,7 @@ def build_mesh(tx: Transaction, obj: Any, plan: Plan, group: Group, host: Object
     tx.replace_data(obj, mesh)
     tx.set(obj, "scale", stretch.tolist())
     marker, shift = _shift_texture_space(obj)
-    builder.add_fold(obj, span, origin, stretch, host)
+    builder.add_fold(obj, span, origin, stretch, sliders.variable(host, "p"))
     edits.carry_all(obj, origin)
     modifier = _new_modifier(tx, obj, group)
     constants = {"Up": local_up(cut), "Stretch": stretch, "Marker": marker, "Shift": shift}

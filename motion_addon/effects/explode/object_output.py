@@ -20,12 +20,14 @@ from ...blender.transaction import Transaction, delete_unused, is_generated, mar
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job
-from . import mesh_edits, piece_drivers, placement
-from .mesh_edits import Built, Edits
+from ...framework.pieces import mesh_edits
+from ...framework.pieces.mesh_edits import Built, Edits
+from ...framework.pieces.piece_meshes import MeshBuilder, has_fold, swap_mesh
+from ...framework.pieces.source_mesh import CutMesh
+from . import piece_drivers, placement
 from .piece_drivers import STILL, Course, DriverTemplate, Layout, Stamp
-from .piece_meshes import MeshBuilder, has_fold
 from .placement import Placement
-from .source_mesh import CutMesh
+from .sliders import variable
 
 _PIECES_PER_STEP = 64
 _NO_STRETCH = np.ones(3)
@@ -146,7 +148,7 @@ class PieceWriter:
         builder = self._plan.builder
         if builder.is_thick:
             span, origin = builder.span(index, index + 1), self._plan.origin(index)
-            builder.add_fold(piece, span, origin, _NO_STRETCH, self._place.owner)
+            builder.add_fold(piece, span, origin, _NO_STRETCH, variable(self._place.owner, "p"))
 
     def _new_piece(self, index: int, course: Course) -> Object:
         template, curves = self._template(flies=course is not STILL)
@@ -230,21 +232,6 @@ class PieceWriter:
                 attachments.move(
                     self._tx, attachment, piece, self._displaced[piece].inverted_safe()
                 )
-
-
-def swap_mesh(tx: Transaction, obj: Any, mesh: Any) -> None:
-    """A mesh with fewer slots drops the object's own materials, so a rollback puts those back."""
-    old = obj.data
-    own = [(i, slot.material) for i, slot in enumerate(obj.material_slots) if slot.link == "OBJECT"]
-
-    def undo() -> None:
-        obj.data = old
-        for index, material in own:
-            obj.material_slots[index].link = "OBJECT"
-            obj.material_slots[index].material = material
-
-    tx.on_rollback(undo)
-    obj.data = mesh
 
 
 def has_users_work(obj: Any, owner: Object, made_drivers: int, made_modifiers: int) -> bool:

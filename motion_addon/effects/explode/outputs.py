@@ -25,13 +25,13 @@ from ...blender.transaction import Transaction
 from ...core.jobs import Job, nth_of
 from ...framework.base import Part
 from ...framework.notes import listed_names
+from ...framework.pieces.hiding import HIDDEN
 from ...framework.results import marks
 from . import followers, matching, node_output, object_output, piece_drivers, placement
 from .flights import local_up
 from .followers import Succession
 from .object_output import Losses, PieceWriter, Plan
 from .piece_drivers import DriverTemplate, Layout
-from .sources import HIDDEN
 from .state import BakedSource, ExplodeData
 
 PIECE, MESH, COLLECTION = "piece", "mesh", "collection"
@@ -213,7 +213,7 @@ class Update:
         if is_same_count and (last["partition"] == plan.cut.partition if last else keeps_meshes):
             deleted = {index for index, obj in enumerate(slots) if not obj}
             return matching.by_number(old, plan, deleted, keeps_meshes=keeps_meshes)
-        is_alike = is_same_count and self._effect.settings.pieces != "CLUSTERS"
+        is_alike = is_same_count and self._effect.settings.pieces not in {"CLUSTERS", "CELLS"}
         return matching.by_place(old, plan, host, is_alike=is_alike)
 
     def _succeed_single_mesh(self, plan: Plan, pieces: Sequence[Any]) -> None:

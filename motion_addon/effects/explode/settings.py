@@ -27,11 +27,13 @@ from ...framework.declarations.specs import (
     seed_spec,
     where,
 )
+from ...framework.pieces.solid_cells import cells_spec, crowding_spec, grain_spec, splinter_spec
 
 MAX_PIECES = 20_000
 """The limit when each piece is an object of its own."""
 MAX_AUTOMATIC_OBJECTS = 2_000
 MAX_FACES = 3_000_000
+MAX_CELLS = 10_000
 
 _PIECES = {
     "FACES": ("Faces", "One piece for each face"),
@@ -40,6 +42,7 @@ _PIECES = {
     "MATERIALS": ("Materials", "One piece for each material slot"),
     "CLUSTERS": ("Clusters", "Random patches of neighbouring faces"),
     "OBJECTS": ("Whole Objects", "One piece for each object"),
+    "CELLS": ("Solid Cells", "Closed chunks that fill the source's volume"),
 }
 _OUTPUTS = {
     "AUTO": ("Automatic", "Choose by the number of pieces"),
@@ -73,6 +76,11 @@ def _lands(settings: Any) -> bool:
     return bool(_falls(settings) and settings.use_floor)
 
 
+def _crowds(settings: Any) -> bool:
+    return bool(_has_cells(settings) and settings.crowding)
+
+
+_has_cells = where("pieces", "CELLS")
 _CENTRED_DIRECTIONS = "RADIAL", "SPREAD", "LAYERS"
 
 
@@ -108,6 +116,10 @@ class ExplodeSettings(Settings):
             shown=where("pieces", "CLUSTERS"),
         ),
     )
+    cells: int = setting(50, cells_spec(MAX_CELLS, shown=_has_cells))
+    crowding: float = setting(0.0, crowding_spec("the centre", shown=_has_cells))
+    splinters: float = setting(1.0, splinter_spec(shown=_has_cells))
+    grain: str = setting("LONGEST", grain_spec(shown=lambda s: _has_cells(s) and s.splinters > 1))
     output: str = setting(
         "AUTO", Choice("Output", "Whether the pieces are separate objects or one mesh", _OUTPUTS)
     )
@@ -151,7 +163,7 @@ class ExplodeSettings(Settings):
         Input(
             "Centre",
             "The point that the pieces fly away from. If empty, their middle is used",
-            shown=where("direction", *_CENTRED_DIRECTIONS),
+            shown=lambda s: s.direction in _CENTRED_DIRECTIONS or _crowds(s),
             bones=True,
             positions=True,
             optional=True,
@@ -274,7 +286,7 @@ class ExplodeSettings(Settings):
         None,
         Input(
             "Inside",
-            "The material of the faces that thickness adds",
+            "The material of the faces that thickness or cells add",
             optional=True,
             among="materials",
             section="Surface",
@@ -337,7 +349,7 @@ class ExplodeSettings(Settings):
         is_centred = self.direction in _CENTRED_DIRECTIONS or (
             by_distance and self.sweep_origin is None
         )
-        used = {"centre": is_centred, "sweep_origin": by_distance}
+        used = {"centre": is_centred or _crowds(self), "sweep_origin": by_distance}
         return {name: self[name] for name in used if used[name] and self[name] is not None}
 
     @property

@@ -14,7 +14,8 @@ from ...framework.declarations.settings import Settings
 from ...framework.declarations.specs import Position
 from ...framework.handle import Effect
 
-ExplodePieces: TypeAlias = Literal["FACES", "TRIANGLES", "LOOSE", "MATERIALS", "CLUSTERS", "OBJECTS"]
+ExplodePieces: TypeAlias = Literal["FACES", "TRIANGLES", "LOOSE", "MATERIALS", "CLUSTERS", "OBJECTS", "CELLS"]
+ExplodeGrain: TypeAlias = Literal["LONGEST", "X", "Y", "Z"]
 ExplodeOutput: TypeAlias = Literal["AUTO", "OBJECTS", "SINGLE"]
 ExplodeDirection: TypeAlias = Literal["NORMAL", "RADIAL", "AXIS", "SPREAD", "LAYERS"]
 ExplodeAxis: TypeAlias = Literal["X", "Y", "Z", "NEG_X", "NEG_Y", "NEG_Z"]
@@ -30,6 +31,14 @@ class ExplodeOptions(TypedDict, Generic[Default], total=False):
     """How the source is divided into pieces."""
     clusters: IntLike | Default
     """The number of clusters that each object breaks into."""
+    cells: IntLike | Default
+    """About how many solid pieces the source is cut into."""
+    crowding: FloatLike | Default
+    """How much smaller the cells are near the centre."""
+    splinters: FloatLike | Default
+    """How many times longer than wide the cells are, as in wood."""
+    grain: ExplodeGrain | Default
+    """The direction of the splinters."""
     output: ExplodeOutput | Default
     """Whether the pieces are separate objects or one mesh."""
     distance: FloatLike | Default
@@ -73,7 +82,7 @@ class ExplodeOptions(TypedDict, Generic[Default], total=False):
     thickness: FloatLike | Default
     """How far the pieces extend inward from the surface."""
     inner_material: Material | None
-    """The material of the faces that thickness adds."""
+    """The material of the faces that thickness or cells add."""
     assemble: BoolLike | Default
     """Bring the pieces together instead, by reversing Progress, the sweep and the easing."""
     animate: BoolLike | Default
@@ -107,6 +116,14 @@ if TYPE_CHECKING:
         """How the source is divided into pieces."""
         clusters: int
         """The number of clusters that each object breaks into."""
+        cells: int
+        """About how many solid pieces the source is cut into."""
+        crowding: float
+        """How much smaller the cells are near the centre."""
+        splinters: float
+        """How many times longer than wide the cells are, as in wood."""
+        grain: ExplodeGrain
+        """The direction of the splinters."""
         output: ExplodeOutput
         """Whether the pieces are separate objects or one mesh."""
         distance: float
@@ -150,7 +167,7 @@ if TYPE_CHECKING:
         thickness: float
         """How far the pieces extend inward from the surface."""
         inner_material: Material | None
-        """The material of the faces that thickness adds."""
+        """The material of the faces that thickness or cells add."""
         assemble: bool
         """Bring the pieces together instead, by reversing Progress, the sweep and the easing."""
         animate: bool

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NotRequired, TypeAlias, TypedDict
 
 from ...framework.base import EffectData
+from ...framework.pieces.hiding import Hiding
 from .settings import ExplodeSettings
 
 
@@ -12,14 +13,6 @@ class ExplodeReport(TypedDict, total=False):
     output: str
     pieces: int
     warnings: list[str]
-
-
-class Hiding(TypedDict):
-    """What it takes to show a hidden source again."""
-
-    selected: bool
-    by: Any
-    """As `visibility.hide` returned it."""
 
 
 class BakedSource(TypedDict):

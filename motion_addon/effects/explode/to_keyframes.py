@@ -25,12 +25,13 @@ from ...core.explode.piece_motion import Sliders, Style, piece_state
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of, subrange
-from . import mesh_edits, piece_drivers, placement, sliders
+from ...framework.pieces import mesh_edits
+from ...framework.pieces.piece_meshes import WHOLE_BELOW
+from ...framework.pieces.source_mesh import CutMesh
+from . import piece_drivers, placement, sliders
 from .flights import local_up
 from .outputs import PIECE, by_source
 from .piece_drivers import DriverTemplate
-from .piece_meshes import WHOLE_BELOW
-from .source_mesh import CutMesh
 from .state import ExplodeData
 
 _ANGLE_TOLERANCE = 2e-4

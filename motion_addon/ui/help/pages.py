@@ -141,7 +141,7 @@ PAGES = {
             "Select a mesh in Object Mode.",
             "In the Motion tab, click Explode.",
             "Play. Progress is already keyed over two seconds, from the current frame.",
-            "For larger chunks, set Pieces to Clusters, and raise Surface > Thickness.",
+            "For solid chunks, set Pieces to Solid Cells.",
             "Adjust Distance and Spin. To change the timing, move the Progress keys of the new empty.",
         ],
         tips=[

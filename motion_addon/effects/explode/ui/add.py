@@ -10,11 +10,12 @@ from bpy.types import Object
 from .... import api
 from ....blender.data.objects import SURFACE_TYPES
 from ....blender.geometry.instances import may_have_instances
+from ....framework.pieces.source_mesh import read_source
 from ....ui.add_operator import AddOperator, require_selection, selected_objects
 from ....ui.adding.click import Click, play_hint
+from ..cutting import in_patches, reader_for
 from ..kind import EXPLODED_VIEW
 from ..settings import ExplodeSettings
-from ..source_mesh import read_source
 
 # More faces than this look like dust when each flies alone, and are slow to retune.
 _MAX_FLYING_FACES = 600
@@ -99,8 +100,8 @@ class MOTION_OT_exploded_view(ExplodeOperator):
             self.properties.is_property_set("pieces") or _has_instances(context, source)
         ):
             loose = ExplodeSettings(obj=source, pieces="LOOSE")
-            parts = read_source(source, context.evaluated_depsgraph_get(), loose, None)
-            if parts and parts.flying_count == 1:
+            parts = read_source(source, context.evaluated_depsgraph_get(), reader_for(loose), None)
+            if parts and in_patches(parts, loose).flying_count == 1:
                 is_simple = len(parts.tagged.piece) <= _MAX_SPREAD_FACES
                 chosen["pieces"] = "FACES" if is_simple else "CLUSTERS"
         return chosen

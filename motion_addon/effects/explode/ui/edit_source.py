@@ -11,9 +11,10 @@ from ....api import MotionError
 from ....blender.data.objects import evaluate, select_only
 from ....core.jobs import Job
 from ....framework.base import AnyEffect
+from ....framework.pieces import hiding
 from ....framework.storage import record
 from ....ui.edit_operators import EffectOperator, chosen_effect
-from .. import muting, sources
+from .. import muting
 
 
 class MOTION_OT_edit_source(EffectOperator):
@@ -26,7 +27,7 @@ class MOTION_OT_edit_source(EffectOperator):
         handle = chosen_effect(context, self.effect_id, "EXPLODE")
         effect = _load(handle.owner, context)
         in_layer = set(context.view_layer.objects)
-        editable = [obj for obj in sources.hidden(effect) if obj in in_layer]
+        editable = [obj for obj in hiding.hidden(effect) if obj in in_layer]
         if not editable:
             raise MotionError(
                 f'The source of "{effect.host.name}" is deleted, or not in this view layer. '

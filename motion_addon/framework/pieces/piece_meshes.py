@@ -7,16 +7,15 @@ from typing import Any, TypeAlias
 
 import bpy
 import numpy as np
-from bpy.types import Material, Object
+from bpy.types import Material
 from mathutils import Matrix
 
 from ...blender.animation import drivers
 from ...blender.data.bulk import write
-from ...blender.transaction import mark_generated
-from ...core.explode.fragments import OUTSIDE, RIM
+from ...blender.transaction import Transaction, mark_generated
+from ...core.fracture.fragments import OUTSIDE, RIM
 from ...core.geometry.vectors import Array, unit
 from .mesh_edits import FOLD_KEY, Built, checksum, landmarks
-from .sliders import variable
 from .source_mesh import CutMesh
 
 Span: TypeAlias = dict[str, slice]
@@ -31,7 +30,9 @@ _WHILE_WHOLE = f"abs(p)<{WHOLE_BELOW:g}"
 
 
 class MeshBuilder:
-    def __init__(self, cut: CutMesh, inner_material: Material | None) -> None:
+    def __init__(
+        self, cut: CutMesh, inner_material: Material | None, *, folds: bool = True
+    ) -> None:
         fragments, shading = cut.fragments, cut.shading
         tagged = fragments.tagged
         self._fragments, self._shading, self._polygons = fragments, shading, tagged.polygons
@@ -41,10 +42,10 @@ class MeshBuilder:
             "CORNER": tagged.corner_origins,
             "FACE": tagged.face_origins,
         }
-        self._folded = fragments.without_thickness()
+        self._folded = fragments.without_thickness() if folds else None
         self.materials, self._slots = [*shading.materials], shading.face_slots[tagged.face_origins]
         self._inside: int | None = None
-        if inner_material and self._folded is not None:
+        if inner_material and tagged.layer.any():
             self.materials = [*(self.materials or [None]), inner_material]
             self._slots[tagged.layer != OUTSIDE] = self._inside = len(self.materials) - 1
         self._names = [material.name if material else "" for material in self.materials] or [""]
@@ -151,7 +152,9 @@ class MeshBuilder:
             normals = self._fragments.tagged.normals[span["CORNER"]]
             mesh.normals_split_custom_set(unit(normals * stretch.astype(np.float32)))
 
-    def add_fold(self, obj: Any, span: Span, origin: Array, stretch: Array, host: Object) -> None:
+    def add_fold(
+        self, obj: Any, span: Span, origin: Array, stretch: Array, progress: drivers.Property
+    ) -> None:
         """Add the shape key that hides the thickness at Progress 0, if there is thickness."""
         if self._folded is None:
             return
@@ -160,7 +163,7 @@ class MeshBuilder:
         key = obj.shape_key_add(name=FOLD_KEY, from_mix=False)
         key.relative_key = obj.data.shape_keys.key_blocks[-2]
         write(key.points, "co", (self._folded[span["POINT"]] - origin) / stretch)
-        drivers.drive(key, "value", -1, _WHILE_WHOLE, p=variable(host, "p"))
+        drivers.drive(key, "value", -1, _WHILE_WHOLE, p=progress)
 
     def _fill_slots(
         self, mesh: Any, slots: Array, all_slots: bool
@@ -182,3 +185,18 @@ def has_fold(mesh: Any) -> bool:
     keys = mesh.shape_keys
     curves = [c for c in drivers.all_on(keys) if c.driver.expression == _WHILE_WHOLE]
     return any(curve.driver.is_valid and curve.is_valid for curve in curves)
+
+
+def swap_mesh(tx: Transaction, obj: Any, mesh: Any) -> None:
+    """A mesh with fewer slots drops the object's own materials, so a rollback puts those back."""
+    old = obj.data
+    own = [(i, slot.material) for i, slot in enumerate(obj.material_slots) if slot.link == "OBJECT"]
+
+    def undo() -> None:
+        obj.data = old
+        for index, material in own:
+            obj.material_slots[index].link = "OBJECT"
+            obj.material_slots[index].material = material
+
+    tx.on_rollback(undo)
+    obj.data = mesh

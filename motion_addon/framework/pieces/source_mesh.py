@@ -1,10 +1,12 @@
-"""An evaluated object, read and cut into pieces."""
+"""An evaluated object, read into arrays with all that affects its shading."""
 
 from __future__ import annotations
 
 import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Depsgraph, Material, Object
@@ -12,22 +14,37 @@ from bpy.types import Depsgraph, Material, Object
 from ...blender.data import appearance
 from ...blender.data.bulk import read
 from ...blender.data.objects import finite_world_matrix
+from ...blender.evaluation.dependencies import MAX_WEIGHTED_VERTICES, Trace
+from ...blender.evaluation.sampling import Sampler
 from ...blender.geometry import instances
 from ...blender.geometry.meshes import Attribute, attributes
+from ...blender.transaction import Transaction
 from ...core.animation.transforms import axes_and_lengths
 from ...core.errors import MotionError
-from ...core.explode import partition
-from ...core.explode.fragments import Fragments, TaggedPolygons, split, thickened
+from ...core.fracture.fragments import Fragments, TaggedPolygons, split
 from ...core.geometry.polygons import Polygons
 from ...core.geometry.vectors import Array, unit
-from .settings import MAX_FACES, ExplodeSettings
 
 OWN_PREFIX = "motion_piece"
-"""The start of the name of each attribute that an explosion adds."""
+"""The start of the name of each attribute that an effect adds."""
 
 # These attributes are not copied, because the pieces get the same information in another form.
 _REBUILT = ("position", "material_index", "sharp_face", "custom_normal")
-_ONE_PER_FACE = {"FACES", "TRIANGLES"}
+
+
+class Reader(NamedTuple):
+    """How a source is read, and which of its faces fly."""
+
+    as_triangles: bool
+    max_faces: int
+    growth: int = 1
+    """How many faces each will become."""
+    only_selected: bool = False
+    vertex_group: str = ""
+
+    def face_count(self, mesh: Any) -> int:
+        faces = len(mesh.polygons)
+        return len(mesh.loops) - 2 * faces if self.as_triangles else faces
 
 
 @dataclass(frozen=True)
@@ -80,19 +97,13 @@ class CutMesh:
     """A checksum of which face belongs to which piece."""
 
 
-def known_piece_count(source: Object, graph: Depsgraph, settings: ExplodeSettings) -> int | None:
-    """The number of pieces, if that is known without any work."""
-    evaluated: Any = source.evaluated_get(graph)
-    is_whole = source.type == "MESH" and not (settings.only_selected or settings.vertex_group)
-    if is_whole and settings.pieces in _ONE_PER_FACE:
-        return _face_count(evaluated.data, settings)
-    return None
-
-
 def read_source(
-    source: Object, graph: Depsgraph, settings: ExplodeSettings, realizer: Object | None
+    source: Object, graph: Depsgraph, reader: Reader, realizer: Object | None
 ) -> SourceMesh | None:
-    """None if it has no faces. The realizer's mesh is used if instances add any to it."""
+    """None if it has no faces. The realizer's mesh is used if instances add any to it.
+
+    The faces that fly are piece 0, and the others piece 1.
+    """
     evaluated: Any = source.evaluated_get(graph)
     frame = finite_world_matrix(evaluated)
     frame[:3, :3], scale = axes_and_lengths(frame)
@@ -110,23 +121,17 @@ def read_source(
             mesh, materials = realized, _realized_materials(evaluated, realized)
         if mesh is None or not len(mesh.polygons):
             return None
-        tagged = _tagged_polygons(source, mesh, _corner_normals(mesh, own), scale, settings)
+        tagged = _tagged_polygons(source, mesh, _corner_normals(mesh, own), scale, reader)
         shading = _shading(evaluated, mesh, materials, scale)
-        chosen = _flying_faces(source, mesh, settings)[tagged.face_origins]
+        chosen = _flying_faces(source, mesh, reader)[tagged.face_origins]
     finally:
         evaluated.to_mesh_clear()
-    uncut = SourceMesh(source, frame, scale, tagged, 0, shading)
-    labels = _labels(uncut, np.flatnonzero(chosen), settings) if chosen.any() else np.empty(0)
-    flying_count = int(labels.max(initial=-1)) + 1
-    piece = np.full(len(chosen), flying_count, dtype=np.int32)
-    piece[chosen] = labels
-    return replace(uncut, tagged=replace(tagged, piece=piece), flying_count=flying_count)
+    tagged = replace(tagged, piece=(~chosen).astype(np.int32))
+    return SourceMesh(source, frame, scale, tagged, int(chosen.any()), shading)
 
 
-def cut_apart(uncut: SourceMesh, thickness: float) -> CutMesh:
-    tagged = uncut.tagged
-    if thickness:
-        tagged = thickened(tagged, uncut.joined(), thickness)
+def cut_apart(uncut: SourceMesh, tagged: TaggedPolygons) -> CutMesh:
+    """`tagged` are its faces, with any that were added to them."""
     return CutMesh(
         uncut.source,
         uncut.rigid_matrix,
@@ -138,9 +143,40 @@ def cut_apart(uncut: SourceMesh, thickness: float) -> CutMesh:
     )
 
 
-def _face_count(mesh: Any, settings: ExplodeSettings) -> int:
-    faces = len(mesh.polygons)
-    return len(mesh.loops) - 2 * faces if settings.pieces == "TRIANGLES" else faces
+@contextmanager
+def readable(
+    sampler: Sampler, sources: Sequence[Object], reader: Reader
+) -> Iterator[dict[Object, Object]]:
+    """Have the sampler evaluate these sources. Yields the realizers of those that need one."""
+    with ExitStack() as stack:
+        scratch = stack.enter_context(Transaction(is_scratch=True))
+        realizers = {
+            source: instances.new_realizer(scratch, source, reader.vertex_group)
+            for source in filter(instances.may_have_instances, sources)
+        }
+        if realizers:
+            stack.enter_context(sampler.showing(realizers.values()))
+        sampler.need(sources, with_geometry=True)
+        yield realizers
+
+
+def trace_source(trace: Trace, source: Any, reader: Reader, *, with_place: bool) -> None:
+    trace.follow(source, "geometry")
+    trace.world_scale(source)
+    for name in appearance.DEFAULTS:
+        trace.number(source, name)
+    trace.add([slot.material and slot.material.name for slot in source.material_slots])
+    if with_place:
+        trace.place(source)
+    if source.type != "MESH":
+        return
+    mesh, group = source.data, reader.vertex_group
+    if reader.only_selected:
+        trace.add(read(mesh.polygons, "select", 1, bool))
+    if group:
+        trace.add(source.vertex_groups.find(group))
+        if len(mesh.vertices) <= MAX_WEIGHTED_VERTICES:
+            trace.add(group_weights(source, mesh, group))
 
 
 def _corner_normals(mesh: Any, own: Any) -> Array:
@@ -152,19 +188,15 @@ def _corner_normals(mesh: Any, own: Any) -> Array:
 
 
 def _tagged_polygons(
-    source: Object, mesh: Any, normals: Array, scale: Array, settings: ExplodeSettings
+    source: Object, mesh: Any, normals: Array, scale: Array, reader: Reader
 ) -> TaggedPolygons:
-    count = _face_count(mesh, settings)
-    # With thickness, a face that is a piece of its own gains five more.
-    built = count
-    if settings.thickness:
-        built *= 6 if settings.pieces in _ONE_PER_FACE else 2
-    if built > MAX_FACES:
+    count = reader.face_count(mesh)
+    if (built := count * reader.growth) > reader.max_faces:
         raise MotionError(
-            f'"{source.name}" would make {built:,} faces, and the limit is {MAX_FACES:,}. '
+            f'"{source.name}" would make {built:,} faces, and the limit is {reader.max_faces:,}. '
             "Decimate it first."
         )
-    if settings.pieces == "TRIANGLES":
+    if reader.as_triangles:
         corners = read(mesh.loop_triangles, "loops", 3, np.int32).ravel()
         faces = read(mesh.loop_triangle_polygons, "value", 1, np.int32)
         sizes = np.full(count, 3, dtype=np.int32)
@@ -225,13 +257,13 @@ def _face_values(mesh: Any, name: str, dtype: Any) -> Array:
     return read(attribute.data, "value", 1, dtype)
 
 
-def _flying_faces(source: Object, mesh: Any, settings: ExplodeSettings) -> Array:
+def _flying_faces(source: Object, mesh: Any, reader: Reader) -> Array:
     """For each face, whether it flies."""
     chosen = np.ones(len(mesh.polygons), dtype=bool)
-    if settings.only_selected:
+    if reader.only_selected:
         chosen &= _face_values(mesh, ".select_poly", bool)
-    if settings.vertex_group:
-        weights = group_weights(source, mesh, settings.vertex_group)
+    if reader.vertex_group:
+        weights = group_weights(source, mesh, reader.vertex_group)
         corners = weights[read(mesh.loops, "vertex_index", 1, np.int32)]
         starts = read(mesh.polygons, "loop_start", 1, np.int32)
         chosen &= np.add.reduceat(corners, starts) > np.diff(starts, append=len(corners)) / 2
@@ -245,17 +277,3 @@ def group_weights(source: Object, mesh: Any, name: str) -> Array:
     if index < 0:
         return np.zeros(len(mesh.vertices))
     return np.array([sum(g.weight for g in v.groups if g.group == index) for v in mesh.vertices])
-
-
-def _labels(uncut: SourceMesh, faces: Array, settings: ExplodeSettings) -> Array:
-    if settings.pieces in _ONE_PER_FACE:
-        return np.arange(len(faces))
-    if settings.pieces == "OBJECTS":
-        return np.zeros(len(faces), dtype=int)
-    if settings.pieces == "MATERIALS":
-        return np.asarray(np.unique(uncut.shading.face_slots[faces], return_inverse=True)[1])
-    whole = uncut.joined()
-    part = Polygons(whole.positions, whole.sizes[faces], whole.corners[whole.corners_of(faces)])
-    if settings.pieces == "LOOSE":
-        return partition.loose_parts(part)
-    return partition.clusters(part, settings.clusters, settings.seed)

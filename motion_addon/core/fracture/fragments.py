@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..geometry.polygons import Polygons, areas_of, sums
+from ..geometry.graphs import renumbered
+from ..geometry.polygons import Polygons, areas_of, sums, volumes_and_centroids
 from ..geometry.vectors import UP, Array, cross, dot, norm, unit
-from .partition import renumbered
 
 # In a sharp corner, even thickness would take the inner vertex far away.
 _MAX_MITRE = 3.0
@@ -29,7 +29,9 @@ class TaggedPolygons:
     piece: Array
     """The number of each face's piece."""
     layer: Array
-    """For each face: OUTSIDE, INSIDE or RIM."""
+    """For each face: OUTSIDE, INSIDE or RIM. A cut through a solid is a RIM."""
+    is_solid: bool = False
+    """Whether each piece encloses a volume."""
 
     def of_faces(self, faces: Array) -> TaggedPolygons:
         polygons, corners = self.polygons, self.polygons.corners_of(faces)
@@ -41,6 +43,7 @@ class TaggedPolygons:
             self.face_origins[faces],
             self.piece[faces],
             self.layer[faces],
+            self.is_solid,
         )
 
 
@@ -79,8 +82,11 @@ class Fragments:
     def centres_and_normals(self) -> tuple[Array, Array]:
         """The area-weighted centre and normal of each piece's outer faces.
 
-        A closed piece has the normal 0, and a piece without area faces up.
+        A closed piece has the normal 0, and one without area faces up. A solid has its centroid.
         """
+        if self.tagged.is_solid:
+            _, centroids = volumes_and_centroids(self.tagged.polygons, self.tagged.piece)
+            return centroids, np.zeros_like(centroids)
         centres, vectors = self.tagged.polygons.centres_and_areas
         if len(centres) == self.count:
             return centres, unit(vectors, UP, shortest=1e-24)
@@ -142,6 +148,15 @@ def split(tagged: TaggedPolygons) -> Fragments:
     return Fragments(tagged, edges, corner_edges, edge_corners, bounds)
 
 
+def with_loose_inside(tagged: TaggedPolygons) -> TaggedPolygons:
+    """The inner faces get vertices of their own, so that they can be folded away."""
+    polygons = tagged.polygons
+    is_inner = np.repeat(tagged.layer != OUTSIDE, polygons.sizes)
+    corners = polygons.corners + len(polygons.positions) * is_inner
+    loose = Polygons(np.tile(polygons.positions, (2, 1)), polygons.sizes, corners)
+    return replace(tagged, polygons=loose, vertex_origins=np.tile(tagged.vertex_origins, 2))
+
+
 def thickened(tagged: TaggedPolygons, joined: Polygons, thickness: float) -> TaggedPolygons:
     """Solidify: add an inner face under each face and a rim around each piece, on new vertices.
 
@@ -149,7 +164,7 @@ def thickened(tagged: TaggedPolygons, joined: Polygons, thickness: float) -> Tag
     """
     outer = tagged.polygons
     count = len(joined.positions)
-    inner = joined.positions - thickness * _mitres(joined)
+    inner = joined.positions - thickness * mitres(joined)
     positions = np.vstack([outer.positions, joined.positions, inner]).astype(outer.positions.dtype)
     faces, following = joined.corner_faces(), joined.following()
     # The corners of each face in reverse, so that the inner faces point the other way.
@@ -192,7 +207,7 @@ def _numbered(keys: Array) -> tuple[Array, Array]:
     return numbers, np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
 
 
-def _mitres(polygons: Polygons) -> Array:
+def mitres(polygons: Polygons) -> Array:
     """For each vertex, the offset that moves the faces around it outward by 1.
 
     It lies along the angle-weighted vertex normal, and is longer where the faces disagree.

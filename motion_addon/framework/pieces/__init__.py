@@ -1,0 +1,1 @@
+"""What the effects share that replace an object, the source, with its pieces."""
