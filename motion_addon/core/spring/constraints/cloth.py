@@ -24,6 +24,9 @@ Chain: TypeAlias = list[int]
 _OPENING = 1.75
 _COMPARED_POINTS = 5
 _MIN_WIDTH = 0.3
+# Above the hem, cloth may get as wide as the hem, up to this many times what it otherwise could.
+# A stride would otherwise push the whole skirt up the thighs.
+_UPPER_GIVE = 1.5
 # A link gets its constraint when it is this near its limit, as a fraction of its length at rest.
 _NEAR_LIMIT = 0.08
 # A leg that does not fit stretches the cloth, and does not come through it.
@@ -69,17 +72,19 @@ def along(joints: Joints, chain: Chain, fractions: Array) -> Array:
 class ClothLinks:
     def __init__(self, joints: Joints, strips: list[tuple[Chain, Chain]], cloth: Cloth) -> None:
         self._joints = joints
-        self._stretch = cloth.stretch
         spans, at_roots = [], []
         for a, b in strips:
             fractions = np.linspace(0.0, 1.0, max(len(a), len(b)) + 1)
             blends = along(joints, a, fractions) - along(joints, b, fractions)
             spans.append(blends[1:])
             at_roots.append(np.broadcast_to(blends[0], blends[1:].shape))
+        counts = [len(span) for span in spans]
         self._blends = np.concatenate([*spans, *at_roots])
         """The vector across each link, and then across the roots of each."""
         widths = joints.rest_scale * norm(self._blends @ joints.rest[0])[:, 0]
         self._widths, self._root_widths = np.split(widths, 2)
+        hems = np.repeat(self._widths[np.cumsum(counts) - 1], counts)
+        self._longest = (1 + cloth.stretch) * np.clip(hems, self._widths, _UPPER_GIVE * self._widths)
         self._weights = np.concatenate(spans) @ joints.levers[0]
         self.key_count = len(self._widths)
 
@@ -89,7 +94,7 @@ class ClothLinks:
         widths, root_widths = np.sqrt((across * across) @ _ONES).reshape(2, -1)
         rest = scale * self._widths
         # Roots that the animation has moved apart take their cloth with them.
-        longest = (1 + self._stretch) * rest + np.maximum(
+        longest = scale * self._longest + np.maximum(
             root_widths - scale * self._root_widths, 0
         )
         to_longest, to_shortest = longest - widths, widths - _MIN_WIDTH * rest
