@@ -36,7 +36,7 @@ def ratios() -> Iterator[Ratio]:
         baseline, spring, beside, floor = median_seconds(title, sized).values()
         yield Ratio("nla.bake / add_spring", baseline / spring, at_least=speed_up)
         yield Ratio("beside the mesh / alone", beside / spring, at_most=1.5)
-        yield Ratio("add_spring / floor", spring / floor)
+        yield Ratio("add_spring / floor", spring / floor, at_most=4 if count == 100 else None)
 
 
 def chains_on_a_root(count: int) -> tuple[Any, list[str]]:

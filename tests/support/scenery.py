@@ -1,9 +1,15 @@
 """Build small scenes, and read back what Blender evaluates."""
 
 import math
+import os
+from pathlib import Path
 
 import bpy
 import numpy as np
+
+SCENES = Path(os.environ.get("MOTION_SCENES", Path(__file__).parents[3] / "shared" / "scenes"))
+"""Real files, which are not part of the repository."""
+FOX = SCENES / "Fox.glb"
 
 ID_TYPES = (
     *("objects", "meshes", "curves", "armatures", "actions", "collections", "materials"),

@@ -31,7 +31,7 @@ def head_lags(
     travel: Travel,
     steps: Steps,
 ) -> Job[Array]:
-    """(simulated steps, trees, 1, 3), as fractions of `limits`, which have that shape less 2."""
+    """(simulated steps, trees, 1, 3), as fractions of `limits`, which has one for each step."""
     mass = np.ones((len(loop_rotation), 1, 1))
     external = felt.external / limits
     system = SecondOrderSystem(

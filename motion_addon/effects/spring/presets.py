@@ -25,7 +25,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "SKIRT": _BASE
     | {
         "duration": 0.8,
-        "bounce": 0.3,
+        "bounce": 0.0,
         "drag": 0.1,
         "gravity": 1.0,
         "use_links": True,

@@ -18,15 +18,12 @@ from figures import (
 )
 from numpy.testing import assert_allclose
 from rigs import chain, overridden, skeleton
-from scenery import assign, cube, go, key, matrix, select, snapshot, vertices
+from scenery import FOX, assign, cube, go, key, matrix, select, snapshot, vertices
 
 from motion_addon import api
 from motion_addon.demo.runner import build_bare_runner
 from motion_addon.demo.sculpting import Lump, tube_quads
 
-FOX = Path(
-    os.environ.get("MOTION_SCENES", Path(__file__).parents[4] / "shared" / "scenes"), "Fox.glb"
-)
 LEFT_LEG = np.array([(0.25, 0, 0.15, 0.07), (0.25, 0, 0.85, 0.12)])
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from rigs import tailed, tails
-from scenery import empty, evaluated, path, play
+from scenery import empty, evaluated, key, path, play
 
 from motion_addon import api
 
@@ -116,3 +116,28 @@ def test_a_seam_that_cannot_close_is_reported():
     assert_allclose(*path(obj, [1, 25]), atol=1e-5)
     assert effect.report["seam"] > 1e-4
     assert "did not close" in effect.notes[0]
+
+
+def sprung_cycle(kind, **settings):
+    """A spring on keys that repeat from 1 to 25, and a function that reads what it moves."""
+    places = {1: 0, 7: 0.3, 19: -0.3, 25: 0}
+    if kind == "bones":
+        rig, names = tailed(3, places)
+        return api.add_spring(rig, bones=names, **settings), lambda: tails(rig, names, FRAMES)
+    obj = key(empty(), "location", {frame: (x, 0, 0) for frame, x in places.items()})
+    number = {"data_path": "location[0]"} if kind == "number" else {}
+    return api.add_spring(obj, **number, **settings), lambda: path(obj, FRAMES)
+
+
+@pytest.mark.parametrize("kind", ["bones", "object", "number"])
+def test_a_range_that_ends_one_frame_early_finds_the_cycle(kind):
+    _, expected = sprung_cycle(kind, **CYCLE)
+    effect, found = sprung_cycle(kind, **CYCLE | {"frame_end": 24})
+    assert_allclose(found(), expected(), atol=1e-4)
+    assert "from frame 1 to 25" in effect.notes[0] and not effect.is_stale
+
+
+@pytest.mark.parametrize("kind", ["bones", "object", "number"])
+def test_a_range_with_no_cycle_in_reach_says_so(kind):
+    effect, _ = sprung_cycle(kind, loop=True, frame_start=4, frame_end=9)
+    assert "does not loop" in effect.notes[0]
