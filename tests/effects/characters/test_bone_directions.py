@@ -24,7 +24,8 @@ def moving_joints(aims, **settings):
     names = [f"Joint{index}" for index in range(6)]
     parents = ["Root", *names]
     rig = skeleton(
-        {n: (JOINTS[i], JOINTS[i] + aims[i], parents[i]) for i, n in enumerate(names)}, scale=[2] * 3
+        {n: (JOINTS[i], JOINTS[i] + aims[i], parents[i]) for i, n in enumerate(names)},
+        scale=[2] * 3,
     )
     key(rig, "location", {3: (0, 0, 0), 9: (0.5, 0, -0.3), 20: (-0.2, 0.3, 0)})
     api.add_spring(rig, bones=names[:-1], frame_end=30, radius=0.1, **settings)

@@ -1,8 +1,5 @@
 """Fit Colliders, on skins whose true shape is known."""
 
-import os
-from pathlib import Path
-
 import bpy
 import numpy as np
 import pytest

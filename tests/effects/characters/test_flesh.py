@@ -9,7 +9,10 @@ from scenery import bone_matrices, key, play
 from motion_addon import api
 
 FRAMES = np.arange(1, 36.1, 0.25)
-BELLY = {"Belly": ((0, -0.1, 1), (0, -0.3, 1), "Root"), "Navel": ((0, -0.3, 1), (0, -0.4, 1), "Belly")}
+BELLY = {
+    "Belly": ((0, -0.1, 1), (0, -0.3, 1), "Root"),
+    "Navel": ((0, -0.3, 1), (0, -0.4, 1), "Belly"),
+}
 
 
 def jolted(distance, **properties):

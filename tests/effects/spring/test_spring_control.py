@@ -85,7 +85,9 @@ def test_swinging_chains_keep_two_radii_apart_only_with_self_collision():
 
     def nearest():
         joints = ends(rig, [*long, *short], FRAMES)
-        points = np.linspace(joints[:, :, 0], joints[:, :, 1], 20, axis=2).reshape(len(FRAMES), -1, 3)
+        points = np.linspace(joints[:, :, 0], joints[:, :, 1], 20, axis=2).reshape(
+            len(FRAMES), -1, 3
+        )
         return np.linalg.norm(points[:, :80, None] - points[:, None, 80:], axis=3).min()
 
     spring = api.add_spring(rig, bones=[*long, *short], duration=0.8, radius=0.05)

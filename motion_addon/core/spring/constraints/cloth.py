@@ -84,7 +84,9 @@ class ClothLinks:
         widths = joints.rest_scale * norm(self._blends @ joints.rest[0])[:, 0]
         self._widths, self._root_widths = np.split(widths, 2)
         hems = np.repeat(self._widths[np.cumsum(counts) - 1], counts)
-        self._longest = (1 + cloth.stretch) * np.clip(hems, self._widths, _UPPER_GIVE * self._widths)
+        self._longest = (1 + cloth.stretch) * np.clip(
+            hems, self._widths, _UPPER_GIVE * self._widths
+        )
         self._weights = np.concatenate(spans) @ joints.levers[0]
         self.key_count = len(self._widths)
 
@@ -94,9 +96,7 @@ class ClothLinks:
         widths, root_widths = np.sqrt((across * across) @ _ONES).reshape(2, -1)
         rest = scale * self._widths
         # Roots that the animation has moved apart take their cloth with them.
-        longest = scale * self._longest + np.maximum(
-            root_widths - scale * self._root_widths, 0
-        )
+        longest = scale * self._longest + np.maximum(root_widths - scale * self._root_widths, 0)
         to_longest, to_shortest = longest - widths, widths - _MIN_WIDTH * rest
         gaps = np.minimum(to_longest, to_shortest)
         link = ((gaps < _NEAR_LIMIT * rest) & (widths > 0)).nonzero()[0]
