@@ -34,8 +34,9 @@ def _dragged(touches: bool) -> Callable[[], object]:
     for frame in range(1, FRAMES + 12, 12):
         rig.location = np.sin([frame, 2 * frame, 3 * frame]) * (0.5, 0.5, 0.15)
         rig.keyframe_insert("location", frame=frame)
-    floor = {"use_floor": touches, "floor_height": 0.55}
-    return lambda: api.add_spring(rig, bones=names, preset="HAIR", **floor)  # type: ignore[call-overload]
+    return lambda: api.add_spring(
+        rig, bones=names, preset="HAIR", use_floor=touches, floor_height=0.55
+    )
 
 
 def _long_hair(touches: bool) -> Callable[[], object]:
