@@ -8,7 +8,7 @@ import bpy
 import motion_addon
 from motion_addon.blender.process import run_and_exit
 
-from . import deals, explosions, handles, idle, memory, retuning, ropes, springs, tuning, walks
+from . import clips, deals, explosions, handles, idle, memory, retuning, ropes, springs, tuning, walks
 from .measure import ROUNDS
 
 SUITES = {
@@ -18,6 +18,7 @@ SUITES = {
     "explosions": explosions.ratios,
     "deals": deals.ratios,
     "walks": walks.ratios,
+    "clips": clips.ratios,
     "tuning": tuning.ratios,
     "idle": idle.ratios,
     "handles": handles.ratios,

@@ -87,6 +87,19 @@ def remove_curve(user: Any, curve: FCurve) -> None:
     storage.fcurves.remove(curve)
 
 
+def detach_context() -> None:
+    """Call this before anything sets a property of `bpy.context.window`.
+
+    Before 4.5, reading `bpy.context.layer_collection` makes the scene the owner of the context and
+    of its window, even once an undo or a load has freed that scene. Setting a property tags its
+    owner, which then corrupts memory. A reading without a scene leaves the context with no owner.
+    """
+    context: Any = bpy.context
+    if bpy.app.version < (4, 5):
+        with context.temp_override(scene=None, view_layer=context.view_layer):
+            _ = context.layer_collection
+
+
 def drop_exported_actions(gathered: Any, unwanted: Container[Action | None]) -> None:
     """Take actions out of those that the glTF exporter hands to its `gather_actions_hook`."""
     if not HAS_SLOTS:

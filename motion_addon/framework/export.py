@@ -178,7 +178,7 @@ def _stretched_bones(effects: Sequence[AnyEffect]) -> dict[Object, set[str]]:
 
 
 def _effect_notes(effects: Sequence[AnyEffect], solver: ClipSolver | None) -> list[str]:
-    solved, unsolved = (solver.solved, solver.unsolved) if solver else ([], [])
+    solved, unsolved = (solver.solved, solver.unsolved()) if solver else ([], [])
     following = {effect.id for effect in [*solved, *unsolved]}
     statuses = ((e, health.status(e)) for e in effects if e.id not in following)
     return [_stale_note(effect, status) for effect, status in statuses if status.is_stale] + [

@@ -119,7 +119,7 @@ def _annotations() -> dict[str, Any]:
         **remembered,
         **action_list.declared(),
         "use_actions": BoolProperty(
-            name="A Clip for Each Action",
+            name="Each Action",
             description="Export each ticked action, with its own springs",
         ),
         "frame_start": not_remembered["frame_start"],

@@ -173,6 +173,15 @@ def test_fitted_colliders_follow_each_action_and_stay_out_of_the_file(tmp_path):
     assert np.abs(got - wanted[:, :-1]).max() < 1e-3
 
 
+def test_an_effect_that_cannot_follow_each_action_is_named(tmp_path):
+    rig, _ = character()
+    api.add_curve([(0, 0, 0), (rig, "Tail.2")]).owner.data.bevel_depth = 0.05
+    assert api.export_clip(tmp_path / "Shot.glb", actions="ALL").notes == []
+    deal = api.deal([cube(parent=rig, parent_type="BONE", parent_bone="Root")])
+    (note,) = api.export_clip(tmp_path / "Shot.glb", actions="ALL").notes
+    assert deal.owner.name in note and "for each action" in note
+
+
 def test_switching_the_action_makes_the_spring_stale_and_an_export_says_so(tmp_path):
     rig, spring = character()
     play(rig, bpy.data.actions["Idle"])

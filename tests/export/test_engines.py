@@ -70,6 +70,14 @@ def test_lights_and_cameras_keep_their_aim_and_their_children(file):
         assert "its lens" in notes[0]
 
 
+def test_an_export_leaves_the_context_without_a_scene_that_could_be_freed(tmp_path):
+    """Blender's FBX importer makes the same reading."""
+    cube()
+    assert bpy.context.layer_collection
+    api.export_clip(tmp_path / "Still.glb")
+    assert bpy.context.id_data is None
+
+
 def test_an_fbx_file_holds_no_scratch_name(tmp_path):
     from motion_addon.demo.card_advert import build_advert
 

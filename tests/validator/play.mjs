@@ -1,7 +1,7 @@
 // Usage: node play.mjs FILE SECONDS...  Plays each clip of a GLB or FBX file in three.js.
 // Prints JSON: for each clip, its duration, and the vertices that show at each of the times.
 import { readFileSync } from "node:fs";
-import { AnimationMixer, Box3, LoopOnce, Vector3 } from "three";
+import { AnimationMixer, Box3, LoopOnce, Texture, TextureLoader, Vector3 } from "three";
 import { FBXLoader } from "three/addons/loaders/FBXLoader.js";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
@@ -12,7 +12,11 @@ const tiny = isFbx ? 2e-2 : 2e-4;
 
 async function load() {
   const data = new Uint8Array(readFileSync(path)).buffer;
-  if (!isFbx) return new GLTFLoader().parseAsync(data, "");
+  // Decoding an image needs a browser.
+  TextureLoader.prototype.load = () => new Texture();
+  globalThis.window = { URL };
+  const noImages = () => ({ name: "no_images", loadTexture: async () => new Texture() });
+  if (!isFbx) return new GLTFLoader().register(noImages).parseAsync(data, "");
   const scene = new FBXLoader().parse(data, "");
   return { scene, animations: scene.animations };
 }

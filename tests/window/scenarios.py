@@ -14,6 +14,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 import buttons
 import characters
 import choreography
+import game_clips
 import guides
 import linking
 import live_input
@@ -181,6 +182,7 @@ def session(scenario, folder, archive):
         live_input,
         timeline,
         tuning,
+        game_clips,
     )
     play = ChainMap(globals(), *map(vars, modules))[scenario]
     yield from play(user, importlib.import_module("bl_ext.user_default.motion_addon.api"))

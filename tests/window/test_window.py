@@ -68,6 +68,7 @@ def check_the_command(blender, folder):
         "quad_view",
         "rebound_key",
         "studio_jobs",
+        "clips_for_a_game",
         "linked_character",
         "character",
     ],

@@ -15,6 +15,7 @@ import bpy
 from bpy.types import Scene
 
 from ...core.errors import MotionError
+from .. import compat
 from ..animation.unkeyed import unkeyed_values_kept
 from ..files import replacing
 from .formats import fbx, glb
@@ -84,9 +85,7 @@ def write_stage(stage: Stage, path: Path, *, keeps_still_clips: bool) -> None:
 @contextmanager
 def _as_current_scene(scene: Scene) -> Iterator[None]:
     context: Any = bpy.context
-    # Blender 4.2 keeps in the context the scene of the last reading of this, even once that scene
-    # is freed, and crashes when a window's scene is then set. A new reading replaces it.
-    _ = context.layer_collection
+    compat.detach_context()
     window = context.window or context.window_manager.windows[0]
     old_scene, old_view_layer = window.scene, window.view_layer
     with unkeyed_values_kept():

@@ -51,7 +51,16 @@ class ClipSolver:
         self._repertoire = Repertoire([*(part for group in kin for part in group), *parts])
         followers = _followers(scene, owners | {p.owner for group in kin for p in group}, wanted)
         self.solved = [effect for effect in followers if isinstance(effect.kind, FollowsClips)]
-        self.unsolved = [effect for effect in followers if effect not in self.solved]
+        self._others = [effect for effect in followers if effect not in self.solved]
+
+    def unsolved(self) -> list[AnyEffect]:
+        """The other effects that a clip makes stale. Many follow a rig without any bake."""
+
+        def stale() -> list[bool]:
+            return [health.status(effect).is_stale for effect in self._others]
+
+        by_clip = self.ask_each(stale) if self._others else []
+        return [e for e, *is_stale in zip(self._others, *by_clip, strict=True) if any(is_stale)]
 
     def ask_each(self, question: Callable[[], T]) -> list[T]:
         """The answers while each clip is assigned. Nothing is baked or evaluated for that."""

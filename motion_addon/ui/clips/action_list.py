@@ -45,6 +45,7 @@ class MOTION_UL_actions(bpy.types.UIList):
         _active: Any,
     ) -> None:
         row = layout.row(align=True)
+        row.use_property_split = False
         row.prop(item, "use", text="")
         row.label(text=item.name, translate=False)
         if item.is_cycle:
