@@ -8,7 +8,19 @@ import bpy
 import motion_addon
 from motion_addon.blender.process import run_and_exit
 
-from . import clips, deals, explosions, handles, idle, memory, retuning, ropes, springs, tuning, walks
+from . import (
+    clips,
+    deals,
+    explosions,
+    handles,
+    idle,
+    memory,
+    retuning,
+    ropes,
+    springs,
+    tuning,
+    walks,
+)
 from .measure import ROUNDS
 
 SUITES = {
