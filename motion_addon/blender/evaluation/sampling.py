@@ -113,7 +113,7 @@ class Sampler:
         self._readers.clear()
 
     def source(self, reading: Reading[T]) -> Source[T]:
-        """Each frame is read once, or not at all if an earlier bake has left it in the cache.
+        """Each frame is read once, or not at all if an earlier source or bake has read it.
 
         Sources that are asked for the same frame in turn share one evaluation.
         """
@@ -123,7 +123,7 @@ class Sampler:
             self._wrapped_keys = None
         is_cached = trace.is_whole and not self._trace.needs_scene
         key = reading.name, trace.cache_key
-        old = motion_cache.find(key) if is_cached else None
+        old = (dict(self._unsaved.values()).get(key) or motion_cache.find(key)) if is_cached else None
         entry = self._still_valid(old, trace) if old else Entry(trace.keys)
         is_animated = trace.animated
         self._readers[reading] = None

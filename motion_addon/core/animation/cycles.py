@@ -31,6 +31,12 @@ def frames_to_sample(length: int) -> int:
     return 2 * length + 1
 
 
+def comes_back(points: Array, size: float) -> bool:
+    """Whether the last frame is exactly the first. If so, `find_cycle` needs no later ones."""
+    ends = points[[0, -1]].astype(float)
+    return bool(_gaps(ends).max() / max(size, 1e-30) <= _EXACT)
+
+
 def find_cycle(points: Array, length: int, size: float) -> Cycle:
     """`points` is (frames, points, 3), from the start of a range of `length` frames."""
     points = points.astype(float)

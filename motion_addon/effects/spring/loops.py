@@ -9,7 +9,7 @@ import numpy as np
 from ...blender.data.timeline import frames_per_second
 from ...blender.evaluation.readings import Source
 from ...blender.evaluation.sampling import Sampler
-from ...core.animation.cycles import find_cycle, frames_to_sample
+from ...core.animation.cycles import comes_back, find_cycle, frames_to_sample
 from ...core.geometry.vectors import Array, norm
 from ...core.jobs import Job
 from ...core.physics.timesteps import Steps
@@ -17,10 +17,10 @@ from ...core.remarks import remark
 from .state import SpringData
 
 
-def frames_to_search(effect: SpringData) -> Steps:
-    """One step for each frame."""
+def frames_to_search(effect: SpringData, *, own_range: bool = False) -> Steps:
+    """One step for each frame. Its `own_range` is enough for motion that `closes_exactly`."""
     start, end = effect.settings.frame_start, effect.settings.frame_end
-    last = start + frames_to_sample(end - start) - 1
+    last = end if own_range else start + frames_to_sample(end - start) - 1
     return Steps(start, start, last, last, 1, frames_per_second(effect.scene), loop=False)
 
 
@@ -47,10 +47,18 @@ def over_its_cycle(effect: SpringData, points: Array, size: float) -> SpringData
 
 def over_cycle_of_matrices(effect: SpringData, matrices: Array, lengths: Array) -> SpringData:
     """For (frames, objects or bones, 3, 4) in the world. `lengths` are in their own units."""
+    return over_its_cycle(effect, *_points_and_size(matrices, lengths))
+
+
+def closes_exactly(matrices: Array, lengths: Array) -> bool:
+    return comes_back(*_points_and_size(matrices, lengths))
+
+
+def _points_and_size(matrices: Array, lengths: Array) -> tuple[Array, float]:
     origins = matrices[..., 3]
     arms = (matrices[..., :3] * lengths[:, None, None]).transpose(3, 0, 1, 2)
     points = np.concatenate([origins, *(origins + arms)], axis=1)
-    return over_its_cycle(effect, points, float(norm(np.ptp(points, axis=1)).max()))
+    return points, float(norm(np.ptp(points, axis=1)).max())
 
 
 def over_cycle_of_numbers(effect: SpringData, values: Array) -> SpringData:

@@ -87,9 +87,13 @@ def plan(effect: SpringData, sprung: list[Any], trace: Trace) -> Job[list[BoneLa
 def _over_its_cycle(
     sampler: Sampler, effect: SpringData, ordered: list[Any], rods: Rods
 ) -> Job[SpringData]:
-    frames = loops.frames_to_search(effect)
-    matrices, world = yield from sample_pose(sampler, effect.settings.obj, ordered, frames)
-    return loops.over_cycle_of_matrices(effect, in_world(matrices, world), rods.lengths)
+    for own_range in (True, False):
+        frames = loops.frames_to_search(effect, own_range=own_range)
+        sampled = yield from sample_pose(sampler, effect.settings.obj, ordered, frames)
+        matrices = in_world(*sampled)
+        if own_range and loops.closes_exactly(matrices, rods.lengths):
+            break
+    return loops.over_cycle_of_matrices(effect, matrices, rods.lengths)
 
 
 def _loose_heads(ordered: list[Any], parents: Array, *, warn: bool) -> Array:
