@@ -123,7 +123,9 @@ class Sampler:
             self._wrapped_keys = None
         is_cached = trace.is_whole and not self._trace.needs_scene
         key = reading.name, trace.cache_key
-        old = (dict(self._unsaved.values()).get(key) or motion_cache.find(key)) if is_cached else None
+        old = (
+            (dict(self._unsaved.values()).get(key) or motion_cache.find(key)) if is_cached else None
+        )
         entry = self._still_valid(old, trace) if old else Entry(trace.keys)
         is_animated = trace.animated
         self._readers[reading] = None

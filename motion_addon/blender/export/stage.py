@@ -237,7 +237,9 @@ class Stage:
         return Skeleton(rig, poses, mirror, joints)
 
     def _new_node(self, name: str, data: Any) -> Node:
-        obj = self._named(self._tx.new(bpy.data.objects.new("Motion Clip", data)), name)
+        obj = self._named(
+            self._tx.new(bpy.data.objects.new(unique_name(len(self.names)), data)), name
+        )
         obj.rotation_mode = "QUATERNION"
         self._collection.objects.link(obj)
         self.nodes.append(Node(obj))
