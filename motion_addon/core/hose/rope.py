@@ -281,10 +281,6 @@ class Simulation:
             guess += self.along_pins(surprise)
         guess[self.pins] = drive.pins
         problem = self._problem(self._mass * per_mass, goal, drive, viscosity, seconds)
-        # That of a beam on an elastic foundation, which here are the viscosity and the inertia.
-        problem.lift_stiffness = (
-            2**1.5 * problem.inertia**0.75 * (self._surface_viscosity / seconds) ** 0.25
-        )
         return StrandStep(self._strand, problem, self.contacts, old, guess, guess, self.tension)
 
     def quasi_static_step(self, drive: Drive, seconds: float) -> StrandStep:

@@ -97,8 +97,6 @@ class StrandProblem:
     """A free joint's `goal_stiffness`, which scales the stiffness of the contacts."""
     weight: float = 0.0
     """A joint's weight. It scales the contacts in long steps, where the inertia is too small to."""
-    lift_stiffness: float = 0.0
-    """Of a joint against being lifted alone, if its neighbours make that more than `inertia`."""
     tip_mass: float = 1.0
     """In multiples of a joint's. It scales the contacts of the last link."""
     planes: ContactPlanes | None = None
@@ -316,7 +314,7 @@ class _ContactPenalties:
         if problem.was_touching is not None:
             self._active |= planes.at_planes(problem.was_touching) & (self._gaps < max_penetration)
         # A pull that would lift a joint by less than the tolerance can wait for the next step.
-        self._min_multiplier = -6 * max_penetration * max(problem.inertia, problem.lift_stiffness)
+        self._min_multiplier = -6 * max_penetration * problem.inertia
         self.multipliers = np.zeros(len(planes.link))
 
     def add_to(self, system: Banded) -> None:
