@@ -84,14 +84,16 @@ def build_snake(at: Vector) -> None:
 
 
 def build_knot(at: Vector) -> None:
-    radius = 0.075
+    """It is pulled tight, and holds when the handles go back."""
+    scene: Any = bpy.context.scene
+    radius, last = 0.075, scene.frame_end
     line = overhand_knot(0.25, 0.5)[:, [0, 2, 1]] * [1.0, 1.0, 0.7] + np.array(at) + [0, 0, 1.6]
     spare = distances(line)[-1] - KNOT_RADII * radius - math.dist(line[0], line[-1])
     handles = []
     for point, side in zip(line[[0, -1]], (-1, 1), strict=True):
         handle = prop("uv_sphere", "Handle", point, plain_material(GOLD), radius=0.2)
         pulled = Vector(point) + Vector((side * spare / 2, 0, 0))
-        animate(handle, "location", {4: point, 56: pulled})
+        animate(handle, "location", {1: point, 36: pulled, 50: pulled, last: point})
         handles.append(handle)
     rope = api.add_hose(
         handles[0],
@@ -101,6 +103,7 @@ def build_knot(at: Vector) -> None:
         segments=96,
         radius=radius,
         stiffness=0.06,
+        damping=4,
         self_collision=True,
         use_floor=True,
     )
@@ -135,7 +138,7 @@ def build_crane(at: Vector) -> None:
         clips=[pulley],
         load=crate,
         load_mass=50,
-        load_damping=2,
+        load_damping=4,
         length=5.2,
         segments=48,
         radius=0.04,
