@@ -7,21 +7,29 @@ and keys stay as they are.
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
+from ...blender.animation import drivers
+from ...blender.animation.keys import all_played_curves
 from ...blender.animation.object_layers import require_layerable
 from ...blender.data import armatures
+from ...blender.data.bounds import is_plain_mesh, mesh_box
 from ...blender.data.objects import SOLID_TYPES, world_matrix
 from ...blender.data.references import OWN_PREFIX
+from ...blender.evaluation.dependencies import Trace
+from ...blender.geometry.rest_pose import deforming_rigs
 from ...blender.transaction import Transaction
 from ...core.animation.transforms import transform_points
 from ...core.errors import MotionError
 from ...core.geometry.polyline import distances
+from ...core.geometry.vectors import Array
 from ...framework.base import Part
 from ...framework.declarations.specs import MAX_DISTANCE, as_stored, object_of
 from ...framework.notes import listed_names
@@ -36,6 +44,7 @@ _NAME = f"{OWN_PREFIX}Load"
 # By type of constraint, the place on the last bone that it reads.
 _HEAD_TAIL = {"COPY_LOCATION": 1.0, "DAMPED_TRACK": 0.0}
 _TRACK_AXES = [f"TRACK_{sign}{axis}" for sign in ("", "NEGATIVE_") for axis in "XYZ"]
+_CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 
 
 def drop(route: Sequence[Any], obj: Object) -> float:
@@ -46,15 +55,21 @@ def drop(route: Sequence[Any], obj: Object) -> float:
 
 
 def reach(settings: HoseSettings) -> float:
-    """How far the load and its children reach below its origin, if the rope has obstacles."""
-    obj = settings.load
+    """How far the load and its children reach below its origin, if the rope has obstacles.
+
+    The result is part of the fingerprint, so it must not depend on the current frame.
+    """
+    obj: Any = settings.load
     if obj is None or not settings.has_obstacles:
         return 0.0
     sign, axis = divmod(_TRACK_AXES.index(_up_axis(obj)), 3)
-    heights = (-1) ** sign * np.concatenate([np.zeros((1, 3)), *_corners(obj, Matrix())])[:, axis]
-    depth = float(np.nan_to_num(-heights.min() * np.linalg.norm(world_matrix(obj)[:3, axis])))
-    # The load's matrix is rounded differently on each frame, and must not make the rope stale.
-    return float(f"{depth * (1 + 3e-6):.3g}")
+    corners = np.concatenate([np.zeros((1, 3)), *_corners(obj, Matrix())])
+    depth = -((-1) ** sign * corners[:, axis]).min() * _largest_scale(obj)[axis]
+    while obj.parent:
+        volume = obj.matrix_parent_inverse.determinant() * _largest_scale(obj.parent).prod()
+        depth, obj = depth * np.cbrt(abs(volume)), obj.parent
+    # Versions of Blender round the boxes differently.
+    return float(f"{np.nan_to_num(depth) * (1 + 3e-6):.3g}")
 
 
 def constraints(effect: HoseData) -> list[Any]:
@@ -153,13 +168,50 @@ def _up_axis(obj: Object) -> str:
     return _TRACK_AXES[int(np.argmax([*rises, *-rises]))]
 
 
-def _corners(obj: Any, matrix: Matrix) -> list[Any]:
-    """Of the boxes around an object and its children, moved by `matrix` from its own space."""
+def _largest_scale(obj: Any) -> Array:
+    """On each axis, that of its keys if it has any."""
+    scale = np.abs(obj.scale)
+    for curve in all_played_curves(obj):
+        if curve.data_path == "scale" and curve.keyframe_points:
+            scale[curve.array_index] = max(abs(key.co.y) for key in curve.keyframe_points)
+    return np.asarray(scale * np.abs(obj.delta_scale))
+
+
+def _corners(obj: Any, matrix: Matrix) -> list[Array]:
+    """Of the boxes around an object and what it carries, moved by `matrix` from its own space."""
     found = []
     if obj.type in SOLID_TYPES:
-        found.append(transform_points(np.array(matrix), np.array(obj.bound_box)))
-    for child in obj.children:
-        # A child that moves by itself would make the rope stale on every frame.
-        if child.parent_type == "OBJECT" and not child.animation_data:
-            found += _corners(child, matrix @ child.matrix_parent_inverse @ child.matrix_basis)
+        found.append(transform_points(np.array(matrix), _box(obj)))
+    # A child that moves by itself is left out.
+    carried = [
+        (child, child.matrix_parent_inverse)
+        for child in obj.children
+        if child.parent_type == "OBJECT" and not _has_keyed_transform(child)
+    ]
+    if obj.instance_type == "COLLECTION" and (collection := obj.instance_collection):
+        shift = Matrix.Translation(-collection.instance_offset)
+        roots = (member for member in collection.all_objects if not member.parent)
+        carried += [(root, shift) for root in roots if not _has_keyed_transform(root)]
+    for other, offset in carried:
+        found += _corners(other, matrix @ offset @ other.matrix_basis)
     return found
+
+
+def _has_keyed_transform(obj: Object) -> bool:
+    curves = [*all_played_curves(obj), *drivers.all_on(obj)]
+    return any(c.data_path.startswith(("location", "rotation_", "scale")) for c in curves)
+
+
+def _box(obj: Any) -> Array:
+    """Its eight corners. A mesh that deforms is taken at rest."""
+    if obj.type == "MESH" and (is_plain_mesh(obj) or _deforms(obj)):
+        centre, half = mesh_box(obj.data)
+        return np.asarray(centre + half * _CORNERS)
+    return np.array(obj.bound_box)
+
+
+def _deforms(obj: Object) -> bool:
+    context: Any = bpy.context
+    trace = Trace(context.scene)
+    trace.follow(obj, "geometry")
+    return trace.animated or bool(deforming_rigs(obj))

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
+from ...blender.geometry.rest_pose import deforming_rigs
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
 from ...framework import staleness
@@ -72,6 +73,11 @@ def among_solids(effect: HoseData, group: list[HoseData]) -> HoseSettings:
             if (skin := _skin_of(obj)) is None:
                 raise MotionError(f'"{obj.name}" has no skin to collide with. Bake it first.')
             obj = skin
+        elif obj is not None and obj != effect.host:
+            # A hose that was converted to keyframes is an ordinary armature with its skin.
+            skins = obj.children if obj.type == "ARMATURE" else ()
+            skins = [child for child in skins if obj in deforming_rigs(child)]
+            obj = skins[0] if len(skins) == 1 else obj
         solids.append(obj)
     return replace(settings, colliders=tuple(solids))
 

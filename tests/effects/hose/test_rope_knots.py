@@ -137,6 +137,13 @@ def test_unlike_ranges_are_noted_and_a_lost_partner_is_named():
     assert under.update(colliders=[]).notes == []
 
 
+def test_a_rope_that_became_keyframes_still_carries_the_other():
+    under, over = crossing()
+    before = middle_height(over)
+    under.to_keyframes()
+    assert middle_height(over.bake()) == pytest.approx(before, abs=1e-4)
+
+
 def test_a_rope_that_is_tied_to_its_partner_is_refused():
     under, over = crossing()
     over.update(anchor=(under.owner, "Segment.004"))

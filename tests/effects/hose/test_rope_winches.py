@@ -148,11 +148,36 @@ def test_a_load_keeps_its_own_turn_tilts_with_the_rope_and_is_given_back():
     assert snapshot() == before
 
 
-def test_a_load_is_set_down_upright(scene):
-    load = lamp(scale=(0.3,) * 3)
-    effect = key_length(rope((0, 0, 1.5), load=load, use_floor=True), {1: 1, 20: 1.8}).bake()
-    assert_allclose(play(matrix, load, [25])[0, 2], (0, 0, 0.3, 0.3), atol=0.04)
+def instanced():
+    asset, body = bpy.data.collections.new("Asset"), lamp(location=(5, 0, 0), scale=(0.15,) * 3)
+    body.users_collection[0].objects.unlink(body)
+    asset.objects.link(body)
+    asset.instance_offset = (5, 0, 0.15)
+    return empty(instance_type="COLLECTION", instance_collection=asset)
+
+
+def growing():
+    return key(lamp(), "scale", {1: (0.1,) * 3, 9: (0.3,) * 3})
+
+
+def deforming():
+    load = lamp(parent=empty(scale=(3, 3, 3)))
+    load.shape_key_add()
+    dent = load.shape_key_add()
+    for point in dent.data:
+        point.co.z /= 2
+    key(dent, "value", {1: 1, 9: 0})
+    return load
+
+
+@pytest.mark.parametrize("make", [instanced, growing, deforming])
+def test_a_load_is_set_down_upright_on_its_underside(make):
+    load = make()
+    effect = rope((0, 0, 1.5), load=load, length=1, use_floor=True)
+    key_length(effect, {1: 1, 20: 1.8}).bake()
     go(25)
+    assert matrix(load)[2, 3] == pytest.approx(0.3, abs=0.01)
+    assert matrix(load)[2, 2] > 0.99 * np.linalg.norm(matrix(load)[:3, 2])
     assert not effect.is_stale
 
 
