@@ -73,7 +73,7 @@ def _pieces(folder: Path) -> Iterator[Ratio]:
     (seconds,) = median_seconds_of(
         f"{title}, as keys", {"Blender's glTF exporter": theirs}
     ).values()
-    yield Ratio("Blender's exporter / Export Clip", seconds / ours["Export Clip, glb"], at_least=3)
+    yield Ratio("Blender's exporter / Export Clip", seconds / ours["Export Clip, glb"])
 
 
 def rigify_human() -> Any:

@@ -164,7 +164,7 @@ def test_fitted_colliders_follow_each_action_and_stay_out_of_the_file(tmp_path):
     )
     run, wanted = rig.animation_data.action, tails(rig, chain, [1, 6, 12])
     play(rig, new_action(rig, "Stand", {1: (0, 0, 0)}, bone=rig.pose.bones[0].name))
-    spring.bake()
+    spring.update(frame_end=3, loop=False)
     name = rig.name
     api.export_clip(file := tmp_path / "Shot.glb", actions=run)
     assert {node["name"] for node in gltf_of(file)["nodes"]}.isdisjoint(c.name for c in capsules)
