@@ -230,10 +230,12 @@ def _in_world(pose: Pose, table: Array, world: Array, *, with_x: bool) -> Pose:
     for span in skeleton.spans(len(world), table.size):
         local = pose.y_axis[span].take(bones, axis=1).astype(float)
         transformed = local @ to_world[span]
-        lengths[span] = pose.lengths[span].take(bones, axis=1) * norm(transformed)
-        y_axis[span] = unit(transformed, local)
-        heads[span] = pose.heads[span].take(bones, axis=1).astype(float) @ to_world[span]
-        heads[span] += world[span, None, :, 3]
+        scales = norm(transformed)
+        lengths[span] = pose.lengths[span].take(bones, axis=1) * scales
+        y_axis[span] = transformed / scales if scales.min() > 1e-12 else unit(transformed, local)
+        np.matmul(pose.heads[span][:, bones].astype(float), to_world[span], out=heads[span])
+        for axis in range(3):
+            heads[span, :, axis] += world[span, axis, 3:]
     is_padding = bones < 0
     heads[:, is_padding] = 0.0
     y_axis[:, is_padding] = (0.0, 1.0, 0.0)

@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import quaternions
-from ..geometry.vectors import Array, cross, dot, norm, perpendicular, reject, unit
+from ..geometry.vectors import Array, cross, dot, perpendicular
 
 MAX_BEND = np.radians(170)
 _BONE_STEPS_PER_SPAN = 120_000
+_SHORTEST = 1e-12
 
 
 class Pose(NamedTuple):
@@ -33,14 +34,15 @@ class Pose(NamedTuple):
         x_axis, y_axis = np.empty((2, *matrices.shape[:2], 3), dtype=matrices.dtype)
         lengths = np.empty_like(y_axis[..., :1])
         for span in spans(*matrices.shape[:2]):
-            x, y = (matrices[span, ..., column].astype(float) for column in (0, 1))
-            lengths[span] = norm(y) * rest_lengths[:, None]
-            y = unit(y, np.array([0.0, 1.0, 0.0]))
-            y_axis[span] = y
-            x = unit(reject(x, y))
-            collapsed = dot(x, x)[..., 0] == 0
-            x[collapsed] = perpendicular(y[collapsed])
-            x_axis[span] = x
+            # With the axis first, each operation runs along all the bones and steps at once.
+            x, y = (np.moveaxis(matrices[span, ..., i], -1, 0).astype(float, "C") for i in (0, 1))
+            lengths[span, :, 0] = _normalise(y) * rest_lengths
+            y[1, ~y.any(axis=0)] = 1.0
+            x -= (x * y).sum(axis=0) * y
+            collapsed = _normalise(x) == 0
+            x[:, collapsed] = perpendicular(y[:, collapsed].T).T
+            for axis in range(3):
+                x_axis[span, :, axis], y_axis[span, :, axis] = x[axis], y[axis]
         return cls(matrices[..., 3], x_axis, y_axis, lengths)
 
     def during(self, span: slice) -> Pose:
@@ -49,6 +51,14 @@ class Pose(NamedTuple):
     @property
     def tails(self) -> Array:
         return np.asarray(self.heads + self.y_axis * self.lengths)
+
+
+def _normalise(vectors: Array) -> Array:
+    """In place, for vectors on the first axis. Returns their lengths. Tiny ones become 0."""
+    lengths: Array = np.sqrt((vectors * vectors).sum(axis=0))
+    lengths *= lengths > _SHORTEST
+    vectors *= (lengths > 0) / np.maximum(lengths, _SHORTEST)
+    return lengths
 
 
 def spans(step_count: int, bone_count: int) -> list[slice]:
