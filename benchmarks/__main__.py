@@ -10,6 +10,7 @@ from motion_addon.blender.process import run_and_exit
 
 from . import (
     clips,
+    contacts,
     deals,
     explosions,
     handles,
@@ -25,6 +26,7 @@ from .measure import ROUNDS
 
 SUITES = {
     "springs": springs.ratios,
+    "contacts": contacts.ratios,
     "retuning": retuning.ratios,
     "ropes": ropes.ratios,
     "explosions": explosions.ratios,
