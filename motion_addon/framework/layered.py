@@ -59,10 +59,16 @@ class LayeredKind(Kind[S, T]):
 
     def ignored_layers(self, effect: EffectData[S, T]) -> list[Any]:
         """The constraints that a bake must not see: its own layers, and all that comes later."""
+        return self.layers_from(effect, self.subjects(effect))
+
+    def layers_from(
+        self, effect: EffectData[S, T], orders: Iterable[tuple[Object, float]]
+    ) -> list[Any]:
+        """On each object, the effect's own layer, and all that would follow one of this order."""
         helpers = self.helpers(effect)
         own = set(helpers.values())
         ignored = []
-        for subject, order in self.subjects(effect):
+        for subject, order in orders:
             layers = object_layers.layers_on(subject)
             ignored += [c for c in layers if c.target in own or object_layers.order_of(c) > order]
             if len(layers) < len(subject.constraints):

@@ -10,12 +10,14 @@ from bpy.types import Object, Scene
 
 from .. import api
 from ..blender.animation import object_layers
+from ..blender.data.objects import children_by_parent
 from ..blender.data.timeline import frames_per_second, time_stretch
+from ..blender.evaluation.dependencies import Trace
 from ..core.jobs import Job
 from ..effects.registry import KINDS
 from ..framework import health
 from ..framework.declarations.specs import LAST_FRAME
-from ..framework.moves import timing
+from ..framework.moves import starts, timing
 from ..framework.moves.kind import HAND, MoveKind, hand_of, next_free_frame
 from ..framework.moves.sequence import SHIFT, SPEED, sequence_of
 from ..framework.storage import record
@@ -25,18 +27,26 @@ from .adding.move_timing import fitted_timing
 from .edit_operators import EffectOperator, chosen_effect, effect_id_property
 from .job_operator import JobOperator
 
-# By effect id, the fingerprint of the last bake and how many objects it moved.
-_counts: dict[str, tuple[str, int]] = {}
+# By effect id: the fingerprint of the last bake, how many objects it had, and its state.
+_baked: dict[str, tuple[str, int, Any]] = {}
+# An empty among fewer objects is more likely meant to move too.
+_MIN_IN_WAVE = 4
 
 
 class MoveOperator(AddOperator):
     def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
-        times = fitted_timing(KINDS[self.effect], context.scene, click, given)
-        return times | {"use_timing_keys": True}
+        source = self._wave_source(context)
+        times = fitted_timing(KINDS[self.effect], context.scene, click, given | source)
+        return times | source | {"use_timing_keys": True}
 
     def announce(self, effect: api.Effect) -> None:
-        if self.click(bpy.context):
-            self.report({"INFO"}, play_hint(effect.settings.frame_start))
+        if not self.click(bpy.context):
+            return
+        settings = effect.settings
+        hint = play_hint(settings.frame_start)
+        if source := settings.trigger or settings.origin:
+            hint = f'"{source.name}" is the {"trigger" if settings.trigger else "origin"}. {hint}'
+        self.report({"INFO"}, hint)
 
     def objects_to_move(self, context: Any, wanted: str) -> list[Object]:
         """The selection, with the owner of each move replaced by the objects that it moves.
@@ -44,13 +54,33 @@ class MoveOperator(AddOperator):
         Adding a move selects its owner, so this lets the user press one button after another.
         """
         objects: list[Object] = []
+        source = self._wave_source(context).values()
         for obj in require_selection(context, wanted):
+            if obj in source:
+                continue
             if record.is_host(obj) and isinstance(record.kind_of(obj), MoveKind):
                 move: Any = record.load(obj, context.scene)
                 objects += move.kind.chosen(move)
             else:
                 objects.append(obj)
         return list(dict.fromkeys(objects))
+
+    def _wave_source(self, context: Any) -> dict[str, Object]:
+        """At a click, one bare empty among other objects is the trigger, or if still the origin."""
+        properties: Any = self.properties
+        if not self.click(context) or getattr(properties, "layout", "") == "TARGETS":
+            return {}
+        selected = context.selected_objects
+        empties = [o for o in selected if o.type == "EMPTY" and not record.is_host(o)]
+        bare = [o for o in empties if o.instance_type == "NONE"]
+        parents = children_by_parent() if bare else {}
+        bare = [obj for obj in bare if obj not in parents]
+        is_group = len(selected) > _MIN_IN_WAVE or any(map(record.is_host, selected))
+        if len(bare) != 1 or not is_group:
+            return {}
+        trace = Trace(context.scene)
+        trace.place(bare[0])
+        return {"trigger" if trace.animated else "origin": bare[0]}
 
     def timed_inputs(self, context: Any, objects: list[Object]) -> dict[str, Any]:
         """The objects of a new move, and a start frame after their earlier moves.
@@ -128,13 +158,16 @@ def _end_frame(host: Object, scene: Scene) -> float:
     """By the panel's values. Counting the objects is too slow for each redraw, so it is cached."""
     stored, group = record.of(host), record.settings_group(host)
     kind: Any = record.kind_of(host)
-    fingerprint, count = _counts.get(stored.id, (None, 0))
+    state: Any
+    fingerprint, count, state = _baked.get(stored.id, (None, 0, {}))
     if fingerprint != stored.fingerprint:
-        count = len(health.ask(kind.chosen, record.load(host, scene), []))
-        _counts[stored.id] = stored.fingerprint, count
+        move = record.load(host, scene)
+        count, state = len(health.ask(kind.chosen, move, [])), move.state
+        _baked[stored.id] = stored.fingerprint, count, state
     values = {name: getattr(group, name) for name in kind.settings_type.plain_specs()}
     settings = kind.settings_type(**values).resolved(scene)
-    return float(settings.span(count, frames_per_second(scene)).end)
+    queued = starts.count(settings, state, count)
+    return float(starts.span(settings, state, queued, frames_per_second(scene)).end)
 
 
 def draw_retime(layout: Any, host: Object) -> None:

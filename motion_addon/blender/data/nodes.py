@@ -20,6 +20,7 @@ _OPERATIONS = {
     "min": "MINIMUM",
     "max": "MAXIMUM",
     "sqrt": "SQRT",
+    "pow": "POWER",
     "exp": "EXPONENT",
     "sin": "SINE",
     "cos": "COSINE",

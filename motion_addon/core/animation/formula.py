@@ -10,13 +10,15 @@ from typing import Any
 
 import numpy as np
 
+_NUMPY_NAMES = {"min": "minimum", "max": "maximum", "pow": "power"}
+
 
 class Maths:
     """The functions of a formula, on numbers and arrays. Subclasses serve other kinds of value."""
 
     def call(self, function: str, *values: Any) -> Any:
-        """`function` is one of min, max, sqrt, exp, sin, cos and floor."""
-        return getattr(np, {"min": "minimum", "max": "maximum"}.get(function, function))(*values)
+        """`function` is one of min, max, sqrt, pow, exp, sin, cos and floor."""
+        return getattr(np, _NUMPY_NAMES.get(function, function))(*values)
 
     def clamp(self, value: Any) -> Any:
         return np.clip(value, 0.0, 1.0)

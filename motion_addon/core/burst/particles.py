@@ -19,6 +19,7 @@ import numpy as np
 
 from ..animation.easing import eased
 from ..animation.formula import NUMBERS, Maths
+from ..animation.stagger import paced
 from ..geometry import quaternions
 from ..geometry.vectors import UP, Array, unit
 
@@ -32,6 +33,7 @@ class Emission:
     lifetime: float
     lifetime_randomness: float
     stagger: float
+    stagger_ease: str
     speed: float
     spread: float
     """The largest angle from the normal."""
@@ -132,7 +134,7 @@ def emit(events: Array, emission: Emission, fps: float) -> Particles:
     speed = 1 - emission.randomness * random.speed
     spin = 1 - emission.randomness * random.spin
     return Particles(
-        birth=frames + order * emission.stagger * fps,
+        birth=frames + paced(order, emission.stagger_ease) * emission.stagger * fps,
         life=emission.lifetime * fps * (1 - emission.lifetime_randomness * random.lifetime),
         origin=origins,
         velocity=emission.speed * speed[:, None] * directions,

@@ -68,8 +68,10 @@ class Flights:
         upward = unit(reject(self._up, direction), -table_axes[:, 1], shortest=1e-6)
         lean = math.cos(arc.side) * upward + math.sin(arc.side) * cross(upward, direction)
         self._bulges = norm(self._travels) * lean
-        # A spring's overshoot slides over the table, and never into it.
-        self._overshoots = self._travels - np.minimum(dot(self._travels, self._up), 0.0) * self._up
+        # An ease that goes beyond either end slides the card over the table, and never into it.
+        rises = dot(self._travels, self._up)
+        self._overshoots = self._travels - np.minimum(rises, 0.0) * self._up
+        self._run_ups = self._travels - np.maximum(rises, 0.0) * self._up
         self.landed = cards.turned(quaternions.from_vector(self._turns)).moved(self._travels)
         self._floors = np.minimum(cards.lowest(self._up), self.landed.lowest(self._up))
 
@@ -77,10 +79,12 @@ class Flights:
         """Layer rows of shape (times, cards, 10), for times from 0 to 1."""
         arc, cards, up = self._arc, self._cards[which], self._up[which]
         progress = np.asarray(eased(arc.ease, np.clip(times, 0.0, 1.0), arc.bounce))[:, None, None]
-        along, lift = arc.shape(np.minimum(progress, 1.0))
+        along, lift = arc.shape(np.clip(progress, 0.0, 1.0))
         shift = along * self._travels[which] + lift * self._bulges[which]
         if progress.max() > 1:
             shift += np.maximum(progress - 1, 0.0) * self._overshoots[which]
+        if progress.min() < 0:
+            shift += np.minimum(progress, 0.0) * self._run_ups[which]
         turn = quaternions.from_vector(progress * self._turns[which])
         is_meant_to_dip = math.cos(arc.side) < -1e-6
         if not is_meant_to_dip and np.abs(reject(self._turns[which], up)).max() > 1e-5:

@@ -10,7 +10,7 @@ from bpy.types import Material, Object
 
 from ...core.burst.particles import Emission, ParticleParams
 from ...core.errors import MotionError
-from ...framework.declarations.eases import bounce_spec, ease_spec
+from ...framework.declarations.eases import bounce_spec, ease_spec, stagger_ease_spec
 from ...framework.declarations.settings import Settings, setting
 from ...framework.declarations.specs import (
     MAX_DISTANCE,
@@ -292,6 +292,9 @@ class BurstSettings(Settings):
             section="Flight",
         ),
     )
+    stagger_ease: str = setting(
+        "LINEAR", stagger_ease_spec(section="Flight", shown=lambda settings: settings.stagger > 0)
+    )
     randomness: float = setting(
         0.6,
         fraction(
@@ -338,6 +341,7 @@ class BurstSettings(Settings):
             self.lifetime,
             self.lifetime_randomness,
             self.stagger,
+            self.stagger_ease,
             self.speed,
             self.spread,
             self.spin,

@@ -17,7 +17,8 @@ from ...framework.handle import Effect
 BurstLook: TypeAlias = Literal["SPARK", "CONFETTI", "RING", "OBJECT"]
 BurstOutput: TypeAlias = Literal["AUTO", "OBJECTS", "SINGLE"]
 BurstOnlyNamed: TypeAlias = Literal["ALL", "LANDING", "FOOTFALL"]
-BurstEase: TypeAlias = Literal["LINEAR", "IN", "OUT", "IN_OUT", "SPRING"]
+BurstStaggerEase: TypeAlias = Literal["LINEAR", "IN", "OUT", "IN_OUT"]
+BurstEase: TypeAlias = Literal["LINEAR", "IN", "OUT", "IN_OUT", "SPRING", "BACK", "BOUNCE", "ELASTIC", "BACK_IN", "BOUNCE_IN", "ELASTIC_IN", "BACK_IN_OUT"]
 
 
 class BurstOptions(TypedDict, Generic[Default], total=False):
@@ -55,6 +56,8 @@ class BurstOptions(TypedDict, Generic[Default], total=False):
     """The angle that a particle turns in one second. Given in radians."""
     stagger: FloatLike | Default
     """The delay between one particle's birth and the next, which makes a fountain."""
+    stagger_ease: BurstStaggerEase | Default
+    """How the run of starts speeds up or slows down. Its length stays the same."""
     randomness: FloatLike | Default
     """How much a particle's speed, size and spin may be reduced at random."""
     lifetime_randomness: FloatLike | Default
@@ -68,7 +71,7 @@ class BurstOptions(TypedDict, Generic[Default], total=False):
     ease: BurstEase | Default
     """How a particle's size changes from birth to death."""
     bounce: FloatLike | Default
-    """How much the spring overshoots."""
+    """How much the ease overshoots."""
     material: Material | None
     """A material to use instead of the look's own."""
 
@@ -123,6 +126,8 @@ if TYPE_CHECKING:
         """The angle that a particle turns in one second. Given in radians."""
         stagger: float
         """The delay between one particle's birth and the next, which makes a fountain."""
+        stagger_ease: BurstStaggerEase
+        """How the run of starts speeds up or slows down. Its length stays the same."""
         randomness: float
         """How much a particle's speed, size and spin may be reduced at random."""
         lifetime_randomness: float
@@ -136,7 +141,7 @@ if TYPE_CHECKING:
         ease: BurstEase
         """How a particle's size changes from birth to death."""
         bounce: float
-        """How much the spring overshoots."""
+        """How much the ease overshoots."""
         material: Material | None
         """A material to use instead of the look's own."""
 

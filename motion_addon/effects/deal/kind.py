@@ -23,8 +23,9 @@ from ...core.moves.deal import Flights, deal_layers, under_turning_parent
 from ...core.moves.placing import Placing
 from ...core.remarks import remark
 from ...framework.declarations.specs import as_position, object_of
-from ...framework.moves.kind import HAND, MoveKind, Timetable, store_events
+from ...framework.moves.kind import HAND, MoveKind, store_events
 from ...framework.moves.sampled_boxes import boxes_at, trace_shapes
+from ...framework.moves.starts import Timetable
 from ...framework.moving_parents import moving_parents
 from ...framework.protocols import DropsInputs
 from . import places
@@ -114,13 +115,15 @@ class Deal(MoveKind[DealSettings, DealState], DropsInputs[DealSettings, DealStat
 
     def bake(self, tx: Transaction, effect: DealData) -> Job[None]:
         _move_owner_to_centre(tx, effect)
-        table = yield from subrange(self.schedule(effect), 0.0, 0.1)
+        yield from super().bake(tx, effect)
+
+    def bake_moves(self, tx: Transaction, effect: DealData, table: Timetable) -> Job[None]:
         settings = effect.settings
         check_keyed_frames(len(table.objects) * table.frames)
         landings = table.starts + table.frames
         spot = None
         with self.sampler(effect) as sampler:
-            cards = yield from subrange(boxes_at(sampler, table.objects, landings), 0.1, 0.3)
+            cards = yield from subrange(boxes_at(sampler, table.objects, landings), 0.0, 0.3)
             if settings.layout == "TARGETS":
                 finding = places.at_targets(sampler, settings, table, cards)
             else:

@@ -18,8 +18,8 @@ from ...core.moves import placing
 from ...core.moves.placing import Placing, Tables
 from ...framework.declarations.specs import as_position, object_of
 from ...framework.moves import nesting
-from ...framework.moves.kind import Timetable
 from ...framework.moves.sampled_boxes import boxes_at
+from ...framework.moves.starts import Timetable
 from .settings import DealSettings
 from .state import DealData
 

@@ -14,10 +14,11 @@ from ...framework.declarations.settings import Settings
 from ...framework.declarations.specs import Position
 from ...framework.handle import Effect
 
-DealTiming: TypeAlias = Literal["STAGGER", "TOTAL"]
-DealEase: TypeAlias = Literal["LINEAR", "IN", "OUT", "IN_OUT", "SPRING"]
-DealOrder: TypeAlias = Literal["LIST", "NAME", "POSITION", "DISTANCE", "RANDOM"]
+DealTiming: TypeAlias = Literal["STAGGER", "TOTAL", "TRIGGER"]
+DealEase: TypeAlias = Literal["LINEAR", "IN", "OUT", "IN_OUT", "SPRING", "BACK", "BOUNCE", "ELASTIC", "BACK_IN", "BOUNCE_IN", "ELASTIC_IN", "BACK_IN_OUT"]
+DealOrder: TypeAlias = Literal["LIST", "NAME", "POSITION", "DISTANCE", "RANDOM", "AXIS", "ORIGIN", "EDGES"]
 DealOrderAxis: TypeAlias = Literal["X", "Y", "Z"]
+DealStaggerEase: TypeAlias = Literal["LINEAR", "IN", "OUT", "IN_OUT"]
 DealLayout: TypeAlias = Literal["ROW", "GRID", "CIRCLE", "FAN", "STACK", "HANDS", "TARGETS"]
 
 
@@ -36,20 +37,28 @@ class DealOptions(TypedDict, Generic[Default], total=False):
     """The delay between the start of one object and the start of the next."""
     total: FloatLike | Default
     """The time from when the first object starts until the last one finishes."""
+    trigger: Object | tuple[Object, str] | None
+    """The object that sets the others off as it comes near. One that it never reaches stays."""
+    reach: FloatLike | Default
+    """An object starts when the trigger's origin first comes this near to its own."""
     use_timing_keys: BoolLike | Default
     """Show the start and the end as keys on the move's empty. Drag them in the Timeline or the Dope Sheet to retime it."""
     ease: DealEase | Default
     """How each object speeds up and slows down."""
     bounce: FloatLike | Default
-    """How much the spring overshoots."""
+    """How much the ease overshoots."""
     hand: IntLike | Default
     """Move only the objects that the last deal into hands gave to this seat. 0 moves them all."""
     order: DealOrder | Default
     """The order in which the objects start."""
     order_axis: DealOrderAxis | Default
     """The world axis along which the objects are ordered."""
+    origin: Object | tuple[Object, str] | VectorLike | None
+    """Where the wave begins. If empty, it begins in the middle of the objects."""
     reverse_order: BoolLike | Default
     """Reverse the order, so that the last object starts first."""
+    stagger_ease: DealStaggerEase | Default
+    """How the run of starts speeds up or slows down. Its length stays the same."""
     seed: IntLike | Default
     """Each seed gives a different random variation."""
     layout: DealLayout | Default
@@ -114,20 +123,28 @@ if TYPE_CHECKING:
         """The delay between the start of one object and the start of the next."""
         total: float
         """The time from when the first object starts until the last one finishes."""
+        trigger: Object | tuple[Object, str] | None
+        """The object that sets the others off as it comes near. One that it never reaches stays."""
+        reach: float
+        """An object starts when the trigger's origin first comes this near to its own."""
         use_timing_keys: bool
         """Show the start and the end as keys on the move's empty. Drag them in the Timeline or the Dope Sheet to retime it."""
         ease: DealEase
         """How each object speeds up and slows down."""
         bounce: float
-        """How much the spring overshoots."""
+        """How much the ease overshoots."""
         hand: int
         """Move only the objects that the last deal into hands gave to this seat. 0 moves them all."""
         order: DealOrder
         """The order in which the objects start."""
         order_axis: DealOrderAxis
         """The world axis along which the objects are ordered."""
+        origin: Object | tuple[Object, str] | Position | None
+        """Where the wave begins. If empty, it begins in the middle of the objects."""
         reverse_order: bool
         """Reverse the order, so that the last object starts first."""
+        stagger_ease: DealStaggerEase
+        """How the run of starts speeds up or slows down. Its length stays the same."""
         seed: int
         """Each seed gives a different random variation."""
         layout: DealLayout

@@ -19,7 +19,7 @@ ExplodeGrain: TypeAlias = Literal["LONGEST", "X", "Y", "Z"]
 ExplodeOutput: TypeAlias = Literal["AUTO", "OBJECTS", "SINGLE"]
 ExplodeDirection: TypeAlias = Literal["NORMAL", "RADIAL", "AXIS", "SPREAD", "LAYERS"]
 ExplodeAxis: TypeAlias = Literal["X", "Y", "Z", "NEG_X", "NEG_Y", "NEG_Z"]
-ExplodeEase: TypeAlias = Literal["LINEAR", "IN", "OUT", "IN_OUT", "SPRING"]
+ExplodeEase: TypeAlias = Literal["LINEAR", "IN", "OUT", "IN_OUT", "SPRING", "BACK", "BOUNCE", "ELASTIC", "BACK_IN", "BOUNCE_IN", "ELASTIC_IN", "BACK_IN_OUT"]
 ExplodeSweep: TypeAlias = Literal["NONE", "AXIS", "DISTANCE", "RANDOM"]
 ExplodeSweepAxis: TypeAlias = Literal["X", "Y", "Z", "NEG_X", "NEG_Y", "NEG_Z"]
 
@@ -60,7 +60,7 @@ class ExplodeOptions(TypedDict, Generic[Default], total=False):
     ease: ExplodeEase | Default
     """How each piece speeds up and slows down."""
     bounce: FloatLike | Default
-    """How much the spring overshoots."""
+    """How much the ease overshoots."""
     gravity: FloatLike | Default
     """How far a piece has fallen by the end of its flight."""
     use_floor: BoolLike | Default
@@ -145,7 +145,7 @@ if TYPE_CHECKING:
         ease: ExplodeEase
         """How each piece speeds up and slows down."""
         bounce: float
-        """How much the spring overshoots."""
+        """How much the ease overshoots."""
         gravity: float
         """How far a piece has fallen by the end of its flight."""
         use_floor: bool

@@ -20,8 +20,9 @@ from ...core.geometry.vectors import UP
 from ...core.jobs import Job, subrange
 from ...core.moves.flip import FlipParams, Sway
 from ...framework.base import EffectData
-from ...framework.moves.kind import MoveKind, MoveState, Timetable, store_events
+from ...framework.moves.kind import MoveKind, MoveState, store_events
 from ...framework.moves.sampled_boxes import boxes_at, poses_at, size_of, stored_poses, trace_shapes
+from ...framework.moves.starts import Timetable
 from ...framework.protocols import DropsInputs
 from .planning import Plan, Planner
 from .settings import FlipSettings
@@ -65,11 +66,10 @@ class Flip(MoveKind[FlipSettings, MoveState], DropsInputs[FlipSettings, MoveStat
             trace.add([sway and sway.span for sway in self._sways(effect, table, sides)])
         return trace
 
-    def bake(self, tx: Transaction, effect: FlipData) -> Job[None]:
-        table = yield from subrange(self.schedule(effect), 0.0, 0.05)
+    def bake_moves(self, tx: Transaction, effect: FlipData, table: Timetable) -> Job[None]:
         sides = sides_of(effect.settings, table)
         _require_both_sides(table, sides)
-        plans = yield from subrange(self._plans(effect, table, sides), 0.05, 0.9)
+        plans = yield from subrange(self._plans(effect, table, sides), 0.0, 0.9)
         events = [
             None if side.swap == "OUT" else [side.start + table.frames, *plan.middle, *UP]
             for side, plan in zip(sides, plans, strict=True)

@@ -89,10 +89,6 @@ class FlipSettings(MoveSettings):
             values.setdefault("style", "SWAP")
         return values
 
-    def duration_and_delay(self, count: int) -> tuple[float, float]:
-        duration, delay = super().duration_and_delay(1 if self.is_packet else count)
-        return duration, 0.0 if self.is_packet else delay
-
     def check(self) -> None:
         super().check()
         if self.style != "SWAP" or not self.fronts:

@@ -10,7 +10,7 @@ from bpy.types import Object
 from ...blender.animation import object_layers
 from ...blender.data.objects import children_by_parent
 from ...core.animation.stagger import natural_key
-from ...framework.moves.kind import Timetable
+from ...framework.moves.starts import Timetable
 from ...framework.results.marks import rides_on_its_parent
 from .settings import FlipSettings
 

@@ -24,8 +24,9 @@ from ...core.jobs import Job, nth_of, subrange
 from ...core.moves.follow import Course, Journey, Traveller, follow_layer, keyed_frames, loop_period
 from ...core.moves.path_frames import Steering
 from ...framework.moves import nesting
-from ...framework.moves.kind import MoveKind, Timetable, store_events, travels
+from ...framework.moves.kind import MoveKind, store_events, travels
 from ...framework.moves.sampled_boxes import boxes_at
+from ...framework.moves.starts import Timetable
 from ...framework.moving_parents import moving_parents
 from .settings import FollowSettings
 from .state import FollowData, FollowState
@@ -45,6 +46,7 @@ class Follow(MoveKind[FollowSettings, FollowState]):
     name = "FOLLOW"
     icon = "CON_FOLLOWPATH"
     overlap_phrase = "follows a path"
+    waits_elsewhere = True
     settings_type = FollowSettings
 
     @property
@@ -64,7 +66,7 @@ class Follow(MoveKind[FollowSettings, FollowState]):
         is_spread = given.get("spread", "NONE") != "NONE"
         stagger = 0.0 if is_spread else min(0.25, seconds / 2 / max(followers, 1))
         duration = max(seconds - followers * given.get("stagger", stagger), seconds / 2)
-        if given.get("repeat", "ONCE") != "ONCE" or "total" in given:
+        if given.get("repeat", "ONCE") != "ONCE" or "total" in given or given.get("trigger"):
             duration = min(given.get("total", seconds) / 2, 4.0)
         is_aimed = bool(objects) and all(obj.type in _AIMED_TYPES for obj in objects)
         forward = given.get("forward", "-Z" if is_aimed else "Y")
@@ -101,8 +103,7 @@ class Follow(MoveKind[FollowSettings, FollowState]):
             trace.add(effect.scene.unit_settings.scale_length)
         return trace
 
-    def bake(self, tx: Transaction, effect: FollowData) -> Job[None]:
-        table = yield from subrange(self.schedule(effect), 0.0, 0.05)
+    def bake_moves(self, tx: Transaction, effect: FollowData, table: Timetable) -> Job[None]:
         settings, scene, ends = effect.settings, effect.scene, self.ends(effect, table)
         first, last = scene_range(scene)
         # Motion blur looks beyond the first frame and the last.
@@ -110,7 +111,7 @@ class Follow(MoveKind[FollowSettings, FollowState]):
         with self.sampler(effect) as sampler:
             if sampler.is_animated:
                 check_range(*baked)
-            course = yield from subrange(_sample_course(sampler, effect, table, baked), 0.05, 0.4)
+            course = yield from subrange(_sample_course(sampler, effect, table, baked), 0.0, 0.4)
             reading = boxes_at(sampler, table.objects, table.starts, with_geometry=False)
             standing = yield from subrange(reading, 0.4, 0.45)
             sampling = moving_parents(sampler, scene, table.objects, baked)

@@ -140,13 +140,13 @@ class FollowSettings(MoveSettings):
         end = () if self.use_scene_range else ("frame_end",)
         return (*super().length_settings(), "repeat", "use_scene_range", *end)
 
-    def span(self, count: int, fps: float) -> Span:
+    def span(self, count: float, fps: float) -> Span:
         if not _repeats(self):
             return super().span(count, fps)
         start = self.frame_start
         return Span(start, self.frame_end if self.frame_end > start else start + 1)
 
-    def fitted_to(self, wanted: Span, count: int, fps: float) -> dict[str, Any]:
+    def fitted_to(self, wanted: Span, count: float, fps: float) -> dict[str, Any]:
         changes = super().fitted_to(wanted, count, fps)
         if _repeats(self) and wanted.end != self.frame_end:
             changes |= {"frame_end": wanted.end, "use_scene_range": False}

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple, TypedDict, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from bpy.types import ID, Object, Scene
@@ -17,14 +18,13 @@ from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.evaluation.sampling import Sampler
 from ...blender.evaluation.seal import Seal
 from ...blender.transaction import Transaction
-from ...core.animation import stagger
 from ...core.animation.layers import Layer
 from ...core.errors import MotionError
 from ...core.geometry.vectors import Array
-from ...core.jobs import Job
+from ...core.jobs import Job, subrange
 from ...core.remarks import remark
 from ..base import EffectData, Event
-from ..declarations.specs import LAST_FRAME, as_stored
+from ..declarations.specs import LAST_FRAME, as_stored, object_of
 from ..layered import LAYER, LayeredKind
 from ..notes import listed_names
 from ..protocols import (
@@ -35,14 +35,13 @@ from ..protocols import (
     TranslatesSettings,
 )
 from ..storage.record_schema import KINDS
-from . import nesting, timing
-from .sampled_boxes import boxes_at, size_of
-from .settings import MoveSettings
+from . import nesting, starts, timing
+from .sampled_boxes import size_of, trace_shapes
+from .settings import WAVES, MoveSettings
+from .starts import Timetable
 
 
-class MoveState(TypedDict, total=False):
-    ranks: list[int]
-    """The objects' order at the last bake, if it goes by their positions."""
+class MoveState(starts.StartsState, total=False):
     events: list[list[float] | None]
     """For each layer: None, or its frame, position and normal in one row."""
     timing: timing.TimingState
@@ -57,16 +56,6 @@ HAND = "motion_hand"
 
 # A move that ends this little after a whole frame counts as ending on it.
 _FRAME_ROUNDING = 1e-3
-
-
-class Timetable(NamedTuple):
-    objects: list[Object]
-    """In the order of the settings' list, as are the ranks and the starts."""
-    ranks: Array
-    """0 for the object that starts first."""
-    starts: Array
-    frames: float
-    """How many frames each object's move takes."""
 
 
 class MoveKind(
@@ -84,6 +73,20 @@ class MoveKind(
     travels: ClassVar[bool] = True
     deals_hands: ClassVar[bool] = False
     """Whether it can split its objects into hands, which a later move can then follow."""
+    waits_elsewhere: ClassVar[bool] = False
+    """Whether its objects are already somewhere else before they start."""
+
+    @abstractmethod
+    def bake_moves(self, tx: Transaction, effect: EffectData[M, MS], table: Timetable) -> Job[None]:
+        """Write the layers and the events of the objects in the table, which has at least one."""
+
+    def bake(self, tx: Transaction, effect: EffectData[M, MS]) -> Job[None]:
+        table = yield from subrange(self.schedule(effect), 0.0, 0.1)
+        if table.objects:
+            yield from subrange(self.bake_moves(tx, effect, table), 0.1, 1.0)
+        else:
+            yield from self.write_in_steps(tx, effect, [])
+            store_events(effect, [])
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         objects = given.get("objects", ())
@@ -91,9 +94,15 @@ class MoveKind(
         if given.get("after_previous"):
             moves = [layer for obj in objects for layer in object_layers.moves_on(obj)]
             start = max(map(object_layers.end_of, moves), default=start)
-        return {"frame_start": start}
+        if not (objects and given.get("trigger")) or "reach" in given:
+            return {"frame_start": start}
+        first = given.get("frame_start", start)
+        reach = starts.reach_for_all(scene, given["trigger"], objects, first)
+        return {"frame_start": start, "reach": max(reach, size_of(objects) / 2) or 1.0}
 
     def stored_changes(self, effect: EffectData[M, MS], changes: dict[str, Any]) -> dict[str, Any]:
+        if effect.settings.timing == "TRIGGER" and not changes.get("trigger", True):
+            changes = {"timing": "STAGGER"} | changes
         timing.insist_on(effect, changes)
         return changes
 
@@ -122,23 +131,25 @@ class MoveKind(
         return [o for o in listed if hand_of(o, settings.frame_start, own) == settings.hand]
 
     def timetable(self, effect: EffectData[M, MS]) -> Timetable:
-        settings, objects = effect.settings, self.chosen(effect)
-        state: MoveState = effect.state
-        ranks = np.arange(len(objects))
-        if settings.order == "NAME":
-            ranks = stagger.ranks_by_name([obj.name for obj in objects])
-        elif settings.order == "RANDOM":
-            ranks = stagger.ranks_at_random(len(objects), settings.seed)
-        elif settings.order != "LIST" and len(state.get("ranks", ())) == len(objects):
-            # Finding positions takes sampling, so the last bake's order is used until the next.
-            ranks = np.array(state["ranks"], dtype=int)
-        if settings.reverse_order:
-            ranks = len(objects) - 1 - ranks
         fps = frames_per_second(effect.scene)
-        duration, delay = settings.duration_and_delay(len(objects))
-        return Timetable(
-            objects, ranks, settings.frame_start + ranks * (delay * fps), duration * fps
-        )
+        return starts.timetable(effect.settings, effect.state, self.chosen(effect), fps)
+
+    def count(self, effect: EffectData[M, MS]) -> float:
+        """What the settings' methods take as `count`."""
+        return starts.count(effect.settings, effect.state, len(self.chosen(effect)))
+
+    def unreached(self, effect: EffectData[M, MS]) -> list[Object]:
+        """The objects that stay, because the trigger never comes near them."""
+        state: MoveState = effect.state
+        contacts = state.get("contacts", ()) if effect.settings.is_triggered else ()
+        if None not in contacts:
+            return []
+        pairs = zip(self.chosen(effect), contacts, strict=False)
+        return [obj for obj, frame in pairs if frame is None]
+
+    def ignored_layers(self, effect: EffectData[M, MS]) -> list[Any]:
+        staying = [(obj, LAST_FRAME) for obj in self.unreached(effect)]
+        return super().ignored_layers(effect) + self.layers_from(effect, staying)
 
     def subjects(self, effect: EffectData[M, MS]) -> list[tuple[Object, float]]:
         table = self.timetable(effect)
@@ -155,15 +166,23 @@ class MoveKind(
         helper = self.helpers(effect)[subject]
         layer = object_layers.layer_from(subject, helper)
         start = object_layers.order_of(layer) if layer else effect.settings.frame_start
-        duration = effect.settings.duration_and_delay(len(self.chosen(effect)))[0]
+        duration = effect.settings.duration_and_delay(self.count(effect))[0]
         alone = replace(effect.settings, objects=(duplicate,), hand=0, timing="STAGGER")
-        alone = replace(alone, after_previous=False)
+        alone = replace(alone, after_previous=False, trigger=None, origin=None)
         return replace(alone, frame_start=as_stored(start), duration=as_stored(duration))
 
     def trace(self, effect: EffectData[M, MS]) -> Trace:
-        trace = super().trace(effect)
-        if effect.settings.order == "NAME":
+        trace, settings = super().trace(effect), effect.settings
+        if settings.is_triggered:
+            trace.add(scene_range(effect.scene)[1])
+            for place in (settings.trigger, *self.unreached(effect)):
+                trace.place(place)
+        elif settings.order == "NAME":
             trace.add(self.timetable(effect).ranks.tolist())
+        elif settings.order in WAVES:
+            trace_shapes(trace, self.chosen(effect))
+            if settings.order == "ORIGIN" and object_of(settings.origin):
+                trace.place(settings.origin)
         if unsettled := timing.unsettled(effect):
             # If another move is in the way, a bake is worth trying again once that has moved.
             moves = [m for obj in self.chosen(effect) for m in object_layers.moves_on(obj)]
@@ -219,17 +238,20 @@ class MoveKind(
         if riders := set(settings.objects).difference(self.movable(settings)):
             names = listed_names(sorted(obj.name for obj in riders))
             remark(f"Children go along with their parents, and do not move by themselves: {names}.")
-        state: MoveState = effect.state
-        state.pop("ranks", None)
-        if settings.order in {"POSITION", "DISTANCE"}:
+        if settings.timing == "TRIGGER" and not settings.is_triggered:
+            remark("There is no trigger yet, so the objects start in turn. Choose one.")
+        state: Any = effect.state
+        for name in starts.StartsState.__annotations__:
+            state.pop(name, None)
+        if settings.is_triggered:
+            unseen = self._unseen_by_trigger(effect, objects)
+            state |= yield from starts.contacts_found(effect.scene, settings, objects, unseen)
+        elif settings.order in starts.BY_POSITION:
             with self.sampler(effect, before=settings.frame_start) as sampler:
-                boxes = yield from boxes_at(sampler, objects, settings.frame_start)
-            ranks = stagger.ranks_along(boxes.centres, "XYZ".index(settings.order_axis))
-            if settings.order == "DISTANCE":
-                ranks = stagger.ranks_outward(boxes.centres)
-            state["ranks"] = ranks.tolist()
+                state |= yield from starts.positions_found(sampler, settings, objects)
         table = self.timetable(effect)
-        self._check_timing(effect, table)
+        if table.objects:
+            self._check_timing(effect, table)
         return table
 
     @contextmanager
@@ -246,6 +268,12 @@ class MoveKind(
         sampler = Sampler(effect.scene, self.trace(effect))
         with object_layers.muted(set(later).difference(sampler.ignored)), sampler:
             yield sampler
+
+    def _unseen_by_trigger(self, effect: EffectData[M, MS], objects: list[Object]) -> set[Any]:
+        """A later move may carry an object to the trigger, and until it starts does no harm."""
+        own, start = set(self.helpers(effect).values()), effect.settings.frame_start
+        later = self.layers_from(effect, [(obj, start) for obj in objects])
+        return {c for c in later if not (_carries_off(c) and c.target not in own)}
 
     def _check_timing(self, effect: EffectData[M, MS], table: Timetable) -> None:
         last = float(self.ends(effect, table).max())
@@ -282,6 +310,12 @@ def travels(layer: Any) -> bool:
     """Whether this layer's constraint takes its object elsewhere."""
     kind = KINDS.get(object_layers.kind_of(layer))
     return kind.travels if isinstance(kind, MoveKind) else True
+
+
+def _carries_off(constraint: Any) -> bool:
+    """Whether it is the layer of a move that takes its object away from where it stands."""
+    kind = object_layers.is_layer(constraint) and KINDS.get(object_layers.kind_of(constraint))
+    return isinstance(kind, MoveKind) and kind.travels and not kind.waits_elsewhere
 
 
 def next_free_frame(objects: Iterable[Object], earliest: float) -> float:

@@ -21,6 +21,7 @@ from ...core.remarks import remark
 from ..base import AnyEffect
 from ..declarations.specs import as_stored
 from ..storage import record
+from . import starts
 from .settings import MAX_GAP, MoveSettings, Span
 
 _STATE = "timing"
@@ -50,7 +51,8 @@ class Plan:
 
 def span_of(move: AnyEffect, settings: MoveSettings) -> Span:
     """The move's first and last frame, under these settings."""
-    return settings.span(_count(move, settings), frames_per_second(move.scene))
+    fps = frames_per_second(move.scene)
+    return starts.span(settings, move.state, _count(move, settings), fps)
 
 
 def plan_for(move: AnyEffect) -> Plan:
@@ -73,7 +75,7 @@ def write(tx: Transaction, move: AnyEffect) -> None:
     settings, host = move.settings, move.host
     noted = _noted(move)
     del move.state[_STATE]
-    if not settings.use_timing_keys:
+    if not settings.has_timing_keys:
         timing_keys.erase(tx, host)
         noted["keys"] = []
     elif not timing_keys.is_out_of_reach(host):
@@ -100,9 +102,9 @@ def unsettled(move: AnyEffect) -> list[object]:
     plan = plan_for(move)
     is_settled = plan.settings == move.settings.resolved(move.scene)
     is_settled &= plan.previous == _noted(move)["previous"]
-    if timing_keys.is_on(host) != move.settings.use_timing_keys:
+    if timing_keys.is_on(host) != move.settings.has_timing_keys:
         is_settled &= timing_keys.is_out_of_reach(host)
-    elif move.settings.use_timing_keys and not timing_keys.is_out_of_reach(host):
+    elif move.settings.has_timing_keys and not timing_keys.is_out_of_reach(host):
         is_settled &= timing_keys.are_at(host, span_of(move, plan.settings))
     return [] if is_settled else [_timing_settings(plan.settings), timing_keys.frames(host)]
 
@@ -176,7 +178,7 @@ class _Planner:
 
     def _add_plan(self, move: AnyEffect) -> None:
         plan = self._plans[move.id] = Plan(move.settings.resolved(self._scene))
-        if plan.settings.use_timing_keys and not timing_keys.is_out_of_reach(move.host):
+        if plan.settings.has_timing_keys and not timing_keys.is_out_of_reach(move.host):
             _take_keys(move, plan)
         if not plan.settings.after_previous:
             return
@@ -251,7 +253,7 @@ def _follow(move: AnyEffect, plan: Plan, previous: AnyEffect, before: Span) -> N
 
 def _is_linked(move: AnyEffect) -> bool:
     """Whether anything but its settings has a say in the move's timing."""
-    return bool(move.settings.use_timing_keys or move.settings.after_previous)
+    return bool(move.settings.has_timing_keys or move.settings.after_previous)
 
 
 def _noted(move: AnyEffect) -> TimingState:
@@ -272,8 +274,8 @@ def _has_changed(move: AnyEffect, names: Iterable[str]) -> bool:
     return any(move.settings[name] != baked.get(name) for name in names)
 
 
-def _count(move: Any, settings: MoveSettings) -> int:
-    return len(move.kind.chosen(replace(move, settings=settings)))
+def _count(move: Any, settings: MoveSettings) -> float:
+    return float(move.kind.count(replace(move, settings=settings)))
 
 
 def _turn(move: AnyEffect) -> tuple[float, int]:

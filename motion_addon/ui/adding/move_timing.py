@@ -15,7 +15,7 @@ from .click import Click
 _MAX_SECONDS = 3.0
 # A faster move cannot be followed by eye. It runs past the scene's end, and its panel says so.
 _MIN_SECONDS = 0.25
-_TIMES = {"duration", "timing", "stagger", "total"}
+_TIMES = {"duration", "timing", "stagger", "total", "trigger"}
 _ROUNDING = 1e-4
 
 
@@ -24,7 +24,9 @@ def fitted_timing(
 ) -> dict[str, Any]:
     """`given` has the objects, and the frame from which they are free."""
     objects = given["objects"]
-    start = next_free_frame(objects, click.start_frame(scene))
+    # A trigger keeps its own time, whichever frame the user is looking at.
+    earliest = scene_range(scene)[0] if "trigger" in given else click.start_frame(scene)
+    start = next_free_frame(objects, earliest)
     if given.get("hand"):
         start = max(start, given["frame_start"])
     timing: dict[str, Any] = {"frame_start": start}

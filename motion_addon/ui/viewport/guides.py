@@ -39,6 +39,7 @@ class _Style(NamedTuple):
 _STYLES = {
     Role.LIMIT: _Style("user_interface", "gizmo_a", 0.9, 1.0, 4.0),
     Role.PATH: _Style("view_3d", "bone_pose", 0.9, 1.5, 4.0),
+    Role.ORDER: _Style("user_interface", "axis_y", 0.9, 1.0, 7.0),
     Role.MARK: _Style("view_3d", "object_active", 1.0, 1.5, 5.0),
     Role.WARNING: _Style("user_interface", "axis_x", 1.0, 2.5, 9.0),
 }
@@ -130,16 +131,18 @@ def _draw_effect(context: Any, shown: Shown) -> None:
     """All that looks alike is drawn in one call."""
     view = context.region_data
     viewer = context.space_data.camera if view.view_perspective == "CAMERA" else None
-    batches: dict[tuple[Role, bool], list[Array]] = {}
+    # By role, and by the size of the dots, which is 0 for lines.
+    batches: dict[tuple[Role, float], list[Array]] = {}
     for guide, coordinates in placed(shown.guides, np.array(view.view_matrix)[2, :3], viewer):
-        batches.setdefault((guide.role, isinstance(guide, Dots)), []).append(coordinates)
-    for role, style in _STYLES.items():
-        colour = colour_of(role, is_stale=shown.is_stale)
-        if parts := batches.get((role, False)):
-            segments = np.concatenate(parts)
-            overlay.lines(segments[:, 0], segments[:, 1], colour, style.line_width)
-        if parts := batches.get((role, True)):
-            overlay.dots(np.concatenate(parts), colour, style.dot_size)
+        size = guide.size if isinstance(guide, Dots) else 0.0
+        batches.setdefault((guide.role, size), []).append(coordinates)
+    for role, size in sorted(batches, key=lambda key: (key[0].value, key[1])):
+        style, colour = _STYLES[role], colour_of(role, is_stale=shown.is_stale)
+        points = np.concatenate(batches[role, size])
+        if size:
+            overlay.dots(points, colour, size * style.dot_size)
+        else:
+            overlay.lines(points[:, 0], points[:, 1], colour, style.line_width)
 
 
 class MOTION_PT_overlay(Panel):

@@ -30,6 +30,8 @@ class Role(enum.Enum):
     LIMIT = enum.auto()
     """A radius, a reach or a floor."""
     PATH = enum.auto()
+    ORDER = enum.auto()
+    """When an object starts. The larger its dot, the sooner."""
     MARK = enum.auto()
     """A place where something happens."""
     WARNING = enum.auto()
@@ -70,6 +72,8 @@ class Dots:
     role: Role
     points: Array
     anchor: Anchor | None = None
+    size: float = 1.0
+    """As a multiple of the role's."""
 
     def placed(self, matrix: Array, facing: Array) -> Array:
         return transform_points(matrix, self.points)

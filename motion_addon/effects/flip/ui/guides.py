@@ -10,7 +10,7 @@ import numpy as np
 from ....blender.evaluation.prediction import predicted_matrices
 from ....core.geometry.vectors import Array
 from ....framework.base import AnyEffect
-from ....ui.viewport.move_guides import journeys, landings
+from ....ui.viewport.move_guides import journeys, landings, order_and_reach
 from ....ui.viewport.shapes import Guide, Lines, Role, without_jumps
 
 
@@ -23,6 +23,7 @@ def guides(effect: AnyEffect) -> Iterator[Guide]:
         highest = arcs[:, 2].max(axis=0).argmax()
         yield Lines(Role.PATH, without_jumps(arcs[..., highest]))
     yield from landings(effect)
+    yield from order_and_reach(effect)
 
 
 def _face_centres(obj: Any) -> Array:

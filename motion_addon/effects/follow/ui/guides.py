@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....blender.data.timeline import frames_per_second
-from ....ui.viewport.move_guides import journeys, landings, path_of_origin
+from ....ui.viewport.move_guides import journeys, landings, order_and_reach, path_of_origin
 from ....ui.viewport.shapes import Guide
 from ..state import FollowData
 
@@ -20,3 +20,4 @@ def guides(effect: FollowData) -> Iterator[Guide]:
     for obj, frames in journeys(effect, count=_TRAVELLERS, steps=_STEPS, longest=trip):
         yield path_of_origin(effect, obj, frames)
     yield from landings(effect)
+    yield from order_and_reach(effect)
