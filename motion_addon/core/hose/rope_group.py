@@ -38,6 +38,8 @@ class RopeGroup:
         """The contacts between links in the last step."""
         self.passed_through: set[int] = set()
         """The frames on which links could not be kept apart."""
+        self.converged = True
+        """Whether the last solve did."""
         self._is_asleep = True
 
     def replace(self, index: int, simulation: Simulation) -> None:
@@ -114,7 +116,7 @@ class RopeGroup:
         return solve_strands(steps, frames, iterations, self._strands, self.loads)
 
     def _take_loads(self, outcome: Outcome, frame: float) -> None:
-        self.loads = outcome.loads
+        self.loads, self.converged = outcome.loads, outcome.converged
         if outcome.overlap > 4 * _MAX_OVERLAP:
             self.passed_through.add(round(frame))
 

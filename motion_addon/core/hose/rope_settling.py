@@ -28,6 +28,7 @@ _PAY_OUT_STEPS = 24
 _LAYING_STIFFNESS = 0.12
 _MAX_RELAXING_STEPS = 60
 _MAX_SHRINKING_STEPS = 20
+_MAX_LENGTH_ERROR = 0.005
 # A rope that lies on a rope is let fall at most this many radii in a step, or it would slide off.
 _MAX_FALL_ON_ROPE = 4.0
 # The shortest that a span or a loose end is before it is paid out, as a fraction of its length.
@@ -77,7 +78,7 @@ def relax(group: RopeGroup, holds: Sequence[Hold], frame: float, steps: int) -> 
     # The step's size is given as the fraction of the length that a free joint would fall in it.
     fall = 0.03
     index = 0.0
-    while index < steps:
+    while index < steps or (index < 2 * steps and _is_torn(group)):
         drives = list(map(_holding, group.simulations, holds))
         seconds = min(_time_to_fall(fall * length, drive.acceleration) for drive in drives)
         moved = group.quasi_static_step(drives, frame, seconds) / length
@@ -85,10 +86,18 @@ def relax(group: RopeGroup, holds: Sequence[Hold], frame: float, steps: int) -> 
             break
         wanted = min(0.02, _MAX_FALL_ON_ROPE * ropes[0].radius / length) if group.loads else 0.02
         fall = min(fall * float(np.clip(wanted / (moved + 1e-30), 0.3, 2.0)), 10.0)
-        yield index / steps
+        yield min(index / steps, 1.0)
         # Ropes that touch take shorter steps, and so get more of them while they still move.
         index += 0.4 if group.loads and moved > wanted / 10 else 1.0
     group.stop()
+
+
+def _is_torn(group: RopeGroup) -> bool:
+    """Whether a failed step has left a rope with the wrong length, which the next one can heal."""
+    return not group.converged and any(
+        abs(link_lengths(s.joints).sum() / s.lengths.sum() - 1) > _MAX_LENGTH_ERROR
+        for s in group.simulations
+    )
 
 
 def _holding(simulation: Simulation, hold: Hold) -> Drive:
@@ -202,7 +211,8 @@ def _tighten(simulation: Simulation, pins: Array, down: Array, frame: float) -> 
     for span in spans:
         for index, arc in enumerate(arcs(span)):
             joints[span.joints] = arc
-            blocked = contacts.blocked_links(joints, frame)
+            # There is no way under something that stands on a floor.
+            blocked = contacts.blocked_links(contacts.raised(joints), frame)
             if not np.any((span.first <= blocked) & (blocked < span.last)):
                 has_detour |= index > 0
                 break

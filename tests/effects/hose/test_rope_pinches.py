@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hoses import along, lengths, poly_curve
 from numpy.testing import assert_allclose
-from scenery import cube, empty, joints, key, path, play, select
+from scenery import assign, cube, empty, joints, key, path, play, select
 
 from motion_addon import api
 
@@ -91,6 +91,20 @@ def test_pulled_from_under_a_foot_it_slides_and_does_not_rise_through():
     assert dense[np.abs(dense[:, 0]) < 0.08, 2].max() < 1.5 * RADIUS
     # The way from the foot's edge to the hand has grown by this much.
     assert points[0, -1, 0] - points[-1, -1, 0] == pytest.approx(np.hypot(0.9, 1) - 0.9, abs=0.1)
+
+
+@pytest.mark.parametrize("shape", ["leg", "pillar"])
+def test_it_starts_round_what_stands_on_the_floor_and_not_under_it(shape):
+    if shape == "leg":
+        bpy.ops.motion.add_collider()
+        post = assign(bpy.context.object, location=(-0.2, 0, 1), scale=(1.4,) * 3)
+    else:
+        post = cube(location=(-0.2, 0, 1), scale=(0.2, 0.2, 1))
+    effect = lying(post, ends=((-1.4, 0, 0.1), (1.4, 0, 0.1)), length=3.6, radius=0.01)
+    points = joints(effect.owner)
+    assert effect.notes == []
+    assert lengths(points).sum() == pytest.approx(3.6, rel=1e-3)
+    assert np.hypot(*(along(points) - post.location)[:, :2].T).min() > 0.15
 
 
 def test_two_ropes_that_cross_under_a_foot_both_stay():

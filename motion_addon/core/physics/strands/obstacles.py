@@ -144,6 +144,13 @@ class StrandContacts:
         is_sunk = any(lowest < min(height, lowest_pin) for height in self._floors.values())
         return is_sunk or len(self.blocked_links(joints, frame)) > 0
 
+    def raised(self, joints: Array) -> Array:
+        """The joints as they will lie once the floors have pushed them up."""
+        level = max(self._floors.values(), default=-np.inf) + self._radius
+        return np.asarray(
+            np.maximum(joints, [-np.inf, -np.inf, min(level, joints[self._pins, 2].min())])
+        )
+
     def blocked_links(self, joints: Array, frame: float) -> Array:
         """The links that pass through a solid, but not at a pinch or to leave a pin inside it."""
         if not self._has_solids:
