@@ -18,12 +18,13 @@ Hairer and Wanner, "Solving Ordinary Differential Equations II", chapter V.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry.vectors import Array, norm, reject, unit
-from ..jobs import Job, subrange
+from ..jobs import Job, nth_of, subrange
 from .active_set import EXACT, InequalityConstraints
 from .implicit_step import ImplicitStep
 from .second_order import APPROACH_STEPS, ConstraintSource, SecondOrderSystem
@@ -41,13 +42,15 @@ _SETTLING_PUSH = 5.0
 # Bodies only chatter if, in this many steps, they get no further than this fraction of their path.
 _CHATTER_STEPS, _CHATTER_RATIO = 16, 0.25
 
-_LOOP_TOLERANCE = 2e-6
+_LOOP_TOLERANCE, _NEGLIGIBLE_SEAM = 2e-6, 1e-4
 _MAX_CYCLES = 60
 # A cycle has stalled unless it takes some body's error below this fraction of its best so far.
 _STALL_RATIO = 0.7
 _MAX_STALLED_CYCLES = 8
 _ANDERSON_DEPTH = 8
 _MAX_ANDERSON_COEFFICIENT = 100
+# The frequency of each pull toward the cycle before, as a multiple of the slowest mode's.
+_FEEDBACK_RATIOS = (6.0, 12.0, 24.0)
 
 
 class Solution(NamedTuple):
@@ -179,6 +182,7 @@ def _close_loop(
     # Velocities are divided by ω, to be comparable with displacements.
     measures = np.vstack([_VALUES, _SPEEDS * 1.5 / (seconds * system.omega)])
     best = Solution(np.zeros_like(system.loads), np.zeros_like(system.static_load))
+    best_end = state.copy()
     min_error = np.full(body_count, np.inf)
     ends: list[Array] = []
     residuals: list[Array] = []
@@ -194,6 +198,7 @@ def _close_loop(
         progressed = np.any((error < _STALL_RATIO * min_error) & (min_error > _LOOP_TOLERANCE))
         stalled_cycles = 0 if progressed else stalled_cycles + 1
         improved = error < min_error
+        best_end[improved] = end[improved]
         best.offsets[:, improved] = offsets[:, improved]
         best.loop_error[improved] = end[improved, 0] - state[improved, 0]
         min_error = np.minimum(min_error, error)
@@ -206,6 +211,36 @@ def _close_loop(
         extrapolates = improved if system.constraints else np.ones(body_count, dtype=bool)
         correction = extrapolates[:, None] * _anderson_correction(ends, residuals)
         state = end - correction.reshape(end.shape)
+    if not system.constraints or np.abs(best.loop_error).max() < _NEGLIGIBLE_SEAM:
+        return best
+    repeating = _guided_cycles(system, seconds, best_end, settled, best)
+    return (yield from subrange(repeating, 1 - 0.7 ** (cycle + 1), 1.0))
+
+
+def _guided_cycles(
+    system: SecondOrderSystem,
+    seconds: float,
+    end: Array,
+    settled: Mapping[int, Array],
+    best: Solution,
+) -> Job[Solution]:
+    """Close a loop that contacts make chaotic, by delayed feedback (Pyragas).
+
+    From the best cycle's `end`, more are run, in which a spring pulls toward the one before. Each thus
+    ends about where it began. Unlike a blend, it keeps to the constraints on the way.
+    """
+    offsets = best.offsets
+    for number, ratio in enumerate(_FEEDBACK_RATIOS):
+        pull = (ratio * system.omega) ** 2 * system.mass
+        loads = system.loads + pull @ offsets
+        guided = replace(system, stiffness=system.stiffness + pull, loads=loads)
+        running = _integrate(guided, seconds, end, settled)
+        offsets, end = yield from nth_of(running, number, len(_FEEDBACK_RATIOS))
+        end = end @ system.loop_rotation.swapaxes(1, 2)[:, None]
+        error = end[:, 0] - offsets[0]
+        is_better = norm(error).max(axis=(1, 2)) < norm(best.loop_error).max(axis=(1, 2))
+        best.offsets[:, is_better] = offsets[:, is_better]
+        best.loop_error[is_better] = error[is_better]
     return best
 
 

@@ -40,7 +40,7 @@ def test_a_looped_skirt_closes_and_covers_the_legs():
     spring = dressed(figure, loop=True, frame_end=CYCLE + 1)
     assert_allclose(*figure.joints([1, CYCLE + 1]), atol=1e-4)
     assert figure.leg_gaps(FRAMES).min() > 0
-    assert spring.report["seam"] < 0.02
+    assert spring.report["seam"] < 0.01
 
 
 def test_a_skirt_does_not_flare_at_rest():
