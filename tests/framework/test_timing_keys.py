@@ -239,9 +239,9 @@ def test_a_followers_keys_follow_and_a_real_overlap_changes_nothing():
 
 def test_a_failed_retiming_puts_the_keys_back():
     deal = dealt()
-    api.flip(deal.settings.objects, duration=500)
-    with pytest.raises(api.MotionError):
-        deal.retime(0.5)
+    api.flip(deal.settings.objects, duration=25)
+    with pytest.raises(api.MotionError, match="duration"):
+        deal.retime(0.04)
     assert keyed(deal) == [1, 25] and not deal.is_stale
     drag(deal, 5, 17)
     deal.retime(2)

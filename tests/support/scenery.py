@@ -92,15 +92,17 @@ def evaluated(obj):
 
 
 def matrix(obj):
-    return np.array(evaluated(obj).matrix_world)
+    return np.array([row[:] for row in evaluated(obj).matrix_world])
 
 
 def vertices(obj):
     """Evaluated, in world space."""
     source = evaluated(obj)
-    points = np.array([vertex.co for vertex in source.to_mesh().vertices])
+    mesh, world = source.to_mesh(), matrix(obj)
+    points = np.empty((len(mesh.vertices), 3), dtype=np.float32)
+    mesh.vertices.foreach_get("co", points.ravel())
     source.to_mesh_clear()
-    return points @ matrix(obj)[:3, :3].T + matrix(obj)[:3, 3]
+    return points @ world[:3, :3].T + world[:3, 3]
 
 
 def bone_matrices(armature):

@@ -226,7 +226,7 @@ def _guided_cycles(
 ) -> Job[Solution]:
     """Close a loop that contacts make chaotic, by delayed feedback (Pyragas).
 
-    From the best cycle's `end`, more are run, in which a spring pulls toward the one before. Each thus
+    From the best cycle's `end`, more are run, in which a spring pulls toward the one before. Each
     ends about where it began. Unlike a blend, it keeps to the constraints on the way.
     """
     offsets = best.offsets
