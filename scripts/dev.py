@@ -14,6 +14,7 @@ from environments import (
     NEWEST_BLENDER,
     OLDEST_BLENDER,
     ROOT,
+    VENVS,
     blender_python,
     install_validator,
     lint_python,
@@ -44,15 +45,24 @@ def manual(series: str, arguments: list[str]) -> None:
 
 def test(series: str, arguments: list[str]) -> None:
     install_validator()
-    # Tests differ widely in length. With work stealing, no core idles while another has a queue.
-    options = ["--ignore=tests/window", "--numprocesses=auto", "--dist=worksteal"]
-    # Older numpy starts threads for the smallest solve, and they compete for the busy cores.
-    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    run(blender_python(series), "-m", "pytest", *options, *arguments, env=env)
+    run_pytest(series, ["--ignore=tests/window", *arguments])
 
 
 def window(series: str, arguments: list[str]) -> None:
-    run(blender_python(series), "-m", "pytest", "tests/window", *arguments)
+    run_pytest(series, ["tests/window", *arguments])
+
+
+def run_pytest(series: str, arguments: list[str]) -> None:
+    # Tests differ widely in length. With work stealing, no core idles while another has a queue.
+    options = ["--numprocesses=auto", "--dist=worksteal"]
+    env = os.environ | {
+        # Older numpy starts threads for the smallest solve, and they compete for the busy cores.
+        "OPENBLAS_NUM_THREADS": "1",
+        # Many tests start a Python, which would otherwise spend seconds on compiling.
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(VENVS / "bytecode"),
+    }
+    run(blender_python(series), "-m", "pytest", *options, *arguments, env=env)
 
 
 def bench(series: str, arguments: list[str]) -> None:
