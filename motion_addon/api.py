@@ -33,6 +33,7 @@ from .effects.flip.settings_types import FlipArguments, FlipEffect, FlipOptions
 from .effects.follow.settings_types import FollowArguments, FollowEffect, FollowOptions
 from .effects.hose.settings_types import HoseArguments, HoseEffect, HoseOptions
 from .effects.registry import KINDS
+from .effects.shatter.settings_types import ShatterArguments, ShatterEffect, ShatterOptions
 from .effects.spring.settings_types import SpringArguments, SpringEffect, SpringOptions
 from .effects.spring.setups import copying
 from .effects.spring.setups.copying import CopiedSprings
@@ -76,6 +77,7 @@ __all__ = [
     "follow_path",
     "mirror_springs",
     "restore_library_effects",
+    "shatter",
     "to_keyframes",
     "walk",
 ]
@@ -249,6 +251,16 @@ def explode(
     return cast(ExplodeEffect, _add("EXPLODE", scene, obj=obj, **settings))
 
 
+def shatter(
+    obj: Object | None, *, scene: Scene | None = None, **settings: Unpack[ShatterOptions[None]]
+) -> ShatterEffect:
+    """Break an object into solid pieces that fall and pile up, as plain keys.
+
+    It is whole until `frame_start`, or until the object `impact` touches it.
+    """
+    return cast(ShatterEffect, _add("SHATTER", scene, obj=obj, **settings))
+
+
 def walk(
     obj: Object | None, *, scene: Scene | None = None, **settings: Unpack[WalkOptions[None]]
 ) -> WalkEffect:
@@ -355,6 +367,14 @@ def add_in_steps(
 def add_in_steps(
     effect: Literal["HOSE"], /, *, scene: Scene | None = None, **settings: Unpack[HoseArguments]
 ) -> Job[HoseEffect]: ...
+@overload
+def add_in_steps(
+    effect: Literal["SHATTER"],
+    /,
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[ShatterArguments],
+) -> Job[ShatterEffect]: ...
 @overload
 def add_in_steps(
     effect: Literal["SPRING"], /, *, scene: Scene | None = None, **settings: Unpack[SpringArguments]

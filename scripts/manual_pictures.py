@@ -24,6 +24,7 @@ STATIONS = {
     "cards": "Cards",
     "bursts": "Burst",
     "explosions": "Logo",
+    "shatter": "Wall",
     "walks": "Walk",
 }
 _SIZE, _FRAME_STEP = (400, 240), 2

@@ -14,6 +14,7 @@ from .. import api
 from ..core.jobs import Job, finish
 from ..effects.hose.settings_types import HoseStyle
 from . import stage
+from .breakage import build_title, build_wall
 from .choreography import build_bursts, build_card_table, build_coaster
 from .contact_sheet import Shot
 from .creature import build_creature
@@ -164,6 +165,8 @@ _STATIONS = {
     "Burst": _Station(build_bursts, 1.1, (8, 14, 31, 48)),
     "Explode": _Station(_explosion, 1.6, (1, 6, 14, 40)),
     "Logo": _Station(_logo, 1.1, (1, 14, 26, 64)),
+    "Title": _Station(build_title, 1.1, (9, 28, 40, 72), (0, -9, 3)),
+    "Wall": _Station(build_wall, 1.1, (8, 17, 26, 72), (1, -9.5, 4)),
     "Walk": _Station(build_firefighter, 1.15, (1, 28, 46, 72)),
 }
 

@@ -14,6 +14,7 @@ _EFFECTS = {
     "spring": "Spring",
     "flip": "Flip",
     "explode": "Explode",
+    "shatter": "Shatter",
     "follow": "Follow",
     "deal": "Deal",
     "burst": "Burst",

@@ -25,11 +25,14 @@ from ..core.physics.timesteps import Steps
 from ..core.remarks import remark
 
 
-class EnvironmentSettings(Protocol):
-    """The settings that every simulated effect has."""
-
+class GravitySettings(Protocol):
     @property
     def gravity(self) -> float: ...
+
+
+class EnvironmentSettings(GravitySettings, Protocol):
+    """The settings that springs and hoses share."""
+
     @property
     def wind(self) -> float: ...
     @property
@@ -44,12 +47,16 @@ class EnvironmentSettings(Protocol):
     def friction(self) -> float: ...
 
 
-def trace_environment(trace: Trace, scene: Scene, settings: EnvironmentSettings) -> None:
+def trace_gravity(trace: Trace, scene: Scene, settings: GravitySettings) -> None:
     if _has_animated_gravity(scene, settings):
         trace.number(scene, "use_gravity")
         trace.number(scene, "gravity")
     elif settings.gravity:
         trace.add(_current_gravity(scene, settings))
+
+
+def trace_environment(trace: Trace, scene: Scene, settings: EnvironmentSettings) -> None:
+    trace_gravity(trace, scene, settings)
     for field in _wind_fields(scene, settings):
         wind.trace_wind(trace, field)
     for collider in settings.colliders:
@@ -68,7 +75,8 @@ def sample_environment(
 
     An effect does not collide with what it moves itself: their skin, and the objects on them.
     """
-    gravity = yield from subrange(_sample_gravity(sampler, scene, settings, steps), 0.0, 0.0)
+    weighing = sample_gravity(sampler, scene, settings, steps.first, steps.last)
+    gravity = yield from subrange(weighing, 0.0, 0.0)
     # As in Blender, a field does not act on its own object.
     fields = [obj for obj in _wind_fields(scene, settings) if obj != subject]
     count = len(fields) + len(settings.colliders)
@@ -121,21 +129,19 @@ def _obstacles(
     return Obstacles([*floors, *solids], settings.radius, settings.friction, still)
 
 
-def _has_animated_gravity(scene: Scene, settings: EnvironmentSettings) -> bool:
+def _has_animated_gravity(scene: Scene, settings: GravitySettings) -> bool:
     """Only then is it traced as a property of the scene, which rules out a scratch scene."""
     return bool(settings.gravity) and is_animated(scene, scene, "use_gravity", "gravity")
 
 
-def _sample_gravity(
-    sampler: Sampler, scene: Scene, settings: EnvironmentSettings, steps: Steps
+def sample_gravity(
+    sampler: Sampler, scene: Scene, settings: GravitySettings, first: int, last: int
 ) -> Job[Array | MotionFunction]:
     if not _has_animated_gravity(scene, settings):
         return _current_gravity(scene, settings)
     sampler.clear()
     paths = ["use_gravity", "gravity[0]", "gravity[1]", "gravity[2]"]
-    values = yield from PropertyReader(sampler, scene, scene, paths).over_time(
-        steps.first, steps.last
-    )
+    values = yield from PropertyReader(sampler, scene, scene, paths).over_time(first, last)
     scale = settings.gravity
 
     def gravity(frames: Array) -> Array:
@@ -145,7 +151,7 @@ def _sample_gravity(
     return gravity
 
 
-def _current_gravity(scene: Any, settings: EnvironmentSettings) -> Array:
+def _current_gravity(scene: Any, settings: GravitySettings) -> Array:
     return np.asarray(settings.gravity * scene.use_gravity * np.array(scene.gravity, dtype=float))
 
 

@@ -53,6 +53,7 @@ CALLS = {
     "SPRING": api.add_spring,
     "FLIP": api.flip,
     "EXPLODE": api.explode,
+    "SHATTER": api.shatter,
     "DEAL": api.deal,
     "FOLLOW": api.follow_path,
     "BURST": api.add_burst,
@@ -100,6 +101,12 @@ EXAMPLES = [
         lambda i: {"obj": i[0], "others": i[1:]},
         {"output": "SINGLE", "distance": 1},
         " of an assembly",
+    ),
+    Example(
+        "SHATTER",
+        lambda: [cube(location=(0, 0, 1.2))],
+        lambda i: {"obj": i[0], "cells": 3, "blast": 2, "duration": 0.3},
+        {"cells": 2},
     ),
     Example(
         "DEAL",

@@ -24,7 +24,9 @@ def record(frames):
     for frame in frames:
         go(frame)
         shapes.append(all_vertices())
-    return np.array(shapes)
+    # Objects come and go, as a source gives way to its pieces.
+    most = max(map(len, shapes))
+    return np.array([np.pad(shape, ((0, most - len(shape)), (0, 0))) for shape in shapes])
 
 
 if __name__ == "__main__":

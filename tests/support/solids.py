@@ -20,3 +20,7 @@ def is_closed(obj):
     faces = [same.ravel()[list(face.vertices)] for face in evaluated(obj).data.polygons]
     edges = [edge for face in faces for edge in zip(face, np.roll(face, 1), strict=True)]
     return sorted(edges) == sorted(edge[::-1] for edge in edges)
+
+
+def shards_of(effect):
+    return [obj for obj in effect.created if obj.type == "MESH"]

@@ -32,7 +32,7 @@ def test_the_buttons_keep_their_order_and_their_families():
         ("Hoses", ["Hose", "Rope", "Snake", "Coil", "Hang"]),
         ("Springs", ["Spring", "Pluck"]),
         ("Cards", ["Deck", "Deal", "Flip", "Gather"]),
-        ("Explosions", ["Explode", "Assemble", "Exploded View"]),
+        ("Explosions", ["Explode", "Assemble", "Exploded View", "Shatter"]),
         ("Bursts", ["Burst", "Record Bursts"]),
         ("Walks", ["Walk a Path", "Record Walk"]),
     ]

@@ -39,7 +39,7 @@ def test_an_operator_has_the_settings_of_its_effect_and_selects_the_owner(kind):
 
 
 @pytest.mark.parametrize(
-    "name", ["add_spring", "flip", "explode", "bake", "remove", "to_keyframes"]
+    "name", ["add_spring", "flip", "explode", "shatter", "bake", "remove", "to_keyframes"]
 )
 def test_nothing_selected_is_reported(name):
     with pytest.raises(RuntimeError, match="Select"):

@@ -24,6 +24,7 @@ FIELDS = {
     "explode": ("distance", 3),
     "assemble": ("distance", 3),
     "exploded_view": ("distance", 3),
+    "shatter": ("cells", 60),
     "add_burst": ("count", 130),
     "walk_path": ("eye_height", 2),
 }

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 sys.path.insert(0, str(Path(__file__).parent))
 
+import breakage
 import buttons
 import characters
 import choreography
@@ -170,6 +171,7 @@ def session(scenario, folder, archive):
     yield from user.push_undo()
     modules = (
         buttons,
+        breakage,
         sidebar,
         guides,
         springs,

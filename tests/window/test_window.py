@@ -59,6 +59,7 @@ def check_the_command(blender, folder):
         "rope_and_puppet",
         "hoist_a_load",
         "flip_and_explode",
+        "shatter_a_wall",
         "draw_and_record",
         "follow_path",
         "timing_keys",

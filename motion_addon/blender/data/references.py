@@ -8,6 +8,8 @@ from typing import Any
 
 from bpy.types import Object
 
+from ..animation.visibility import is_cued
+
 OWN_PREFIX = "Motion "
 """Begins the name of each constraint that an effect has put on an object of the user's."""
 
@@ -26,10 +28,13 @@ def targets_of(struct: Any) -> Iterator[Object]:
 
 
 def driver_targets(data: Any) -> Iterator[tuple[Object, str]]:
-    """Each object that the data's drivers read, with the data path, if they read one."""
+    """Each object that the data's drivers read, with the data path, if they read one.
+
+    The drivers of cues are left out, since they are no work of the user's.
+    """
     animation = getattr(data, "animation_data", None)
     for curve in animation.drivers if animation else ():
-        for variable in curve.driver.variables:
+        for variable in () if is_cued(curve) else curve.driver.variables:
             for target in variable.targets:
                 if isinstance(target.id, Object):
                     yield target.id, target.data_path

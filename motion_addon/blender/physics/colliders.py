@@ -7,7 +7,7 @@ from both sides.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ from ...core.physics.timesteps import Steps
 from ..data.bulk import read
 from ..data.objects import SURFACE_TYPES
 from ..evaluation.dependencies import Trace
-from ..evaluation.readings import Reading
+from ..evaluation.readings import Reading, Source
 from ..evaluation.sampling import Sampler
 from ..geometry.rest_pose import carrying_bone, deforming_rigs, unposed
 from .capsule_objects import is_capsule, sizes_of
@@ -122,21 +122,46 @@ def _sample_meshes(
 
     Faces that are weighted to an object's vertex groups in `left_out` do not collide.
     """
-    for obj in objects:
-        if obj.type not in SURFACE_TYPES:
-            raise MotionError(f'"{obj.name}" has no surface to collide with. Choose a mesh.')
-    if not objects:
-        return []
-    worlds = yield from subrange(_sample_worlds(sampler, objects, first, last), 0.0, 0.3)
-    sources = {obj: sampler.source(_shape_reading(sampler, obj)) for obj in objects}
     weighted = {
         obj: sampler.source(_weights_reading(sampler, obj, groups))
         for obj, names in left_out.items()
         if (groups := tuple(group.index for group in obj.vertex_groups if group.name in names))
     }
+    worlds, shapes = yield from sample_surfaces(sampler, objects, first, last, weighted.values())
+    is_left_out = {obj: source.at(first) for obj, source in weighted.items()}
+    solids: list[tuple[Collider, Collider | None]] = []
+    for obj, world in zip(objects, worlds, strict=True):
+        moving, still = _collider(obj, shapes[obj], is_left_out.get(obj), first, world), None
+        if obj in rest_matrices:
+            shape = _rest_shape(obj, shapes[obj][0])
+            still = _collider(obj, [shape], is_left_out.get(obj), 0, _held(rest_matrices[obj]))
+        solids.append((moving, still))
+        yield 1.0
+    return solids
+
+
+def sample_surfaces(
+    sampler: Sampler,
+    objects: Sequence[Object],
+    first: int,
+    last: int,
+    also_read: Iterable[Source[Any]] = (),
+) -> Job[tuple[list[Track], dict[Object, list[TriangleMesh]]]]:
+    """Their world matrices, and their shapes: one for each frame, or one for all.
+
+    `also_read` are read at the first frame, before a simulation has gone past it.
+    """
+    for obj in objects:
+        if obj.type not in SURFACE_TYPES:
+            raise MotionError(f'"{obj.name}" has no surface to collide with. Choose a mesh.')
+    if not objects:
+        return [], {}
+    worlds = yield from subrange(sample_worlds(sampler, objects, first, last), 0.0, 0.3)
+    sources = {obj: sampler.source(_shape_reading(sampler, obj)) for obj in objects}
     yield from sampler.run_up(first)
     shapes = {obj: [source.at(first)] for obj, source in sources.items()}
-    is_left_out = {obj: source.at(first) for obj, source in weighted.items()}
+    for source in also_read:
+        source.at(first)
     deforming = [obj for obj, source in sources.items() if source.is_animated]
     for obj in deforming:
         if len(shapes[obj][0].vertices) * (last - first) > MAX_VERTEX_FRAMES:
@@ -151,15 +176,7 @@ def _sample_meshes(
             shapes[obj].append(_sharing_arrays(sources[obj].at(frame), previous))
             budget.add(obj, shapes[obj][-1], previous)
             yield 0.3 + 0.7 * (frame - first) / (last - first)
-    solids: list[tuple[Collider, Collider | None]] = []
-    for obj, world in zip(objects, worlds, strict=True):
-        moving, still = _collider(obj, shapes[obj], is_left_out.get(obj), first, world), None
-        if obj in rest_matrices:
-            shape = _rest_shape(obj, shapes[obj][0])
-            still = _collider(obj, [shape], is_left_out.get(obj), 0, _held(rest_matrices[obj]))
-        solids.append((moving, still))
-        yield 1.0
-    return solids
+    return worlds, shapes
 
 
 def _rest_shape(obj: Object, posed: TriangleMesh) -> TriangleMesh:
@@ -176,7 +193,7 @@ def _held(matrix: Array) -> Track:
     return Track(np.array([0.0, 1.0]), np.tile(row, (1, 4, 1)), row, np.ones(len(row)))
 
 
-def _sample_worlds(
+def sample_worlds(
     sampler: Sampler, objects: Sequence[Object], first: int, last: int
 ) -> Job[list[Track]]:
     """The first fit reads the frames for all of them."""
@@ -226,10 +243,7 @@ def _collider(
     obj: Object, shapes: list[TriangleMesh], is_left_out: Array | None, first: int, world: Track
 ) -> Collider:
     """`is_left_out` marks vertices of the first shape."""
-    if not any(len(shape.triangles) for shape in shapes):
-        raise MotionError(f'"{obj.name}" has no faces to collide with. Choose another collider.')
-    if not all(np.isfinite(shape.vertices).all() for shape in shapes):
-        raise MotionError(f'"{obj.name}" has vertices that are not finite. Repair it.')
+    require_faces(obj, shapes)
     orientation = _orientation(shapes[0])
     all_triangles = kept_triangles = shapes[0].triangles
     if is_left_out is not None:
@@ -243,6 +257,13 @@ def _collider(
         for shape in shapes
     )
     return MeshCollider(shapes[:1] if is_rigid else shapes, first, world, orientation)
+
+
+def require_faces(obj: Object, shapes: Sequence[TriangleMesh]) -> None:
+    if not any(len(shape.triangles) for shape in shapes):
+        raise MotionError(f'"{obj.name}" has no faces to collide with. Choose another collider.')
+    if not all(np.isfinite(shape.vertices).all() for shape in shapes):
+        raise MotionError(f'"{obj.name}" has vertices that are not finite. Repair it.')
 
 
 def current_collider(obj: Object, graph: Depsgraph) -> Collider | None:

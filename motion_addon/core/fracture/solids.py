@@ -20,6 +20,8 @@ _WELD_DISTANCE = 2e-6
 _AUTOMATIC_THICKNESS = 0.02
 # A shell is filled only if the fillings' area is below this fraction of its own.
 _MAX_FILLING = 0.7
+# Fillings below this fraction only close cracks, such as those between the faces of a text.
+_CRACK = 1e-3
 
 
 class Solid(NamedTuple):
@@ -53,7 +55,8 @@ def solid_from(points: Array, triangles: Array, thickness: float) -> Solid:
         if not thickness:
             is_sheet &= filling >= _MAX_FILLING * own
         fans, points = fans[~is_sheet[shells[fans[:, 0]]]], filled
-        was_filled, parts = bool(len(fans)), [triangles, fans]
+        was_filled = bool(_areas(points, fans).sum() > _CRACK * own.sum())
+        parts = [triangles, fans]
         if len(sheets := triangles[is_sheet[shells[triangles[:, 0]]]]):
             added_thickness = thickness or _AUTOMATIC_THICKNESS * size
             points, backs = _backs(points, sheets, added_thickness)

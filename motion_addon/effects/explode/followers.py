@@ -22,6 +22,7 @@ from ...blender.transaction import Transaction
 from ...framework.base import INPUT, Part
 from ...framework.declarations.specs import object_of
 from ...framework.notes import listed_names
+from ...framework.pieces.handover import StandsIn
 from ...framework.results import marks
 from ...framework.results.attached_inputs import all_attachments
 from ...framework.storage import record
@@ -150,11 +151,11 @@ def _with_its_parts(user: Any) -> Iterable[ID]:
 
 
 def _belongs_to_an_explosion(user: Any) -> bool:
-    """A second explosion of the same source has children on it too."""
+    """Another effect that breaks the same source has children on it too."""
     if not isinstance(user, Object):
         return False
     mark = marks.of(user)
-    is_host = record.is_host(user) and record.of(user).kind == "EXPLODE"
+    is_host = record.is_host(user) and isinstance(record.kind_of(user), StandsIn)
     return is_host or bool(mark and mark.kind == "EXPLODE" and user.type == "MESH")
 
 

@@ -20,6 +20,7 @@ from ...blender.data.timeline import frames_per_second, scene_range, time_stretc
 from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.evaluation.sampling import Sampler, matrix_rows
 from ...blender.evaluation.seal import Seal
+from ...blender.geometry.caveats import caveats
 from ...blender.transaction import Transaction, delete_unused
 from ...core.errors import MotionError
 from ...core.explode.trajectories import Flight
@@ -29,7 +30,7 @@ from ...framework.base import Kind, Part
 from ...framework.declarations.specs import MAX_DISTANCE, object_of
 from ...framework.input_empties import empty_at
 from ...framework.notes import listed_names
-from ...framework.pieces import hiding, solid_cells, source_mesh
+from ...framework.pieces import handover, hiding, piece_collection, solid_cells, source_mesh
 from ...framework.pieces.piece_meshes import MeshBuilder
 from ...framework.pieces.source_mesh import CutMesh, SourceMesh
 from ...framework.protocols import HasOutputs, LeavesTraces, Leftover, TranslatesSettings
@@ -47,7 +48,6 @@ from . import (
     sliders,
     sources,
 )
-from .caveats import caveats
 from .object_output import Plan
 from .settings import MAX_AUTOMATIC_OBJECTS, MAX_PIECES, ExplodeSettings
 from .state import ExplodeData, ExplodeState
@@ -64,10 +64,12 @@ class Explode(
     TranslatesSettings[ExplodeSettings, ExplodeState],
     LeavesTraces,
     Migrates,
+    handover.StandsIn,
 ):
     name = "EXPLODE"
     icon = "MOD_EXPLODE"
     settings_type = ExplodeSettings
+    apart = sliders.PROGRESS
     sliders = tuple(sliders.VARIABLES.values())
 
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
@@ -105,6 +107,8 @@ class Explode(
             trace.place(place)
         if settings.inner_material:
             trace.add(settings.inner_material.name)
+        if settings.keep_moving:
+            trace.add(sliders.shape_frame(effect))
         return trace
 
     def bake(self, tx: Transaction, effect: ExplodeData) -> Job[None]:
@@ -120,9 +124,11 @@ class Explode(
         ]
         muting.keep_editing(tx, effect)
         update = outputs.Update(tx, effect)
-        hiding.hide_only(tx, effect, [part.source for part in parts])
+        former, shown = hiding.sources_of(effect), [part.source for part in parts]
+        hiding.hide_only(tx, effect, shown, while_apart=settings.keep_moving)
         sliders.write(tx, effect)
         yield from subrange(update.run(plans), 0.15, 1.0)
+        handover.update(tx, effect, former)
         warnings = (
             warning
             for part, builder, _ in plans
@@ -142,7 +148,7 @@ class Explode(
             stored.parts.append(Part(hiding.HIDDEN, None, stored.settings["obj"]))
 
     def notes(self, effect: ExplodeData) -> list[str]:
-        unfollowed = hiding.hidden(effect).keys() - outputs.whole_parts(effect).keys()
+        unfollowed = {*hiding.sources_of(effect)} - outputs.whole_parts(effect).keys()
         notes = [*effect.report.get("warnings", ()), *followers.notes(effect, unfollowed)]
         is_alone = effect.report.get("pieces") == 1 and effect.settings.centre is None
         if is_alone and effect.settings.direction in {"SPREAD", "LAYERS"}:
@@ -164,7 +170,12 @@ class Explode(
     def is_intact(self, effect: ExplodeData) -> bool:
         hidden = () if self.is_muted(effect) else hiding.hidden(effect)
         is_shown = any(map(visibility.showing_keys, hidden))
-        return sliders.are_intact(effect.host) and not is_shown and outputs.is_intact(effect)
+        if is_shown or not sliders.are_intact(effect.host):
+            return False
+        return outputs.is_intact(effect) and handover.is_intact(effect)
+
+    def cued_pieces(self, effect: ExplodeData) -> list[Part]:
+        return [p for p in effect.parts if p.role in {outputs.PIECE, outputs.MESH} and p.data]
 
     def seal(self, effect: ExplodeData, seal: Seal) -> None:
         """Each piece has its own checksums instead, so that deleting one is no damage."""
@@ -182,7 +193,8 @@ class Explode(
 
     def remove(self, effect: ExplodeData, keep: set[Object]) -> None:
         muting.end_editing(effect)
-        hidings, collections = hiding.to_reveal(effect), effect.made(outputs.COLLECTION)
+        handover.end(effect)
+        hidings, collections = hiding.to_reveal(effect), effect.made(piece_collection.COLLECTION)
         successions: dict[Object, followers.Succession] = {}
         for source, piece in outputs.whole_parts(effect).items():
             successions |= outputs.back_to_source(source, [] if piece in keep else [piece])
@@ -206,7 +218,7 @@ class Explode(
     def leftovers(self, scene: Scene) -> list[Leftover]:
         hidings = hiding.abandoned(scene)
         if not hidings:
-            return []
+            return handover.leftovers(scene)
 
         def clean_up() -> None:
             with Transaction() as tx:
@@ -227,8 +239,7 @@ class Explode(
         yield from subrange(key_pieces(tx, effect, parts, piece_flights), 0.1, 1.0)
         hiding.leave_hidden(tx, effect)
         followers.release_anchors(tx, effect)
-        for collection in effect.made(outputs.COLLECTION):
-            tx.set_custom(collection, outputs.KEEPS_OWNER, None)
+        piece_collection.release(tx, effect)
         tx.on_commit(lambda: muting.end_editing(effect))
         tx.on_commit(lambda: record.erase(effect.host))
 
@@ -258,8 +269,8 @@ class Explode(
             source_mesh.readable(sampler, listed, reader) as realizers,
         ):
             probes = {name: sampler.probe(place) for name, place in settings.places.items()}
-            yield from sampler.run_up(settings.freeze_frame)
-            graph = sampler.at(settings.freeze_frame)
+            yield from sampler.run_up(frame := sliders.shape_frame(effect))
+            graph = sampler.at(frame)
             _require_within_limit(
                 effect, sum(cutting.known_piece_count(s, graph, settings) for s in listed)
             )
@@ -302,11 +313,7 @@ def _require_pieces(settings: ExplodeSettings, uncut_meshes: list[SourceMesh]) -
         raise MotionError(
             f'"{name}" has no faces. Choose a mesh, or a curve with a bevel or a fill.'
         )
-    if any(uncut.flying_count for uncut in uncut_meshes):
-        return
-    if group := settings.vertex_group:
-        raise MotionError(f'No face of "{name}" is in a vertex group "{group}". Choose another.')
-    raise MotionError(f'No face of "{name}" is selected. Select some in Edit Mode.')
+    source_mesh.require_chosen_faces(name, uncut_meshes, cutting.reader_for(settings))
 
 
 def _require_within_limit(effect: ExplodeData, count: int) -> None:

@@ -28,7 +28,7 @@ class ShowsSources(MutableByHiding[ExplodeSettings, ExplodeState]):
         return _pieces(effect)
 
     def set_muted(self, effect: ExplodeData, muted: bool) -> None:
-        for source in hiding.hidden(effect):
+        for source in hiding.sources_of(effect):
             require_not_in_edit_mode(source)
         end_editing(effect)
         super().set_muted(effect, muted)
@@ -48,7 +48,7 @@ def is_editing(host: Object) -> bool:
 def begin_editing(effect: ExplodeData) -> None:
     """Swap the pieces for the sources in the viewport. What renders does not change."""
     view_layers.close_eyes(_pieces(effect), effect.scene)
-    for source in hiding.hidden(effect):
+    for source in hiding.sources_of(effect):
         visibility.enable_in_viewports(source)
     effect.host[_EDITING] = True
 
@@ -58,7 +58,7 @@ def end_editing(effect: ExplodeData) -> None:
         return
     del effect.host[_EDITING]
     view_layers.open_eyes(effect.created)
-    for source in hiding.hidden(effect):
+    for source in hiding.sources_of(effect):
         visibility.disable_again(source)
 
 

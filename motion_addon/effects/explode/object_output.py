@@ -13,7 +13,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from ...blender.animation import drivers
+from ...blender.animation import drivers, visibility
 from ...blender.data import attachments
 from ...blender.data.objects import require_not_in_edit_mode
 from ...blender.transaction import Transaction, delete_unused, is_generated, mark_generated
@@ -241,7 +241,8 @@ def has_users_work(obj: Any, owner: Object, made_drivers: int, made_modifiers: i
         return True
     if animation and (animation.action or animation.nla_tracks):
         return True
-    if obj.rigid_body or len(drivers.all_on(obj)) > made_drivers or not is_generated(obj.data):
+    own_drivers = [curve for curve in drivers.all_on(obj) if not visibility.is_cued(curve)]
+    if obj.rigid_body or len(own_drivers) > made_drivers or not is_generated(obj.data):
         return True
     if not Built.on(obj.data):
         return False

@@ -7,7 +7,6 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
@@ -25,7 +24,9 @@ from ...blender.transaction import Transaction
 from ...core.jobs import Job, nth_of
 from ...framework.base import Part
 from ...framework.notes import listed_names
+from ...framework.pieces import piece_collection
 from ...framework.pieces.hiding import HIDDEN
+from ...framework.pieces.piece_collection import COLLECTION
 from ...framework.results import marks
 from . import followers, matching, node_output, object_output, piece_drivers, placement
 from .flights import local_up
@@ -34,10 +35,7 @@ from .object_output import Losses, PieceWriter, Plan
 from .piece_drivers import DriverTemplate, Layout
 from .state import BakedSource, ExplodeData
 
-PIECE, MESH, COLLECTION = "piece", "mesh", "collection"
-KEEPS_OWNER = "motion_owner"
-"""On the pieces' collection. Blender's Delete only unlinks an object that a property points at, so
-the pieces go on flying."""
+PIECE, MESH = "piece", "mesh"
 
 
 def baked_sources(effect: ExplodeData) -> dict[Object, BakedSource]:
@@ -116,7 +114,7 @@ class Update:
         self._tx, self._effect = tx, effect
         self._baked = baked_sources(effect)
         self._was_assembly = sum(part.role == HIDDEN for part in effect.parts) > 1
-        _relink_collection(tx, effect)
+        piece_collection.relink(tx, effect)
         self._pieces, self._meshes = by_source(effect, PIECE), by_source(effect, MESH)
         self._layout = stored_layout(effect)
         self._losses = Losses()
@@ -194,7 +192,7 @@ class Update:
             self._succeed_single_mesh(plan, pieces)
             new += [piece for i, piece in enumerate(pieces) if piece and i not in survivors]
             parts += [Part(PIECE, piece, source) for piece in pieces]
-        self._link(new)
+        piece_collection.link(self._tx, effect, new)
         effect.state["drivers"] = [(*key, names) for key, names in templates[0].layout.items()]
         return parts
 
@@ -229,19 +227,6 @@ class Update:
             heir, into_heir = effect.host, Matrix()
         for obj in self._present(self._meshes.get(source, ())):
             self._successions[obj] = Succession(heir, into_heir @ obj.matrix_basis)
-
-    def _link(self, pieces: Sequence[Object]) -> None:
-        tx, effect = self._tx, self._effect
-        if pieces and not effect.made(COLLECTION):
-            collection = tx.new(bpy.data.collections.new(f"{effect.settings.obj.name} Pieces"))
-            for parent in collections_beside(effect.scene, effect.host):
-                parent.children.link(collection)
-            effect.set_made(COLLECTION, [collection])
-        for collection in effect.made(COLLECTION):
-            tx.set_custom(collection, KEEPS_OWNER, effect.host)
-            members = collection.objects
-            for piece in pieces:
-                members.link(piece)
 
     def _write_meshes(self, plans: Sequence[Plan]) -> Job[list[Part]]:
         tx, effect, host = self._tx, self._effect, self._effect.host
@@ -311,15 +296,6 @@ class Update:
             if object_output.has_users_work(obj, self._effect.host, drivers, modifiers):
                 self._losses.add("your changes to", obj)
         self._tx.on_commit(lambda: delete_objects(gone), first=True)
-
-
-def _relink_collection(tx: Transaction, effect: ExplodeData) -> None:
-    """Deleting the pieces' collection may only unlink it, since the record points at it."""
-    for collection in effect.made(COLLECTION):
-        if not any(collection in s.collection.children_recursive for s in bpy.data.scenes):
-            for parent in collections_beside(effect.scene, effect.host):
-                parent.children.link(collection)
-                tx.on_rollback(functools.partial(parent.children.unlink, collection))
 
 
 def back_to_source(source: Object, objects: Sequence[Any]) -> dict[Object, Succession]:

@@ -322,12 +322,21 @@ class ExplodeSettings(Settings):
             shown=where("animate", True),
         ),
     )
+    keep_moving: bool = setting(
+        False,
+        Toggle(
+            "Keep Moving",
+            "Show the source itself while Progress is 0, and cut it in the pose in which it breaks",
+            section="Timing",
+        ),
+    )
     freeze_frame: int = setting(
         1,
         Frame(
             "Shape at Frame",
             "The frame at which the source's shape, size and position are read",
             section="Timing",
+            shown=lambda s: not (s.keep_moving and s.animate),
         ),
     )
 

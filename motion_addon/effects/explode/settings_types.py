@@ -91,6 +91,8 @@ class ExplodeOptions(TypedDict, Generic[Default], total=False):
     """The frame of the first keyframe on Progress."""
     frame_end: IntLike | Default
     """The frame of the last keyframe on Progress."""
+    keep_moving: BoolLike | Default
+    """Show the source itself while Progress is 0, and cut it in the pose in which it breaks."""
     freeze_frame: IntLike | Default
     """The frame at which the source's shape, size and position are read."""
 
@@ -176,6 +178,8 @@ if TYPE_CHECKING:
         """The frame of the first keyframe on Progress."""
         frame_end: int
         """The frame of the last keyframe on Progress."""
+        keep_moving: bool
+        """Show the source itself while Progress is 0, and cut it in the pose in which it breaks."""
         freeze_frame: int
         """The frame at which the source's shape, size and position are read."""
 

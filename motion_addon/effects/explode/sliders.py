@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 from bpy.types import Object
 
+from ...blender import compat
 from ...blender.animation import drivers
 from ...blender.animation.keys import Channel, all_played_curves, replace_curves
 from ...blender.transaction import Transaction
@@ -52,6 +54,22 @@ def write(tx: Transaction, effect: ExplodeData) -> None:
     _key_progress(tx, effect)
 
 
+def shape_frame(effect: ExplodeData) -> float:
+    """A source that keeps moving is read at the key where Progress leaves 0, or else reaches it."""
+    settings = effect.settings
+    if not settings.keep_moving:
+        return settings.freeze_frame
+    if settings.animate and effect.state.get("timing") != _timing(effect):
+        return settings.frame_end if settings.assemble else settings.frame_start
+    curves = compat.played_curves(effect.host.animation_data)
+    keys = [
+        key.co[:] for c in curves if c.data_path == _path(PROGRESS) for key in c.keyframe_points
+    ]
+    whole = [at for at, value in keys if not value]
+    leaving = [at for (at, value), (_, then) in itertools.pairwise(keys) if then and not value]
+    return float([*leaving, *whole, settings.freeze_frame][0])
+
+
 def are_intact(host: Object) -> bool:
     return all(_is_there(host, name) for name in VARIABLES.values())
 
@@ -72,13 +90,18 @@ def _describe(host: Object, name: str, spec: Any) -> None:
     host.property_overridable_library_set(_path(name), True)
 
 
+def _timing(effect: ExplodeData) -> list[int | str] | None:
+    settings = effect.settings
+    if not settings.animate:
+        return None
+    start, end = settings.frame_start, settings.frame_end
+    return [start, end, "inward"] if settings.assemble else [start, end]
+
+
 def _key_progress(tx: Transaction, effect: ExplodeData) -> None:
     """Key Progress if the timing settings have changed. Otherwise the user's keys stay."""
     settings, style = effect.settings, effect.settings.style
-    start, end = settings.frame_start, settings.frame_end
-    timing: list[int | str] | None = None
-    if settings.animate:
-        timing = [start, end, "inward"] if settings.assemble else [start, end]
+    start, end, timing = settings.frame_start, settings.frame_end, _timing(effect)
     if effect.state.get("timing") == timing:
         return
     keys = []

@@ -6,13 +6,13 @@ from bpy.types import Collection, Object
 
 from ...blender.data.objects import SURFACE_TYPES, require_editable, require_not_in_edit_mode
 from ...core.errors import MotionError
-from ...framework.pieces.hiding import hidden
+from ...framework.pieces.hiding import sources_of
 from .settings import ExplodeSettings
 from .state import ExplodeData
 
 
 def listed(effect: ExplodeData) -> list[Object]:
-    return members(effect.settings, {*effect.created}, {*hidden(effect)})
+    return members(effect.settings, {*effect.created}, {*sources_of(effect)})
 
 
 def members(settings: ExplodeSettings, made: set[Object], kept: set[Object]) -> list[Object]:

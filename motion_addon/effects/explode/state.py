@@ -50,6 +50,10 @@ class ExplodeState(TypedDict, total=False):
     """One for each hidden source among the parts."""
     sources: list[BakedSource]
     """Likewise."""
+    shows_sources: bool
+    """Whether the sources are hidden only while Progress is not 0."""
+    selected: list[bool]
+    """Which of those were selected at first, so that Remove can select them again."""
     drivers: list[tuple[str, int, list[str]]]
     """The data path, the array index and the variables of each driver of a flying piece."""
     sample: list[FlightSample]

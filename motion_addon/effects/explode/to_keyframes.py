@@ -25,7 +25,7 @@ from ...core.explode.piece_motion import Sliders, Style, piece_state
 from ...core.explode.trajectories import Flight
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of, subrange
-from ...framework.pieces import mesh_edits
+from ...framework.pieces import handover, mesh_edits
 from ...framework.pieces.piece_meshes import WHOLE_BELOW
 from ...framework.pieces.source_mesh import CutMesh
 from . import piece_drivers, placement, sliders
@@ -78,6 +78,8 @@ def key_pieces(
         for piece in filter(None, slots_by_source.get(cut.source, [])):
             _key_fold(tx, piece, folding)
             _hand_to_user(tx, effect, piece, cut.source)
+    frames, values = folding.keys.points.T
+    handover.to_keyframes(tx, effect, frames, values > 0.5)
 
 
 def _hand_to_user(tx: Transaction, effect: ExplodeData, piece: Any, source: Object) -> None:

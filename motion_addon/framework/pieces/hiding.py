@@ -1,4 +1,7 @@
-"""Hide the objects that pieces stand in for. The effect's state has the key "hidings"."""
+"""Hide the objects that pieces stand in for. The effect's state has the key "hidings".
+
+If its state has "shows_sources", they are not hidden here, but by `handover` while they are apart.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +12,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from ...blender.animation import visibility
-from ...blender.data.objects import (
-    evaluate,
-)
+from ...blender.data.objects import evaluate
 from ...blender.transaction import Transaction
 from ..base import AnyEffect, Part
 from ..protocols import is_muted
@@ -32,14 +33,25 @@ class Hiding(TypedDict):
     """As `visibility.hide` returned it."""
 
 
-def hide_only(tx: Transaction, effect: AnyEffect, sources: list[Object]) -> None:
+def sources_of(effect: AnyEffect) -> list[Object]:
+    """As of the last bake."""
+    return [part.subject for part in effect.parts if part.role == HIDDEN and part.subject]
+
+
+def shows_sources(effect: AnyEffect) -> bool:
+    return bool(effect.state.get("shows_sources"))
+
+
+def hide_only(
+    tx: Transaction, effect: AnyEffect, sources: list[Object], *, while_apart: bool = False
+) -> None:
     """Hide these sources, and show again any that the effect no longer has."""
     before, elsewhere = hidden(effect), _hidden_by_others(effect)
     selected = set(evaluate(effect.scene).objects.selected)
     after: dict[Object, Hiding] = {}
     fresh: dict[Object, Hiding] = {}
     tx.on_rollback(lambda: reveal(effect.scene, fresh))
-    for obj in sources:
+    for obj in () if while_apart else sources:
         hiding = before.get(obj) or elsewhere.get(obj) or (obj.hide_render and _noted_hiding(obj))
         if not hiding:
             hiding = fresh[obj] = _hide(obj, effect.scene, is_selected=obj in selected)
@@ -51,7 +63,10 @@ def hide_only(tx: Transaction, effect: AnyEffect, sources: list[Object]) -> None
     tx.on_commit(lambda: reveal(effect.scene, freed))
     effect.parts = [part for part in effect.parts if part.role != HIDDEN]
     effect.state["hidings"] = list(after.values())
-    effect.parts += [Part(HIDDEN, None, obj) for obj in after]
+    effect.state.pop("shows_sources", None)
+    if while_apart:
+        effect.state["shows_sources"] = True
+    effect.parts += [Part(HIDDEN, None, obj) for obj in sources]
 
 
 def hide_again(effect: AnyEffect) -> None:
@@ -104,6 +119,8 @@ def leave_hidden(tx: Transaction, effect: AnyEffect) -> None:
 
 def hidden(effect: AnyEffect) -> dict[Object, Hiding]:
     """The hidden sources, each with what it takes to show it again."""
+    if shows_sources(effect):
+        return {}
     subjects = [part.subject for part in effect.parts if part.role == HIDDEN]
     stored = dict(zip(subjects, effect.state.get("hidings", ()), strict=False))
     found = {obj: stored.get(obj) or _noted_hiding(obj) for obj in subjects if obj}
@@ -113,7 +130,8 @@ def hidden(effect: AnyEffect) -> dict[Object, Hiding]:
 def abandoned(scene: Scene) -> dict[Object, Hiding]:
     """The sources that are still hidden for an effect whose owner has been deleted."""
     noted = [obj for obj in scene.objects if obj.hide_render and obj.get(_NOTE) and not obj.library]
-    hosts = filter(record.has_record, bpy.data.objects if noted else ())
+    hosts = list(filter(record.has_record, bpy.data.objects if noted else ()))
+    hosts = [h for h in hosts if not (record.is_host(h) and shows_sources(record.load(h, scene)))]
     claimed = {p.subject for host in hosts for p in record.of(host).parts if p.role == HIDDEN}
     found = {obj: _noted_hiding(obj) for obj in noted if obj not in claimed}
     return {obj: hiding for obj, hiding in found.items() if hiding}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import Depsgraph, Material, Object
+from bpy.types import Depsgraph, Material, Object, Scene
 
 from ...blender.data import appearance
 from ...blender.data.bulk import read
@@ -130,6 +130,14 @@ def read_source(
     return SourceMesh(source, frame, scale, tagged, int(chosen.any()), shading)
 
 
+def require_chosen_faces(name: str, meshes: Sequence[SourceMesh], reader: Reader) -> None:
+    if any(mesh.flying_count for mesh in meshes):
+        return
+    if group := reader.vertex_group:
+        raise MotionError(f'No face of "{name}" is in a vertex group "{group}". Choose another.')
+    raise MotionError(f'No face of "{name}" is selected. Select some in Edit Mode.')
+
+
 def cut_apart(uncut: SourceMesh, tagged: TaggedPolygons) -> CutMesh:
     """`tagged` are its faces, with any that were added to them."""
     return CutMesh(
@@ -177,6 +185,13 @@ def trace_source(trace: Trace, source: Any, reader: Reader, *, with_place: bool)
         trace.add(source.vertex_groups.find(group))
         if len(mesh.vertices) <= MAX_WEIGHTED_VERTICES:
             trace.add(group_weights(source, mesh, group))
+
+
+def deforms(scene: Scene, source: Object) -> bool:
+    """Whether its shape may change with time."""
+    trace = Trace(scene)
+    trace.follow(source, "geometry")
+    return trace.animated
 
 
 def _corner_normals(mesh: Any, own: Any) -> Array:

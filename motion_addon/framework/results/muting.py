@@ -18,8 +18,8 @@ from ..base import AnyEffect, EffectData, S, T
 from ..protocols import BakesUnmuted
 from ..storage import record
 
-# On the host of a muted effect.
-_MUTED = "motion_muted"
+MUTED = "motion_muted"
+"""On the host of a muted effect."""
 # On each object that muting has hidden: what it takes to show it again, as JSON.
 _HIDING = "motion_muted_hiding"
 
@@ -30,9 +30,11 @@ class MutableByHiding(BakesUnmuted[S, T]):
         """The objects that muting hides."""
 
     def is_muted(self, effect: EffectData[S, T]) -> bool:
-        return bool(effect.host.get(_MUTED))
+        return bool(effect.host.get(MUTED))
 
     def set_muted(self, effect: EffectData[S, T], muted: bool) -> None:
+        # Drivers may read the host's property.
+        effect.host.update_tag()
         if not muted:
             show(effect.created)
             return
@@ -40,14 +42,14 @@ class MutableByHiding(BakesUnmuted[S, T]):
         for obj in objects:
             require_not_in_edit_mode(obj)
         _hide(objects, effect.scene)
-        effect.host[_MUTED] = True
+        effect.host[MUTED] = True
 
 
 def show(objects: Iterable[Object]) -> None:
     """Take back what muting has done to these objects. What has been shown since stays so."""
     hosts = []
     for obj in objects:
-        obj.pop(_MUTED, None)
+        obj.pop(MUTED, None)
         if note := obj.pop(_HIDING, None):
             hiding: visibility.Hiding = json.loads(note)
             for path, before in hiding.items():
@@ -62,14 +64,14 @@ def show(objects: Iterable[Object]) -> None:
 def shown_meanwhile(objects: Iterable[Object], scene: Scene) -> Iterator[None]:
     """For hiding or revealing objects for another reason, which must outlast their muting."""
     hidden = [obj for obj in objects if obj.get(_HIDING)]
-    hosts = [obj for obj in hidden if obj.get(_MUTED)]
+    hosts = [obj for obj in hidden if obj.get(MUTED)]
     show(hidden)
     try:
         yield
     finally:
         _hide(hidden, scene)
         for host in hosts:
-            host[_MUTED] = True
+            host[MUTED] = True
 
 
 @contextmanager

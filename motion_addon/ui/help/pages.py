@@ -134,7 +134,7 @@ PAGES = {
     ),
     "Explode": Page(
         about=[
-            "An explosion replaces your object, the source, with pieces. The source is hidden, and otherwise unchanged. One slider, Progress, drives the pieces: at 0 the object is whole, and at 1 it is blown apart. Nothing is simulated, so you can run Progress forward or backward, at any speed.",
+            "An explosion replaces your object, the source, with pieces. The source is hidden, and otherwise unchanged. One slider, Progress, drives the pieces: at 0 the object is whole, and at 1 it is blown apart. Nothing is simulated, so you can run Progress forward or backward, at any speed. For pieces that collide and pile up, use Shatter.",
         ],
         task="Blow up a mesh",
         steps=[
@@ -149,6 +149,22 @@ PAGES = {
             "Explode: Breaks each selected mesh into its faces. A text, a curve or a mesh of over 600 faces breaks into 120 clusters.",
             "Assemble: Makes each one fly together: a text letter by letter, and a mesh in clusters.",
             "Exploded View: Takes the selected objects apart as one assembly. A single object comes apart into its loose parts, or else into faces or clusters. If nothing is selected, it uses the active collection.",
+        ],
+    ),
+    "Shatter": Page(
+        about=[
+            "A shatter breaks your object, the source, into solid pieces that fall, tumble and pile up. The source plays as you animated it until it breaks. The pieces are ordinary objects with plain keys, so your file gets no rigid-body world and no cache. For pieces that one slider moves, see Explosions.",
+        ],
+        task="Break something",
+        steps=[
+            "Select a mesh or a text. To have it hit, also select the object that moves through it.",
+            "In the Motion tab, click Shatter.",
+            "Play. It breaks at the current frame, or when it is hit.",
+            "Adjust Cells and Blast, or Impact > Reach. Or choose a preset, such as Glass or Wood.",
+            "For dust, keep the new empty selected and click Burst. Then choose the preset Puff.",
+        ],
+        tips=[
+            "To edit the source, go to a frame before it breaks. If both of two selected objects move, the active one breaks.",
         ],
     ),
     "Walk": Page(

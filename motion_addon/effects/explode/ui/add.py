@@ -10,7 +10,7 @@ from bpy.types import Object
 from .... import api
 from ....blender.data.objects import SURFACE_TYPES
 from ....blender.geometry.instances import may_have_instances
-from ....framework.pieces.source_mesh import read_source
+from ....framework.pieces.source_mesh import deforms, read_source
 from ....ui.add_operator import AddOperator, require_selection, selected_objects
 from ....ui.adding.click import Click, play_hint
 from ..cutting import in_patches, reader_for
@@ -28,7 +28,10 @@ class ExplodeOperator(AddOperator):
     effect = "EXPLODE"
 
     def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
-        return {} if "frame_end" in given else {"frame_start": click.start_frame(context.scene)}
+        chosen = {} if "frame_end" in given else {"frame_start": click.start_frame(context.scene)}
+        if isinstance(source := given["obj"], Object) and "freeze_frame" not in given:
+            chosen["keep_moving"] = deforms(context.scene, source)
+        return chosen
 
     def clicked_name(self, given: dict[str, Any]) -> str:
         return f"{given['obj'].name} {self.bl_label}"
@@ -73,6 +76,12 @@ class MOTION_OT_assemble(ExplodeOperator):
             {"obj": obj, "pieces": "CLUSTERS" if obj.type == "MESH" else "LOOSE", **arrival}
             for obj in _with_surfaces(require_selection(context, "a text or a mesh"))
         ]
+
+    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
+        chosen, source = super().choices(context, click, given), given["obj"]
+        if source.type == "MESH" and not _has_instances(context, source):
+            chosen["clusters"] = min(ExplodeSettings.clusters, _face_count(context, source) or 1)
+        return chosen
 
 
 class MOTION_OT_exploded_view(ExplodeOperator):

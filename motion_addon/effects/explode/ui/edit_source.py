@@ -27,7 +27,7 @@ class MOTION_OT_edit_source(EffectOperator):
         handle = chosen_effect(context, self.effect_id, "EXPLODE")
         effect = _load(handle.owner, context)
         in_layer = set(context.view_layer.objects)
-        editable = [obj for obj in hiding.hidden(effect) if obj in in_layer]
+        editable = [obj for obj in hiding.sources_of(effect) if obj in in_layer]
         if not editable:
             raise MotionError(
                 f'The source of "{effect.host.name}" is deleted, or not in this view layer. '

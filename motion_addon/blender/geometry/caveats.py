@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ...blender.data.materials import coordinates_used
+from ..data.materials import coordinates_used
 
 _DEFORMING = {
     "ARMATURE",
@@ -33,7 +33,7 @@ _DEFORMING = {
 def caveats(source: Any, materials: list[Any], output: str) -> Iterator[str]:
     used = coordinates_used(materials)
     if "Object" in used and output == "OBJECTS":
-        yield "Object coordinates start anew on each piece. Use a single mesh, or Generated ones."
+        yield "Object coordinates start anew on each piece. Use Generated ones or UVs."
     elif used & {"Object", "Position"}:
         yield "Textures on Object or world coordinates slide in flight. Use Generated ones or UVs."
     if "Generated" in used and _is_deformed(source):

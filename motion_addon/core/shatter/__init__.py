@@ -1,0 +1,1 @@
+"""The mathematics round a rigid-body solve of solid pieces."""

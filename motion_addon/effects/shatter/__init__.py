@@ -1,0 +1,1 @@
+"""Shatter: solid pieces that fall, tumble and pile up."""
