@@ -188,7 +188,11 @@ def showcase_job(names: Sequence[str] = tuple(_STATIONS)) -> Job[list[Shot]]:
     for index, name in enumerate(names):
         at = Vector((_COLUMN_SPACING * (index - middle_column), _ROW_SPACING * (index % 2), 0.0))
         shots.append(_build_station(name, at))
+        # Every operator would otherwise evaluate all the stations so far.
+        shots[-1].collection.hide_viewport = True
         yield len(shots) / len(names)
+    for shot in shots:
+        shot.collection.hide_viewport = False
     bpy.ops.object.select_all(action="DESELECT")
     scene.frame_set(1)
     return shots
