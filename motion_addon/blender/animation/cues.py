@@ -78,7 +78,7 @@ def any_on(obj: Object) -> list[Cue]:
 
 def are_working(obj: Any, cues: Sequence[Cue]) -> bool:
     """Whether the object has just these cues, and they play its present keys."""
-    if (_HAS_CUES in obj) != bool(cues):
+    if _HAS_CUES in obj and not cues:
         return False
     for path in PATHS:
         curve = drivers.find(obj, path)
@@ -103,6 +103,11 @@ def give(tx: Transaction, obj: Object, cues: Sequence[Cue]) -> None:
         remark(f'The NLA no longer shows or hides "{obj.name}". Key that in its active action.')
     tx.on_rollback(functools.partial(_rebuild, obj, any_on(obj)))
     _rebuild(obj, cues)
+
+
+def note_earlier_cues(obj: Any) -> None:
+    """For an override, which may be saved without its drivers and properties, but still hidden."""
+    obj[_HAS_CUES] = True
 
 
 def replace_with_keys(

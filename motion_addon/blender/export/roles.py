@@ -8,7 +8,7 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
-from ..animation import drivers
+from ..animation import cues, drivers
 from ..animation.keys import all_played_curves
 from ..data.armatures import chain_bones
 from ..evaluation.dependencies import Trace
@@ -33,6 +33,9 @@ class Roles:
     def of(cls, scene: Scene, objects: Sequence[Object]) -> Roles:
         surfaces = [obj for obj in objects if has_surface(obj)]
         deforming = {obj for obj in surfaces if may_deform(scene, obj)}
+        # A skin that breaks can only vanish with its armature, which other skins may still need.
+        needed = {skinning_rig(obj) for obj in surfaces if not has_keyed_visibility(obj)} - {None}
+        deforming |= {obj for obj in surfaces if cues.any_on(obj) and skinning_rig(obj) in needed}
         return cls(
             movers=set(filter(may_move, objects)),
             keyed_visibility=set(filter(has_keyed_visibility, objects)),

@@ -55,6 +55,7 @@ class Stage:
         self._taken_names: dict[tuple[str, str], itertools.count[int]] = {}
         self._nodes: dict[Object, Node] = {}
         self._wanted = recording.worlds()
+        self._absent = _absences(recording)
         self._worlds: dict[Object, Array] = {}
         """The world matrices that the stand-ins really have."""
         self._shared_meshes: dict[Any, tuple[Any, Morph | None]] = {}
@@ -104,7 +105,7 @@ class Stage:
 
     def _add_object(self, obj: Any) -> None:
         recording, world = self._recording, self._wanted[obj]
-        absent = np.array(recording.hidden[obj]) if obj in recording.hidden else None
+        absent = self._absent.get(obj)
         if absent is not None:
             world = np.where(absent[:, None, None], world @ _TINY, world)
         parent, parent_world = self._parent_of(obj)
@@ -129,7 +130,7 @@ class Stage:
         A parent with keyed visibility is left out, since shrinking it would hide its children too.
         """
         parent = obj.parent
-        if parent not in self._worlds or parent in self._recording.hidden:
+        if parent not in self._worlds or parent in self._absent:
             return None, None
         skeleton = self._skeletons.get(parent) if obj.parent_type == "BONE" else None
         if skeleton and (name := skeleton.carrier_of(obj.parent_bone)):
@@ -198,8 +199,10 @@ class Stage:
             self._skeletons[rig].add_ring_bones(node.obj, points, tolerance)
         elif note := caveats.skinning_note(obj, rig):
             self.notes[obj] = note
-        if any(recording.hidden.get(obj, ())):
-            self.notes[obj] = f'"{obj.name}" is skinned, and so shows throughout.'
+        node.absent = self._absent.get(rig)
+        shrunk = False if node.absent is None else node.absent
+        if np.any(self._absent.get(obj, False) > shrunk):
+            self.notes[obj] = f'"{obj.name}" shows as long as any skin of its armature does.'
 
     def _add_instance(self, instance: RecordedInstance) -> None:
         """While an instance is absent, its stand-in is tiny and waits where it next appears."""
@@ -255,6 +258,17 @@ class Stage:
             data.name = unique_name(len(self.names))
             self.names[data.name] = unique
         return data
+
+
+def _absences(recording: Recording) -> dict[Object, Array]:
+    """When each is hidden. A skin cannot shrink alone, so its armature does with the last."""
+    absent = {obj: np.array(hidden) for obj, hidden in recording.hidden.items()}
+    skins = recording.roles.skins
+    for rig in set(skins.values()) - absent.keys():
+        own = [absent.get(obj) for obj in skins if skins[obj] == rig]
+        if all(each is not None for each in own) and np.array(own).all(axis=0).any():
+            absent[rig] = np.asarray(np.array(own).all(axis=0))
+    return absent
 
 
 def _new_scene(tx: Transaction, user_scene: Scene) -> Scene:

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...core.geometry import quaternions
 from ...core.geometry.vectors import Array
+from ...core.jobs import Job
 from ..data.bulk import read, write
 from ..evaluation.sampling import scratch_scene
 
@@ -47,7 +48,7 @@ class World:
         self._settings.append((body, {"collision_shape": shape, "mesh_source": "BASE", **settings}))
         return body
 
-    def start(self, never_colliding: Sequence[tuple[Any, Any]]) -> None:
+    def start(self, never_colliding: Sequence[tuple[Any, Any]]) -> Job[None]:
         scene = self._scene
         joints: list[Any] = [self._keep(bpy.data.objects.new(_NAME, None)) for _ in never_colliding]
         for joint in joints:
@@ -72,6 +73,7 @@ class World:
         # Blender builds the bodies in the first two frames, on a thread that does not wait for the
         # objects. One that moved then would start from either of its places.
         for frame in (1, 2):
+            yield 0.0
             scene.frame_set(frame)
 
     def editing(self) -> Any:

@@ -187,7 +187,8 @@ def _distortion(result: Array, wanted: Array) -> float:
     errors = np.abs(result - wanted)[:, :3].max(axis=1)
     rounding = _LOCATION_ROUNDING * np.abs(wanted[:, :3, 3]).max(axis=1)
     errors[:, 3] = np.maximum(errors[:, 3] - rounding, 0)
-    errors[:, :3] *= (sizes > _MIN_VISIBLE_SIZE * sizes.max())[:, None]
+    shown = np.maximum(sizes, np.linalg.norm(result[:, :3, :3], axis=1).max(axis=1))
+    errors[:, :3] *= (shown > _MIN_VISIBLE_SIZE * sizes.max())[:, None]
     return float(errors.max() / max(sizes.max(), 1e-30))
 
 

@@ -109,7 +109,7 @@ class _Solver:
             self._add_floor(floor)
         body_of = dict(zip(self._pieces.tolist(), self._bodies, strict=True))
         pairs = [pair for pair in bodies.interlocked().tolist() if body_of.keys() >= {*pair}]
-        self._world.start([(body_of[a], body_of[b]) for a, b in pairs])
+        yield from self._world.start([(body_of[a], body_of[b]) for a, b in pairs])
 
     def run(self) -> Job[Solution]:
         plan, units, count = self._plan, self._plan.units, len(self._pieces)

@@ -26,7 +26,7 @@ from ..protocols import Leftover, is_muted
 from ..results import marks
 from ..results.muting import MUTED
 from ..storage import record
-from .hiding import HIDDEN, shows_sources, sources_of
+from .hiding import HIDDEN, hidden, shows_sources, sources_of
 
 # On the host of an effect that has one source, which it points at.
 _SOURCE = "motion_whole"
@@ -48,6 +48,7 @@ def update(tx: Transaction, effect: AnyEffect, former: Collection[Object] = ()) 
     sources = sources_of(effect)
     is_alone = shows_sources(effect) and len(sources) == 1
     tx.set_custom(effect.host, _SOURCE, sources[0] if is_alone else None)
+    _note_cues_of_overrides(effect)
     if shows_sources(effect) and "selected" not in effect.state:
         selected = set(evaluate(effect.scene).objects.selected)
         effect.state["selected"] = [source in selected for source in sources]
@@ -62,8 +63,8 @@ def update(tx: Transaction, effect: AnyEffect, former: Collection[Object] = ()) 
         override: Any = source.override_library
         if override and override.reference.animation_data:
             remark(
-                f'"{source.name}" is animated in its library, so Blender may not save what hides '
-                "it. Bake after opening the file, or make the object local."
+                f'"{source.name}" is animated in its library, so Blender will not save the drivers '
+                "that hide it. Before you render elsewhere, convert this effect to keyframes."
             )
 
 
@@ -76,6 +77,7 @@ def is_intact(effect: AnyEffect) -> bool:
 
 def end(effect: AnyEffect) -> None:
     """For an effect that is being removed."""
+    _note_cues_of_overrides(effect)
     with Transaction() as tx:
         for obj in {*cues.following(effect.host), *sources_of(effect)}:
             _end_cue(tx, obj, effect.host)
@@ -129,6 +131,15 @@ def source_for(obj: Object, scene: Scene) -> Object:
         if len(sources) == 1 and (obj == host or obj.type == "MESH"):
             return sources[0]
     return obj
+
+
+def _note_cues_of_overrides(effect: AnyEffect) -> None:
+    """The record holds the last bake, until this one has succeeded."""
+    overrides = {source for source in sources_of(effect) if source.override_library}
+    for source in overrides:
+        baked = _standing_in({source}, effect.scene, None)
+        if baked and not any(source in hidden(each) and not is_muted(each) for each in baked):
+            cues.note_earlier_cues(source)
 
 
 def _path(effect: Any) -> str:

@@ -10,11 +10,14 @@ from scenery import (
     cube,
     curves_in,
     duplicate,
+    empty,
     go,
     key,
     matrix,
+    mover,
     play,
     reload,
+    rig,
     select,
     snapshot,
 )
@@ -153,6 +156,24 @@ def test_a_title_and_a_character_play_the_same(ending, tmp_path):
     assert worst_gap(before, played(frames)) < 1e-3
 
 
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+@pytest.mark.parametrize("has_other_skin", [False, True])
+def test_a_skin_vanishes_from_its_clip_as_it_shatters(has_other_skin, suffix, tmp_path):
+    armature = rig()
+    key(armature.pose.bones["Tip"], "rotation_quaternion", {1: (1, 0, 0, 0), 9: (1, 0.3, 0, 0)})
+    for name in ["Body", "Hat"][: 1 + has_other_skin]:
+        skin = cube(name, location=(0, len(name), 3), parent=armature)
+        skin.vertex_groups.new(name="Tip").add(range(8), 1, "REPLACE")
+        skin.modifiers.new("Armature", "ARMATURE").object = armature
+    select(bpy.data.objects["Body"] if has_other_skin else armature)
+    bpy.ops.motion.shatter(frame_start=5, **QUICK)
+    frames = [1, 4, 5, 9]
+    before = played(frames)
+    clip = api.export_clip(tmp_path / f"clip{suffix}", frame_end=9)
+    assert clip.notes == []
+    assert worst_gap(before, imported(clip.filepath, frames)) < 1e-3
+
+
 @pytest.mark.parametrize("how", ["keys", "driver"])
 def test_the_users_own_visibility_goes_on_working(how):
     source = cube(location=(0, 0, 2))
@@ -167,6 +188,31 @@ def test_the_users_own_visibility_goes_on_working(how):
     assert shown([1, 6, 12, 6, 1]) == ["", "O", "S", "O", ""] and not effect.is_stale
     effect.remove()
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("is_animated", [False, True])
+def test_a_linked_source_shatters_in_its_shot(is_animated, tmp_path):
+    """Blender saves no new driver on an override that has animation in its library."""
+    asset = bpy.data.collections.new("Asset")
+    asset.objects.link(mover() if is_animated else cube())
+    bpy.data.libraries.write(library := str(tmp_path / "library.blend"), {asset})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(library, link=True) as (_, wanted):
+        wanted.collections = ["Asset"]
+    instancer = empty(instance_type="COLLECTION", instance_collection=wanted.collections[0])
+    (source,) = instancer.instance_collection.override_hierarchy_create(
+        bpy.context.scene, bpy.context.view_layer, reference=instancer, do_fully_editable=True
+    ).objects
+    effect = api.shatter(source, frame_start=10, **QUICK)
+    assert any("library" in note for note in effect.notes) == is_animated
+    go(12)
+    reload(tmp_path)
+    assert effect.is_stale == is_animated
+    api.bake_all()
+    assert shown([1, 12]) == ["O", "S"]
+    effect.to_keyframes()
+    reload(tmp_path)
+    assert shown([1, 12]) == ["O", "S"]
 
 
 def test_a_copy_of_the_source_does_not_vanish_with_it():

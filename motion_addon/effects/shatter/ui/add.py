@@ -12,6 +12,7 @@ from .... import api
 from ....blender.data.objects import SURFACE_TYPES, world_matrix
 from ....blender.data.timeline import scene_range
 from ....blender.evaluation.dependencies import Trace
+from ....blender.geometry.rest_pose import deforming_rigs
 from ....core.animation.transforms import transform_points
 from ....framework.pieces import handover
 from ....ui.add_operator import AddOperator, require_selection
@@ -37,8 +38,15 @@ class MOTION_OT_shatter(AddOperator):
         scene = context.scene
         selected = require_selection(context, "a mesh or a text")
         objects = list(dict.fromkeys(handover.source_for(obj, scene) for obj in selected))
-        moving = [obj for obj in objects if _moves(scene, obj)]
-        if len(moving) == len(objects) == 2:
+        objects = list(
+            dict.fromkeys(each for obj in objects for each in _skins(scene, obj) or [obj])
+        )
+        parents = {parent for obj in objects for parent in _ancestors(obj)}
+        moving = [obj for obj in objects if _moves(scene, obj) and obj not in parents]
+        # Two that move may also be two skins of one character.
+        if len(moving) == len(objects) == 2 and not {*_ancestors(moving[0])} & {
+            *_ancestors(moving[1])
+        }:
             moving = [obj for obj in moving if obj != context.active_object]
         impact = moving[0] if len(moving) == 1 < len(objects) else None
         others = [obj for obj in objects if obj != impact]
@@ -65,6 +73,16 @@ class MOTION_OT_shatter(AddOperator):
         if self.click(bpy.context) and frame is not None:
             message += f". {play_hint(frame)}"
         self.report({"INFO"}, message)
+
+
+def _skins(scene: Scene, obj: Any) -> list[Object]:
+    """A selected armature stands for the meshes that it deforms."""
+    meshes = [other for other in scene.objects if other.type == "MESH"] if obj.pose else []
+    return [mesh for mesh in meshes if obj in deforming_rigs(mesh) and mesh.visible_get()]
+
+
+def _ancestors(obj: Object) -> list[Object]:
+    return [obj.parent, *_ancestors(obj.parent)] if obj.parent else []
 
 
 def _moves(scene: Scene, obj: Object) -> bool:
