@@ -22,6 +22,7 @@ from . import (
     springs,
     tuning,
     walks,
+    waves,
 )
 from .measure import ROUNDS
 
@@ -33,6 +34,7 @@ SUITES = {
     "explosions": explosions.ratios,
     "shatter": shatter.ratios,
     "deals": deals.ratios,
+    "waves": waves.ratios,
     "walks": walks.ratios,
     "clips": clips.ratios,
     "tuning": tuning.ratios,

@@ -18,10 +18,13 @@ import bpy
 from bpy.types import ID, Action, Collection, Object, Scene
 
 from .blender.body import fitting
-from .blender.data.objects import Place
+from .blender.data.objects import Place, evaluate
 from .blender.transaction import Transaction
 from .core.errors import MotionError
 from .core.jobs import Job, finish
+from .effects.animate import presets
+from .effects.animate.presets import AnimatePreset
+from .effects.animate.settings_types import AnimateArguments, AnimateEffect, AnimateOptions
 from .effects.burst.event_list import EventLike
 from .effects.burst.settings_types import BurstArguments, BurstEffect, BurstOptions
 from .effects.curve.settings_types import CurveArguments, CurveEffect, CurveOptions
@@ -34,6 +37,7 @@ from .effects.follow.settings_types import FollowArguments, FollowEffect, Follow
 from .effects.hose.settings_types import HoseArguments, HoseEffect, HoseOptions
 from .effects.registry import KINDS
 from .effects.shatter.settings_types import ShatterArguments, ShatterEffect, ShatterOptions
+from .effects.split_text.settings_types import SplitTextArguments, SplitTextEffect, SplitTextOptions
 from .effects.spring.settings_types import SpringArguments, SpringEffect, SpringOptions
 from .effects.spring.setups import copying
 from .effects.spring.setups.copying import CopiedSprings
@@ -62,6 +66,8 @@ __all__ = [
     "add_hose",
     "add_in_steps",
     "add_spring",
+    "animate_in",
+    "animate_out",
     "bake_actions",
     "bake_all",
     "bake_all_in_steps",
@@ -78,6 +84,7 @@ __all__ = [
     "mirror_springs",
     "restore_library_effects",
     "shatter",
+    "split_text",
     "to_keyframes",
     "walk",
 ]
@@ -204,6 +211,41 @@ def follow_path(
 ) -> FollowEffect:
     """Send the objects along a curve object, or along the curve of an effect."""
     return cast(FollowEffect, _add("FOLLOW", scene, objects=objects, curve=curve, **settings))
+
+
+def animate_in(
+    objects: Iterable[Object] | Object,
+    *,
+    preset: AnimatePreset | None = None,
+    scene: Scene | None = None,
+    **settings: Unpack[AnimateOptions[None]],
+) -> AnimateEffect:
+    """Bring each object to where it stands, from a world `offset`, a `rotation` and a `scale`.
+
+    Give an `action` to replay that on each object instead. With none of these, the objects drop.
+    """
+    return _animate("IN", objects, preset, scene, settings)
+
+
+def animate_out(
+    objects: Iterable[Object] | Object,
+    *,
+    preset: AnimatePreset | None = None,
+    scene: Scene | None = None,
+    **settings: Unpack[AnimateOptions[None]],
+) -> AnimateEffect:
+    """The opposite of `animate_in`: each object leaves from where it stands."""
+    return _animate("OUT", objects, preset, scene, settings)
+
+
+def split_text(
+    obj: Object | None, *, scene: Scene | None = None, **settings: Unpack[SplitTextOptions[None]]
+) -> SplitTextEffect:
+    """Make an object for each character, word or line of a text. `effect.objects` lists them.
+
+    After the text is retyped, a bake updates them, and the moves and springs on them.
+    """
+    return cast(SplitTextEffect, _add("SPLIT_TEXT", scene, obj=obj, **settings))
 
 
 def add_burst(
@@ -337,6 +379,14 @@ def restore_library_effects(obj: ID | None, *, scene: Scene | None = None) -> li
 
 @overload
 def add_in_steps(
+    effect: Literal["ANIMATE"],
+    /,
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[AnimateArguments],
+) -> Job[AnimateEffect]: ...
+@overload
+def add_in_steps(
     effect: Literal["BURST"], /, *, scene: Scene | None = None, **settings: Unpack[BurstArguments]
 ) -> Job[BurstEffect]: ...
 @overload
@@ -375,6 +425,14 @@ def add_in_steps(
     scene: Scene | None = None,
     **settings: Unpack[ShatterArguments],
 ) -> Job[ShatterEffect]: ...
+@overload
+def add_in_steps(
+    effect: Literal["SPLIT_TEXT"],
+    /,
+    *,
+    scene: Scene | None = None,
+    **settings: Unpack[SplitTextArguments],
+) -> Job[SplitTextEffect]: ...
 @overload
 def add_in_steps(
     effect: Literal["SPRING"], /, *, scene: Scene | None = None, **settings: Unpack[SpringArguments]
@@ -421,6 +479,17 @@ def export_clip_in_steps(
 
 def _add(kind: str, scene: Scene | None, /, **settings: Any) -> Effect:
     return finish(add_in_steps(kind, scene=scene, **settings))
+
+
+def _animate(
+    direction: str, objects: Any, preset: Any, scene: Scene | None, settings: Mapping[str, Any]
+) -> AnimateEffect:
+    given = {"objects": objects, "direction": direction} | _without_none(settings)
+    if preset is not None:
+        evaluate(_prepared(scene))
+        given = KINDS["ANIMATE"].settings_type.clean(given)
+        given = presets.values_of(preset, given["direction"], given["objects"]) | given
+    return cast(AnimateEffect, _add("ANIMATE", scene, **given))
 
 
 def _without_none(settings: Mapping[str, Any]) -> dict[str, Any]:

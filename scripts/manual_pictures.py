@@ -22,6 +22,8 @@ STATIONS = {
     "springs": "Creature",
     "characters": "Runner",
     "cards": "Cards",
+    "waves": "Wave",
+    "titles": "Drop",
     "bursts": "Burst",
     "explosions": "Logo",
     "shatter": "Wall",

@@ -25,6 +25,8 @@ _UNITS = {
     "DISTANCE": " units",
     "TIME_ABSOLUTE": " s",
     "ANGLE": "°",
+    "EULER": "°",
+    "TRANSLATION": " units",
     "VELOCITY": " units/s",
     "ACCELERATION": " units/s²",
 }
@@ -47,14 +49,16 @@ def reference() -> str:
     return "\n".join(lines)
 
 
-def _number(spec: specs.Number, value: float) -> str:
-    shown = math.degrees(value) if spec.subtype == "ANGLE" else value
+def _number(spec: specs.Number | specs.Triple, value: float) -> str:
+    shown = math.degrees(value) if spec.subtype in {"ANGLE", "EULER"} else value
     return f"{shown:,.0f}" if abs(shown) >= 1000 else f"{shown:.4g}"
 
 
 def _default(spec: specs.Spec, value: Any) -> str:
     if isinstance(spec, specs.Number):
         return _number(spec, value)
+    if isinstance(spec, specs.Triple):
+        return ", ".join(_number(spec, item) for item in value)
     return f"`{value}`" if isinstance(spec, specs.Toggle | specs.Choice) else ""
 
 
@@ -64,6 +68,9 @@ def _values(spec: specs.Spec) -> str:
     if isinstance(spec, specs.Number):
         unit = _UNITS.get(spec.unit or spec.subtype, "")
         return f"{_number(spec, spec.low)} to {_number(spec, spec.high)}{unit}"
+    if isinstance(spec, specs.Triple):
+        limits = f"{_number(spec, spec.low)} to {_number(spec, spec.high)}"
+        return f"X, Y and Z, each {limits}{_UNITS.get(spec.subtype, '')}"
     if isinstance(spec, specs.Choice):
         return ", ".join(f"`{item}`" for item in spec.items)
     max_count = getattr(spec, "max_count", None)

@@ -19,6 +19,7 @@ from .choreography import build_bursts, build_card_table, build_coaster
 from .contact_sheet import Shot
 from .creature import build_creature
 from .firefighter import build_firefighter
+from .mograph import build_drop, build_wave
 from .ropes import build_crane, build_fire_hose, build_knot, build_snake
 from .runner import build_runner
 from .stage import BLUE, CORAL, GOLD, TEAL, WHITE, animate, plain_material, prop
@@ -161,6 +162,8 @@ _STATIONS = {
     "Runner": _Station(build_runner, 0.9, (1, 5, 10, 14), (0, -4.9, 1.0)),
     "Flip": _Station(_cards, 0.4, (1, 12, 19, 34)),
     "Cards": _Station(build_card_table, 0.0, (12, 30, 46, 62)),
+    "Wave": _Station(build_wave, 1.4, (14, 26, 40, 72), (0, -9, 2.5)),
+    "Drop": _Station(build_drop, 1.5, (9, 16, 24, 40), (0, -9, 2.5)),
     "Coaster": _Station(build_coaster, 1.0, (8, 16, 30, 50)),
     "Burst": _Station(build_bursts, 1.1, (8, 14, 31, 48)),
     "Explode": _Station(_explosion, 1.6, (1, 6, 14, 40)),

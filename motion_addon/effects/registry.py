@@ -17,6 +17,8 @@ _EFFECTS = {
     "shatter": "Shatter",
     "follow": "Follow",
     "deal": "Deal",
+    "animate": "Animate",
+    "split_text": "SplitText",
     "burst": "Burst",
     "walk": "Walk",
 }

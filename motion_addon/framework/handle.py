@@ -54,6 +54,11 @@ class Effect:
         return self._load().created
 
     @property
+    def objects(self) -> list[Object]:
+        """The objects of a move, or the letters of a split text in reading order."""
+        return health.ask(protocols.offered, self._load(), [])
+
+    @property
     def settings(self) -> Any:
         effect = self._load()
         return health.ask(protocols.public_settings, effect, effect.settings)

@@ -13,7 +13,7 @@ from bpy.types import Object, Scene
 from ..blender.data.membership import still_in_scenes
 from ..blender.data.objects import evaluate, require_not_in_edit_mode
 from ..blender.evaluation.tracing.digest import is_from_this_version
-from ..blender.transaction import Transaction
+from ..blender.transaction import Transaction, exists
 from ..core.errors import MotionError, contained
 from ..core.jobs import Job, finish, nth_of, subrange
 from ..core.remarks import collecting
@@ -153,7 +153,7 @@ def bake_stale(scene: Scene) -> Job[BakeOutcome]:
     # Objects have come or gone, which an effect that reads the whole scene could not foresee.
     # The first bakes are committed, so this cannot be cancelled.
     again = finish(_bake_in_order(scene))
-    baked = {effect.id: effect for effect in [*outcome.baked, *again.baked]}
+    baked = {e.id: e for e in [*outcome.baked, *again.baked] if exists(e.host)}
     return BakeOutcome(list(baked.values()), again.failures)
 
 
@@ -185,7 +185,9 @@ def _bake_in_order(scene: Scene) -> Job[BakeOutcome]:
         else:
             failures |= _unsettled([e for e in baked.values() if e.id not in failures])
     evaluate(scene)
-    return BakeOutcome(list(baked.values()), list(dict.fromkeys(failures.values())))
+    # One bake may have removed other effects, along with the objects that they were on.
+    living = [effect for effect in baked.values() if exists(effect.host)]
+    return BakeOutcome(living, list(dict.fromkeys(failures.values())))
 
 
 def _unsettled(baked: list[AnyEffect]) -> dict[str, str]:

@@ -65,6 +65,13 @@ class Duplicable(ABC, Generic[S, T]):
         """Make such a duplicate read its own host."""
 
 
+class OffersObjects(ABC, Generic[S, T]):
+    """Selecting its owner for a new move is the same as selecting some other objects."""
+
+    @abstractmethod
+    def offered(self, effect: EffectData[S, T]) -> list[Object]: ...
+
+
 class HasEvents(ABC, Generic[S, T]):
     @abstractmethod
     def events(self, effect: EffectData[S, T]) -> list[Event]:
@@ -192,6 +199,10 @@ def is_muted(effect: AnyEffect) -> bool:
 
 def is_unchosen_take(effect: AnyEffect) -> bool:
     return isinstance(effect.kind, HasTakes) and effect.kind.is_muted(effect)
+
+
+def offered(effect: AnyEffect) -> list[Object]:
+    return effect.kind.offered(effect) if isinstance(effect.kind, OffersObjects) else []
 
 
 def events(effect: AnyEffect) -> list[Event]:

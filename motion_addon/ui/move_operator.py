@@ -15,7 +15,7 @@ from ..blender.data.timeline import frames_per_second, time_stretch
 from ..blender.evaluation.dependencies import Trace
 from ..core.jobs import Job
 from ..effects.registry import KINDS
-from ..framework import health
+from ..framework import health, protocols
 from ..framework.declarations.specs import LAST_FRAME
 from ..framework.moves import starts, timing
 from ..framework.moves.kind import HAND, MoveKind, hand_of, next_free_frame
@@ -49,7 +49,7 @@ class MoveOperator(AddOperator):
         self.report({"INFO"}, hint)
 
     def objects_to_move(self, context: Any, wanted: str) -> list[Object]:
-        """The selection, with the owner of each move replaced by the objects that it moves.
+        """The selection, with an owner such as a move's replaced by the objects that it offers.
 
         Adding a move selects its owner, so this lets the user press one button after another.
         """
@@ -58,9 +58,8 @@ class MoveOperator(AddOperator):
         for obj in require_selection(context, wanted):
             if obj in source:
                 continue
-            if record.is_host(obj) and isinstance(record.kind_of(obj), MoveKind):
-                move: Any = record.load(obj, context.scene)
-                objects += move.kind.chosen(move)
+            if record.is_host(obj) and isinstance(record.kind_of(obj), protocols.OffersObjects):
+                objects += protocols.offered(record.load(obj, context.scene))
             else:
                 objects.append(obj)
         return list(dict.fromkeys(objects))

@@ -15,7 +15,7 @@ EXAMPLES = [
     for page in PAGES
     for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 ]
-CREATING = r"api\.(add_(?!deck)|flip|explode|shatter|deal|follow_path|walk)"
+CREATING = r"api\.(add_(?!deck)|animate_|split_text|flip|explode|shatter|deal|follow_path|walk)"
 
 
 @pytest.mark.parametrize("code", EXAMPLES)

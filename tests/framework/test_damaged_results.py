@@ -10,7 +10,11 @@ from motion_addon import api
 from motion_addon.framework.storage import record
 from motion_addon.ui import summaries
 
-KEYED = [e for e in EXAMPLES if e.kind not in {"CURVE", "EXPLODE"} and "single" not in e.variant]
+KEYED = [
+    e
+    for e in EXAMPLES
+    if e.kind not in {"CURVE", "EXPLODE", "SPLIT_TEXT"} and "single" not in e.variant
+]
 
 
 def keyed_result(effect):

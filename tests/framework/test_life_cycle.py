@@ -175,7 +175,7 @@ def test_a_duplicate_is_an_effect_of_its_own(example, what):
         duplicate(*([effect.owner] if what == "owner" else visible), linked=what == "all linked")
     (copy,) = set(api.effects()) - {effect}
     assert not set(copy.created) & set(effect.created)
-    if what != "owner" or example.kind not in {"FLIP", "DEAL", "FOLLOW", "WALK"}:
+    if what != "owner" or example.kind not in {"FLIP", "DEAL", "FOLLOW", "ANIMATE", "WALK"}:
         assert_allclose(motion_of(copy.bake()), before, atol=1e-5)
         assert differs(motion_of(copy.update(**example.change)), before)
     copy.remove()
@@ -292,7 +292,7 @@ def test_gathered_helpers_play_and_bake_while_their_collection_is_excluded(examp
     original = {name: effect.settings[name] for name in example.change}
     helper_collections.gather(effect.created)
     entries = bpy.context.view_layer.layer_collection.children
-    if example.kind in {"SPRING", "FLIP", "DEAL", "FOLLOW", "WALK"}:
+    if example.kind in {"SPRING", "FLIP", "DEAL", "FOLLOW", "ANIMATE", "WALK"}:
         entries["Motion Helpers"].exclude = True
     assert not effect.is_stale
     assert_allclose(motion_of(effect), before, atol=1e-6)

@@ -73,10 +73,13 @@ def report_lines():
 
 def operator_lines():
     settings = {name for kind in OPERATOR_SETTINGS.values() for name in kind.specs()}
+    pinned = set(PINNED.read_text("utf-8").splitlines())
     for name in dir(bpy.ops.motion):
         properties = getattr(bpy.ops.motion, name).get_rna_type().properties.keys()[1:]
         yield f"ops.{name}"
-        yield from (f"ops.{name}({key})" for key in properties if key not in settings)
+        # A property stays pinned when some other effect gains a setting of its name.
+        lines = {f"ops.{name}({key})": key for key in properties}
+        yield from (line for line, key in lines.items() if key not in settings or line in pinned)
 
 
 def command_lines():

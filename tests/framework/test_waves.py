@@ -194,6 +194,43 @@ def test_the_usual_eases_play_in_keys_drivers_and_nodes(ease):
             assert vertices(blast.created[-1])[:, 0].mean() == near(1 - share)
 
 
+def blocks_and_pieces(columns, rows, **settings):
+    """Each piece rises by 1."""
+    first, *others = tiles(columns, rows)
+    flight = {"direction": "AXIS", "axis": "Z", "distance": 1, "frame_start": 1, "frame_end": 41}
+    blast = api.explode([first, *others], **flight, **settings)
+    pieces = [obj for obj in blast.created if obj.type == "MESH"]
+
+    def heights(frame):
+        points = play(lambda group: np.concatenate([vertices(o) for o in group]), pieces, [frame])
+        return points.reshape(-1, 8, 3)[..., 2].mean(axis=1)
+
+    return blast, heights
+
+
+@pytest.mark.parametrize("output", ["OBJECTS", "SINGLE"])
+def test_a_trigger_sets_off_the_pieces_of_an_explosion(output):
+    blast, heights = blocks_and_pieces(
+        3, 2, trigger=wand(), reach=0.5, sweep_width=0.2, output=output
+    )
+    # They start at frames 7, 11 and 15, and fly for 8.
+    assert heights(13) == near([0.75, 0.25, 0, 0, 0, 0])
+    assert "3 of the 6" in blast.notes[0] and not blast.is_stale
+    blast.update(assemble=True)
+    assert heights(13) == near([0.25, 0.75, 1, 1, 1, 1])
+    key(blast.owner, '["progress"]', {}, "CONSTANT")
+    assert blast.is_stale
+
+
+def test_an_explosion_sweeps_from_the_edges_and_by_the_same_ease():
+    blast, heights = blocks_and_pieces(5, 1, sweep="EDGES", sweep_width=0.5)
+    assert heights(21) == near([1, 0.5, 0, 0.5, 1])
+    blast.update(stagger_ease="IN")
+    assert heights(21)[1] == near(1 - 0.5**0.5)
+    blast.update(assemble=True)
+    assert heights(21)[1] == near(0.5**0.5)
+
+
 def test_a_bursts_stagger_has_the_same_ease():
     burst = api.add_burst([(1, (0, 0, 0))], count=5, stagger=0.25, stagger_ease="IN", lifetime=2)
     frames = np.arange(1, 26) + 0.1

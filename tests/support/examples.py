@@ -8,7 +8,7 @@ from bursts import instances
 from hoses import poly_curve
 from levels import camera, floor
 from rigs import chain, tailed, tails
-from scenery import card, cube, empty, key, mover, play, vertices
+from scenery import card, cube, empty, key, mover, play, text, vertices
 
 from motion_addon import api
 
@@ -47,6 +47,10 @@ def growing():
     return [key(cube(), "scale", {1: (1, 1, 1), 9: (2, 1, 3)})]
 
 
+def moving_text():
+    return key(text("Li T"), "location", {1: (0, 0, 0), 10: (3, 1, 0)})
+
+
 CALLS = {
     "CURVE": api.add_curve,
     "HOSE": api.add_hose,
@@ -56,6 +60,8 @@ CALLS = {
     "SHATTER": api.shatter,
     "DEAL": api.deal,
     "FOLLOW": api.follow_path,
+    "ANIMATE": api.animate_in,
+    "SPLIT_TEXT": api.split_text,
     "BURST": api.add_burst,
     "WALK": api.walk,
 }
@@ -120,6 +126,13 @@ EXAMPLES = [
         lambda i: {"curve": i[0], "objects": i[1:], "duration": 1},
         {"repeat": "PING_PONG"},
     ),
+    Example(
+        "ANIMATE",
+        lambda: [card("A"), card("B", location=(1, 0, 0))],
+        lambda i: {"objects": i, "offset": (0, 1, 2), "scale": (0.5, 1, 2), "ease": "BACK"},
+        {"randomness": 0.5},
+    ),
+    Example("SPLIT_TEXT", lambda: [moving_text()], lambda i: {"obj": i[0]}, {"by": "WORD"}),
     Example(
         "BURST",
         lambda: [mover()],

@@ -33,6 +33,13 @@ def card(name="Card", **properties):
     return cube(name, **{"scale": (0.3, 0.45, 0.01), "location": (0, 0, 0.01), **properties})
 
 
+def text(body, name="Title", **properties):
+    data = assign(bpy.data.curves.new(name, "FONT"), body=body, resolution_u=2, **properties)
+    obj = bpy.data.objects.new(name, data)
+    bpy.context.scene.collection.objects.link(obj)
+    return obj
+
+
 def rig(name="Rig", bones=("Root", "Tip")):
     obj = bpy.data.objects.new(name, bpy.data.armatures.new(name))
     bpy.context.scene.collection.objects.link(obj)

@@ -4,8 +4,6 @@ import bpy
 import numpy as np
 from scenery import card, empty, key
 
-from motion_addon.blender.animation import object_layers
-
 
 def tiles(columns, rows=1):
     """1 apart from the world's origin on, row by row."""
@@ -25,5 +23,5 @@ def wand(y=0.0):
 
 def starts(objects, index=0):
     """When each object's move starts, or NaN if it has none."""
-    moves = [object_layers.moves_on(obj)[index:] for obj in objects]
-    return np.array([object_layers.order_of(own[0]) if own else np.nan for own in moves])
+    helpers = [[layer.target for layer in obj.constraints[index:]] for obj in objects]
+    return np.array([own[0]["motion_order"] if own else np.nan for own in helpers])

@@ -33,6 +33,7 @@ def test_the_buttons_keep_their_order_and_their_families():
         ("Springs", ["Spring", "Pluck"]),
         ("Cards", ["Deck", "Deal", "Flip", "Gather"]),
         ("Explosions", ["Explode", "Assemble", "Exploded View", "Shatter"]),
+        ("Titles", ["Animate In", "Animate Out", "Split Text"]),
         ("Bursts", ["Burst", "Record Bursts"]),
         ("Walks", ["Walk a Path", "Record Walk"]),
     ]

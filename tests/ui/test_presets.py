@@ -24,6 +24,11 @@ def folder():
     shutil.rmtree(path, ignore_errors=True)
 
 
+def assert_has(effect, values):
+    for name, value in values.items():
+        assert effect.settings[name] == pytest.approx(value), name
+
+
 def test_presets_have_names_of_their_own_and_hold_no_inputs_or_frames():
     names = [name for presets in presets_by_kind().values() for name in presets.built_in]
     assert len(names) == len(set(names))
@@ -43,10 +48,10 @@ def test_built_in_presets_apply_and_ones_own_brings_the_settings_back(kind, fold
     for name, preset in presets.built_in.items():
         bpy.ops.motion.apply_preset(preset=name, effect_id=effect.id)
         absolute = {k: v for k, v in preset.values.items() if k not in presets.relative}
-        assert {key: effect.settings[key] for key in absolute} == pytest.approx(absolute)
+        assert_has(effect, absolute)
     file = folder / kind.lower() / "Mine.py"
     bpy.ops.motion.apply_preset(filepath=str(file), effect_id=effect.id)
-    assert {name: effect.settings[name] for name in before} == pytest.approx(before)
+    assert_has(effect, before)
     assert not effect.is_stale
     bpy.ops.motion.save_preset(name="Mine", remove_name=True, effect_id=effect.id)
     assert not file.exists()

@@ -4,7 +4,7 @@ import importlib
 
 import bpy
 from hoses import poly_curve
-from scenery import go, select
+from scenery import go, select, text
 
 FRAME = 20
 # For each button: a field of its redo panel, and a value to give it.
@@ -25,6 +25,9 @@ FIELDS = {
     "assemble": ("distance", 3),
     "exploded_view": ("distance", 3),
     "shatter": ("cells", 60),
+    "animate_in": ("duration", 2),
+    "animate_out": ("duration", 2),
+    "split_text": ("freeze_frame", 3),
     "add_burst": ("count", 130),
     "walk_path": ("eye_height", 2),
 }
@@ -43,6 +46,8 @@ def default_scene(user, name):
             select(cube, bpy.context.object)
         elif name == "follow_path":
             select(cube, poly_curve([(0, 0, 0), (4, 0, 0), (4, 4, 0)]))
+        elif name == "split_text":
+            select(text("Title"))
         elif name == "walk_path":
             cube.scale, cube.location.z = (5, 5, 0.1), -0.1
             bpy.ops.object.camera_add()

@@ -19,6 +19,7 @@ import game_clips
 import guides
 import linking
 import live_input
+import mograph
 import ropes
 import sidebar
 import springs
@@ -177,6 +178,7 @@ def session(scenario, folder, archive):
         springs,
         ropes,
         choreography,
+        mograph,
         walks,
         studio,
         linking,

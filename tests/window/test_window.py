@@ -62,6 +62,7 @@ def check_the_command(blender, folder):
         "shatter_a_wall",
         "draw_and_record",
         "follow_path",
+        "wave_and_title",
         "timing_keys",
         "effect_guides",
         "walk",
@@ -80,7 +81,8 @@ def test_scenario(scenario, archive, display, tmp_path):
         pytest.fail("No Blender found. Put version 4.2 or later on PATH, or set $BLENDER.")
     # All that Blender reads is in the temporary folder, so it may run in a chroot.
     helpers = [
-        HERE.parent / "support" / f"{name}.py" for name in ("scenery", "rigs", "hoses", "levels")
+        HERE.parent / "support" / f"{name}.py"
+        for name in ("scenery", "rigs", "hoses", "levels", "walls")
     ]
     for script in (*HERE.glob("*.py"), *helpers):
         shutil.copy(script, tmp_path)

@@ -15,7 +15,10 @@ ROW_HEIGHT = 17
 # The Add Effect panel comes after the selected effect's settings, which take at least this much.
 SETTINGS_HEIGHT = 250
 ADD_PANEL = "bl_ext.user_default.motion_addon.ui.adding.panel"
-ADDING = r"motion\.(add_(?!event)|expl|deal$|gather|flip|follow|assemble|draw|record|pluck|walk)"
+ADDING = (
+    r"motion\.(add_(?!event)|expl|deal$|gather|flip|follow|assemble|animate|split|draw|record|pluck"
+    r"|walk)"
+)
 
 
 class User:

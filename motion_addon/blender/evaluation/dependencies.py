@@ -7,7 +7,7 @@ its value.
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, Literal, TypeAlias
 
 import bpy
@@ -114,6 +114,12 @@ class Trace(DataWalk):
         self._can_be_simplified |= kind in {"MULTIRES", "PARTICLE_SYSTEM", "SUBSURF"}
         if kind in _SIMULATIONS:
             self._visit(self._scene, "obstacles")
+
+    def curves(self, curves: Iterable[FCurve]) -> None:
+        """Curves that are read by themselves, whether or not anything plays them."""
+        for curve in curves:
+            self.add((curve.data_path, curve.array_index))
+            self._visit(curve, "curve")
 
     def world_scale(self, obj: Object | None) -> None:
         while obj:

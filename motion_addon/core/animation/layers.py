@@ -23,7 +23,8 @@ class Mix(Enum):
     LOCAL = "AFTER"
     """An offset along the object's own axes, which adds no shear."""
     WORLD = "BEFORE_SPLIT"
-    """An offset along the world's axes, turning about the object's origin."""
+    """An offset along the world's axes, turning about the object's origin. It scales along the
+    object's own axes."""
     REPLACE = "REPLACE"
 
 
@@ -62,7 +63,7 @@ def layer_tolerance(rows: Array) -> Array:
 
 
 def mixed(mix: Mix, bases: Array, offsets: Array) -> Array:
-    """The matrices once the `offsets`, which scale evenly, are mixed in."""
+    """The matrices once the `offsets` are mixed in."""
     if mix is Mix.REPLACE:
         return offsets
     results = bases.copy()
@@ -71,21 +72,22 @@ def mixed(mix: Mix, bases: Array, offsets: Array) -> Array:
         results[:, :3, :3] = axes @ offsets[:, :3, :3] * lengths[:, None]
         results[:, :3, 3:] += bases[:, :3, :3] @ offsets[:, :3, 3:]
     else:
-        results[:, :3, :3] = offsets[:, :3, :3] @ bases[:, :3, :3]
+        turns, sizes = axes_and_lengths(offsets)
+        results[:, :3, :3] = turns @ bases[:, :3, :3] * sizes[:, None]
         results[:, :3, 3:] += offsets[:, :3, 3:]
     return results
 
 
 def unmix(mix: Mix, results: Array, offsets: Array) -> Array:
-    """The matrices that give `results` once the `offsets`, which scale evenly, are mixed in."""
-    axes, lengths = axes_and_lengths(results)
-    linear = offsets[:, :3, :3]
-    inverse = np.swapaxes(linear, 1, 2) / np.sum(linear[:, :, :1] ** 2, axis=1, keepdims=True)
+    """The matrices that give `results` once the `offsets` are mixed in."""
+    turns, sizes = axes_and_lengths(offsets)
+    inverse = np.swapaxes(turns, 1, 2)
     bases = results.copy()
     if mix is Mix.LOCAL:
-        bases[:, :3, :3] = axes @ inverse * lengths[:, None]
+        axes, lengths = axes_and_lengths(results)
+        bases[:, :3, :3] = axes @ inverse * (lengths / sizes)[:, None]
         bases[:, :3, 3:] -= bases[:, :3, :3] @ offsets[:, :3, 3:]
     else:
-        bases[:, :3, :3] = inverse @ results[:, :3, :3]
+        bases[:, :3, :3] = inverse @ results[:, :3, :3] / sizes[:, None]
         bases[:, :3, 3:] -= offsets[:, :3, 3:]
     return bases

@@ -14,11 +14,12 @@ import numpy as np
 
 from ..bezier import bernstein
 from ..geometry.vectors import Array
-from ..jobs import Job
+from ..jobs import Job, nth_of
 from .track import Track
 
 _LEGS_PER_PIECE = 8
 _LEGS_AT_ONCE = 32
+_POINTS_AT_ONCE = 20_000
 # A point that lies exactly at the reach is reached, whatever float32 has made of the two.
 _ROUNDING = 1e-6
 
@@ -67,6 +68,20 @@ def first_contacts(
             break
         yield first / len(legs.frames)
     return contacts
+
+
+def contacts_at_rest(legs: Legs, points: Array, reach: float) -> Job[Array]:
+    """`first_contacts` for points that stand still, however many."""
+    batches = np.array_split(points, 1 + len(points) // _POINTS_AT_ONCE)
+    contacts = []
+    for index, batch in enumerate(batches):
+
+        def positions(_frames: Array, batch: Array = batch) -> Array:
+            return batch[None, None]
+
+        finding = first_contacts(legs, positions, len(batch), reach)
+        contacts.append((yield from nth_of(finding, index, len(batches))))
+    return np.concatenate(contacts)
 
 
 def closest_approaches(legs: Legs, points: Array) -> Array:

@@ -37,6 +37,8 @@ class Style:
     gravity: float = 0.0
     """How far a piece has fallen at the end."""
     lands: bool = False
+    is_triggered: bool = False
+    """Whether a piece's order is the Progress at which it starts, whatever the sweep's width."""
 
 
 class Sliders(NamedTuple):
@@ -62,7 +64,12 @@ def piece_state(style: Style, sliders: Sliders, piece: Any, maths: Maths = NUMBE
     time = sliders.progress
     if style.sweeps:
         width = maths.call("max", sliders.sweep_width, _MIN_SWEEP_WIDTH)
-        time = maths.keep("time", maths.clamp((time - piece.order * (1 - width)) / width))
+        if style.is_triggered:
+            # Progress runs down to assemble, so a piece then starts at the end of its flight.
+            time = (time - piece.order) / width + float(style.assembles)
+        else:
+            time = (time - piece.order * (1 - width)) / width
+        time = maths.keep("time", maths.clamp(time))
     elif style.ease != "LINEAR" or style.shrink:
         time = maths.clamp(time)
     flown = time

@@ -21,7 +21,7 @@ class Flight:
     spin: Array
     """The piece's fraction of the spin."""
     order: Array
-    """From 0 for the first to leave to 1 for the last."""
+    """From 0 for the first to leave to 1 for the last. A trigger gives a Progress instead."""
     rise: Array
     """The upward part of the course. This and the fields below only serve a landing."""
     drop: Array
@@ -82,14 +82,6 @@ def spread(offsets: Array) -> Array:
 def facing(normals: Array, outward: Array) -> Array:
     """Directions along the normals. A closed piece has no normal, so it goes outward."""
     return unit(normals, unit(outward, UP))
-
-
-def normalised(values: Array) -> Array:
-    """The values mapped linearly onto 0 to 1. If they hardly differ, all become 0."""
-    extent = float(np.ptp(values))
-    if extent <= 1e-6 * float(np.abs(values).max()):
-        return np.zeros(len(values))
-    return np.asarray((values - values.min()) / extent)
 
 
 def progress_keys(start: float, end: float, *, bang: bool = True, inward: bool = False) -> Keys:

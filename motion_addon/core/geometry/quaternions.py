@@ -56,6 +56,12 @@ def from_vector(vectors: Array) -> Array:
     return np.concatenate([np.cos(angle / 2), vectors * np.sinc(angle / (2 * np.pi)) / 2], axis=-1)
 
 
+def from_euler(angles: Array) -> Array:
+    """From XYZ Euler angles. The result is continuous through whole turns."""
+    x, y, z = (from_vector(angles * axis) for axis in np.eye(3))
+    return multiply(z, multiply(y, x))
+
+
 def to_vector(q: Array) -> Array:
     """Axis times angle, the short way round."""
     q = nearest_sign(q, IDENTITY)

@@ -38,7 +38,7 @@ class DealOptions(TypedDict, Generic[Default], total=False):
     total: FloatLike | Default
     """The time from when the first object starts until the last one finishes."""
     trigger: Object | tuple[Object, str] | None
-    """The object that sets the others off as it comes near. One that it never reaches stays."""
+    """It sets the objects off as it comes near. One that it never reaches stays."""
     reach: FloatLike | Default
     """An object starts when the trigger's origin first comes this near to its own."""
     use_timing_keys: BoolLike | Default
@@ -124,7 +124,7 @@ if TYPE_CHECKING:
         total: float
         """The time from when the first object starts until the last one finishes."""
         trigger: Object | tuple[Object, str] | None
-        """The object that sets the others off as it comes near. One that it never reaches stays."""
+        """It sets the objects off as it comes near. One that it never reaches stays."""
         reach: float
         """An object starts when the trigger's origin first comes this near to its own."""
         use_timing_keys: bool

@@ -14,9 +14,10 @@ from ...core.explode import partition
 from ...core.fracture.fragments import thickened, with_loose_inside
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, nth_of
-from ...framework.pieces import solid_cells, source_mesh
+from ...framework.pieces import glyphs, solid_cells, source_mesh
 from ...framework.pieces.source_mesh import CutMesh, Reader, SourceMesh
 from .settings import MAX_FACES, ExplodeSettings
+from .state import ExplodeData
 
 _ONE_PER_FACE = {"FACES", "TRIANGLES"}
 
@@ -41,9 +42,12 @@ def known_piece_count(source: Object, graph: Depsgraph, settings: ExplodeSetting
 
 
 def divided(
-    wholes: Sequence[SourceMesh], settings: ExplodeSettings, centre: Array | None
+    effect: ExplodeData, wholes: Sequence[SourceMesh], centre: Array | None, frame: float
 ) -> Job[list[SourceMesh]]:
     """With each face labelled with its piece. Cells crowd round `centre`, which is in the world."""
+    settings = effect.settings
+    if settings.pieces == "LETTERS":
+        return [_in_letters(effect, whole, frame) for whole in wholes]
     if settings.pieces != "CELLS":
         return [in_patches(whole, settings) for whole in wholes]
     parts = []
@@ -58,6 +62,13 @@ def divided(
         piece = np.where(flies, np.cumsum(flies) - 1, count).astype(np.int32)[mesh.tagged.piece]
         parts.append(replace(mesh, tagged=replace(mesh.tagged, piece=piece), flying_count=count))
     return parts
+
+
+def _in_letters(effect: ExplodeData, whole: SourceMesh, frame: float) -> SourceMesh:
+    """What is no text comes apart into its loose parts."""
+    if whole.source.type != "FONT" or not whole.flying_count:
+        return in_patches(whole, replace(effect.settings, pieces="LOOSE"))
+    return glyphs.by_unit(effect.scene, whole, "CHARACTER", frame)[0]
 
 
 def in_patches(whole: SourceMesh, settings: ExplodeSettings) -> SourceMesh:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ...core.animation import stagger
 from ...core.animation.transforms import transform_points
 from ...core.explode import trajectories
 from ...core.explode.trajectories import Flight
@@ -106,10 +107,15 @@ def _sweep_order(
 ) -> Array:
     """For each piece, from 0 for the first to leave to 1 for the last."""
     if settings.sweep == "AXIS":
-        ranks = centres @ world_axis(settings.sweep_axis)
+        distances = centres @ world_axis(settings.sweep_axis)
     elif settings.sweep == "DISTANCE":
-        ranks = norm(centres - origin)[:, 0]
+        distances = stagger.distances_from(centres, origin)
+    elif settings.sweep == "EDGES":
+        distances = stagger.distances_inward(centres)
     else:
-        ranks = random_values
+        distances = random_values
+    if not settings.assemble:
+        return stagger.fractions(distances, settings.stagger_ease)
     # Progress runs down to assemble, so the first to arrive is the last to leave.
-    return trajectories.normalised(-ranks if settings.assemble else ranks)
+    mirrored = {"IN": "OUT", "OUT": "IN"}.get(settings.stagger_ease, settings.stagger_ease)
+    return stagger.fractions(-distances, mirrored)

@@ -47,6 +47,7 @@ from . import (
     placement,
     sliders,
     sources,
+    triggering,
 )
 from .object_output import Plan
 from .settings import MAX_AUTOMATIC_OBJECTS, MAX_PIECES, ExplodeSettings
@@ -78,11 +79,21 @@ class Explode(
         start = given.get("frame_start", min(first, given.get("frame_end", first + 1) - 1))
         inputs = ExplodeSettings(obj=given["obj"], others=given.get("others", ()))
         inputs.check()
+        end = min(start + frames, last) if last > start else start + frames
+        size = _middle_and_size(inputs)[1]
+        triggered = {}
+        if given.get("trigger"):
+            end = given.get("frame_end", max(end, last))
+            triggered = {
+                "reach": size / 2,
+                "sweep_width": min(frames / 2 / max(end - start, 1), 0.4),
+            }
         return {
+            **triggered,
             "frame_start": start,
-            "frame_end": min(start + frames, last) if last > start else start + frames,
+            "frame_end": end,
             "freeze_frame": round(scene.frame_current * time_stretch(scene)),
-            "distance": _middle_and_size(inputs)[1],
+            "distance": size,
             **(EXPLODED_VIEW if inputs.is_assembly else {}),
             **({"direction": "RADIAL"} if "centre" in given and not inputs.is_assembly else {}),
         }
@@ -107,6 +118,9 @@ class Explode(
             trace.place(place)
         if settings.inner_material:
             trace.add(settings.inner_material.name)
+        if settings.is_triggered:
+            trace.place(settings.trigger)
+            trace.curves(sliders.progress_curves(effect.host))
         if settings.keep_moving:
             trace.add(sliders.shape_frame(effect))
         return trace
@@ -228,7 +242,7 @@ class Explode(
             hiding.reveal(scene, hidings)
 
         names = listed_names(sorted(obj.name for obj in hidings))
-        return [Leftover(f"A deleted {self.label} has left {names} hidden.", clean_up)]
+        return [Leftover(f"A deleted effect has left {names} hidden.", clean_up)]
 
     def separate_objects(self, effect: ExplodeData) -> int:
         is_single = effect.made(outputs.MESH) and effect.settings.obj
@@ -247,7 +261,8 @@ class Explode(
         listed = sources.listed(effect)
         sources.require_usable(effect, listed)
         uncut_meshes, places = yield from subrange(self._read(effect, listed), 0.0, 0.0)
-        dividing = cutting.divided(uncut_meshes, effect.settings, places.get("centre"))
+        frame = sliders.shape_frame(effect)
+        dividing = cutting.divided(effect, uncut_meshes, places.get("centre"), frame)
         uncut_meshes = yield from dividing
         _require_pieces(effect.settings, uncut_meshes)
         _choose_output(effect, sum(uncut.flying_count for uncut in uncut_meshes))
@@ -255,7 +270,8 @@ class Explode(
         while uncut_meshes:
             yield 1.0
             parts.append(cutting.cut_apart(uncut_meshes.pop(0), effect.settings.thickness))
-        return parts, flights.plan(effect.settings, parts, places)
+        timing = triggering.timed(effect, parts, flights.plan(effect.settings, parts, places))
+        return parts, (yield from subrange(timing, 1.0, 1.0))
 
     def _read(
         self, effect: ExplodeData, listed: list[Object]

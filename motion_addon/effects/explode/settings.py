@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from bpy.types import Collection, Object
 from ...core.errors import MotionError
 from ...core.explode.piece_motion import Style
 from ...core.geometry.vectors import Array
-from ...framework.declarations.eases import bounce_spec, ease_spec
+from ...framework.declarations.eases import bounce_spec, ease_spec, stagger_ease_spec
 from ...framework.declarations.settings import Settings, setting
 from ...framework.declarations.specs import (
     MAX_DISTANCE,
@@ -27,7 +28,9 @@ from ...framework.declarations.specs import (
     seed_spec,
     where,
 )
+from ...framework.declarations.specs import distance as distance_spec
 from ...framework.pieces.solid_cells import cells_spec, crowding_spec, grain_spec, splinter_spec
+from ...framework.triggers import trigger_spec
 
 MAX_PIECES = 20_000
 """The limit when each piece is an object of its own."""
@@ -38,11 +41,12 @@ MAX_CELLS = 10_000
 _PIECES = {
     "FACES": ("Faces", "One piece for each face"),
     "TRIANGLES": ("Triangles", "One piece for each triangle"),
-    "LOOSE": ("Loose Parts", "One piece for each connected part, such as a letter"),
+    "LOOSE": ("Loose Parts", "One piece for each connected part"),
     "MATERIALS": ("Materials", "One piece for each material slot"),
     "CLUSTERS": ("Clusters", "Random patches of neighbouring faces"),
     "OBJECTS": ("Whole Objects", "One piece for each object"),
     "CELLS": ("Solid Cells", "Closed chunks that fill the source's volume"),
+    "LETTERS": ("Letters", "One piece for each letter of a text, with its dots and accents"),
 }
 _OUTPUTS = {
     "AUTO": ("Automatic", "Choose by the number of pieces"),
@@ -65,7 +69,10 @@ _SWEEPS = {
     "AXIS": ("Along an Axis", "One side goes first"),
     "DISTANCE": ("By Distance", "The pieces nearest to the sweep's origin go first"),
     "RANDOM": ("Random", "In a random order"),
+    "EDGES": ("From the Edges", "The pieces nearest to the edges of the whole go first"),
+    "TRIGGER": ("Trigger", "Each piece goes when another object comes near it"),
 }
+_IN_THE_WORLD = {"AXIS", "EDGES", "TRIGGER"}
 
 
 def _falls(settings: Any) -> bool:
@@ -244,13 +251,31 @@ class ExplodeSettings(Settings):
             optional=True,
         ),
     )
+    trigger: Any = setting(
+        None, trigger_spec("pieces", section="Sweep", shown=where("sweep", "TRIGGER"))
+    )
+    reach: float = setting(
+        1.0,
+        distance_spec(
+            "Reach",
+            "A piece starts when the trigger's origin first comes this near to its middle",
+            section="Sweep",
+            shown=where("sweep", "TRIGGER"),
+        ),
+    )
+    stagger_ease: str = setting(
+        "LINEAR",
+        stagger_ease_spec(
+            section="Sweep", shown=where("sweep", *_SWEEPS.keys() - {"NONE", "TRIGGER"})
+        ),
+    )
     sweep_width: float = setting(
         0.4,
         fraction(
             "Sweep Width",
             "The fraction of Progress that each piece's flight takes",
             section="Sweep",
-            shown=where("sweep", "AXIS", "DISTANCE", "RANDOM"),
+            shown=lambda settings: settings.sweep != "NONE",
         ),
     )
 
@@ -346,10 +371,20 @@ class ExplodeSettings(Settings):
 
     @property
     def style(self) -> Style:
-        sweeps = self.sweep != "NONE"
         return Style(
-            sweeps, self.ease, self.bounce, self.assemble, self.shrink, self.gravity, _lands(self)
+            self.sweep != "NONE",
+            self.ease,
+            self.bounce,
+            self.assemble,
+            self.shrink,
+            self.gravity,
+            _lands(self),
+            self.is_triggered,
         )
+
+    @property
+    def is_triggered(self) -> bool:
+        return self.sweep == "TRIGGER" and self.trigger is not None
 
     @property
     def places(self) -> dict[str, Any]:
@@ -364,8 +399,15 @@ class ExplodeSettings(Settings):
     @property
     def needs_world(self) -> bool:
         """Whether the result depends on the sources' position and rotation in the world."""
-        has_axis = self.direction in {"AXIS", "LAYERS"} or self.sweep == "AXIS"
+        has_axis = self.direction in {"AXIS", "LAYERS"} or self.sweep in _IN_THE_WORLD
         return bool(has_axis or self.is_assembly or self.gravity or self.places)
+
+    @classmethod
+    def clean(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        values = super().clean(given)
+        if values.get("trigger"):
+            values.setdefault("sweep", "TRIGGER")
+        return values
 
     def check(self) -> None:
         # A scene's own collection is stored inside it, so nothing can point at it.

@@ -14,14 +14,15 @@ from ...framework.declarations.settings import Settings
 from ...framework.declarations.specs import Position
 from ...framework.handle import Effect
 
-ExplodePieces: TypeAlias = Literal["FACES", "TRIANGLES", "LOOSE", "MATERIALS", "CLUSTERS", "OBJECTS", "CELLS"]
+ExplodePieces: TypeAlias = Literal["FACES", "TRIANGLES", "LOOSE", "MATERIALS", "CLUSTERS", "OBJECTS", "CELLS", "LETTERS"]
 ExplodeGrain: TypeAlias = Literal["LONGEST", "X", "Y", "Z"]
 ExplodeOutput: TypeAlias = Literal["AUTO", "OBJECTS", "SINGLE"]
 ExplodeDirection: TypeAlias = Literal["NORMAL", "RADIAL", "AXIS", "SPREAD", "LAYERS"]
 ExplodeAxis: TypeAlias = Literal["X", "Y", "Z", "NEG_X", "NEG_Y", "NEG_Z"]
 ExplodeEase: TypeAlias = Literal["LINEAR", "IN", "OUT", "IN_OUT", "SPRING", "BACK", "BOUNCE", "ELASTIC", "BACK_IN", "BOUNCE_IN", "ELASTIC_IN", "BACK_IN_OUT"]
-ExplodeSweep: TypeAlias = Literal["NONE", "AXIS", "DISTANCE", "RANDOM"]
+ExplodeSweep: TypeAlias = Literal["NONE", "AXIS", "DISTANCE", "RANDOM", "EDGES", "TRIGGER"]
 ExplodeSweepAxis: TypeAlias = Literal["X", "Y", "Z", "NEG_X", "NEG_Y", "NEG_Z"]
+ExplodeStaggerEase: TypeAlias = Literal["LINEAR", "IN", "OUT", "IN_OUT"]
 
 
 class ExplodeOptions(TypedDict, Generic[Default], total=False):
@@ -73,6 +74,12 @@ class ExplodeOptions(TypedDict, Generic[Default], total=False):
     """The world axis along which the sweep runs."""
     sweep_origin: Object | tuple[Object, str] | VectorLike | None
     """The point where the sweep starts. If empty, it starts at the centre."""
+    trigger: Object | tuple[Object, str] | None
+    """It sets the pieces off as it comes near. One that it never reaches stays."""
+    reach: FloatLike | Default
+    """A piece starts when the trigger's origin first comes this near to its middle."""
+    stagger_ease: ExplodeStaggerEase | Default
+    """How the run of starts speeds up or slows down. Its length stays the same."""
     sweep_width: FloatLike | Default
     """The fraction of Progress that each piece's flight takes."""
     only_selected: BoolLike | Default
@@ -160,6 +167,12 @@ if TYPE_CHECKING:
         """The world axis along which the sweep runs."""
         sweep_origin: Object | tuple[Object, str] | Position | None
         """The point where the sweep starts. If empty, it starts at the centre."""
+        trigger: Object | tuple[Object, str] | None
+        """It sets the pieces off as it comes near. One that it never reaches stays."""
+        reach: float
+        """A piece starts when the trigger's origin first comes this near to its middle."""
+        stagger_ease: ExplodeStaggerEase
+        """How the run of starts speeds up or slows down. Its length stays the same."""
         sweep_width: float
         """The fraction of Progress that each piece's flight takes."""
         only_selected: bool

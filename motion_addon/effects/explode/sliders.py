@@ -5,13 +5,15 @@ from __future__ import annotations
 import itertools
 from typing import Any
 
-from bpy.types import Object
+import numpy as np
+from bpy.types import FCurve, Object
 
 from ...blender import compat
 from ...blender.animation import drivers
 from ...blender.animation.keys import Channel, all_played_curves, replace_curves
 from ...blender.transaction import Transaction
 from ...core.explode.trajectories import progress_keys
+from ...core.geometry.vectors import Array
 from ...framework.declarations.specs import Number, as_stored
 from .state import ExplodeData
 
@@ -61,13 +63,24 @@ def shape_frame(effect: ExplodeData) -> float:
         return settings.freeze_frame
     if settings.animate and effect.state.get("timing") != _timing(effect):
         return settings.frame_end if settings.assemble else settings.frame_start
-    curves = compat.played_curves(effect.host.animation_data)
-    keys = [
-        key.co[:] for c in curves if c.data_path == _path(PROGRESS) for key in c.keyframe_points
-    ]
+    keys = [key.co[:] for curve in progress_curves(effect.host) for key in curve.keyframe_points]
     whole = [at for at, value in keys if not value]
     leaving = [at for (at, value), (_, then) in itertools.pairwise(keys) if then and not value]
     return float([*leaving, *whole, settings.freeze_frame][0])
+
+
+def progress_curves(host: Object) -> list[FCurve]:
+    curves = compat.played_curves(host.animation_data)
+    return [curve for curve in curves if curve.data_path == _path(PROGRESS)]
+
+
+def progress_at(effect: ExplodeData, frames: Array) -> Array:
+    """For a sweep, by the keys that Progress has once this bake is done. Else it runs evenly."""
+    settings, curves = effect.settings, progress_curves(effect.host)
+    if curves and effect.state.get("timing") == _timing(effect):
+        return np.array(list(map(curves[0].evaluate, frames.tolist())))
+    elapsed = (frames - settings.frame_start) / (settings.frame_end - settings.frame_start)
+    return np.asarray(1 - elapsed if settings.assemble else elapsed)
 
 
 def are_intact(host: Object) -> bool:

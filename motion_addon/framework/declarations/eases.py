@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from .specs import Choice, Number, where
@@ -37,13 +38,14 @@ def stagger_ease_spec(label: str = "Stagger Ease", **options: Any) -> Choice:
     return Choice(label, description, _STAGGER_EASES, **options)
 
 
-def bounce_spec(**options: Any) -> Number:
+def bounce_spec(only: Callable[[Any], bool] = lambda _: True, **options: Any) -> Number:
+    overshoots = where("ease", "SPRING", "BACK", "BACK_IN", "BACK_IN_OUT")
     return Number(
         "Bounce",
         "How much the ease overshoots",
         low=0,
         high=0.95,
         subtype="FACTOR",
-        shown=where("ease", "SPRING", "BACK", "BACK_IN", "BACK_IN_OUT"),
+        shown=lambda settings: overshoots(settings) and only(settings),
         **options,
     )

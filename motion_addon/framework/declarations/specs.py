@@ -133,6 +133,39 @@ class Frame(Number):
 
 
 @dataclass(frozen=True)
+class Triple(Plain):
+    """A number for each of X, Y and Z."""
+
+    low: float
+    high: float
+    subtype: str
+    is_uniform: bool = False
+    """Whether one number may stand for all three."""
+
+    def accepted_type(self) -> str:
+        return "VectorLike | FloatLike" if self.is_uniform else "VectorLike"
+
+    def stored_type(self) -> str:
+        return "Position"
+
+    def clean(self, name: str, value: Any) -> Position:
+        is_list = hasattr(value, "__len__") and getattr(value, "ndim", 1) == 1
+        items = list(value) if is_list else [value] * 3 * self.is_uniform
+        if len(items) != 3:
+            forms = "a number, or 3 numbers" if self.is_uniform else "3 numbers"
+            raise MotionError(f"{name} must be {forms} for X, Y and Z, not {value!r}.")
+        each = Number(self.label, self.description, self.low, self.high)
+        return as_position(each.clean(f"Each number of {name}", item) for item in items)
+
+    def property(self, **options: Any) -> Any:
+        make: Any = bpy.props.FloatVectorProperty
+        return make(subtype=self.subtype, min=self.low, max=self.high, **options)
+
+    def from_property(self, value: Any) -> Position:
+        return as_position(value)
+
+
+@dataclass(frozen=True)
 class Toggle(Plain):
     def accepted_type(self) -> str:
         return "BoolLike"

@@ -31,6 +31,7 @@ from ..protocols import (
     BakesUnmuted,
     EmitsEvents,
     MutableByConstraints,
+    OffersObjects,
     Sequenced,
     TranslatesSettings,
 )
@@ -63,6 +64,7 @@ class MoveKind(
     MutableByConstraints[M, MS],
     BakesUnmuted[M, MS],
     Sequenced[M, MS],
+    OffersObjects[M, MS],
     EmitsEvents[M, MS],
     TranslatesSettings[M, MS],
 ):
@@ -129,6 +131,9 @@ class MoveKind(
         if not settings.hand:
             return listed
         return [o for o in listed if hand_of(o, settings.frame_start, own) == settings.hand]
+
+    def offered(self, effect: EffectData[M, MS]) -> list[Object]:
+        return self.chosen(effect)
 
     def timetable(self, effect: EffectData[M, MS]) -> Timetable:
         fps = frames_per_second(effect.scene)

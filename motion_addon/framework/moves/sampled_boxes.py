@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
@@ -10,9 +11,10 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...blender.animation.keys import rotation_path
+from ...blender.animation.object_layers import moves_on
 from ...blender.animation.timing_keys import has_other_animation
 from ...blender.data.bounds import is_plain_mesh, local_box, mesh_box
-from ...blender.data.objects import children_by_parent, longest_side
+from ...blender.data.objects import children_by_parent
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
 from ...core.animation.moving_frame import carry
@@ -51,10 +53,20 @@ def descendants(root: Object, children: dict[Object, list[Object]]) -> list[Obje
 
 
 def size_of(objects: Sequence[Object]) -> float:
-    """The longest side among the objects and their descendants."""
+    """The longest side among the objects and their descendants, even while a move hides them."""
     children = children_by_parent()
-    sides = [longest_side(o) for obj in objects for o in [obj, *descendants(obj, children)]]
-    return min(max(sides, default=0.0), MAX_DISTANCE)
+    sides = [
+        side / (factor or 1.0)
+        for root in objects
+        for obj in [root, *descendants(root, children)]
+        for side, factor in zip(obj.dimensions[:], _scale_by_moves(root), strict=True)
+    ]
+    return min(max(filter(math.isfinite, sides), default=0.0), MAX_DISTANCE)
+
+
+def _scale_by_moves(obj: Object) -> list[float]:
+    scales = [move.target.scale[:] for move in moves_on(obj) if move.enabled]
+    return [math.prod(scale[axis] for scale in scales) for axis in range(3)]
 
 
 def trace_shapes(trace: Trace, objects: Sequence[Object]) -> None:

@@ -25,7 +25,9 @@ SHIFT = Frame("Shift", "How many frames later it plays. Below 0, it plays earlie
 def sequence_of(effect: AnyEffect) -> list[AnyEffect]:
     """The moves that share objects with this one, directly or not, in order of their starts."""
     if not isinstance(effect.kind, MoveKind):
-        raise MotionError("Only a deal, a flip or a Follow Path is part of a sequence. Choose one.")
+        raise MotionError(
+            "Only a move, such as a deal or a flip, is part of a sequence. Choose one."
+        )
     others = [e for e in lifecycle.in_scene(effect.scene) if isinstance(e.kind, MoveKind)]
     objects = {e.id: {*e.settings.objects, *(p.subject for p in e.parts)} - {None} for e in others}
     found = {effect.id: effect}

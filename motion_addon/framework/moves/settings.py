@@ -25,6 +25,7 @@ from ..declarations.specs import (
     seed_spec,
     where,
 )
+from ..triggers import trigger_spec
 
 MAX_OBJECTS = 5000
 MAX_HANDS = 100
@@ -125,17 +126,7 @@ class MoveSettings(Settings):
             shown=where("timing", "TOTAL"),
         ),
     )
-    trigger: Any = setting(
-        None,
-        Input(
-            "Trigger",
-            "The object that sets the others off as it comes near. One that it never reaches stays",
-            bones=True,
-            optional=True,
-            pulls=False,
-            shown=where("timing", "TRIGGER"),
-        ),
-    )
+    trigger: Any = setting(None, trigger_spec("objects", shown=where("timing", "TRIGGER")))
     reach: float = setting(
         1.0,
         distance(

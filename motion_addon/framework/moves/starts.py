@@ -17,21 +17,18 @@ from bpy.types import Object, Scene
 from ...blender.data.objects import Place, object_and_bone, world_matrix
 from ...blender.data.timeline import check_range, scene_range
 from ...blender.evaluation.dependencies import Trace
-from ...blender.evaluation.readings import Source
 from ...blender.evaluation.sampling import Sampler
 from ...core.animation import stagger, triggering
-from ...core.animation.fitting import travel_tolerance
-from ...core.animation.triggering import Legs
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, finish, subrange
 from ...core.remarks import remark
+from .. import triggers
 from ..declarations.specs import MAX_DISTANCE, object_of
 from .sampled_boxes import boxes_at
 from .settings import WAVES, MoveSettings, Span
 
 BY_POSITION = ("POSITION", "DISTANCE", *WAVES)
 
-_PATH_TOLERANCE = 1e-5
 # The default reach is this much more than the least that reaches every object.
 _REACH_MARGIN = 1.05
 
@@ -110,7 +107,7 @@ def positions_found(
         if object_of(settings.origin):
             sampler.clear()
             yield from sampler.run_up(settings.frame_start)
-            origin = _path(sampler, settings.origin).at(settings.frame_start)
+            origin = triggers.path_of(sampler, settings.origin).at(settings.frame_start)
         distances = stagger.distances_from(centres, np.array(origin))
     return {"steps": stagger.steps_by_distance(distances, centres).round(7).tolist()}
 
@@ -120,7 +117,9 @@ def contacts_found(
 ) -> Job[StartsState]:
     """The trigger is watched from the move's start to the scene's end."""
     first, last = _watched_frames(scene, settings.frame_start)
-    legs = yield from subrange(_legs(scene, settings.trigger, first, last, ignored), 0.0, 0.3)
+    legs = yield from subrange(
+        triggers.legs_of(scene, settings.trigger, first, last, ignored), 0.0, 0.3
+    )
     trace = Trace(scene, ignored)
     # Most objects need no look at all, since nothing but their own channels places them.
     for obj in objects:
@@ -129,16 +128,12 @@ def contacts_found(
     with Sampler(scene, trace) as sampler:
         if trace.animated:
             positions = _moving_origins(sampler, objects)
-            yield from sampler.run_up(first)
+            yield from subrange(sampler.run_up(first), 0.3, 0.3)
+            finding = triggering.first_contacts(legs, positions, len(objects), settings.reach)
         else:
-            standing = yield from subrange(
-                boxes_at(sampler, objects, first, with_geometry=False), 0.3, 0.5
-            )
-
-            def positions(_frames: Array) -> Array:
-                return standing.origins[None, None]
-
-        finding = triggering.first_contacts(legs, positions, len(objects), settings.reach)
+            reading = boxes_at(sampler, objects, first, with_geometry=False)
+            standing = yield from subrange(reading, 0.3, 0.5)
+            finding = triggering.contacts_at_rest(legs, standing.origins, settings.reach)
         contacts = yield from subrange(finding, 0.5, 1.0)
     if settings.is_packet:
         contacts[:] = contacts.min()
@@ -148,7 +143,7 @@ def contacts_found(
 
 def reach_for_all(scene: Scene, trigger: Place, objects: Sequence[Object], start: float) -> float:
     """A reach at which the trigger sets off every one of the objects, where they are now."""
-    legs = finish(_legs(scene, trigger, *_watched_frames(scene, start), ()))
+    legs = finish(triggers.legs_of(scene, trigger, *_watched_frames(scene, start)))
     origins = np.nan_to_num([world_matrix(obj)[:3, 3] for obj in objects])
     farthest = float(triggering.closest_approaches(legs, origins).max())
     return min(_REACH_MARGIN * farthest, MAX_DISTANCE)
@@ -173,22 +168,6 @@ def _watched_frames(scene: Scene, start: float) -> tuple[float, float]:
 
 def _is_constrained(obj: Object, ignored: Collection[Any]) -> bool:
     return any(constraint not in ignored for constraint in obj.constraints[:])
-
-
-def _path(sampler: Sampler, place: Place) -> Source[Array]:
-    rows = sampler.places([place])
-    return Source(lambda frame: rows.at(frame)[3::4], rows.is_animated)
-
-
-def _legs(
-    scene: Scene, trigger: Place, first: float, last: float, ignored: Collection[Any]
-) -> Job[Legs]:
-    """It has a sampler of its own, so that no frame evaluates the objects too."""
-    trace = Trace(scene, ignored)
-    trace.place(trigger)
-    tolerance = functools.partial(travel_tolerance, fraction=_PATH_TOLERANCE)
-    with Sampler(scene, trace) as sampler:
-        return Legs.of((yield from sampler.fit(_path(sampler, trigger), first, last, tolerance)))
 
 
 def _moving_origins(sampler: Sampler, objects: list[Object]) -> Callable[[Array], Array]:

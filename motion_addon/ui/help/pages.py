@@ -116,6 +116,40 @@ PAGES = {
             "A clicked Deal, Flip or Gather takes three seconds at most, and less if the scene ends sooner. Deal lays more than eight objects out as a grid, and throws a single one to the side.",
         ],
     ),
+    "Animate": Page(
+        about=[
+            "Brings objects in to where they stand, or takes them out, one after another.",
+            "Animate In brings each object from an offset, a turn and a size to where it stands. Animate Out takes it from where it stands to those. Your own keys keep playing underneath.",
+        ],
+        task="Drop a title in",
+        steps=[
+            "Select a text. In the Motion tab, click Split Text.",
+            "Click Animate In, and play. The letters drop in one after another, and overshoot.",
+            "Under Presets, try Pop In, Slide In or Spin In.",
+            "Go to the frame on which the title should leave, and click Animate Out.",
+            "To retype the title, select any letter and change Text. The moves follow.",
+        ],
+        tips=[
+            "For a move's button, selecting the empty of a split text is the same as selecting its letters.",
+        ],
+    ),
+    "Split Text": Page(
+        about=[
+            "Makes an object for each character, word or line of a text, which you can still retype.",
+            "Split Text makes one mesh object for each character, word or line, in reading order. Spaces are left out, and a dot or an accent stays with its letter. The letters look as the text does, with its font, kerning, bevel, modifiers and materials.",
+        ],
+        task="Drop a title in",
+        steps=[
+            "Select a text. In the Motion tab, click Split Text.",
+            "Click Animate In, and play. The letters drop in one after another, and overshoot.",
+            "Under Presets, try Pop In, Slide In or Spin In.",
+            "Go to the frame on which the title should leave, and click Animate Out.",
+            "To retype the title, select any letter and change Text. The moves follow.",
+        ],
+        tips=[
+            "For a move's button, selecting the empty of a split text is the same as selecting its letters.",
+        ],
+    ),
     "Burst": Page(
         about=[
             "A burst throws particles at each of its events. An event is a time and a place. The particles' flight comes from a formula, so nothing is simulated and they do not collide.",

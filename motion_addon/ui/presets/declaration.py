@@ -42,15 +42,19 @@ class Presets:
         """What a preset that is saved from these settings holds."""
         unit = self.unit(settings, scene)
         values = {name: settings[name] for name in self.saved}
-        return values | {name: values[name] / unit for name in self.relative}
+        return values | {name: _times(values[name], 1 / unit) for name in self.relative}
 
     def changes(
         self, values: Mapping[str, Any], settings: Settings, scene: Scene
     ) -> dict[str, Any]:
         """What applying a preset's values to these settings changes."""
         unit = self.unit(settings, scene)
-        scaled = {name: values[name] * unit for name in self.relative if name in values}
+        scaled = {name: _times(values[name], unit) for name in self.relative if name in values}
         return {**values, **scaled, **{name: settings[name] for name in self.kept}}
+
+
+def _times(value: Any, factor: float) -> Any:
+    return tuple(item * factor for item in value) if hasattr(value, "__len__") else value * factor
 
 
 def over_defaults(settings_type: type[Settings], **presets: Preset) -> dict[str, Preset]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from bpy.types import Object, Scene
 
+from ...blender.transaction import exists
 from ...core.errors import MotionError, WouldLoseWork
 from ...core.jobs import Job, nth_of, subrange
 from ...framework import health, lifecycle, ordering, staleness
@@ -91,7 +92,8 @@ def _bake_in_order(effects: list[AnyEffect], stale: dict[str, Summary]) -> Job[b
         summaries.problems[effect_id] = message
     has_baked = False
     for index, listed in enumerate(ordered):
-        if has_baked or listed.id in stale:
+        # An earlier bake may have removed it, along with the object that it was on.
+        if exists(listed.host) and (has_baked or listed.id in stale):
             effect = lifecycle.reloaded(listed) if has_baked else listed
             is_needed = _needs_bake(effect, None if has_baked else stale[effect.id])
             yield index / len(ordered)

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scenery import assign, cube, empty, play, vertices
 
 from motion_addon import api
+from motion_addon.core.animation import stagger
 from motion_addon.core.explode import trajectories
 from motion_addon.core.explode.piece_motion import Sliders, moved
 
@@ -41,7 +42,7 @@ def test_every_vertex_is_where_the_core_puts_it(output, settings):
         np.tile(up, (16, 1)),
         random_values,
         0.5,
-        trajectories.normalised(random_values[:, 4]),
+        stagger.fractions(random_values[:, 4]),
     )
     for progress in (0.15, 0.5, 1.0):
         sliders = Sliders(progress, 3, math.tau, 0.4)

@@ -22,6 +22,7 @@ _MAX_FLYING_FACES = 600
 _SHARDS = 120
 # An exploded view of more faces than this no longer shows how they fit together.
 _MAX_SPREAD_FACES = 32
+_ARRIVING = {"MESH": "CLUSTERS", "FONT": "LETTERS"}
 
 
 class ExplodeOperator(AddOperator):
@@ -73,7 +74,7 @@ class MOTION_OT_assemble(ExplodeOperator):
     def inputs(self, context: Any) -> list[dict[str, Any]]:
         arrival = {"assemble": True, "sweep": "AXIS", "ease": "SPRING", "bounce": 0.3, "shrink": 1}
         return [
-            {"obj": obj, "pieces": "CLUSTERS" if obj.type == "MESH" else "LOOSE", **arrival}
+            {"obj": obj, "pieces": _ARRIVING.get(obj.type, "LOOSE"), **arrival}
             for obj in _with_surfaces(require_selection(context, "a text or a mesh"))
         ]
 

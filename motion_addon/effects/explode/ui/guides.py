@@ -10,7 +10,7 @@ import numpy as np
 from ....core.explode.piece_motion import Sliders, Style, piece_state
 from ....core.geometry.vectors import Array
 from ....framework.declarations.specs import object_of
-from ....ui.viewport.shapes import Anchor, Dots, Floor, Guide, Lines, Role, polylines
+from ....ui.viewport.shapes import Anchor, Dots, Floor, Guide, Lines, Role, Sphere, polylines
 from .. import outputs, sliders
 from ..state import ExplodeData, FlightSample
 
@@ -23,6 +23,8 @@ def guides(effect: ExplodeData) -> Iterator[Guide]:
     if settings.style.lands:
         half_size = abs(distance) + effect.host.empty_display_size / 2
         yield Floor(settings.floor_height, half_size, Anchor.at(effect.host))
+    if settings.is_triggered:
+        yield Sphere(Role.LIMIT, settings.reach, Anchor.at(settings.trigger))
     centre = settings.places.get("centre")
     if centre and object_of(centre):
         yield Dots(Role.MARK, np.zeros((1, 3)), Anchor.at(centre))

@@ -1,0 +1,1 @@
+"""Animate In and Animate Out."""
