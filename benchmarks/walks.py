@@ -14,16 +14,23 @@ from motion_addon.blender.data.bulk import read, write
 
 from .measure import Ratio, median_seconds
 
-SECONDS, CUTS, SIDE = 60, 317, 80
+SECONDS, CUTS, SIDE, PARTS = 60, 317, 80, 20
 
 
 def ratios() -> Iterator[Ratio]:
     title = f"A take of {SECONDS} s, on {2 * CUTS**2:,} triangles"
-    (seconds,) = median_seconds(title, {"walk": _walk}).values()
-    yield Ratio("Real time / walk", SECONDS / seconds, at_least=20)
+    cases = {
+        "walk": _walk,
+        "Moving Level, nothing moves": lambda: _walk(moving_level=True),
+        f"Moving Level, {PARTS} parts": lambda: _walk(moving_level=True, parts=PARTS),
+    }
+    still, switched_on, moving = median_seconds(title, cases).values()
+    yield Ratio("Real time / walk", SECONDS / still, at_least=20)
+    yield Ratio("Moving Level where nothing moves / walk", switched_on / still, at_most=1.05)
+    yield Ratio(f"Real time / walk among {PARTS} moving parts", SECONDS / moving, at_least=40)
 
 
-def _walk() -> Callable[[], api.Effect]:
+def _walk(*, moving_level: bool = False, parts: int = 0) -> Callable[[], api.Effect]:
     """The level has hills, pillars and a wall around it. The view turns at every input."""
     context: Any = bpy.context
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=CUTS, y_subdivisions=CUTS, size=SIDE)
@@ -44,4 +51,26 @@ def _walk() -> Callable[[], api.Effect]:
         }
         for index, t in enumerate(np.arange(0, SECONDS, 1 / 60).tolist())
     ]
-    return lambda: api.walk(context.object, inputs=inputs, duration=SECONDS, smoothing=0.2)
+    eye = context.object
+    settings: Any = {"inputs": inputs, "duration": SECONDS, "smoothing": 0.2}
+    if parts:
+        _add_parts(api.walk(eye, **settings), parts)
+    return lambda: api.walk(eye, moving_level=moving_level, **settings)
+
+
+def _add_parts(scout: api.Effect, count: int) -> None:
+    """Doors and lifts that never rest, on the route that is taken without them."""
+    footfalls = [event.position for event in scout.events]
+    scout.remove()
+    for index in range(count):
+        is_door = index % 2
+        x, y, z = footfalls[(index + 1) * len(footfalls) // (count + 1)]
+        size = (1.2, 0.05, 2.4) if is_door else (3, 3, 0.2)
+        bpy.ops.mesh.primitive_cube_add(size=1, location=(x, y, z + 1.1 * is_door), scale=size)
+        part: Any = bpy.context.object
+        part.modifiers.new("Bevel", "BEVEL").width = 0.01
+        for turn, frame in enumerate(range(1 - 3 * index, 24 * SECONDS + 48, 48)):
+            part.rotation_euler.z = turn % 2 * 1.5
+            part.location.z = z + (1.1 if is_door else turn % 2 * 0.6 - 0.2)
+            part.keyframe_insert("location", frame=frame)
+            part.keyframe_insert("rotation_euler", frame=frame)

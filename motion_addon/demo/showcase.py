@@ -19,6 +19,7 @@ from .choreography import build_bursts, build_card_table, build_coaster
 from .contact_sheet import Shot
 from .creature import build_creature
 from .firefighter import build_firefighter
+from .lobby import build_lobby
 from .mograph import build_drop, build_wave
 from .ropes import build_crane, build_fire_hose, build_knot, build_snake
 from .runner import build_runner
@@ -171,6 +172,7 @@ _STATIONS = {
     "Title": _Station(build_title, 1.1, (9, 28, 40, 72), (0, -9, 3)),
     "Wall": _Station(build_wall, 1.1, (8, 17, 26, 72), (1, -9.5, 4)),
     "Walk": _Station(build_firefighter, 1.15, (1, 28, 46, 72)),
+    "Lobby": _Station(build_lobby, 1.4, (8, 20, 44, 72), (-4.5, -9, 4.5)),
 }
 
 

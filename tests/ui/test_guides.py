@@ -162,6 +162,8 @@ def test_a_walk_shows_its_track_its_capsule_and_the_wall_that_blocks_it():
     (track,) = drawn(eye, Lines, Role.PATH)
     assert_allclose(corners(track)[[0, -1]], [(0, 0, 0), (0, 1.7, 0)], atol=0.02)
     assert_allclose(drawn(eye, Dots, Role.WARNING)[0][:, 1], 1.7, atol=0.02)
+    outline = drawn(eye, Lines, Role.WARNING)[-1]
+    assert_allclose(outline.max(axis=(0, 1)), (0.3, 2, 1.8), atol=0.02)
     go(49)
     (capsule,) = drawn(eye, Lines, Role.LIMIT)
     assert_allclose(capsule.min(axis=(0, 1)), (-0.3, 1.4, 0), atol=0.02)

@@ -66,6 +66,7 @@ def check_the_command(blender, folder):
         "timing_keys",
         "effect_guides",
         "walk",
+        "moving_level",
         "industry_compatible",
         "quad_view",
         "rebound_key",

@@ -2,14 +2,14 @@
 
 import bpy
 import numpy as np
-from levels import box, floor
-from scenery import path, snapshot
+from levels import EYE, box, camera, floor
+from scenery import key, matrix, path, select, snapshot
 
 
-def hold(user, key, seconds):
-    yield from user.event(key, "PRESS")
+def hold(user, name, seconds):
+    yield from user.event(name, "PRESS")
     yield from user.wait(seconds)
-    yield from user.event(key, "RELEASE")
+    yield from user.event(name, "RELEASE")
 
 
 def is_walking(user):
@@ -73,3 +73,50 @@ def walk(user, api):
     user.window = bpy.context.window_manager.windows[0]
     yield from user.wait(0.3)
     assert not is_walking(user) and not bpy.data.objects
+
+
+def moving_level(user, api):
+    """Record a walk through a door and up a lift, and then direct its view."""
+    floor()
+    key(
+        box((-1, 1), (1.5, 1.55), (0, 2.5), name="Door"), "location", {24: (0, 0, 0), 34: (3, 0, 0)}
+    )
+    lift = box((-1.5, 1.5), (2, 5), (-0.2, 0), name="Lift")
+    key(lift, "location", {72: (0, 0, 0), 140: (0, 0, 3)})
+    back = box((-1.5, 1.5), (5, 5.1), (0, 1.2), name="Back")
+    back.parent = lift
+    eye = camera()
+    with user.within("WINDOW"):
+        select(eye)
+    yield from user.push_undo()
+    scene = bpy.context.scene
+
+    yield from user.click("motion.record_walk")
+    yield from user.event("W", "PRESS")
+    heights = []
+    # That is farther than the level is read at the start.
+    while scene.frame_current < 135:
+        yield from user.wait(0.05)
+        if scene.frame_current > 72:
+            heights.append(matrix(eye)[2, 3] - matrix(lift)[2, 3])
+    yield from user.event("W", "RELEASE")
+    yield from user.screenshot("riding", step_aside=False)
+    yield from user.press("RET")
+    assert len(heights) > 3 and np.abs(np.array(heights) - EYE).max() < 2e-3
+    assert scene.frame_float == 1 and len(bpy.data.scenes) == 1
+    (take,) = api.effects()
+    expected = [(0, 1.2, EYE), (0, 4.7, EYE), (0, 4.7, EYE + 3)]
+    assert np.abs(path(eye, [23, 70, 140]) - expected).max() < 0.01
+    assert take.settings.moving_level and not take.is_stale
+
+    key(lift, "location", {140: (0, 0, 2)})
+    yield from user.wait(0.3)
+    yield from user.until(lambda: not take.is_stale, 20)
+    assert abs(path(eye, [140])[0, 2] - (EYE + 2)) < 0.01
+
+    with user.within("WINDOW"):
+        select(bpy.data.objects["Door"], eye)
+        scene.frame_set(60)
+        bpy.ops.motion.add_walk_cue(effect_id=take.id, action="LOOK")
+    assert take.settings.cues[0]["target"].name == "Door"
+    yield from user.screenshot("moving_level")

@@ -173,7 +173,7 @@ def sample_surfaces(
     for frame in range(first + 1, last + 1):
         for obj in deforming:
             previous = shapes[obj][-1]
-            shapes[obj].append(_sharing_arrays(sources[obj].at(frame), previous))
+            shapes[obj].append(sharing_arrays(sources[obj].at(frame), previous))
             budget.add(obj, shapes[obj][-1], previous)
             yield 0.3 + 0.7 * (frame - first) / (last - first)
     return worlds, shapes
@@ -214,7 +214,7 @@ def _shape_reading(sampler: Sampler, obj: Object) -> Reading[TriangleMesh]:
 
         def read(graph: Depsgraph) -> TriangleMesh:
             nonlocal previous
-            previous = _sharing_arrays(evaluated_shape(obj, graph), previous)
+            previous = sharing_arrays(evaluated_shape(obj, graph), previous)
             return previous
 
         return read
@@ -294,7 +294,7 @@ def evaluated_shape(obj: Object, graph: Depsgraph) -> TriangleMesh:
         evaluated.to_mesh_clear()
 
 
-def _sharing_arrays(shape: TriangleMesh, previous: TriangleMesh) -> TriangleMesh:
+def sharing_arrays(shape: TriangleMesh, previous: TriangleMesh) -> TriangleMesh:
     """Reuse the arrays that have not changed. That saves memory, and lets `is` detect a change."""
     vertices, triangles = shape
     if np.array_equal(previous.vertices, vertices):

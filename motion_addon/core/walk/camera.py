@@ -7,6 +7,8 @@ window. Smoothing and head bob give an offset from the unsmoothed eye, which is 
 
 Sphere tracing (Hart, "Sphere Tracing", 1996) finds the fraction of each offset that stays clear of
 the level. A minimum filter and then a blur make those fractions smooth without raising any.
+
+Only the walker's own motion is smoothed, and not the level's, so the eye keeps its place in a lift.
 Arrays have one row for each row of the take.
 """
 
@@ -27,6 +29,7 @@ from ..geometry.vectors import UP, Array, norm
 from ..jobs import Job
 from .capsule import Capsule, Point
 from .controller import STEP
+from .moving_level import MovingLevel
 from .take import Take
 
 EYE, LOOK, FEET = slice(0, 3), slice(3, 5), slice(5, 8)
@@ -107,17 +110,22 @@ def eye_rows(take: Take, capsule: Capsule, gaze: Gaze, params: CameraParams) -> 
     for life in take.continuous_ranges:
         feet = take.feet[life]
         is_grounded = take.is_grounded[life]
-        smooth_feet = smoothed(_with_smooth_stairs(feet, is_grounded), params.smoothing)
-        smooth_look = smoothed(look[life], params.smoothing)
+        own = feet - take.carried[life]
+        smooth_feet = smoothed(_with_smooth_stairs(own, is_grounded), params.smoothing)
+        smooth_feet = smooth_feet + take.carried[life]
+        smooth_look = smoothed(look[life], params.smoothing) + take.turned[life, None] * [1, 0]
         headings = gaze.heading + smooth_look[:, 0]
-        bob = _head_bob(feet, is_grounded, take.stride_phase[life], headings, params)
+        bob = _head_bob(own, is_grounded, take.stride_phase[life], headings, params)
         eyes = feet + params.eye_height * UP
         offsets = smooth_feet - feet + bob
         fractions = np.ones((len(eyes), 1))
         for first in range(0, len(eyes), _ROWS_PER_REPORT):
             batch = slice(first, first + _ROWS_PER_REPORT)
             pairs = zip(eyes[batch].tolist(), offsets[batch].tolist(), strict=True)
-            fractions[batch, 0] = [_free_fraction(capsule, eye, offset) for eye, offset in pairs]
+            fractions[batch, 0] = [
+                _free_fraction(capsule, row, eye, offset)
+                for row, (eye, offset) in enumerate(pairs, life.start + first)
+            ]
             yield (life.start + first) / len(rows)
         fractions = _smooth_lower_bound(fractions)
         rows[life, EYE] = eyes + fractions * offsets
@@ -199,13 +207,15 @@ def _head_bob(
     return np.asarray(params.head_bob * smoothed(strength, _STAIR_WINDOW / 2) * shape)
 
 
-def _free_fraction(capsule: Capsule, eye: Point, offset: Point) -> float:
+def _free_fraction(capsule: Capsule, row: int, eye: Point, offset: Point) -> float:
     """How much of the offset the eye can travel in a straight line, clear of every surface."""
     x, y, z = eye
     dx, dy, dz = offset
     length = math.hypot(dx, dy, dz)
     if length <= capsule.slop:
         return 1.0
+    if isinstance(capsule.level, MovingLevel):
+        capsule.level.seek(row * STEP)
     clearance = capsule.radius / 2
     fraction = 0.0
     while fraction < 1:

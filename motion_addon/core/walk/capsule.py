@@ -51,7 +51,7 @@ class Hit(NamedTuple):
 
 
 class Level(Protocol):
-    """Static surfaces, which are solid from both sides."""
+    """Surfaces, which are solid from both sides."""
 
     lowest: float
     """The height of the level's lowest point."""
@@ -76,6 +76,8 @@ class Slide(NamedTuple):
     """The directions in which the capsule was pushed, other than by a floor or a step."""
     is_supported: bool
     """Whether a floor or a step lifted it."""
+    touched: Point | None = None
+    """The point of contact with the last of the walls."""
 
 
 class SphereHit(NamedTuple):
@@ -119,10 +121,11 @@ class Capsule:
         x, y, z = position
         walls: list[Point] = []
         is_supported = False
+        touched = None
         for _ in range(_MAX_ITERATIONS):
             contact = self._deepest_contact(x, y, z)
             if contact is None:
-                return Slide((x, y, z), walls, is_supported)
+                return Slide((x, y, z), walls, is_supported, touched)
             nx, ny, nz = contact.normal
             depth = contact.depth
             if nz >= self._min_ground_normal_z:
@@ -147,6 +150,7 @@ class Capsule:
                 return None
             x, y, z = x + correction[0], y + correction[1], z + correction[2]
             walls.append((nx, ny, nz))
+            touched = contact.point
         return None
 
     def cast_down(self, position: Point, distance: float) -> SphereHit | None:

@@ -20,7 +20,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from .capsule import UPWARD, Capsule, Ground, Point, clip_velocity
+from .capsule import UPWARD, Capsule, Ground, Point, Slide, clip_velocity
 
 STEPS_PER_SECOND = 120
 STEP = 1 / STEPS_PER_SECOND
@@ -89,9 +89,15 @@ class StepResult(NamedTuple):
     has_landed: bool
     has_respawned: bool
     is_obstructed: bool
+    is_crushed: bool = False
+    carried: Point | None = None
+    """How far the level has moved the walker in this step."""
 
 
 class Walker:
+    turned = 0.0
+    """How far the level has turned it since the start, counterclockwise."""
+
     def __init__(self, capsule: Capsule, params: ControllerParams, position: Point) -> None:
         self.capsule = capsule
         self.params = params
@@ -239,7 +245,7 @@ class Walker:
             self._is_obstructed = True
             return
         self.position = slide.position
-        self.velocity = clip_velocity(self.velocity, slide.walls)
+        self._clip_velocity(slide)
         self._is_obstructed |= bool(slide.walls)
         # Snap to the ground, so that it walks down stairs and slopes without taking off.
         climbed = self.position[2] - z
@@ -255,7 +261,7 @@ class Walker:
         slide = self.capsule.slide((x, y, z + dz), None, is_falling=is_falling)
         if slide:
             self.position = slide.position
-            self.velocity = clip_velocity(self.velocity, slide.walls)
+            self._clip_velocity(slide)
         else:
             vx, vy, _ = self.velocity
             self.velocity = vx, vy, 0.0
@@ -276,8 +282,12 @@ class Walker:
             self.velocity = 0.0, 0.0, self.velocity[2]
             return
         self.position = slide.position
-        self.velocity = clip_velocity(self.velocity, slide.walls)
+        self._clip_velocity(slide)
         self._is_obstructed |= bool(slide.walls)
+
+    def _clip_velocity(self, slide: Slide) -> None:
+        if slide.walls:
+            self.velocity = clip_velocity(self.velocity, slide.walls)
 
     def _set_ground(self, ground: Ground | None) -> None:
         self.ground = ground

@@ -77,7 +77,7 @@ class InputPilot:
 
     def command(self, index: int, walker: Walker) -> Command:
         self._held = self._changes.get(index, self._held)
-        wish = wish_of(self._held, walker.params, self._heading + self._yaws[index])
+        wish = wish_of(self._held, walker.params, self._heading + self._yaws[index] + walker.turned)
         return Command(wish, jump=index in self._jumps)
 
 

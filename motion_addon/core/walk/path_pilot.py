@@ -20,7 +20,7 @@ import numpy as np
 from ..errors import MotionError
 from ..geometry.polyline import distances
 from ..geometry.vectors import Array
-from .controller import STEP, Walker
+from .controller import STEP, Walker, WishVelocity
 from .take import Command
 
 # In seconds: how far ahead the feet aim, and how far ahead the head looks.
@@ -43,7 +43,9 @@ class PathPilot:
             raise MotionError("Seen from above, the path has no length. Draw it along the floor.")
         start = np.array(walker.position[:2])
         # A walker that is beside the path's start merges in. From farther off it walks there first.
-        if np.linalg.norm(path[0] - start) > radius:
+        gap = float(np.linalg.norm(path[0] - start))
+        self._lead_in = gap if gap > radius else 0.0
+        if self._lead_in:
             path = np.vstack([start, path])
         is_distinct = np.append(True, np.diff(distances(path)) > 1e-9 * radius)
         path = path[is_distinct]
@@ -60,6 +62,8 @@ class PathPilot:
         self._stall_time = 0.0
         self.has_arrived = False
         self.is_blocked = False
+        self.distances = [0.0]
+        """How far along the curve it has come, at the start and at each step."""
 
     @property
     def is_done(self) -> bool:
@@ -75,24 +79,43 @@ class PathPilot:
         max_speed = walker.params.forward_speed
         self._update_progress(x, y, speed)
         self._check_for_stall(x, y, max_speed)
+        return Command(self._steer((x, y), (vx, vy), max_speed, walker.params.drag), jump=False)
 
+    def _steer(
+        self,
+        position: tuple[float, float],
+        velocity: tuple[float, float],
+        max_speed: float,
+        drag: float,
+        room: float = math.inf,
+        turned: float = 0.0,
+    ) -> WishVelocity:
+        """It brakes to stop within `room`. `turned` is the yaw that the level has given it."""
+        (x, y), (vx, vy) = position, velocity
+        speed = math.hypot(vx, vy)
         target = self._point_at(self._progress + self._radius + _STEERING_LOOKAHEAD * speed)
-        head_target = self._point_at(self._progress + 2 * self._radius + _HEAD_LOOKAHEAD * speed)
         remaining = max(self._length - self._progress, math.dist(target, (x, y)))
         self.has_arrived |= remaining < self._radius / 100 and speed < self._radius / 10
         bearing = _bearing(x, y, target)
-        head_bearing = _bearing(x, y, head_target)
-        self._turn_head(head_bearing if remaining > self._radius else None)
+        head_bearing = self._head_bearing(x, y, speed)
+        self._turn_head(head_bearing - turned if remaining > self._radius else None)
 
         # The two bearings differ before a bend, where the walker slows down.
         cornering = max(max(math.cos(head_bearing - bearing), 0.0) ** 4, _MIN_CORNERING_SPEED)
-        # At this rate the approach to the end is critically damped, so it does not overshoot.
-        braking_rate = walker.params.drag * (1 + _VELOCITY_GAIN) / 4
-        target_speed = min(max_speed * cornering, braking_rate * remaining)
+        target_speed = min(max_speed * cornering, self._braking_rate(drag) * min(remaining, room))
         wish_x = -(1 + _VELOCITY_GAIN) * target_speed * math.sin(bearing) - _VELOCITY_GAIN * vx
         wish_y = (1 + _VELOCITY_GAIN) * target_speed * math.cos(bearing) - _VELOCITY_GAIN * vy
         limit = min(max_speed / (math.hypot(wish_x, wish_y) or 1.0), 1.0)
-        return Command((wish_x * limit, wish_y * limit), jump=False)
+        return wish_x * limit, wish_y * limit
+
+    @staticmethod
+    def _braking_rate(drag: float) -> float:
+        """At this rate the approach to a stop is critically damped, so it does not overshoot."""
+        return drag * (1 + _VELOCITY_GAIN) / 4
+
+    def _head_bearing(self, x: float, y: float, speed: float) -> float:
+        ahead = self._progress + 2 * self._radius + _HEAD_LOOKAHEAD * speed
+        return _bearing(x, y, self._point_at(ahead))
 
     def _update_progress(self, x: float, y: float, speed: float) -> None:
         """Only a stretch just ahead is searched, so a path that crosses itself is no shortcut."""
@@ -106,6 +129,7 @@ class PathPilot:
         too_close = window / 2 - math.dist(self._point_at(self._progress + window), (x, y))
         advance = max(min(along_chord, window), too_close, 0.0)
         self._progress = min(self._progress + advance, self._length)
+        self.distances.append(max(self._progress - self._lead_in, 0.0))
 
     def _check_for_stall(self, x: float, y: float, max_speed: float) -> None:
         """A walker that stalls within its radius of the end has arrived. Others are blocked."""

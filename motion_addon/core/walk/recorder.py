@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +27,17 @@ class _LookKey(NamedTuple):
 class Recorder:
     """Times are in seconds, on any clock. The take begins with the first key."""
 
-    def __init__(self, walker: Walker, gaze: Gaze, pitch_limit: float, max_seconds: float) -> None:
+    def __init__(
+        self,
+        walker: Walker,
+        gaze: Gaze,
+        pitch_limit: float,
+        max_seconds: float,
+        prepare: Callable[[float], None] = lambda seconds: None,
+    ) -> None:
+        """`prepare` makes the level ready up to a time, before the walker gets there."""
         self.walker = walker
+        self._prepare = prepare
         self._gaze = gaze
         self._pitch_range = gaze.pitch_range(pitch_limit)
         self._max_steps = math.floor(max_seconds * STEPS_PER_SECOND)
@@ -117,16 +127,19 @@ class Recorder:
         if self._start_time is None:
             return
         due = math.floor((now - self._start_time) * STEPS_PER_SECOND + 1e-6)
+        due = min(due, self._max_steps)
+        self._prepare(due * STEP)
         walker = self.walker
         keys = self._keys[self._last_key_step]
-        while self._steps < min(due, self._max_steps):
+        while self._steps < due:
             yaw, _ = self._look_now()
-            wish = wish_of(keys, walker.params, self._gaze.heading + yaw)
+            wish = wish_of(keys, walker.params, self._gaze.heading + yaw + walker.turned)
             height_before = walker.position[2]
             was_grounded = bool(walker.ground)
             result = walker.step(wish, jump=self._steps in self._jumps)
             if was_grounded and walker.ground and not result.has_respawned:
-                self.stair_lag += height_before - walker.position[2]
+                lifted = result.carried[2] if result.carried else 0.0
+                self.stair_lag += height_before + lifted - walker.position[2]
             self.stair_lag *= math.exp(-STEP / _STAIR_LAG)
             self._steps += 1
 

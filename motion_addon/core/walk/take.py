@@ -13,12 +13,15 @@ from ..geometry.vectors import Array
 from ..jobs import Job
 from .capsule import UPWARD, Point
 from .controller import STEP, Walker, WishVelocity
+from .rider import Rider
 
 _STEPS_PER_REPORT = 240
 # The walker is blocked once a wall has kept it below this fraction of its wish speed for this
 # many steps.
 _BLOCKED_SPEED_FRACTION = 0.2
 _BLOCKED_STEPS = 36
+# In seconds: a walker that is crushed again sooner than this has never got free.
+_MIN_CRUSH_GAP = 0.5
 # The first footfall comes after half a stride.
 _START_PHASE = 0.5
 
@@ -43,7 +46,7 @@ class Pilot(Protocol):
 
 class WalkEvent(NamedTuple):
     name: str
-    """FOOTFALL, LANDING, BLOCKED or RESPAWN."""
+    """FOOTFALL, LANDING, BLOCKED, CRUSHED or RESPAWN."""
     seconds: float
     point: Point
     normal: Point = UPWARD
@@ -61,6 +64,10 @@ class Take:
     stride_phase: Array
     """The number of strides so far, with its fraction. A foot falls at each whole number."""
     events: list[WalkEvent]
+    carried: Array
+    """(rows, 3): how far the level has moved the walker since the start."""
+    turned: Array
+    """How far the level has turned it. That is no part of `look`."""
 
     @property
     def seconds(self) -> float:
@@ -78,21 +85,35 @@ class Take:
 
 
 def solve(walker: Walker, pilot: Pilot, steps: int, stride: float) -> Job[Take]:
-    """Run for `steps` time steps, or until the pilot is done. `stride` is a footstep's length."""
+    """Run for `steps` time steps, or until the pilot is done. `stride` is a footstep's length.
+
+    In a moving level, the take goes on for as long as the level still moves the walker.
+    """
     phase = _START_PHASE
     feet = [walker.position]
     looks = [pilot.look(0)]
     is_grounded = [bool(walker.ground)]
     phases = [phase]
     events: list[WalkEvent] = []
-    stalled_steps = 0
+    rides: dict[int, tuple[float, ...]] = {}
+    stalled_steps = last_step = 0
+    last_crush = -math.inf
     for index in range(steps):
         wish, jump = pilot.command(index, walker)
-        before = walker.position
+        start = before = walker.position
+        turned = walker.turned
         result = walker.step(wish, jump=jump)
         ground = walker.ground
         seconds = (index + 1) * STEP
+        if carried := result.carried:
+            rides[index + 1] = *carried, walker.turned - turned
+            before = before[0] + carried[0], before[1] + carried[1], before[2] + carried[2]
         distance = math.dist(before[:2], walker.position[:2])
+
+        if result.is_crushed:
+            if seconds - last_crush > _MIN_CRUSH_GAP:
+                events.append(WalkEvent("CRUSHED", seconds, walker.position))
+            last_crush = seconds
 
         if result.has_respawned:
             events.append(WalkEvent("RESPAWN", seconds, before))
@@ -116,16 +137,26 @@ def solve(walker: Walker, pilot: Pilot, steps: int, stride: float) -> Job[Take]:
         looks.append(pilot.look(index + 1))
         is_grounded.append(bool(ground))
         phases.append(phase)
-        if pilot.is_done:
+        if not pilot.is_done:
+            last_step = index + 2
+        elif not isinstance(walker, Rider):
             break
+        elif result.is_crushed or start != walker.position or turned != walker.turned:
+            last_step = index + 1
         if index % _STEPS_PER_REPORT == 0:
             yield index / steps
+    ridden = np.zeros((len(feet), 4))
+    ridden[list(rides)] = np.reshape(list(rides.values()), (-1, 4))
+    rows = slice(max(last_step, 1) + 1)
+    ridden = np.cumsum(ridden[rows], axis=0)
     return Take(
-        np.array(feet, dtype=float),
-        np.array(looks, dtype=float),
-        np.array(is_grounded),
-        np.array(phases),
+        np.array(feet[rows], dtype=float),
+        np.array(looks[rows], dtype=float),
+        np.array(is_grounded[rows]),
+        np.array(phases[rows]),
         events,
+        ridden[:, :3],
+        ridden[:, 3],
     )
 
 

@@ -13,7 +13,6 @@ from bpy.types import ID, Collection, Object, Scene
 
 from ...blender.animation import object_layers
 from ...blender.animation.constraint_order import is_placing
-from ...blender.data.curves import path_line
 from ...blender.data.timeline import frames_per_second, scene_range
 from ...blender.evaluation.dependencies import Aspect, Trace
 from ...blender.evaluation.sampling import Sampler
@@ -23,10 +22,9 @@ from ...core.errors import MotionError
 from ...core.geometry.vectors import UP, Array
 from ...core.jobs import Job, nth_of, subrange
 from ...core.walk.camera import EYE, FEET, LOOK, Mover, eye_rows, take_layer
-from ...core.walk.controller import STEPS_PER_SECOND, Walker
-from ...core.walk.inputs import InputPilot
-from ...core.walk.path_pilot import PathPilot
-from ...core.walk.take import Pilot, Take, solve
+from ...core.walk.controller import STEP, STEPS_PER_SECOND
+from ...core.walk.cues import with_looks
+from ...core.walk.take import Take, solve
 from ...framework.base import Event
 from ...framework.declarations.settings import scene_range_defaults
 from ...framework.declarations.specs import as_stored
@@ -42,12 +40,12 @@ from ...framework.protocols import (
 )
 from ...framework.storage import record
 from . import takes
+from .directing import cue_times, looks_of, read_pilot, read_targets
 from .report import notes_on, store_report
 from .settings import WalkSettings, preset_values, unit_defaults
 from .start import Start, read_start, trace_walk
 from .state import WalkData, WalkState
 
-_PATH_POINTS = 4096
 # The error allowed in the keys' positions, in radii of the walker.
 _TOLERANCE = 1 / 200
 
@@ -71,6 +69,8 @@ class Walk(
     def defaults(self, scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
         from_preset = preset_values(given.get("preset", "GAME"), scene)
         defaults = {**scene_range_defaults(scene), **unit_defaults(scene), **from_preset}
+        # Its own default is what older files have, whose takes must stay as they are.
+        defaults["ignore_cutters"] = True
         height = given.get("height", defaults["height"])
         return defaults | {"eye_height": defaults["eye_height"] * height / defaults["height"]}
 
@@ -169,21 +169,29 @@ class Walk(
         effect.settings.check_time(scene)
         present = object_layers.user_constraints(effect.settings.obj)
         effect.state.setdefault("start_constraints", len(present))
+        last, fps = effect.settings.last_frame(scene), frames_per_second(scene)
+        seconds = (last - effect.settings.frame_start) / fps
+        steps = max(math.ceil(seconds * STEPS_PER_SECOND - 1e-3), 1)
         with Sampler(scene, self.trace(effect)) as sampler:
-            start = yield from subrange(read_start(sampler, scene, effect.settings), 0.0, 0.2)
+            reading = read_start(sampler, scene, effect.settings, steps * STEP)
+            start = yield from subrange(reading, 0.0, 0.2)
             if effect.state.pop("measures", False):
                 height = as_stored(start.fitting_eye_height(effect.settings))
                 effect.settings = replace(effect.settings, eye_height=height)
             settings = effect.settings
-            walker, last = start.walker(settings), settings.last_frame(scene)
-            seconds = (last - settings.frame_start) / frames_per_second(scene)
-            steps = max(math.ceil(seconds * STEPS_PER_SECOND - 1e-3), 1)
-            pilot = _pilot(sampler, settings, start, walker, steps)
+            walker = start.walker(settings)
+            steering = read_pilot(sampler, scene, settings, walker, start.gaze.heading, steps)
+            pilot = yield from subrange(steering, 0.2, 0.2)
+            targets = yield from subrange(read_targets(sampler, scene, settings, steps), 0.2, 0.2)
             with object_layers.muted(set(self.ignored_layers(effect)).difference(sampler.ignored)):
                 movers = yield from subrange(_movers(sampler, effect), 0.2, 0.25)
         take = yield from subrange(solve(walker, pilot, steps, settings.stride), 0.25, 0.75)
         smoothing = eye_rows(take, walker.capsule, start.gaze, settings.camera_params)
         rows = yield from subrange(smoothing, 0.75, 0.85)
+        times = cue_times(settings, take, pilot)
+        looks = looks_of(settings, times, targets, np.arange(len(rows)) * STEP * fps)
+        limit = settings.pitch_limit
+        rows[:, LOOK] = with_looks(rows[:, EYE], rows[:, LOOK], looks, start.gaze, limit)
         planned = yield from subrange(_layers(effect, take, rows, start, movers), 0.85, 0.95)
         planned = [replace(layer, end=last) for layer in planned]
         # If the eye and the body take each other along, writing samples the take as it plays.
@@ -192,7 +200,7 @@ class Walk(
         yield from subrange(self.write_in_steps(tx, effect, planned), 0.95, 1.0)
         for constraint in self.constraints(effect) if is_muted else self._other_takes(effect):
             tx.set(constraint, "enabled", False)
-        store_report(effect, take, pilot, start)
+        store_report(effect, take, pilot, start, times)
 
     def remove(self, effect: WalkData, keep: set[Object]) -> None:
         """If this take was playing, the newest of those that it had replaced plays again."""
@@ -229,16 +237,6 @@ class Walk(
         settings = effect.settings
         span = settings.frame_start, settings.last_frame(effect.scene)
         return takes.overlapping_layers(settings.obj, span, effect.host) if settings.obj else []
-
-
-def _pilot(
-    sampler: Sampler, settings: WalkSettings, start: Start, walker: Walker, steps: int
-) -> Pilot:
-    if settings.path is None:
-        return InputPilot(settings.inputs, start.gaze.heading, steps)
-    sampler.need([settings.path], with_geometry=True)
-    line = path_line(settings.path, sampler.at(settings.frame_start), _PATH_POINTS)
-    return PathPilot(line.points, walker, start.gaze.heading)
 
 
 def _movers(sampler: Sampler, effect: WalkData) -> Job[list[tuple[Mover, float]]]:

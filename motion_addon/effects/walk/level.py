@@ -6,7 +6,7 @@ it, since most of a large level is never near the walker.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +47,9 @@ class MeshLevel:
         self._reach = reach
         self._tiles: dict[tuple[int, int], _Tile] = {}
         self._tile_size = _TILE_SIZE * reach
+        # Nearly every query is in the tile of the one before.
+        self._latest: _Tile | None = None
+        self._well_inside = 0.4999 * self._tile_size
         # Each triangle's bounding box, as seen from above.
         corners_xy = [shape.vertices[:, :2][corner] for corner in shape.triangles.T]
         self._min_xy = np.minimum.reduce(corners_xy)
@@ -66,11 +69,15 @@ class MeshLevel:
         return None if found is None else Hit((found[0] + x, found[1] + y, found[2] + z), normal[:])
 
     def _tile_at(self, point: Point) -> _Tile:
+        tile, inside = self._latest, self._well_inside
+        if tile and abs(point[0] - tile[1][0]) < inside and abs(point[1] - tile[1][1]) < inside:
+            return tile
         origin, size = self._origin, self._tile_size
         key = round((point[0] - origin[0]) / size), round((point[1] - origin[1]) / size)
         if key not in self._tiles:
             self._tiles[key] = self._build_tile(np.array([*key, 0]) * size)
-        return self._tiles[key]
+        self._latest = self._tiles[key]
+        return self._latest
 
     def _build_tile(self, centre: Array) -> _Tile:
         half_size = self._tile_size / 2 + _TILE_MARGIN * self._reach
@@ -80,13 +87,33 @@ class MeshLevel:
         corners = corners.reshape(-1, 3)
         # The tree holds float32, which is too coarse far from its origin.
         vertices = self._shape.vertices[used] - centre
-        a, b, c = (vertices[corner] for corner in corners.T)
-        normals = cross(b - a, c - a)
-        has_area = dot(normals, normals)[:, 0] > (1e-6 * self._reach) ** 4
-        tree = BVHTree.FromPolygons(
-            _as_tuples(vertices), _as_tuples(corners[has_area]), all_triangles=True
-        )
+        tree, _ = _tree_of(vertices, corners, 1e-6 * self._reach)
         return _Tile(tree, (centre + self._origin).tolist())
+
+
+class PartTree:
+    """The triangles of a moving part, around the origin."""
+
+    def __init__(self, vertices: Array, triangles: Array) -> None:
+        size = float(np.abs(vertices).max(initial=0.0))
+        self._tree, self._indices = _tree_of(vertices, triangles, 1e-6 * size)
+
+    def nearest(self, point: Point, reach: float) -> tuple[Point, int] | None:
+        found, _, index, _ = self._tree.find_nearest(point, reach)
+        return None if found is None else (found[:], self._indices[index])
+
+    def ray(self, origin: Point, direction: Point, length: float) -> Hit | None:
+        found, normal, _, _ = self._tree.ray_cast(origin, direction, max(length, 0.0))
+        return None if found is None else Hit(found[:], normal[:])
+
+
+def _tree_of(vertices: Array, triangles: Array, min_size: float) -> tuple[Any, Array]:
+    """A `BVHTree` of the triangles that have an area, and their indices."""
+    a, b, c = (vertices[corner] for corner in triangles.T)
+    normals = cross(b - a, c - a)
+    kept = np.flatnonzero(dot(normals, normals)[:, 0] > min_size**4)
+    build: Any = BVHTree.FromPolygons
+    return build(_as_tuples(vertices), _as_tuples(triangles[kept]), all_triangles=True), kept
 
 
 def _as_tuples(rows: Array) -> list[Any]:
@@ -108,7 +135,7 @@ def visible_objects(scene: Scene) -> list[Object]:
     return [
         obj
         for obj in scene.objects
-        if obj in shown and (not obj.hide_viewport or _has_keyed_visibility(obj))
+        if obj in shown and (not obj.hide_viewport or has_keyed_visibility(obj))
     ]
 
 
@@ -127,14 +154,23 @@ def trace_level(trace: Trace, objects: Sequence[Object]) -> None:
         trace.place(obj)
         trace.follow(obj, "geometry")
         trace.add(obj.instance_type)
-        if _has_keyed_visibility(obj):
+        if has_keyed_visibility(obj):
             trace.number(obj, "hide_viewport")
 
 
 def read_level(
-    sampler: Sampler, objects: Sequence[Object], frame: float, origin: Point, *, hidden_too: bool
+    sampler: Sampler,
+    objects: Sequence[Object],
+    frame: float,
+    origin: Point,
+    *,
+    hidden_too: bool,
+    left_out: Collection[Object],
 ) -> Job[TriangleMesh]:
-    """All their triangles and those of their instances, in world space less `origin`."""
+    """All their triangles and those of their instances, in world space less `origin`.
+
+    Instances of the objects in `left_out` do not count.
+    """
     hidden = [o for o in objects if hidden_too and o.hide_viewport and o.type in SURFACE_TYPES]
     sampler.need(hidden, with_geometry=True)
     # Each distinct mesh, with the world matrix of each of its instances.
@@ -146,46 +182,67 @@ def read_level(
             matrix = obj.evaluated_get(graph).matrix_world.copy()
             groups[obj.as_pointer()] = evaluated_shape(obj, graph), [matrix]
         # Blender's list of instances does not outlive a change, so this loop never yields.
-        for mesh, matrix in _meshes(graph, set(objects) - set(hidden)):
+        for source, mesh, matrix in listed_meshes(graph, set(objects) - set(hidden), left_out):
             key = mesh.as_pointer()
             if key not in groups:
-                corners = read(mesh.loop_triangles, "vertices", 3, np.int32)
-                groups[key] = TriangleMesh(read(mesh.vertices, "co", 3), corners), []
+                groups[key] = mesh_shape(mesh), []
             _, matrices = groups[key]
-            matrices.append(matrix)
-    count = sum(len(shape.triangles) * len(matrices) for shape, matrices in groups.values())
+            matrices.append(matrix or source.evaluated_get(graph).matrix_world.copy())
+    require_few_triangles(sum(len(shape.triangles) * len(at) for shape, at in groups.values()))
+    placed = []
+    for index, (shape, matrices) in enumerate(groups.values()):
+        if len(shape.triangles):
+            rows = np.array([[row[:] for row in matrix] for matrix in matrices])
+            placed.append(instanced(shape, rows, origin))
+        yield index / len(groups)
+    return joined(placed)
+
+
+def require_few_triangles(count: int) -> None:
     if count > MAX_TRIANGLES:
         raise MotionError(
             f"The level has {count:,} triangles, and the limit is {MAX_TRIANGLES:,}. Choose a "
             "collection of just the floors and the walls as the level."
         )
-    vertices = [np.empty((0, 3), np.float32)]
-    triangles = [np.empty((0, 3), np.int32)]
-    first_vertex = 0
-    for index, (shape, matrices) in enumerate(groups.values()):
-        if len(shape.triangles):
-            placed = _instanced(shape, np.array([[row[:] for row in m] for m in matrices]), origin)
-            vertices.append(placed.vertices)
-            triangles.append(placed.triangles + first_vertex)
-            first_vertex += len(placed.vertices)
-        yield index / len(groups)
-    return TriangleMesh(np.concatenate(vertices), np.concatenate(triangles))
 
 
-def _meshes(graph: Depsgraph, wanted: set[Object]) -> Iterator[tuple[Any, Any]]:
-    """Each evaluated mesh with its world matrix. Curves and texts come as mesh instances."""
+def listed_meshes(
+    graph: Depsgraph, wanted: set[Object], left_out: Collection[Object]
+) -> Iterator[tuple[Object, Any, Any]]:
+    """Each evaluated mesh, after the object that shows it, with its matrix if it is an instance.
+
+    Curves and texts come as mesh instances.
+    """
     instances: Any = graph.object_instances
     for instance in instances:
-        obj = instance.object
-        source = instance.parent if instance.is_instance else obj
-        if obj.type == "MESH" and instance.show_self and source.original in wanted:
+        obj, is_instance = instance.object, instance.is_instance
+        source = (instance.parent if is_instance else obj).original
+        if obj.type == "MESH" and instance.show_self and source in wanted:
+            if left_out and is_instance and obj.original in left_out:
+                continue
             mesh = obj.data
             if mesh.is_editmode:
                 raise MotionError(f'Switch "{obj.name}" to Object Mode first.')
-            yield mesh, instance.matrix_world.copy()
+            yield source, mesh, instance.matrix_world.copy() if is_instance else None
 
 
-def _instanced(shape: TriangleMesh, matrices: Array, origin: Point) -> TriangleMesh:
+def mesh_shape(mesh: Any) -> TriangleMesh:
+    corners = read(mesh.loop_triangles, "vertices", 3, np.int32)
+    return TriangleMesh(read(mesh.vertices, "co", 3), corners)
+
+
+def joined(shapes: Iterable[TriangleMesh]) -> TriangleMesh:
+    vertices = [np.empty((0, 3), np.float32)]
+    triangles = [np.empty((0, 3), np.int32)]
+    first_vertex = 0
+    for shape in shapes:
+        vertices.append(shape.vertices)
+        triangles.append(shape.triangles + first_vertex)
+        first_vertex += len(shape.vertices)
+    return TriangleMesh(np.concatenate(vertices), np.concatenate(triangles))
+
+
+def instanced(shape: TriangleMesh, matrices: Array, origin: Point) -> TriangleMesh:
     """A copy for each matrix. Mirrored triangles keep facing outward, and non-finite ones go."""
     with np.errstate(invalid="ignore", over="ignore"):
         linear, shifts = matrices[:, :3, :3], matrices[:, None, :3, 3] - origin
@@ -200,6 +257,6 @@ def _instanced(shape: TriangleMesh, matrices: Array, origin: Point) -> TriangleM
     return TriangleMesh(vertices, triangles)
 
 
-def _has_keyed_visibility(obj: Object) -> bool:
+def has_keyed_visibility(obj: Object, paths: Collection[str] = ("hide_viewport",)) -> bool:
     curves = [*all_played_curves(obj), *drivers.all_on(obj)]
-    return any(curve.data_path == "hide_viewport" for curve in curves)
+    return any(curve.data_path in paths for curve in curves)

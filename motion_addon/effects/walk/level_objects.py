@@ -8,18 +8,31 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
+from ...blender.data.objects import children_by_parent
 from ...framework.storage import record
 from .level import can_be_walked_on, visible_objects
+from .non_solids import non_solids
 from .settings import WalkSettings
 from .takes import KIND
 
 _FOLLOWING_CONSTRAINTS = {"ARMATURE", "CHILD_OF", "COPY_LOCATION", "COPY_TRANSFORMS"}
 
 
-def level_objects(scene: Scene, settings: WalkSettings) -> list[Object]:
+def passable_objects(settings: WalkSettings) -> set[Object]:
+    """What the settings take out of the level, wherever it is shown or instanced."""
+    found = list(filter(None, settings.ignore))
+    children = children_by_parent() if found else {}
+    for obj in found:
+        found.extend(children.pop(obj, ()))
+    for collection in filter(None, settings.ignore_collections):
+        found.extend(collection.all_objects)
+    return {*found, *(non_solids() if settings.ignore_cutters else ())}
+
+
+def level_objects(scene: Scene, settings: WalkSettings, passable: set[Object]) -> list[Object]:
     members = settings.level.all_objects[:] if settings.level else visible_objects(scene)
     left_out = _moving_with_walkers(filter(None, (settings.obj, settings.body)), settings.body)
-    left_out |= {settings.path} if settings.path else set()
+    left_out |= {settings.path, *passable} if settings.path else passable
     return [obj for obj in members if obj not in left_out and can_be_walked_on(obj)]
 
 
@@ -42,7 +55,8 @@ def _moving_with_walkers(walkers: Iterable[Object], body: Object | None) -> set[
             results += [obj for name, obj in links if name == "obj"]
             specs = record.kind_of(host).settings_type.input_specs()
             for name, obj in links:
-                if name not in specs or specs[name].pulls or (name == "colliders" and obj == body):
+                reacts = name == "trigger" or (name == "colliders" and obj == body)
+                if name not in specs or specs[name].pulls or reacts:
                     followers.setdefault(obj, []).append(host)
             followers.setdefault(host, []).extend(results)
     for obj in found:

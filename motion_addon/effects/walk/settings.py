@@ -22,14 +22,17 @@ from ...framework.declarations.specs import (
     Choice,
     Input,
     Number,
+    Toggle,
     as_stored,
     fraction,
     seconds,
 )
+from .cue_list import CueEntry, CueList
 from .list_specs import Entries, SlopeCurve
 
 MAX_ENTRIES = 500_000
 MAX_SECONDS = 3600
+MAX_IGNORED = 10_000
 
 _PRESETS = {
     "GAME": ("Game", "The classic shooter: 5 m/s, and a double jump of a metre"),
@@ -67,6 +70,7 @@ _IN_METRES = (
     "gravity",
     "cushion_height",
     "respawn_depth",
+    "wait_distance",
 )
 
 
@@ -134,6 +138,14 @@ class WalkSettings(RangedSettings):
             optional=True,
         ),
     )
+    moving_level: bool = setting(
+        False,
+        Toggle(
+            "Moving Level",
+            "Let doors, lifts and vehicles block, push and carry the walker as they move. If off, "
+            "the level stays as it is on the take's first frame",
+        ),
+    )
     body: Object | None = setting(
         None,
         Input(
@@ -162,6 +174,57 @@ class WalkSettings(RangedSettings):
             high=MAX_SECONDS,
             soft=(0, 120),
             subtype="TIME_ABSOLUTE",
+        ),
+    )
+
+    cues: tuple[CueEntry, ...] = setting(
+        (),
+        CueList(
+            "Cues",
+            "Where the walker pauses, rides, changes speed or looks at an object",
+            section="Directing",
+        ),
+    )
+    wait_distance: float = setting(
+        1.0,
+        _length(
+            "Wait Distance",
+            "On a path in a moving level, how far from a shut door the walker waits for it",
+            section="Directing",
+        ),
+    )
+
+    ignore_cutters: bool = setting(
+        False,
+        Toggle(
+            "Cutters and Volumes",
+            "Pass through the hidden cutters of Booleans, and through meshes that only hold fog "
+            "or smoke. It is on for every new take",
+            section="Ignore",
+        ),
+    )
+    ignore: tuple[Object, ...] = setting(
+        (),
+        Input(
+            "Objects",
+            "Objects that the walker passes through, along with their children",
+            max_count=MAX_IGNORED,
+            optional=True,
+            pulls=False,
+            effects=True,
+            section="Ignore",
+        ),
+    )
+    ignore_collections: tuple[Collection, ...] = setting(
+        (),
+        Input(
+            "Collections",
+            "Collections whose objects the walker passes through",
+            max_count=MAX_IGNORED,
+            optional=True,
+            objects=False,
+            among="collections",
+            section="Ignore",
         ),
     )
 
@@ -380,9 +443,12 @@ class WalkSettings(RangedSettings):
                 f"An eye_height of {self.eye_height:g} does not suit a walker that is "
                 f"{self.height:g} high. {units}"
             )
+        if self.moving_level and self.path and self.wait_distance > 1000 * self.radius:
+            raise MotionError(f"wait_distance may be at most 1,000 times the radius. {units}")
         if max(self.step_height, self.cushion_height / 10) > self.height:
             raise MotionError(f"step_height or cushion_height is too much for its height. {units}")
-        speeds = self.forward_speed, self.back_speed, self.side_speed, self.run_speed
+        speeds = [self.forward_speed, self.back_speed, self.side_speed, self.run_speed]
+        speeds += [cue.get("speed", 0.0) for cue in self.cues]
         if max(*speeds, self.gravity / 10, self.jump_height) > 1000 * self.radius:
             raise MotionError(
                 f"A speed, the jump or gravity is too much for a radius of {self.radius:g}. {units}"

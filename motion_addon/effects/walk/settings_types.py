@@ -24,6 +24,8 @@ class WalkOptions(TypedDict, Generic[Default], total=False):
     """A curve to walk along, instead of inputs."""
     level: Collection | None
     """The collection that the walker collides with, even if it is hidden. If empty, everything visible is used."""
+    moving_level: BoolLike | Default
+    """Let doors, lifts and vehicles block, push and carry the walker as they move. If off, the level stays as it is on the take's first frame."""
     body: Object | None
     """An object that moves with the walker, and turns with the view."""
     preset: WalkPreset | Default
@@ -34,6 +36,16 @@ class WalkOptions(TypedDict, Generic[Default], total=False):
     """The time over which the eye's motion is smoothed."""
     duration: FloatLike | Default
     """How long the take lasts. At 0 it lasts until the end frame."""
+    cues: Iterable[Mapping[str, str | FloatLike | Object | Effect | None]] | Default
+    """Where the walker pauses, rides, changes speed or looks at an object."""
+    wait_distance: FloatLike | Default
+    """On a path in a moving level, how far from a shut door the walker waits for it."""
+    ignore_cutters: BoolLike | Default
+    """Pass through the hidden cutters of Booleans, and through meshes that only hold fog or smoke. It is on for every new take."""
+    ignore: Iterable[Object | Effect] | Object | None
+    """Objects that the walker passes through, along with their children."""
+    ignore_collections: Iterable[Collection] | None
+    """Collections whose objects the walker passes through."""
     forward_speed: FloatLike | Default
     """The speed when walking straight ahead, or along a path."""
     back_speed: FloatLike | Default
@@ -105,6 +117,8 @@ if TYPE_CHECKING:
         """A curve to walk along, instead of inputs."""
         level: Collection | None
         """The collection that the walker collides with, even if it is hidden. If empty, everything visible is used."""
+        moving_level: bool
+        """Let doors, lifts and vehicles block, push and carry the walker as they move. If off, the level stays as it is on the take's first frame."""
         body: Object | None
         """An object that moves with the walker, and turns with the view."""
         preset: WalkPreset
@@ -115,6 +129,16 @@ if TYPE_CHECKING:
         """The time over which the eye's motion is smoothed."""
         duration: float
         """How long the take lasts. At 0 it lasts until the end frame."""
+        cues: tuple[dict[str, str | float | Object | None], ...]
+        """Where the walker pauses, rides, changes speed or looks at an object."""
+        wait_distance: float
+        """On a path in a moving level, how far from a shut door the walker waits for it."""
+        ignore_cutters: bool
+        """Pass through the hidden cutters of Booleans, and through meshes that only hold fog or smoke. It is on for every new take."""
+        ignore: tuple[Object, ...]
+        """Objects that the walker passes through, along with their children."""
+        ignore_collections: tuple[Collection, ...]
+        """Collections whose objects the walker passes through."""
         forward_speed: float
         """The speed when walking straight ahead, or along a path."""
         back_speed: float

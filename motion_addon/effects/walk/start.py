@@ -9,17 +9,23 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from ...blender.animation import object_layers
+from ...blender.data.timeline import frames_per_second
 from ...blender.evaluation.dependencies import Trace
 from ...blender.evaluation.sampling import Sampler
 from ...core.geometry.vectors import Array
 from ...core.jobs import Job, subrange
 from ...core.walk.camera import Gaze
-from ...core.walk.capsule import Capsule
+from ...core.walk.capsule import Capsule, Level
 from ...core.walk.controller import Walker
+from ...core.walk.moving_level import MovingLevel
+from ...core.walk.rider import Rider
 from ...core.walk.spawn import height_above_floor, starting_place
 from ...framework.moves.sampled_boxes import boxes_at
-from .level import MeshLevel, read_level, trace_level
-from .level_objects import level_objects
+from .directing import trace_cues
+from .level import MeshLevel, joined, read_level, require_few_triangles, trace_level
+from .level_motion import LevelMotion, frames_for
+from .level_objects import level_objects, passable_objects
+from .level_parts import SortedLevel, sorted_level
 from .settings import WalkSettings
 
 _AIMED_TYPES = {"CAMERA", "LIGHT"}
@@ -27,15 +33,22 @@ _AIMED_TYPES = {"CAMERA", "LIGHT"}
 
 @dataclass(frozen=True)
 class Start:
-    level: MeshLevel
+    level: Level
+    motion: LevelMotion | None
+    """What has read the moving parts, if there are any."""
     eye: Array
     axes: Array
     gaze: Gaze
 
     def walker(self, settings: WalkSettings) -> Walker:
-        capsule = Capsule(self.level, *settings.capsule_shape)
+        level = self.level
+        if isinstance(level, MovingLevel):
+            level.seek(0.0)
+        capsule = Capsule(level, *settings.capsule_shape)
         x, y, z = self.eye.tolist()
         feet = starting_place(capsule, (x, y, z), settings.eye_height, settings.obj.name)
+        if isinstance(level, MovingLevel):
+            return Rider(capsule, settings.controller_params, feet, level)
         return Walker(capsule, settings.controller_params, feet)
 
     def fitting_eye_height(self, settings: WalkSettings) -> float:
@@ -52,22 +65,46 @@ def trace_walk(scene: Scene, settings: WalkSettings, ignored: Collection[Any]) -
         trace.place(obj)
     for obj in filter(None, (settings.body, settings.path)):
         trace.follow(obj, "geometry")
-    trace_level(trace, level_objects(scene, settings))
+    passable = passable_objects(settings)
+    trace_level(trace, level_objects(scene, settings, passable))
+    # Those that have been traced all the same may be instanced.
+    trace.add_which(passable, "geometry")
+    trace_cues(trace, scene, settings)
     return trace
 
 
-def read_start(sampler: Sampler, scene: Scene, settings: WalkSettings) -> Job[Start]:
+def read_start(
+    sampler: Sampler, scene: Scene, settings: WalkSettings, seconds: float
+) -> Job[Start]:
+    """If the level moves, that is read for so many seconds."""
     reading = boxes_at(sampler, [settings.obj], settings.frame_start, with_geometry=False)
     pose = yield from subrange(reading, 0.0, 0.1)
     x, y, z = pose.origins[0].tolist()
     axes = pose.axes[0]
-    objects = level_objects(scene, settings)
-    is_chosen = settings.level is not None
-    shaping = read_level(sampler, objects, settings.frame_start, (x, y, z), hidden_too=is_chosen)
-    shape = yield from subrange(shaping, 0.1, 1.0)
-    level = MeshLevel(shape, (x, y, z), settings.capsule_shape[1])
     gaze = Gaze.of(axes, is_camera=settings.obj.type in _AIMED_TYPES)
-    return Start(level, pose.origins[0], axes, gaze)
+    passable = passable_objects(settings)
+    found = SortedLevel(level_objects(scene, settings, passable))
+    if settings.moving_level:
+        walkers = list(filter(None, (settings.obj, settings.body)))
+        found = sorted_level(scene, found.still, sampler.ignored, walkers, passable)
+    first, is_chosen = settings.frame_start, settings.level is not None
+    share = 0.3 if found.moving else 1.0
+    shaping = read_level(
+        sampler, found.still, first, (x, y, z), hidden_too=is_chosen, left_out=passable
+    )
+    shape = yield from subrange(shaping, 0.1, share)
+    motion = LevelMotion(found, passable, first, settings.radius)
+    if found.moving or found.still_members:
+        members = yield from subrange(motion.read_first(sampler, (x, y, z)), share, share)
+        shape = joined([shape, members])
+        require_few_triangles(len(shape.triangles))
+    still = MeshLevel(shape, (x, y, z), settings.capsule_shape[1])
+    if not found.moving:
+        return Start(still, None, pose.origins[0], axes, gaze)
+    fps = frames_per_second(scene)
+    yield from subrange(motion.read_until(sampler, frames_for(seconds, fps)), share, 1.0)
+    level = MovingLevel(still, motion.parts, fps, settings.radius)
+    return Start(level, motion, pose.origins[0], axes, gaze)
 
 
 def layers_above(objects: Sequence[Object | None], frame: float) -> list[Any]:

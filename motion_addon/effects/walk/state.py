@@ -20,6 +20,13 @@ class WalkReport(TypedDict, total=False):
     """How far the start had to move to get out of a wall."""
     respawns: list[Incident]
     blocked: list[Incident]
+    crushed: list[Incident]
+    cues: list[Incident | None]
+    """Where each cue began, or None if it was not reached."""
+    progress: list[list[float]]
+    """Rows of a frame and the distance that cues go by."""
+    is_waiting: bool
+    """On a path: whether it was still waiting for a part of the level when the take ended."""
     arrived: bool
     """On a path: whether it reached the end."""
     is_stuck: bool

@@ -237,6 +237,9 @@ def erase(host: Object) -> None:
     record.inputs.clear()
     record.origin_inputs.clear()
     record.parts.clear()
+    # Their entries may point to objects, which would keep a user.
+    for name in kind_of(host).settings_type.collection_specs() if is_host(host) else ():
+        getattr(settings_group(host), name).clear()
     host.property_unset(ATTRIBUTE)
 
 

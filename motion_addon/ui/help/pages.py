@@ -191,7 +191,7 @@ PAGES = {
         ],
         task="Break something",
         steps=[
-            "Select a mesh or a text. To have it hit, also select the object that moves through it.",
+            "Select a mesh, a text or a rig. To have it hit, also select the object that moves through it.",
             "In the Motion tab, click Shatter.",
             "Play. It breaks at the current frame, or when it is hit.",
             "Adjust Cells and Blast, or Impact > Reach. Or choose a preset, such as Glass or Wood.",
@@ -203,7 +203,7 @@ PAGES = {
     ),
     "Walk": Page(
         about=[
-            "A walk moves a first-person camera, the eye, as a game would. The walker bumps into walls, climbs stairs and jumps. Each recording, or take, stores what you pressed and how you moved the mouse. When you change the scenery or a setting, the walk is worked out again from those inputs.",
+            "A walk moves a first-person camera, the eye, as a game would. The walker bumps into walls, climbs stairs, jumps and rides lifts. Each recording, or take, stores what you pressed and how you moved the mouse. When you change the scenery or a setting, the walk is worked out again from those inputs.",
         ],
         task="Record a walk",
         steps=[
@@ -223,7 +223,7 @@ PAGES = {
             "Enter, or leaving the window: Keeps the take.",
             "Esc, right-click: Cancels.",
             "You can change the keys.",
-            "To walk without recording, select a camera and a curve, and click Walk a Path.",
+            "To walk without recording, select a camera and a curve, and click Walk a Path. It strolls along the curve, and waits for doors. Add cues under Directing to make it pause or look at something.",
         ],
     ),
 }

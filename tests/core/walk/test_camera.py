@@ -18,7 +18,8 @@ def rows_of(x, y, z, *boxes, smoothing=0.0, head_bob=0.0, grounded=True, pitch=0
     """Of a take of four seconds, with two footfalls a second."""
     x, y, z, pitch, _ = np.broadcast_arrays(x, y, z, pitch, SECONDS)
     feet, look = np.column_stack([x, y, z]), np.column_stack([0 * pitch, pitch])
-    take = Take(feet, look, np.full(len(feet), grounded), 2 * SECONDS, list(events))
+    is_grounded = np.full(len(feet), grounded)
+    take = Take(feet, look, is_grounded, 2 * SECONDS, list(events), 0 * feet, 0 * SECONDS)
     params = CameraParams(EYE_HEIGHT, 1.0, smoothing, head_bob, bob_speed=1.0)
     return finish(eye_rows(take, capsule_in(FLOOR, *boxes), Gaze(0.0, 0.25), params))
 

@@ -58,6 +58,12 @@ class Walk(ABC):
     def add(self, *values: object) -> None:
         self._digest.add(*values)
 
+    def add_which(self, items: Collection[Any], aspect: str) -> None:
+        """Hash which of the items that have been traced are among these, if any is."""
+        numbers = (self._visit_order.get((item, aspect)) for item in items)
+        if known := sorted(number for number in numbers if number is not None):
+            self.add(known)
+
     def fields(self, struct: Any) -> None:
         """Trace all that counts in a struct, and in the structs within it."""
         self.add(self._struct(struct))

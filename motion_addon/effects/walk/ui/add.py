@@ -10,6 +10,7 @@ from .... import api
 from ....blender.data.timeline import scene_range, time_stretch
 from ....core.jobs import Job
 from ....ui.add_operator import AddOperator, require_selection
+from ....ui.adding.click import Click
 from ..settings import WalkSettings, preset_values
 
 
@@ -41,6 +42,9 @@ class MOTION_OT_walk_path(AddOperator):
         properties.is_filled_in = False
         yield from super().job(context)
         properties.is_filled_in = True
+
+    def choices(self, context: Any, click: Click, given: dict[str, Any]) -> dict[str, Any]:
+        return {"preset": "STROLL", "moving_level": True}
 
     def inputs(self, context: Any) -> list[dict[str, Any]]:
         scene = context.scene

@@ -1,4 +1,4 @@
-"""A walk's guides: its track and footfalls, the capsule, and where it was blocked or fell out."""
+"""A walk's guides: its track, footfalls and cues, the capsule, and where it met with trouble."""
 
 from __future__ import annotations
 
@@ -39,11 +39,19 @@ def guides(effect: WalkData) -> Iterator[Guide]:
     yield Lines(Role.LIMIT, capsule, Anchor.at(settings.obj), is_upright=True)
     if steps := evenly_chosen(protocols.events(effect), MAX_MARKS):
         yield Dots(Role.MARK, np.array([step.position for step in steps]))
-    incidents = [*report.get("blocked", ()), *report.get("respawns", ())]
+    if cues := [cue["position"] for cue in report.get("cues", ()) if cue]:
+        yield Lines(Role.MARK, circles(np.array(cues), UP, settings.radius))
+    stops = [*report.get("blocked", ()), *report.get("crushed", ())]
+    incidents = [*stops, *report.get("respawns", ())]
     if incidents:
         places = np.array([found["position"] for found in evenly_chosen(incidents, MAX_PATHS)])
         yield Dots(Role.WARNING, places)
         yield Lines(Role.WARNING, circles(places, UP, settings.radius))
+    if stops:
+        # The outline shows what the body touched, which may be well above the floor.
+        outline = _capsule(settings.radius, settings.height)
+        outlines = [outline + stop["position"] for stop in evenly_chosen(stops, MAX_PATHS)]
+        yield Lines(Role.WARNING, np.concatenate(outlines))
 
 
 def _capsule(radius: float, height: float) -> Array:

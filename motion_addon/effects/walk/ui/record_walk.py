@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import bpy
 import numpy as np
-from bpy.props import FloatProperty
+from bpy.props import BoolProperty, FloatProperty
 from bpy.types import Context, Object
 from mathutils import Euler
 
@@ -45,6 +45,12 @@ _CLIP_END_METRES = 1000
 _PRESET = WalkSettings.properties(options=set())["preset"]
 
 
+def _switched_on(name: str, label: str) -> Any:
+    return BoolProperty(
+        name=label, description=WalkSettings.specs()[name].description, default=True
+    )
+
+
 def _sensitivity(label: str, direction: str) -> Any:
     return FloatProperty(
         name=label,
@@ -70,12 +76,16 @@ class MOTION_OT_record_walk(LiveTool):
 
     if TYPE_CHECKING:
         preset: str
+        moving_level: bool
+        ignore_cutters: bool
         sensitivity_x: float
         sensitivity_y: float
     else:
         preset: _PRESET
         sensitivity_x: _sensitivity("Mouse X", "left and right")
         sensitivity_y: _sensitivity("Y", "up and down")
+        moving_level: _switched_on("moving_level", "Moving Level")
+        ignore_cutters: _switched_on("ignore_cutters", "Ignore Cutters")
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -90,7 +100,8 @@ class MOTION_OT_record_walk(LiveTool):
         if not self._camera:
             cleanup.callback(_delete_camera, eye)
         self._first = round(scene.frame_current * time_stretch(scene))
-        self._live = LiveWalk(scene, eye, self._first, self.preset)
+        chosen = {"moving_level": self.moving_level, "ignore_cutters": self.ignore_cutters}
+        self._live = LiveWalk(scene, eye, self._first, self.preset, **chosen)
         self._pose_empty = cleanup.enter_context(posed(eye))
         cleanup.enter_context(looked_through(space, self.view.data, eye))
         self._mouse: tuple[int, int] | None = None
@@ -128,9 +139,11 @@ class MOTION_OT_record_walk(LiveTool):
         recorder, scene = self._live.recorder, context.scene
         recorder.advance(self._now())
         frame = self._first + recorder.seconds * frames_per_second(scene)
-        shown = math.floor(frame / time_stretch(scene))
-        if shown != scene.frame_current:
-            scene.frame_set(shown)
+        whole, fraction = divmod(frame / time_stretch(scene), 1)
+        # A lift that was shown at whole frames would judder against the eye that rides in it.
+        subframe = fraction if self._live.has_moving_level else 0.0
+        if not math.isclose(whole + subframe, scene.frame_float, rel_tol=0, abs_tol=1e-3):
+            scene.frame_set(int(whole), subframe=subframe)
         self._pose_empty.matrix_basis = self._live.eye_matrix()
         state = f"Recording, {recorder.seconds:.1f} s" if recorder.has_begun else "A key begins"
         hint = self.bindings.hint
@@ -155,7 +168,7 @@ class MOTION_OT_record_walk(LiveTool):
             raise
         scene.camera = scene.camera or eye
         _, scene_end = scene_range(scene)
-        if take.report["last_frame"] > scene_end + 1:
+        if take.report["last_frame"] > scene_end + 1 or take.report["crushed"]:
             for note in take.notes:
                 self.report({"WARNING"}, note)
         select_visible(context, [eye])

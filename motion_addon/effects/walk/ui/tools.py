@@ -76,7 +76,7 @@ def draw_recording_options(layout: Any, context: Any) -> None:
     if body:
         options = context.window_manager.operator_properties_last("motion.record_walk")
         use_form_layout(body)
-        for name in ("preset", "sensitivity_x", "sensitivity_y"):
+        for name in ("preset", "moving_level", "ignore_cutters", "sensitivity_x", "sensitivity_y"):
             body.prop(options, name)
 
 
