@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import functools
 import itertools
+import statistics
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
+from unittest import mock
 
 import bmesh
 import bpy
 import numpy as np
 
 from motion_addon import api
+from motion_addon.blender.physics.rigid_bodies import World
 from motion_addon.core.fracture.sites import scatter
 
-from .measure import Case, Ratio, median_seconds
+from .measure import ROUNDS, Case, Ratio, median_seconds
 
 _CELLS, _PIECES, _FRAMES = 1000, 200, 120
 # A new seed for each run, since recent cuts are remembered.
@@ -34,6 +38,8 @@ def ratios() -> Iterator[Ratio]:
     cases = {"Rigid bodies": _rigid_bodies, "shatter": _shatter}
     bullet, shatter = median_seconds(f"{_PIECES} pieces, {_FRAMES} frames", cases).values()
     yield Ratio("shatter / stepping rigid bodies", shatter / bullet, at_most=1.3)
+    shares = [_over_its_own_stepping() for _ in range(ROUNDS)]
+    yield Ratio("shatter / the stepping within it", statistics.median(shares), at_most=1.3)
 
 
 def _torus(multiple: int) -> Any:
@@ -93,6 +99,21 @@ def _shatter() -> Callable[[], object]:
     return functools.partial(
         api.shatter, _block(), cells=_PIECES, seed=next(_seeds), duration=seconds
     )
+
+
+def _over_its_own_stepping() -> float:
+    bpy.ops.wm.read_homefile(use_empty=True)
+    work, step, stepping = _shatter(), World.step, []
+
+    def timed(*arguments: Any) -> None:
+        start = time.perf_counter()
+        step(*arguments)
+        stepping.append(time.perf_counter() - start)
+
+    with mock.patch.object(World, "step", timed):
+        start = time.perf_counter()
+        work()
+        return (time.perf_counter() - start) / sum(stepping)
 
 
 def _rigid_bodies() -> Callable[[], object]:

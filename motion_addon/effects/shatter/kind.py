@@ -14,6 +14,7 @@ from bpy.types import ID, Object, Scene
 from ...blender import compat
 from ...blender.animation.keys import Channel, replace_curves
 from ...blender.data.objects import (
+    SURFACE_TYPES,
     collections_beside,
     delete_objects,
     dissolve_collection,
@@ -37,6 +38,7 @@ from ...core.shatter.release import NEVER
 from ...framework.base import Event, Kind, Part
 from ...framework.declarations.specs import LAST_FRAME, MAX_DISTANCE
 from ...framework.input_empties import empty_at
+from ...framework.notes import listed_names
 from ...framework.pieces import (
     handover,
     hiding,
@@ -275,7 +277,12 @@ def _describe(effect: ShatterData, inputs: Inputs, plan: Plan, solution: Solutio
         remark(f'"{settings.impact.name}" never touches "{name}", which stays whole.')
     elif standing == len(plan.bodies):
         remark(f'All of "{name}" stays standing. Lower the Stump, or let more of its faces break.')
+    elif len(solution.poses) > planning.step_limit(plan.bodies):
+        remark(f"The pieces stop at frame {end:.0f}, where their keys run out. Use fewer cells.")
     elif not solution.is_at_rest and first < end < last:
         remark(f"Pieces still move as the solve ends at frame {end:.0f}. Raise Longest Fall.")
+    children = [child for child in settings.obj.children if child.type in SURFACE_TYPES]
+    if names := [child.name for child in children if not marks.rides_on_its_parent(child)]:
+        remark(f"The source's children do not fall: {listed_names(names)}. Parent them to pieces.")
     if inputs.flow is not None and (plan.release > plan.release.min()).any():
         remark(f'What stands of "{name}" keeps the pose of frame {inputs.frame}.')

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...core.animation.track import MAX_KEYS
 from ...core.animation.transforms import as_matrices, transform_points
 from ...core.geometry import quaternions
 from ...core.geometry.vectors import UP, Array, cross, norm
@@ -91,7 +92,8 @@ def plan(
     whole_frames = np.linspace(inputs.frame, inputs.last_frame, 256)
     units = Units.suiting(bodies, float(norm(_gravity(inputs, whole_frames)).max()))
     count = math.floor(abs(inputs.last_frame - inputs.frame) / fps * units.rate)
-    frames = inputs.frame + settings.direction * fps / units.rate * np.arange(max(count, 1) + 1)
+    count = min(max(count, 1), step_limit(bodies))
+    frames = inputs.frame + settings.direction * fps / units.rate * np.arange(count + 1)
     carrier = Carrier.at(inputs, frames)
     heights = carrier.poses(0, bodies.centres)[:, 2]
     up = UP @ carrier.matrices[0, :3, :3]
@@ -131,6 +133,11 @@ def _is_bullet(hitter: Obstacle, bodies: Bodies, inputs: Inputs) -> bool:
     """Whether it is so small that it would pass through pieces rather than sweep them along."""
     points = hitter.points(inputs.touch.frame if inputs.touch else inputs.frame)
     return bool(np.ptp(points, axis=0).max() < np.median(bodies.radii) / 2)
+
+
+def step_limit(bodies: Bodies) -> int:
+    """Each piece has seven channels, with a key at up to every step."""
+    return MAX_KEYS // (7 * len(bodies))
 
 
 def _gravity(inputs: Inputs, frames: Array) -> Array:

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...blender.physics import rigid_bodies
-from ...core.animation.track import MAX_KEYS
 from ...core.geometry import quaternions
 from ...core.geometry.vectors import UP, Array, norm
 from ...core.jobs import Job
@@ -114,8 +113,7 @@ class _Solver:
     def run(self) -> Job[Solution]:
         plan, units, count = self._plan, self._plan.units, len(self._pieces)
         patience = math.ceil(self._settings.duration * units.rate)
-        # Seven channels, with a key at up to every step.
-        limit = min(len(plan.frames) - 1, MAX_KEYS // (7 * count))
+        limit = len(plan.frames) - 1
         watch = RestWatch(self._held(0), self._radii, units.step)
         is_at_rest, has_waited = True, False
         for step in range(1, limit + 1):

@@ -124,12 +124,13 @@ def apart_until(source: Object, scene: Scene, frame: float, ignored: Object | No
 
 
 def source_for(obj: Object, scene: Scene) -> Object:
-    """For an effect's owner or piece, its one source. Any other object stands for itself."""
+    """For an effect's owner or cued piece, its one source. Any other object stands for itself."""
     mark = marks.of(obj)
     for host in (host for host in record.hosts() if mark and record.of(host).id == mark.effect):
-        sources = sources_of(record.load(host, scene))
-        if len(sources) == 1 and (obj == host or obj.type == "MESH"):
-            return sources[0]
+        effect: Any = record.load(host, scene)
+        if len(sources := sources_of(effect)) == 1:
+            stand_ins = {host, *(part.data for part in effect.kind.cued_pieces(effect))}
+            return sources[0] if obj in stand_ins else obj
     return obj
 
 

@@ -4,11 +4,12 @@ import bpy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scenery import cube, empty, go, key, matrix, mover, select, vertices
+from scenery import cube, empty, go, key, matrix, mover, play, select, vertices
 from solids import shards_of
 
 from motion_addon import api
 from motion_addon.core import jobs
+from motion_addon.effects.shatter import planning
 
 
 def shattered(cells=6):
@@ -37,6 +38,25 @@ def test_a_deleted_piece_stays_so_until_the_cells_change():
     assert effect.is_stale
     assert len(shards_of(effect.bake())) == 5 and not effect.is_stale
     assert len(shards_of(effect.update(seed=1))) == 6
+
+
+def test_a_child_that_stays_behind_and_keys_that_run_out_get_a_note(monkeypatch):
+    effect = shattered()
+    cube("Picture", parent=effect.settings.obj)
+    monkeypatch.setattr(planning, "MAX_KEYS", 7 * 6 * 10)
+    keys, child = effect.bake().notes
+    assert "stop at frame 6" in keys and '"Picture"' in child
+
+
+def test_a_piece_can_shatter_again():
+    first = shattered()
+    select(piece := shards_of(first)[0])
+    bpy.ops.motion.shatter(cells=3, frame_start=4, duration=0.1)
+    assert [effect.settings.obj for effect in api.effects() if effect != first] == [piece]
+    assert play(lambda obj: obj.hide_render, piece, [0, 2, 4]).tolist() == [True, False, True]
+    first.update(frame_start=2, blast=2)
+    assert len(api.bake_all()) == 1
+    assert play(lambda obj: obj.hide_render, piece, [1, 2, 4]).tolist() == [True, False, True]
 
 
 def test_set_origin_is_repaired():
