@@ -59,7 +59,7 @@ def all_events(effect: BurstData) -> Job[list[Event]]:
         if not sources:
             raise MotionError(
                 f'"{settings.source.name}" owns no effect that has events. '
-                "Choose the empty of a deal, a flip or a Follow Path, or the eye of a walk."
+                "Choose the empty of a move or a shatter, or the eye of a walk."
             )
         if not (events or events_of(sources)):
             raise MotionError(f'"{settings.source.name}" has no events. Bake it, or unmute it.')

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core.animation.track import MAX_KEYS
 from ...core.animation.transforms import as_matrices, transform_points
 from ...core.geometry import quaternions
-from ...core.geometry.vectors import UP, Array, cross, norm
+from ...core.geometry.vectors import Array, cross, norm
 from ...core.jobs import Job, subrange
 from ...core.remarks import remark
 from ...core.shatter import release
@@ -80,6 +81,23 @@ class Plan:
     obstacles: list[Obstacle]
 
 
+class _Footing(NamedTuple):
+    """How the pieces stand as the source breaks."""
+
+    floor: float | None
+    hull_scales: Array
+    is_fixed: Array
+    is_grounded: Array
+
+
+class _Knock(NamedTuple):
+    """For each piece: its step of release, the impact's move in that step, and its share of it."""
+
+    steps: Array
+    moves: Array
+    shares: Array
+
+
 def plan(
     settings: ShatterSettings,
     inputs: Inputs,
@@ -95,38 +113,44 @@ def plan(
     count = min(max(count, 1), step_limit(bodies))
     frames = inputs.frame + settings.direction * fps / units.rate * np.arange(count + 1)
     carrier = Carrier.at(inputs, frames)
-    heights = carrier.poses(0, bodies.centres)[:, 2]
-    up = UP @ carrier.matrices[0, :3, :3]
-    lows, top = heights - bodies.depths_below(up), (heights + bodies.depths_below(-up)).max()
-    floor = _floor(settings, float(lows.min()), top)
-    is_fixed = ~breaks | (heights < lows.min() + settings.stump * (top - lows.min()))
+    footing = yield from subrange(_footing(settings, inputs, bodies, breaks), 0.0, 0.3)
+    knock = yield from subrange(_knocked(settings, inputs, bodies, frames, carrier), 0.3, 1.0)
+    steps = release.with_collapse(bodies, knock.steps, footing.is_fixed, footing.is_grounded)
+    own = _inherited(inputs, bodies, frames[np.where(steps == NEVER, 0, steps)], settings, fps)
+    # The push is relative, so that a source that flies into a wall is slowed by it.
+    push, solids = knock.shares * (knock.moves * units.rate - own.velocity), inputs.obstacles
+    if settings.impact and _is_bullet(solids[0], bodies, inputs):
+        solids, size = solids[1:], np.ptp(bodies.polygons.positions, axis=0).max()
+        most = settings.push * _BULLET_PUSH * math.sqrt(GRAVITY * size)
+        push *= most / max(norm(push).max(), most, 1e-30)
+    arms = (bodies.centres - focus) @ inputs.whole.rigid_matrix[:3, :3].T
+    if footing.is_grounded.any() and inputs.centre is None and not settings.impact:
+        # The ground would swallow the half of a blast that goes down.
+        arms[:, 2] -= arms[:, 2].min()
+    added = release.thrown(arms, bodies.radii, push, settings.blast, settings.seed)
+    launch = Launch(own.velocity + added.velocity, own.spin + added.spin)
+    gravity, (floor, scales, *_) = _gravity(inputs, frames), footing
+    return Plan(bodies, units, frames, carrier, gravity, floor, steps, launch, scales, solids)
+
+
+def _footing(
+    settings: ShatterSettings, inputs: Inputs, bodies: Bodies, breaks: Array
+) -> Job[_Footing]:
+    up = inputs.whole.rigid_matrix[2, :3]
+    heights = bodies.centres @ up + inputs.whole.rigid_matrix[2, 3]
+    depths = bodies.depths_below(up)
+    bottom, top = float((heights - depths).min()), (heights + bodies.depths_below(-up)).max()
+    floor = _floor(settings, bottom, top)
+    is_fixed = ~breaks | (heights < bottom + settings.stump * (top - bottom))
     colliders = inputs.obstacles[bool(settings.impact) :]
-    scales, is_grounded = yield from subrange(_fitted(bodies, colliders, inputs), 0.0, 0.3)
+    scales, is_grounded = yield from _fitted(bodies, colliders, inputs)
     is_stuck = scales == 0
     if floor is not None:
         is_stuck |= heights < floor
-        is_grounded |= heights - _GROWN * (heights - lows) < floor
+        is_grounded |= heights - _GROWN * depths < floor
     if stuck := np.count_nonzero(is_stuck & ~is_fixed):
         remark(f"{stuck:,} of the pieces start inside the floor or a collider, and stay there.")
-    is_fixed |= is_stuck
-    steps, push = yield from subrange(_knocked(settings, inputs, bodies, frames, carrier), 0.3, 1.0)
-    steps = release.with_collapse(bodies, steps, is_fixed, is_grounded)
-    launch = _inherited(inputs, bodies, frames[np.where(steps == NEVER, 0, steps)], settings, fps)
-    arms = (bodies.centres - focus) @ carrier.matrices[0, :3, :3].T
-    if is_grounded.any() and inputs.centre is None and not settings.impact:
-        # The ground would swallow the half of a blast that goes down.
-        arms[:, 2] -= arms[:, 2].min()
-    # The push is relative, so that a source that flies into a wall is slowed by it.
-    push = push[0] * (push[1] * units.rate - launch.velocity)
-    solids = inputs.obstacles
-    if settings.impact and _is_bullet(solids[0], bodies, inputs):
-        solids, size = colliders, np.ptp(bodies.polygons.positions, axis=0).max()
-        most = settings.push * _BULLET_PUSH * math.sqrt(GRAVITY * size)
-        push *= most / max(norm(push).max(), most, 1e-30)
-    added = release.thrown(arms, bodies.radii, push, settings.blast, settings.seed)
-    launch = Launch(launch.velocity + added.velocity, launch.spin + added.spin)
-    gravity, scales = _gravity(inputs, frames), np.where(scales == 0, 1.0, scales)
-    return Plan(bodies, units, frames, carrier, gravity, floor, steps, launch, scales, solids)
+    return _Footing(floor, np.where(scales == 0, 1.0, scales), is_fixed | is_stuck, is_grounded)
 
 
 def _is_bullet(hitter: Obstacle, bodies: Bodies, inputs: Inputs) -> bool:
@@ -195,12 +219,11 @@ def _fitted(bodies: Bodies, colliders: list[Obstacle], inputs: Inputs) -> Job[tu
 
 def _knocked(
     settings: ShatterSettings, inputs: Inputs, bodies: Bodies, frames: Array, carrier: Carrier
-) -> Job[tuple[Array, tuple[Array, Array]]]:
-    """Each piece's step of release, its share of the impact's move in that step, and that move."""
+) -> Job[_Knock]:
     count = len(bodies)
     shares, moves = np.zeros((count, 1)), np.zeros((count, 3))
     if not (settings.impact and inputs.touch):
-        return np.full(count, NEVER if settings.impact else 0), (shares, moves)
+        return _Knock(np.full(count, NEVER if settings.impact else 0), moves, shares)
     hitter, touch, reach = inputs.obstacles[0], inputs.touch, settings.reach
     first = max(math.ceil((touch.frame - frames[0]) / (frames[1] - frames[0]) - 1e-9) - 1, 0)
     first = min(first, len(frames) - 2)
@@ -215,7 +238,7 @@ def _knocked(
         places = carrier.poses(step, bodies.centres[own])[:, :3]
         moved = hitter.points(frames[step + 1]) - before
         moves[own] = release.surface_velocities(before, moved, places)
-    return steps, (shares, moves)
+    return _Knock(steps, moves, shares)
 
 
 def _inherited(
