@@ -93,14 +93,38 @@ def test_explode_renders_as_its_source(file, output, tmp_path):
             effect.remove()
 
 
+def any_material():
+    """In 4.2, a copy of one would count as a user of its node groups until the next load."""
+    return next((material for material in bpy.data.materials if not material.grease_pencil), None)
+
+
 def test_cells_are_closed_and_keep_the_volume(file):
     for obj, _ in each_object(file, lambda o: o.type == "MESH" and len(o.data.polygons)):
         expected = volume(obj) if is_closed(obj) else None
-        effect = api.explode(obj, pieces="CELLS", cells=25, animate=False, distance=0, spin=0)
+        effect = api.explode(
+            obj,
+            pieces="CELLS",
+            cells=25,
+            animate=False,
+            distance=0,
+            spin=0,
+            inner_material=any_material(),
+        )
         set_progress(effect, 1.0)
         assert all(map(is_closed, pieces_of(effect))), obj.name
         if expected:
             assert sum(map(volume, pieces_of(effect))) == pytest.approx(expected, rel=1e-4)
+        effect.remove()
+
+
+def test_shatter_keeps_the_source_until_it_breaks(file):
+    for obj, _ in each_object(file, lambda o: o.type == "MESH" and len(o.data.polygons)):
+        before = play(matrix, obj, [1, 4])
+        effect = api.shatter(
+            obj, cells=4, frame_start=5, duration=0.2, inner_material=any_material()
+        )
+        assert_allclose(play(matrix, obj, [1, 4]), before)
+        assert play(lambda source: source.hide_render, obj, [4, 5]).tolist() == [False, True]
         effect.remove()
 
 
