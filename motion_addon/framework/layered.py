@@ -9,10 +9,10 @@ from abc import abstractmethod
 from collections.abc import Container, Iterable, Sequence
 from typing import Any, ClassVar
 
-from bpy.types import ID, Collection, Object
+from bpy.types import ID, Object
 
 from ..blender.animation import flatten, helper_keys, object_layers
-from ..blender.data.objects import collections_by_object, delete_objects, require_editable
+from ..blender.data.objects import delete_objects, require_editable
 from ..blender.data.timeline import check_range, frames_per_second, scene_range
 from ..blender.evaluation.dependencies import Aspect, Trace
 from ..blender.evaluation.sampling import Sampler
@@ -109,15 +109,14 @@ class LayeredKind(Kind[S, T]):
         layers = dict(zip(orders, planned, strict=True))
         planned.clear()
         old = self.helpers(effect)
-        # One pass over the scene is quicker than a search for each of many new helpers.
-        collections = collections_by_object(effect.scene) if len(orders.keys() - old) > 1 else {}
-        helpers = {}
+        lacking = [subject for subject in orders if subject not in old]
+        known = old | dict(zip(lacking, self.new_helpers(tx, effect, lacking), strict=True))
+        helpers = {subject: known[subject] for subject in orders}
+        fresh: dict[str, Any] = {}
         for subject, order in orders.items():
-            helper = helpers[subject] = old.get(subject) or self.new_helper(
-                tx, effect, subject, collections.get(subject, ())
-            )
+            helper, layer = helpers[subject], layers[subject]
             object_layers.connect_layer(
-                tx, subject, helper, layers[subject], self.name, order, travels=self.travels
+                tx, subject, helper, layer, self.name, order, travels=self.travels, fresh=fresh
             )
         self._replace_parts(tx, effect, helpers)
         followers = nesting.followers(list(helpers))
@@ -171,14 +170,10 @@ class LayeredKind(Kind[S, T]):
         alone, carried = tracks
         return (yield from nth_of(compensated(layer, alone, carried), 2, 3))
 
-    def new_helper(
-        self,
-        tx: Transaction,
-        effect: EffectData[S, T],
-        subject: Object,
-        home: Sequence[Collection] = (),
-    ) -> Object:
-        return object_layers.new_helper(tx, effect.scene, subject, self.label, home=home)
+    def new_helpers(
+        self, tx: Transaction, effect: EffectData[S, T], subjects: Sequence[Object]
+    ) -> list[Object]:
+        return object_layers.new_helpers(tx, effect.scene, subjects, self.label)
 
     def is_intact(self, effect: EffectData[S, T]) -> bool:
         helpers = self.helpers(effect)

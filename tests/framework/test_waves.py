@@ -126,6 +126,16 @@ def test_the_watch_runs_from_the_start_to_the_scenes_end_and_the_next_move_follo
     assert back.settings.frame_start == near(39) and not (flip.is_stale or back.is_stale)
 
 
+def test_tiles_that_a_finished_move_has_placed_are_reached_there_and_helpers_stay_hidden():
+    wall = tiles(3)
+    api.animate_out(wall, offset=(1, 0, 0), stagger=0, duration=0.25)
+    flip = api.flip(wall, trigger=wand(), reach=0.5, duration=0.5)
+    assert starts(wall, 1) == near([11, 15, 19])
+    assert play(matrix, wall[1], [15, 27])[:, 2, 2:] == near([(0.01, 0), (-0.01, 0)], 1e-5)
+    assert [layer.name for layer in wall[2].constraints] == ["Motion Animate", "Motion Flip"]
+    assert not any(h.visible_get() or not h.hide_render for h in flip.created[1:])
+
+
 def test_a_packet_starts_with_its_first_card_and_a_tile_cannot_be_its_own_trigger():
     wall = tiles(3)
     flip = api.flip(wall, trigger=wand(), reach=0.5, together=True)

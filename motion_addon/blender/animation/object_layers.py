@@ -10,12 +10,12 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Object, Scene
+from bpy.types import ID, Object, Scene
 
 from ...core.animation.layers import Layer, Mix
 from ...core.errors import MotionError
 from ...core.jobs import unpausable
-from ..data.objects import collections_beside, new_object, require_editable
+from ..data.objects import collections_beside, collections_by_object, new_object, require_editable
 from ..evaluation.dependencies import RETIRED
 from ..evaluation.seal import Seal
 from ..transaction import Transaction
@@ -37,6 +37,8 @@ _END = "motion_end"
 _TRAVELS = "motion_travels"
 # JSON: the types of the user's constraints at the last bake, by bone name, or by "" for an object.
 _KNOWN = "motion_constraints"
+
+_HIDING_FLAGS = "hide_viewport", "hide_render", "hide_select"
 
 # The settings of an object's layer constraint, besides its mix mode.
 _SETTINGS = {
@@ -60,20 +62,39 @@ def require_layerable(obj: Object) -> None:
 
 
 def new_helper(
-    tx: Transaction,
-    scene: Scene,
-    subject: Object,
-    label: str,
-    data: ID | None = None,
-    home: Sequence[Collection] = (),
+    tx: Transaction, scene: Scene, subject: Object, label: str, data: ID | None = None
 ) -> Object:
-    helper = new_object(
-        tx, f"{subject.name} {label}", data, home or collections_beside(scene, subject)
-    )
-    helper.empty_display_size = 0.1
-    helper.rotation_mode = "QUATERNION"
-    helper.hide_viewport = helper.hide_render = helper.hide_select = True
-    return helper
+    return new_helpers(tx, scene, [subject], label, data)[0]
+
+
+def new_helpers(
+    tx: Transaction, scene: Scene, subjects: Sequence[Object], label: str, data: ID | None = None
+) -> list[Object]:
+    # One pass over the scene is quicker than a search for each of many new helpers.
+    homes = collections_by_object(scene) if len(subjects) > 1 else {}
+    helpers = []
+    for subject in subjects:
+        home = homes.get(subject) or collections_beside(scene, subject)
+        helpers.append(helper := new_object(tx, f"{subject.name} {label}", data, home))
+        helper.empty_display_size = 0.1
+        helper.rotation_mode = "QUATERNION"
+    _hide(helpers)
+    return helpers
+
+
+def _hide(helpers: list[Object]) -> None:
+    """Blender goes through the whole scene for each flag that is set, unless it is set in bulk."""
+    if len(helpers) > 1:
+        holder = bpy.data.collections.new("Motion Scratch")
+        for helper in helpers:
+            holder.objects.link(helper)
+        for flag in _HIDING_FLAGS:
+            holder.objects.foreach_set(flag, [True] * len(helpers))
+        bpy.data.collections.remove(holder)
+    # This one tells Blender of the change.
+    for helper in helpers[-1:]:
+        for flag in _HIDING_FLAGS:
+            setattr(helper, flag, True)
 
 
 def is_helper(obj: Object) -> bool:
@@ -216,10 +237,11 @@ def connect_layer(
     order: float,
     *,
     travels: bool = False,
+    fresh: dict[str, Any] | None = None,
 ) -> None:
     start, end = layer.track.frames[[0, -1]].tolist()
     mark_helper(tx, helper, kind, order, end if layer.end is None else float(layer.end))
-    constraint = attach(tx, subject, helper, kind, travels=travels)
+    constraint = attach(tx, subject, helper, kind, travels=travels, fresh=fresh)
     for name, value in {"mix_mode": layer.mix.value, **_SETTINGS}.items():
         if getattr(constraint, name) != value:
             tx.set(constraint, name, value)
@@ -246,12 +268,18 @@ def mark_helper(tx: Transaction, helper: Object, kind: str, order: float, end: f
 
 
 def attach(
-    tx: Transaction, subject: Any, helper: Object, kind: str, *, travels: bool = False
+    tx: Transaction,
+    subject: Any,
+    helper: Object,
+    kind: str,
+    *,
+    travels: bool = False,
+    fresh: dict[str, Any] | None = None,
 ) -> Any:
     """Find or add the constraint through which an object or a pose bone copies the helper."""
     slot = _wanted_slot(subject, helper, float(helper[_ORDER]), travels=travels)
     constraint, *copies = [c for c in layers_on(subject) if c.target == helper] or [
-        new_constraint(tx, subject, helper, kind)
+        new_constraint(tx, subject, helper, kind, fresh)
     ]
     for copy in copies:
         _retire_constraint(tx, subject, copy)
@@ -309,15 +337,27 @@ def _helperless(subject: Any, kind: str) -> list[Any]:
     return [c for c in subject.constraints if c.name.startswith(name) and has_lost_its_helper(c)]
 
 
-def new_constraint(tx: Transaction, subject: Any, helper: Object, kind: str) -> Any:
-    """One whose helper was deleted is used again, with any keys on its influence."""
+def new_constraint(
+    tx: Transaction, subject: Any, helper: Object, kind: str, fresh: dict[str, Any] | None = None
+) -> Any:
+    """One whose helper was deleted is used again, with any keys on its influence.
+
+    `fresh` remembers, by name, those that one bake has made. Copying one saves naming the next,
+    for which Blender would search all the data of the file.
+    """
     for constraint in _helperless(subject, kind):
         tx.set(constraint, "target", helper)
         return constraint
-    constraint = subject.constraints.new("COPY_TRANSFORMS")
-    tx.on_rollback(lambda: subject.constraints.remove(constraint))
     # An override finds its constraints by name, and the library may come to use the plain one.
-    constraint.name = _name_for(kind) + " (Local)" * bool(subject.id_data.override_library)
+    name = _name_for(kind) + " (Local)" * bool(subject.id_data.override_library)
+    fresh = {} if fresh is None else fresh
+    stack = subject.constraints
+    constraint = stack.copy(fresh[name]) if name in fresh else stack.new("COPY_TRANSFORMS")
+    tx.on_rollback(lambda: subject.constraints.remove(constraint))
+    if name not in fresh:
+        constraint.name = name
+    if constraint.name == name:
+        fresh.setdefault(name, constraint)
     constraint.target = helper
     constraint.show_expanded = False
     return constraint

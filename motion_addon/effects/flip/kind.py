@@ -21,10 +21,17 @@ from ...core.jobs import Job, subrange
 from ...core.moves.flip import FlipParams, Sway
 from ...framework.base import EffectData
 from ...framework.moves.kind import MoveKind, MoveState, store_events
-from ...framework.moves.sampled_boxes import boxes_at, poses_at, size_of, stored_poses, trace_shapes
+from ...framework.moves.sampled_boxes import (
+    boxes_at,
+    can_move,
+    poses_at,
+    size_of,
+    stored_poses,
+    trace_shapes,
+)
 from ...framework.moves.starts import Timetable
 from ...framework.protocols import DropsInputs
-from .planning import Plan, Planner
+from .planning import Plan, Planner, keyed_span
 from .settings import FlipSettings
 from .sides import HIDES, Side, idle_frames, sides_of, was_hidden
 
@@ -121,7 +128,12 @@ class Flip(MoveKind[FlipSettings, MoveState], DropsInputs[FlipSettings, MoveStat
                     swap=side.swap,
                     was_hidden=was_hidden(side, own),
                 )
-                if sampler and sampler.is_animated and _can_move(effect.scene, side.obj, ignored):
+                since = keyed_span(params)[0]
+                if (
+                    sampler
+                    and sampler.is_animated
+                    and can_move(effect.scene, side.obj, ignored, since)
+                ):
                     planning = planner.moving(sampler, side.obj, params)
                 else:
                     planning = planner.still(side.obj, poses.matrices[index], params)
@@ -167,10 +179,3 @@ def _require_both_sides(table: Timetable, sides: list[Side]) -> None:
             )
     for side in sides:
         object_layers.require_layerable(side.obj)
-
-
-def _can_move(scene: Scene, obj: Object, ignored: set[Any]) -> bool:
-    # Only its own constraints are left out, which keeps this quick. At worst it is then sampled.
-    trace = Trace(scene, [constraint for constraint in obj.constraints if constraint in ignored])
-    trace.place(obj)
-    return trace.animated

@@ -62,11 +62,14 @@ def write(
     homes = collections_beside(effect.scene, effect.host)
     linked = still_in_scenes(old)
     letters, losses = [], []
+    meshes = [letter.data for letter in old if letter]
+    tx.on_commit(functools.partial(delete_unused, meshes))
     for index, text in enumerate(texts):
         yield index / len(texts)
         span = builder.span(index, index + 1)
         origin = _origin(cut.fragments.tagged.polygons.positions[span["POINT"]], effect)
         mesh = tx.new(builder.blank(f"{cut.source.name} Letter", span))
+        meshes.append(mesh)
         builder.fill(mesh, span, origin, cut.scale, all_slots=False)
         letter: Any = old[heirs[index]] if index in heirs else None
         if letter is None:
@@ -115,7 +118,6 @@ def _origin(points: Array, effect: SplitTextData) -> Array:
 def _reshape(tx: Transaction, letter: Any, mesh: Any, *, is_same_text: bool) -> bool:
     """Give the letter its new mesh if that differs. Returns whether all of the user's is kept."""
     old = letter.data
-    tx.on_commit(lambda: delete_unused([mesh]))
     if letter.type != "MESH" or not is_generated(old):
         if is_same_text:
             return True
@@ -128,7 +130,6 @@ def _reshape(tx: Transaction, letter: Any, mesh: Any, *, is_same_text: bool) -> 
     if Built.on(old) == Built.on(mesh) and (is_same_space or edits.is_reshaped):
         return True
     swap_mesh(tx, letter, mesh)
-    tx.supersede(old, mesh)
     if is_same_text:
         edits.carry_all(letter, mesh_box(mesh)[0] - mesh_box(old)[0])
     else:

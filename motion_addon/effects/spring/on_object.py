@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from bpy.types import Collection, Object, Scene
+from bpy.types import Object, Scene
 
 from ...blender.animation import object_layers
 from ...blender.data.timeline import frames_per_second
@@ -62,14 +62,10 @@ class ObjectSpring(
             )
         return object_layers.new_helper(tx, scene, settings.obj, self.label)
 
-    def new_helper(
-        self,
-        tx: Transaction,
-        effect: SpringData,
-        subject: Object,
-        home: Sequence[Collection] = (),
-    ) -> Object:
-        return effect.host
+    def new_helpers(
+        self, tx: Transaction, effect: SpringData, subjects: Sequence[Object]
+    ) -> list[Object]:
+        return [effect.host] * len(subjects)
 
     def subjects(self, effect: SpringData) -> list[tuple[Object, float]]:
         return [(effect.settings.obj, object_layers.LAST)]

@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Collection, Object, Scene
+from bpy.types import ID, Object, Scene
 
 from ...blender.animation import object_layers
 from ...blender.animation.constraint_order import is_placing
@@ -83,15 +83,12 @@ class Walk(
         number = next(n for n in numbers if f"{settings.obj.name} Take {n}" not in names)
         return object_layers.new_helper(tx, scene, settings.obj, f"Take {number}")
 
-    def new_helper(
-        self,
-        tx: Transaction,
-        effect: WalkData,
-        subject: Object,
-        home: Sequence[Collection] = (),
-    ) -> Object:
-        is_eye = subject == effect.settings.obj
-        return effect.host if is_eye else super().new_helper(tx, effect, subject, home)
+    def new_helpers(
+        self, tx: Transaction, effect: WalkData, subjects: Sequence[Object]
+    ) -> list[Object]:
+        eye = effect.settings.obj
+        others = iter(super().new_helpers(tx, effect, [obj for obj in subjects if obj != eye]))
+        return [effect.host if obj == eye else next(others) for obj in subjects]
 
     def owner(self, effect: WalkData) -> Object:
         return effect.settings.obj or effect.host

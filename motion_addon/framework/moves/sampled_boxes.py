@@ -7,11 +7,12 @@ from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 from mathutils import Matrix
 
+from ...blender import compat
 from ...blender.animation.keys import rotation_path
-from ...blender.animation.object_layers import moves_on
+from ...blender.animation.object_layers import is_layer, moves_on
 from ...blender.animation.timing_keys import has_other_animation
 from ...blender.data.bounds import is_plain_mesh, local_box, mesh_box
 from ...blender.data.objects import children_by_parent
@@ -75,6 +76,35 @@ def trace_shapes(trace: Trace, objects: Sequence[Object]) -> None:
         for obj in [root, *descendants(root, children)]:
             trace.follow(obj, "transform")
             trace.follow(obj, "geometry")
+
+
+def can_move(scene: Scene, obj: Object, ignored: Container[Any], since: float) -> bool:
+    """Whether it may move from this frame on. A move whose keys have ended no longer counts."""
+    # Only its own constraints are left out, which keeps this quick. At worst it is then sampled.
+    unseen = [c for c in obj.constraints[:] if c in ignored or _has_ended(obj, c, since)]
+    is_held = obj.parent or obj.animation_data or obj.rigid_body
+    if not is_held and len(unseen) == len(obj.constraints):
+        return False
+    trace = Trace(scene, unseen)
+    trace.place(obj)
+    return trace.animated
+
+
+def _has_ended(obj: Object, constraint: Any, frame: float) -> bool:
+    if obj.animation_data or not is_layer(constraint):
+        return False
+    helper = constraint.target
+    animation = helper.animation_data
+    if (
+        helper.parent
+        or helper.constraints
+        or (animation and (animation.drivers or animation.nla_tracks))
+    ):
+        return False
+    return all(
+        curve.range()[1] <= frame and curve.extrapolation == "CONSTANT" and not curve.modifiers
+        for curve in compat.played_curves(animation)
+    )
 
 
 def boxes_at(

@@ -24,7 +24,7 @@ from ...core.jobs import Job, finish, subrange
 from ...core.remarks import remark
 from .. import triggers
 from ..declarations.specs import MAX_DISTANCE, object_of
-from .sampled_boxes import boxes_at
+from .sampled_boxes import boxes_at, can_move
 from .settings import WAVES, MoveSettings, Span
 
 BY_POSITION = ("POSITION", "DISTANCE", *WAVES)
@@ -126,7 +126,7 @@ def contacts_found(
         if obj.parent or obj.animation_data or obj.rigid_body or _is_constrained(obj, ignored):
             trace.place(obj)
     with Sampler(scene, trace) as sampler:
-        if trace.animated:
+        if trace.animated and any(can_move(scene, obj, ignored, first) for obj in objects):
             positions = _moving_origins(sampler, objects)
             yield from subrange(sampler.run_up(first), 0.3, 0.3)
             finding = triggering.first_contacts(legs, positions, len(objects), settings.reach)
