@@ -36,8 +36,9 @@ def build_lobby(at: Vector) -> None:
     animate(door, "location", {5: shut, 14: opened, 40: opened, 52: shut})
     lift = block("Lift", GOLD, (-0.4, 0.9), (-0.7, 0.7), (-0.07, 0.03))
     down = lift.location.copy()
-    animate(lift, "location", {34: down, 53: down + Vector((0, 0, _STOREY - 0.03))})
-    sculpture = prop("monkey", "Sculpture", at + Vector((1.6, -1.3, 0.5)), plain_material(WHITE))
+    animate(lift, "location", {33: down, 51: down + Vector((0, 0, _STOREY - 0.03))})
+    block("Plinth", WHITE, (0.45, 0.75), (1.5, 1.8), (0.0, 1.65))
+    sculpture = prop("monkey", "Sculpture", at + Vector((0.6, 1.65, 2.05)), plain_material(GOLD))
     sculpture.scale = (0.45, 0.45, 0.45)
 
     start = at + Vector((-2.3, 0, 0))
@@ -51,7 +52,7 @@ def build_lobby(at: Vector) -> None:
     eye.data.clip_start = 0.3
     api.walk(
         eye,
-        path=api.add_curve([start, at + Vector((1.5, 0, 0))]),
+        path=api.add_curve([start, at + Vector((1.4, 0, 0))]),
         body=_visitor(start),
         level=context.collection,
         moving_level=True,

@@ -37,7 +37,8 @@ def starting_place(capsule: Capsule, eye: Point, eye_height: float, name: str) -
     if first is None:
         raise MotionError(
             f'There is no floor under "{name}". Move it above one, or check that the floor is '
-            "visible and part of the level."
+            "visible and part of the level. One that is ignored, or that the walker sets off, "
+            "does not count."
         )
     fallback = None
     for place in filter(None, itertools.chain([first], places)):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from bpy.types import Object, Scene
 
+from ...blender.data.bounds import is_plain_mesh
 from ...blender.evaluation.dependencies import Trace
 from ...core.remarks import remark
 from ...framework.notes import listed_names
@@ -117,13 +118,22 @@ def sorted_level(
     """`ignored` are the layers that are switched off. What `left_out` holds is never instanced."""
     sorter = _Sorter(scene, ignored, walkers, left_out)
     for obj in objects:
-        sorter.add(obj, (), is_carried=False)
+        if _is_plainly_still(obj):
+            sorter.result.still.append(obj)
+        else:
+            sorter.add(obj, (), is_carried=False)
     if sorter.reacting:
         remark(
             f"What moves in response to the walker does not block it: "
             f"{listed_names(sorter.reacting)}."
         )
     return sorter.result
+
+
+def _is_plainly_still(obj: Object) -> bool:
+    """Most of a large level is, and needs no trace."""
+    can_move = obj.parent or obj.animation_data or obj.constraints or obj.rigid_body
+    return not can_move and obj.instance_type == "NONE" and is_plain_mesh(obj)
 
 
 def _is_still_hair(system: Any) -> bool:

@@ -102,6 +102,15 @@ def test_fog_does_not_block_but_glass_with_a_volume_does(is_instance):
     assert api.bake_all() == [effect] and passes(effect)
 
 
+def test_a_door_that_the_walker_sets_off_opens_for_it():
+    door = block()
+    effect = walk(moving_level=True)
+    api.animate_out([door], offset=(0, 0, 3), trigger=effect.owner, reach=5)
+    api.bake_all()
+    assert passes(effect) and path(door, [49])[0, 2] == pytest.approx(3, abs=1e-3)
+    assert not any(other.is_stale for other in api.effects())
+
+
 def test_a_lawn_of_hair_does_not_count_as_deforming(monkeypatch):
     monkeypatch.setattr(level_motion, "MAX_VERTEX_FRAMES", 1)
     lawn = box((5, 6), (5, 6), (0, 1))
