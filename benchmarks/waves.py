@@ -30,7 +30,7 @@ def _flip(count: int, *, is_triggered: bool) -> Callable[[], api.Effect]:
     scene: Any = bpy.context.scene
     scene.frame_end = FRAMES
     first: Any = api.add_deck(1, width=0.9, length=0.9)[0]
-    tiles = [first, *(first.copy() for _ in range(count - 1))]
+    tiles = [first, *(bpy.data.objects.new(f"Tile {n:04}", first.data) for n in range(1, count))]
     for index, tile in enumerate(tiles[1:], 1):
         tile.location = (*divmod(index, ROWS), 0)
         scene.collection.objects.link(tile)

@@ -136,6 +136,17 @@ def test_tiles_that_a_finished_move_has_placed_are_reached_there_and_helpers_sta
     assert not any(h.visible_get() or not h.hide_render for h in flip.created[1:])
 
 
+@pytest.mark.every_version
+def test_each_tile_of_a_large_wall_has_keys_of_its_own_and_none_are_left():
+    wall = tiles(2, 102)
+    flip = api.flip(wall, order="AXIS", stagger=1, duration=0.5)
+    assert len(bpy.data.actions) == len(wall)
+    ups = play(lambda last: [matrix(tile)[2, 2] for tile in last], wall[-2:], [1, 20, 40])
+    assert ups == near([(0.01, 0.01), (-0.01, 0.01), (-0.01, -0.01)], 1e-5)
+    flip.remove()
+    assert not bpy.data.actions
+
+
 def test_a_packet_starts_with_its_first_card_and_a_tile_cannot_be_its_own_trigger():
     wall = tiles(3)
     flip = api.flip(wall, trigger=wand(), reach=0.5, together=True)

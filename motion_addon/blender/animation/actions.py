@@ -36,6 +36,8 @@ _KEY_NUMBERS = {
     "period": 1,
 }
 _KEY_ENUMS = ("interpolation", "easing", "type")
+# So many of a bake's new actions are named after their objects.
+_NAMED_ACTIONS = 200
 
 
 @dataclass
@@ -65,6 +67,36 @@ def copy_for_bake(tx: Transaction, owner: Any) -> Action:
         remark(f'"{owner.name}" now plays a copy of your action "{source.name}", which is kept.')
         _keep_both(tx, animation, source, copy)
     return copy
+
+
+class BlankActions:
+    """New generated actions for many objects in one bake.
+
+    Blender goes through the whole file for each new slot, so all but the first few are copies.
+    """
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._count = 0
+        self._blank: tuple[Any, str] | None = None
+
+    def give(self, obj: Any) -> None:
+        """To an object that has no action."""
+        tx = self._tx
+        animation = _editable_animation(tx, obj)
+        self._count += 1
+        if self._blank:
+            blank, slot = self._blank
+            tx.on_rollback(lambda: compat.assign_action(animation, None, None))
+            compat.assign_action(animation, tx.new(blank.copy()), slot)
+            return
+        action: Any = copy_for_bake(tx, obj)
+        if self._count >= _NAMED_ACTIONS:
+            compat.editable_channels(animation)
+            blank = tx.new(action.copy())
+            blank.name = "Motion Keys"
+            self._blank = blank, _slot_identifier(animation)
+            tx.on_commit(lambda: delete_unused([blank]))
 
 
 def copy_for_user(tx: Transaction, owner: Any) -> None:

@@ -13,7 +13,8 @@ from ...core.animation.layers import LOCATION, NO_OFFSET, ROTATION, SCALE, Delay
 from .. import compat
 from ..evaluation.seal import Seal
 from ..transaction import Transaction
-from .keys import TRANSFORM_COLUMNS, Channel, overwrite_curves, replace_curves
+from .actions import BlankActions
+from .keys import TRANSFORM_COLUMNS, Channel, overwrite_curves, replace_curves, write_channels
 
 _NEUTRAL_CHANNELS = {
     "location": tuple(NO_OFFSET[LOCATION].tolist()),
@@ -35,13 +36,17 @@ class HelperKeyer:
 
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
+        self._actions = BlankActions(tx)
         # By the identity of a layer, which is kept too so that no other can take on its identity.
         self._shared: dict[int, tuple[Layer, list[Channel]]] = {}
 
     def key(self, helper: Object, layer: Layer) -> None:
         needed, is_baked = self._channels(layer), _NEUTRAL_CHANNELS.__contains__
         _reset(self._tx, helper)
-        if not overwrite_curves(self._tx, helper, is_baked, needed):
+        if needed and not helper.animation_data:
+            self._actions.give(helper)
+            write_channels(helper, needed)
+        elif not overwrite_curves(self._tx, helper, is_baked, needed):
             replace_curves(self._tx, helper, is_baked, needed)
         if isinstance(layer, LoopedLayer):
             for column, curve in _baked_curves(helper).items():
