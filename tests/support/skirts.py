@@ -1,12 +1,11 @@
 """Two running legs of a known shape, under a skirt of any cut."""
 
-import bpy
 import numpy as np
+from figures import mesh_object
 from rigs import chain, ends, skeleton
-from scenery import assign, key
+from scenery import key
 
-from motion_addon.blender.physics.capsule_objects import Sizes, new_capsule, set_sizes
-from motion_addon.blender.transaction import Transaction
+from motion_addon.demo.sculpting import tube_quads
 
 CYCLE = 18
 # The head's height, the tail's, and the radii there.
@@ -32,18 +31,6 @@ class Skirted:
         self.bones = [name for names in self.chains for name in names]
         for name, shape in LEGS.items():
             _add_limb(self.rig, name, layout[name][0][0], *shape)
-
-    def colliders(self):
-        """Capsules of just the legs' shape."""
-        made = []
-        for name, (top, end, near, far) in LEGS.items():
-            with Transaction() as tx:
-                capsule = new_capsule(tx, name, [bpy.context.scene.collection])
-                set_sizes(tx, capsule, Sizes(near, far, top - end))
-            assign(capsule, parent=self.rig, parent_type="BONE", parent_bone=name)
-            capsule.location.y, capsule.rotation_euler.x = (end - top) / 2, -np.pi / 2
-            made.append(capsule)
-        return made
 
     def run(self, swing=45, frames=2 * CYCLE + 1, speed=0.0):
         times = np.arange(-3, frames + 2)
@@ -86,10 +73,12 @@ class Skirted:
 
 
 def _add_limb(rig, name, x, top, end, near, far):
-    bpy.ops.mesh.primitive_uv_sphere_add(segments=12, ring_count=9)
-    limb = bpy.context.object
-    for vertex in limb.data.vertices:
-        radius, height = (near, top) if vertex.co.z > 0 else (far, end)
-        vertex.co = radius * np.array(vertex.co) + (x, 0, height)
+    """Blender's own sphere has its faces in another order each time."""
+    latitudes, angles = np.linspace(1.5, -1.5, 8)[:, None], np.linspace(0, 2 * np.pi, 13)[:-1]
+    radii, heights = np.where(latitudes > 0, near, far), np.where(latitudes > 0, top, end)
+    rings = radii * np.cos(latitudes) * np.exp(-1j * angles)
+    z = heights + radii * np.sin(latitudes) + 0 * angles
+    points = np.stack([x + rings.real, rings.imag, z], axis=-1).reshape(-1, 3)
+    limb = mesh_object(name, points, tube_quads(8, 12))
     limb.vertex_groups.new(name=name).add(range(len(limb.data.vertices)), 1, "REPLACE")
     limb.modifiers.new("Skin", "ARMATURE").object = limb.parent = rig

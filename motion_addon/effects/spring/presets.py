@@ -28,6 +28,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "bounce": 0.0,
         "drag": 0.1,
         "gravity": 1.0,
+        # A hem that curls right back would flip over between keys.
+        "angle_limit": math.radians(140),
         "use_links": True,
     },
     "FLESH": _BASE
