@@ -223,8 +223,13 @@ def test_reading_keyed_gravity_leaves_a_rigid_body_simulation_as_it_is(scene):
     key(scene, "gravity", {1: (0, 0, -9), 20: (3, 0, 5)})
     body = cube()
     bpy.ops.rigidbody.object_add()
+    # Blender steps the bodies and the gravity's keys in no fixed order, so wind moves this one.
+    scene.rigidbody_world.effector_weights.gravity = 0
+    bpy.ops.object.effector_add(type="WIND")
+    bpy.context.object.field.strength = 100
     frames = range(1, 49)
     before = path(body, frames)
+    assert before[-1, 2] > 1
     scene.rigidbody_world.time_scale = 1  # This frees the cache.
     go(1)
     api.add_spring(empty(), gravity=1)
