@@ -16,6 +16,7 @@ from .settings import WalkSettings
 from .takes import KIND
 
 _FOLLOWING_CONSTRAINTS = {"ARMATURE", "CHILD_OF", "COPY_LOCATION", "COPY_TRANSFORMS"}
+_SET_OFF_BY = {"trigger", "impact"}
 
 
 def passable_objects(settings: WalkSettings) -> set[Object]:
@@ -55,7 +56,7 @@ def _moving_with_walkers(walkers: Iterable[Object], body: Object | None) -> set[
             results += [obj for name, obj in links if name == "obj"]
             specs = record.kind_of(host).settings_type.input_specs()
             for name, obj in links:
-                reacts = name == "trigger" or (name == "colliders" and obj == body)
+                reacts = name in _SET_OFF_BY or (name == "colliders" and obj == body)
                 if name not in specs or specs[name].pulls or reacts:
                     followers.setdefault(obj, []).append(host)
             followers.setdefault(host, []).extend(results)

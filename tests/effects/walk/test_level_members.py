@@ -111,6 +111,15 @@ def test_a_door_that_the_walker_sets_off_opens_for_it():
     assert not any(other.is_stale for other in api.effects())
 
 
+def test_a_pane_that_the_walker_shatters_lets_it_through():
+    pane = block()
+    effect = walk(moving_level=True)
+    broken = api.shatter(pane, cells=4, impact=empty(parent=effect.owner), duration=1)
+    api.bake_all()
+    assert passes(effect) and broken.report["break_frame"] is not None
+    assert not any(other.is_stale for other in api.effects())
+
+
 def test_a_lawn_of_hair_does_not_count_as_deforming(monkeypatch):
     monkeypatch.setattr(level_motion, "MAX_VERTEX_FRAMES", 1)
     lawn = box((5, 6), (5, 6), (0, 1))
