@@ -27,7 +27,7 @@ _ALONE = {
     "action_influence": 1.0,
     "action_extrapolation": "HOLD",
 }
-_AT_REST = {
+AT_REST = {
     "location": (0.0, 0.0, 0.0),
     "rotation_euler": (0.0, 0.0, 0.0),
     "rotation_quaternion": (1.0, 0.0, 0.0, 0.0),
@@ -122,8 +122,8 @@ def _assign(tx: Transaction, animation: Any, part: Part | None) -> None:
 def _neutral_value(part: Part, curve: Any) -> float:
     """A bone's rest pose, 0 for a shape key, and for anything else the value of its first key."""
     path, name = curve.data_path, curve.data_path.rpartition(".")[2]
-    if name in _AT_REST and path.endswith(f'"].{name}') and bone_in(path):
-        return float(_AT_REST[name][curve.array_index])
+    if name in AT_REST and path.endswith(f'"].{name}') and bone_in(path):
+        return float(AT_REST[name][curve.array_index])
     is_shape_key = part.owner.id_type == "KEY" and name == "value" and not is_custom(path)
     return 0.0 if is_shape_key else float(curve.evaluate(curve.range()[0]))
 

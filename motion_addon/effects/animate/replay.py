@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Action, FCurve
 
 from ...blender import compat
+from ...blender.actions.playing import AT_REST
 from ...core.animation.layers import SCALE
 from ...core.errors import MotionError
 from ...core.geometry import quaternions
@@ -15,17 +16,7 @@ from ...core.geometry.vectors import Array, unit
 from ...core.moves.animate import Way, relative
 from ...core.remarks import remark
 
-_AT_REST = {
-    "location": (0.0, 0.0, 0.0),
-    "rotation_euler": (0.0, 0.0, 0.0),
-    "rotation_quaternion": (1.0, 0.0, 0.0, 0.0),
-    "rotation_axis_angle": (0.0, 0.0, 1.0, 0.0),
-    "scale": (1.0, 1.0, 1.0),
-    "delta_location": (0.0, 0.0, 0.0),
-    "delta_rotation_euler": (0.0, 0.0, 0.0),
-    "delta_rotation_quaternion": (1.0, 0.0, 0.0, 0.0),
-    "delta_scale": (1.0, 1.0, 1.0),
-}
+_AT_REST = AT_REST | {f"delta_{path}": rest for path, rest in AT_REST.items()}
 _MIN_SCALE = 1e-3
 
 

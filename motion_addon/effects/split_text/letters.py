@@ -91,8 +91,10 @@ def write(
         tx.discard(f"your changes to the meshes of {listed_names(losses)}")
     if built_on := _built_on(dropped):
         tx.discard(f"what you built on {listed_names(sorted(obj.name for obj in built_on))}")
-    given = dict(zip(old, effect.state.get("names", ()), strict=False))
-    names = _rename(tx, cut.source, dict(zip(letters, texts, strict=True)), dropped, given)
+    names = effect.state.get("names", [])
+    if (letters, texts) != (old, old_texts):
+        given = dict(zip(old, names, strict=False))
+        names = _rename(tx, cut.source, dict(zip(letters, texts, strict=True)), dropped, given)
     effect.set_made(LETTER, letters)
     effect.state.update({"texts": texts, "names": names, "appearance": look})
     return Retyping(letters, units, set(letters).difference(old), dropped)

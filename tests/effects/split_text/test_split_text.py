@@ -176,6 +176,15 @@ def test_what_is_built_on_a_letter_stays_with_it_and_is_not_lost_unasked():
     assert "My T" in title.bake().notes[0] and child.parent is None
 
 
+def test_only_retyping_renames_the_letters():
+    source = text("LT")
+    title = api.split_text(source)
+    source.name = "Credit"
+    assert title.bake().objects[0].name == "Title 001 L"
+    source.data.body = "LI"
+    assert title.bake().objects[0].name == "Credit 001 L"
+
+
 def test_a_deleted_letter_returns_to_its_moves():
     _, title, drop = animated("LIT")
     bpy.data.objects.remove(title.objects[1])
