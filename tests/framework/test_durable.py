@@ -8,6 +8,7 @@ import playback
 import pytest
 from examples import differs
 from numpy.testing import assert_allclose
+from release_0_3 import FRAMES
 from scenery import bone_matrices, cube, matrix, play, reload, snapshot
 
 import motion_addon
@@ -88,6 +89,28 @@ def test_a_file_from_any_blender_is_up_to_date_until_it_is_edited(path, tmp_path
         motion_addon.register()
     colliders = [getattr(e.settings, "colliders", ()) for e in api.effects() if e.is_stale]
     assert (bpy.data.objects["With Nodes"],) in colliders
+
+
+def test_what_release_0_3_saved_plays_the_same_and_keeps_its_settings():
+    """`support/release_0_3.py` saved it in Blender 4.2."""
+    bpy.ops.wm.open_mainfile(filepath=str(DATA / "release_0.3.blend"))
+    effects = {effect.kind: effect for effect in api.effects()}
+    skirt, flesh = sorted(
+        (e.settings for e in api.effects() if e.kind == "SPRING"), key=lambda s: s.use_flesh
+    )
+    assert_allclose(playback.record(FRAMES).ravel(), bpy.context.scene["played"], atol=1e-4)
+    assert [effect.kind for effect in api.effects() if effect.is_stale] == []
+    assert (skirt.use_links, skirt.world_motion, len(skirt.colliders)) == (True, 0.5, 4)
+    assert (flesh.squash, flesh.hinge) == (0.5, "X")
+    assert (effects["HOSE"].settings.load.name, effects["SHATTER"].settings.cells) == ("Load", 4)
+    assert effects["FLIP"].settings.trigger.name == "Wand"
+    assert effects["EXPLODE"].settings.pieces == "CELLS"
+    assert effects["WALK"].settings.moving_level and len(effects["WALK"].settings.cues) == 1
+    for effect in api.effects():
+        assert not effect.bake().is_stale
+    bpy.data.objects["Text"].data.body = "Hey"
+    api.bake_all()
+    assert len(effects["ANIMATE"].settings.objects) == 3
 
 
 def test_newer_data_is_never_read_or_written(tmp_path):
