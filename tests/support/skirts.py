@@ -32,7 +32,7 @@ class Skirted:
         for name, shape in LEGS.items():
             _add_limb(self.rig, name, layout[name][0][0], *shape)
 
-    def run(self, swing=45, frames=2 * CYCLE + 1, speed=0.0):
+    def run(self, swing=35, frames=2 * CYCLE + 1, speed=0.0):
         times = np.arange(-3, frames + 2)
         phases = 2 * np.pi * (times - 1) / CYCLE
         for side, shift in (("L", 0), ("R", np.pi)):

@@ -32,6 +32,8 @@ from ..geometry.vectors import Array
 _MAX_ITERATIONS = 16
 # Contacts that share a load overshoot each other's friction, so later changes go only half way.
 _UNDAMPED_ITERATIONS = 3
+# Friction can make the active set cycle. After so many iterations, a lagged one only grows.
+_FREE_ITERATIONS = 5
 # Compliances, as multiples of the constraint's inverse effective mass.
 _ACTIVE_COMPLIANCE = 1e-3
 _INACTIVE_COMPLIANCE = 1e12
@@ -276,7 +278,9 @@ class _Multipliers(NamedTuple):
 
         # An inactive constraint that is violated still has a tiny positive multiplier.
         normal_force = multipliers[:, :count]
-        next_active = self.is_valid & (normal_force > 0)
+        presses = next_active = self.is_valid & (normal_force > 0)
+        if accuracy.is_lagged and iteration > _FREE_ITERATIONS:
+            next_active = presses | self.active
         shift = np.abs(normal_force) * diagonal[:, :count]
         is_unsettled = (next_active != self.active) & (shift > accuracy.slack * self.lever)
         overload = normal_force * inverse_mass / (accuracy.max_push * self.lever + 1e-60)
@@ -286,7 +290,7 @@ class _Multipliers(NamedTuple):
         is_unsettled = is_unsettled.any(axis=1)
         if rubbing:
             force = np.hypot(multipliers[:, tangents][:, ::2], multipliers[:, tangents][:, 1::2])
-            max_force = self.friction * (normal_force * (self.active & next_active))[:, :rubbing]
+            max_force = self.friction * (normal_force * (self.active & presses))[:, :rubbing]
             if iteration < accuracy.friction_iterations:
                 is_unsettled |= _breaks_coulomb(force, max_force, sliding, accuracy.friction_error)
             wanted = _next_compliance(force, max_force, sliding)

@@ -89,7 +89,9 @@ class CapsuleSet:
         growth = np.maximum(old.largest_radius, new.largest_radius)[:, None]
         # A capsule that is scaled to nothing blocks nothing.
         within = (reach + (growth + travel)) * (growth > 0)
-        capsule, index = np.nonzero(_squared_distances_to_axes(points, old) < within * within)
+        is_near = _squared_distances_to_axes(points, old) < within * within
+        # `nonzero` takes several times as long on a table as on a row.
+        capsule, index = np.divmod(is_near.ravel().nonzero()[0], len(points))
         if not len(index):
             return Contacts.nothing(), index
 
@@ -145,12 +147,16 @@ def _poses(rows: Array) -> _Poses:
 def _squared_distances_to_axes(points: Array, poses: _Poses) -> Array:
     """(capsules, points), by matrix products, about an origin near the points."""
     start, direction = poses.start - points[0], poses.axes[:, 1]
-    points = points - points[0]
-    along = direction @ points.T
-    along -= ((start * direction) @ _ONES)[:, None]
+    # With a point as (x, y, z, 1, |p|²), both terms below are linear in it.
+    lifted = np.ones((5, len(points)))
+    np.subtract(points.T, points[0, :, None], out=lifted[:3])
+    lifted[4] = _ONES @ (lifted[:3] * lifted[:3])
+    rows = np.zeros((2, len(start), 5))
+    rows[0, :, :3], rows[0, :, 3] = direction, -(start * direction) @ _ONES
+    rows[1, :, :3], rows[1, :, 3], rows[1, :, 4] = -2 * start, (start * start) @ _ONES, 1.0
+    along, squares = rows @ lifted
     clamped = np.minimum(np.maximum(along, 0.0), poses.shape[:, :1])
-    squares: Array = (-2 * start) @ points.T
-    squares += (points * points) @ _ONES
-    squares += ((start * start) @ _ONES)[:, None]
-    squares += clamped * (clamped - 2 * along)
-    return squares
+    along *= -2
+    along += clamped
+    along *= clamped
+    return np.asarray(squares + along)

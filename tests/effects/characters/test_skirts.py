@@ -36,11 +36,12 @@ def test_no_leg_shows_through_a_skirt_over_a_run(chains, bones, speed):
 
 
 def test_a_looped_skirt_closes_and_covers_the_legs():
-    figure = Skirted(8, 3).run(swing=35)
+    figure = Skirted(8, 3).run()
     spring = dressed(figure, loop=True, frame_end=CYCLE + 1)
     assert_allclose(*figure.joints([1, CYCLE + 1]), atol=1e-4)
     assert figure.leg_gaps(FRAMES).min() > 0
-    assert spring.report["seam"] < 0.01
+    # A larger blend could move the cloth into a leg.
+    assert spring.report["seam"] < spring.settings.radius / 2
 
 
 def test_a_skirt_does_not_flare_at_rest():

@@ -19,7 +19,7 @@ from .spheres import Spheres
 
 _MAX_SPHERES_PER_BONE = 8
 # On cloth: the spacing in radii, and the most rows for each bone and gaps across a strip.
-_CLOTH_SPACING, _MAX_CLOTH_ROWS, _MAX_CLOTH_COLUMNS = 1.5, 4, 8
+_CLOTH_SPACING, _MAX_CLOTH_ROWS, _MAX_CLOTH_COLUMNS = 1.0, 6, 8
 _BRUSHING = 5e4
 _NONE = -1
 
