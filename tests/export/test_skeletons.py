@@ -1,11 +1,10 @@
 """A rig has one hierarchy in every export, and a game skeleton has only what deforms."""
 
-import addon_utils
 import bpy
 import numpy as np
 from clips import comes_back, dented, gltf_of, hierarchy, imported, skinned
 from numpy.testing import assert_allclose
-from rigs import ends, skeleton, tailed
+from rigs import ends, rigify_enabled, skeleton, tailed
 from scenery import assign, cube, key
 
 from motion_addon import api
@@ -71,11 +70,10 @@ def test_flat_deform_bones_take_the_hierarchy_of_the_controls_that_they_copy(fil
     assert bpy.data.objects["Cube"].parent_bone == "Hand"
 
 
-def test_rigify_gives_a_game_skeleton_under_anatomical_parents(tmp_path, request):
-    addon_utils.enable("rigify", default_set=True)
-    request.addfinalizer(lambda: addon_utils.disable("rigify", default_set=True))
-    bpy.ops.object.armature_basic_human_metarig_add()
-    bpy.ops.pose.rigify_generate()
+def test_rigify_gives_a_game_skeleton_under_anatomical_parents(tmp_path):
+    with rigify_enabled():
+        bpy.ops.object.armature_basic_human_metarig_add()
+        bpy.ops.pose.rigify_generate()
     rig = bpy.context.object
     deforming = [bone.name for bone in rig.data.bones if bone.use_deform]
     skinned(rig, deforming)

@@ -1,9 +1,8 @@
 """Small characters whose shapes are known exactly, and what their colliders evaluate to."""
 
-import addon_utils
 import bpy
 import numpy as np
-from rigs import skeleton
+from rigs import rigify_enabled, skeleton
 from scenery import assign, matrix
 
 from motion_addon.blender.geometry.meshes import new_mesh
@@ -73,17 +72,11 @@ def distances(colliders, points):
 
 def rigify_human(metarig="armature_basic_human_metarig_add", cell=0.025):
     """A generated rig, and a skin round its deforming bones."""
-    handlers = list(bpy.app.handlers.load_post)
-    addon_utils.enable("rigify", default_set=True)
-    try:
+    with rigify_enabled():
         getattr(bpy.ops.object, metarig)()
         meta = bpy.context.object
         bpy.ops.pose.rigify_generate()
         rig = meta.data.rigify_target_rig
-    finally:
-        addon_utils.disable("rigify", default_set=True)
-        # On 5.x Rigify leaves a handler behind, which fails without it.
-        bpy.app.handlers.load_post[:] = handlers
     radii = {"spine.004": 0.05, "spine.005": 0.05, "spine.006": 0.1, "spine": 0.12, "thigh": 0.075}
     radii |= {"shin": 0.05, "foot": 0.04, "toe": 0.03, "upper_arm": 0.05, "forearm": 0.04}
     radii |= {"hand": 0.03, "shoulder": 0.04, "pelvis": 0.05, "breast": 0.05}

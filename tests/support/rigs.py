@@ -1,5 +1,7 @@
 """Rigs with chains of bones, and what they evaluate to."""
 
+from contextlib import contextmanager
+
 import addon_utils
 import bpy
 import numpy as np
@@ -40,11 +42,21 @@ def tailed(count=5, moves=None, interpolation="BEZIER", **properties):
     return rig, list(bones)
 
 
-def rigify_tail(count):
-    """A generated rig whose controls are named as the bones of `chain`."""
+@contextmanager
+def rigify_enabled():
     handlers = list(bpy.app.handlers.load_post)
     addon_utils.enable("rigify", default_set=True)
     try:
+        yield
+    finally:
+        addon_utils.disable("rigify", default_set=True)
+        # On 5.x Rigify leaves a handler behind, which fails without it.
+        bpy.app.handlers.load_post[:] = handlers
+
+
+def rigify_tail(count):
+    """A generated rig whose controls are named as the bones of `chain`."""
+    with rigify_enabled():
         meta = skeleton(chain(count))
         meta.pose.bones["Root"].rigify_type = "basic.super_copy"
         meta.pose.bones["Tail.0"].rigify_type = "spines.basic_tail"
@@ -52,12 +64,7 @@ def rigify_tail(count):
         for bone in meta.data.bones:
             meta.data.collections[0].assign(bone)
         bpy.ops.pose.rigify_generate()
-        rig = meta.data.rigify_target_rig
-    finally:
-        addon_utils.disable("rigify", default_set=True)
-        # On 5.x Rigify leaves a handler behind, which fails without it.
-        bpy.app.handlers.load_post[:] = handlers
-    return rig
+        return meta.data.rigify_target_rig
 
 
 def ends(rig, names, frames):
