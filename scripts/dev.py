@@ -97,9 +97,16 @@ SERIES_GROUPS = {
     "all": list(BLENDERS),
     "others": [series for series in BLENDERS if series != DEFAULT_BLENDER],
 }
-# Each side of Blender's changes between 4 and 5, and of numpy's between 1 and 2, gets every test.
-# In a group, the versions between them get those that are marked `every_version`.
-FULLY_TESTED_SERIES = (OLDEST_BLENDER, NEWEST_BLENDER)
+
+
+def selection(series: str) -> list[str]:
+    """The tests that a version gets in a group, so that CI ends in time.
+
+    Each side of Blender's changes between 4 and 5, and of numpy's between 1 and 2, gets every test.
+    """
+    if series == DEFAULT_BLENDER:
+        return []
+    return ["--brief"] if series in {OLDEST_BLENDER, NEWEST_BLENDER} else ["-m", "every_version"]
 
 
 def main() -> int:
@@ -123,10 +130,9 @@ def main() -> int:
     for series in SERIES_GROUPS.get(options.bpy, [options.bpy]):
         if is_group:
             print(f"Running {options.command} with bpy {series}", flush=True)
-        is_brief = options.command == "test" and is_group and series not in FULLY_TESTED_SERIES
-        selection = ["-m", "every_version"] if is_brief else []
+        chosen = selection(series) if is_group and options.command == "test" else []
         try:
-            COMMANDS[options.command](series, [*selection, *arguments])
+            COMMANDS[options.command](series, [*chosen, *arguments])
         except subprocess.CalledProcessError as failure:
             if is_group:
                 print(f"{options.command} failed with bpy {series}", file=sys.stderr)

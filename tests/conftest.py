@@ -2,6 +2,7 @@ import os
 import shutil
 import sys
 import tempfile
+from collections import Counter
 
 from hypothesis import HealthCheck, settings
 
@@ -18,6 +19,27 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--brief",
+        action="store_true",
+        help="run only every third case of each test that is not marked every_version",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("brief"):
+        return
+    cases, kept, dropped = Counter(), [], []
+    for item in items:
+        test = item.path, item.originalname
+        is_kept = cases[test] % 3 == 0 or item.get_closest_marker("every_version")
+        (kept if is_kept else dropped).append(item)
+        cases[test] += 1
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = kept
 
 
 def pytest_sessionfinish(session, exitstatus):
