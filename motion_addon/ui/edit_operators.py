@@ -60,6 +60,24 @@ class EffectOperator(JobOperator):
         return chosen_effect(context, self.effect_id)
 
 
+class FinishEditingOperator(EffectOperator):
+    """The way back from editing an effect's source, which is hidden otherwise."""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        # It leaves Edit Mode, or a paint mode, by itself.
+        return True
+
+    def bake_edits(self, context: Any, effect: api.Effect) -> Job[None]:
+        """Do this first, so that the source stays in view to be repaired if the bake fails."""
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        if effect.is_stale:
+            yield from effect.update_in_steps()
+            for note in effect.notes:
+                self.report({"WARNING"}, note)
+
+
 class MOTION_OT_mute(EffectOperator):
     """Switch the effect off or on, to compare the scene with and without it"""
 

@@ -13,7 +13,7 @@ from ....core.jobs import Job
 from ....framework.base import AnyEffect
 from ....framework.pieces import hiding
 from ....framework.storage import record
-from ....ui.edit_operators import EffectOperator, chosen_effect
+from ....ui.edit_operators import EffectOperator, FinishEditingOperator, chosen_effect
 from .. import muting
 
 
@@ -42,26 +42,15 @@ class MOTION_OT_edit_source(EffectOperator):
         yield 1.0
 
 
-class MOTION_OT_finish_source(EffectOperator):
+class MOTION_OT_finish_source(FinishEditingOperator):
     """Hide the source again, and bake the explosion with your changes"""
 
     bl_idname = "motion.finish_source"
     bl_label = "Back to Pieces"
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        # It leaves Edit Mode, or a paint mode, by itself.
-        return True
-
     def job(self, context: Any) -> Job[None]:
         handle = chosen_effect(context, self.effect_id, "EXPLODE")
-        if context.mode != "OBJECT":
-            bpy.ops.object.mode_set(mode="OBJECT")
-        # If the bake fails, the source stays in view to be repaired.
-        if handle.is_stale:
-            yield from handle.update_in_steps()
-            for note in handle.notes:
-                self.report({"WARNING"}, note)
+        yield from self.bake_edits(context, handle)
         effect = _load(handle.owner, bpy.context)
         muting.end_editing(effect)
         if handle.owner in evaluate(effect.scene).objects[:]:

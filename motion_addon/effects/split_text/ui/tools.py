@@ -13,7 +13,7 @@ from ....core.jobs import Job
 from ....framework.storage import record
 from ....ui import summaries
 from ....ui.add_operator import select_visible
-from ....ui.edit_operators import EffectOperator, chosen_effect
+from ....ui.edit_operators import EffectOperator, FinishEditingOperator, chosen_effect
 
 _KIND = "SPLIT_TEXT"
 _STYLES = "material_index", "kerning", "use_bold", "use_italic", "use_underline", "use_small_caps"
@@ -42,26 +42,15 @@ class MOTION_OT_edit_text(EffectOperator):
         yield 1.0
 
 
-class MOTION_OT_finish_text(EffectOperator):
+class MOTION_OT_finish_text(FinishEditingOperator):
     """Hide the text again, and update its letters and the moves and springs on them"""
 
     bl_idname = "motion.finish_text"
     bl_label = "Back to Letters"
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        # It leaves Edit Mode by itself.
-        return True
-
     def job(self, context: Any) -> Job[None]:
         split = chosen_effect(context, self.effect_id, _KIND)
-        if context.mode != "OBJECT":
-            bpy.ops.object.mode_set(mode="OBJECT")
-        # If the bake fails, the text stays in view to be repaired.
-        if split.is_stale:
-            yield from split.update_in_steps()
-            for note in split.notes:
-                self.report({"WARNING"}, note)
+        yield from self.bake_edits(context, split)
         split.muted = False
         select_visible(bpy.context, [split.owner])
 
