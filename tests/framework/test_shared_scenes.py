@@ -1,8 +1,5 @@
 """Real files. They are not part of the repository, so these skip where they are absent."""
 
-import os
-from pathlib import Path
-
 import bpy
 import numpy as np
 import pytest
@@ -17,13 +14,12 @@ from explosions import (
 )
 from numpy.testing import assert_allclose
 from rigs import lengths, tails
-from scenery import joints, matrix, path, play, snapshot
+from scenery import SCENES, joints, matrix, path, play, snapshot
 from solids import is_closed, volume
 
 from motion_addon import api
 
-FOLDER = Path(os.environ.get("MOTION_SCENES", Path(__file__).parents[3] / "shared" / "scenes"))
-pytestmark = pytest.mark.parametrize("file", sorted(FOLDER.glob("*.blend")), ids=lambda f: f.stem)
+pytestmark = pytest.mark.parametrize("file", sorted(SCENES.glob("*.blend")), ids=lambda f: f.stem)
 
 
 def each_object(file, fits=lambda obj: True):

@@ -6,10 +6,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
 
 from ...core.geometry.vectors import Array
-from ..animation import drivers
 
 
 def solved_bones(rig: Any) -> dict[Any, list[tuple[Any, Any]]]:
@@ -41,12 +39,6 @@ def parents_first(bones: Sequence[Any]) -> tuple[list[Any], Array]:
     ordered = sorted(bones, key=lambda bone: known[bone][0])
     indices = {bone: index for index, bone in enumerate(ordered)}
     return ordered, np.array([indices.get(known[bone.parent][1], -1) for bone in ordered])
-
-
-def driven_bones(rig: Object) -> set[str]:
-    """The paths of the pose bones whose transforms have drivers."""
-    parts = [curve.data_path.rpartition(".") for curve in drivers.all_on(rig) if not curve.mute]
-    return {head for head, _, name in parts if name.startswith(("location", "rotation", "scale"))}
 
 
 def carried_by(rig: Any, bones: Collection[Any]) -> set[str]:
